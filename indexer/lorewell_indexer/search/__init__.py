@@ -1,0 +1,1 @@
+"""Text analysis, the keyword index, embeddings and ranking."""

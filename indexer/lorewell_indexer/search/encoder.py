@@ -1,0 +1,74 @@
+"""Runs the ONNX sentence model."""
+
+import os
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lorewell_indexer.search.models import ModelError, ModelFiles
+
+Vector = NDArray[np.float32]
+_QUERY_TOKENS = 96
+_CHARS_PER_TOKEN = 8  # generous: it only spares the tokenizer text that would be cut anyway
+_UNRELATED = (
+    "The ferry leaves at dawn in winter.",
+    "Raise the timeout of the database pool.",
+    "She planted tulips along the wall.",
+    "Interest rates rose again last quarter.",
+)
+
+
+class Encoder:
+    def __init__(self, files: ModelFiles) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        self.spec = files.spec
+        options = onnxruntime.SessionOptions()
+        # One thread runs each call at its caller's priority, and none spins while idle.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self.fingerprint = files.fingerprint()
+            tokenizer = Tokenizer.from_file(str(files.folder / self.spec.tokenizer))
+            tokenizer.padding = None
+            tokenizer.truncation = Truncation(self.spec.max_tokens)
+            self._tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(
+                str(files.folder / self.spec.onnx), options, providers=["CPUExecutionProvider"]
+            )
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self.dimensions = len(self.query("a"))
+        except Exception as error:  # Both libraries raise plain Exception.
+            raise ModelError(
+                f"The model in {files.folder} cannot be loaded: {str(error)[:200]}. "
+                "Run `lorewell model fetch`."
+            ) from None
+
+    def query(self, text: str) -> Vector:
+        return self._encode(self.spec.query_prefix + text, _QUERY_TOKENS)
+
+    def passage(self, text: str) -> Vector:
+        return self._encode(self.spec.passage_prefix + text, self.spec.max_tokens)
+
+    @cached_property
+    def floor(self) -> float:
+        """The cosine of unrelated texts: near 0 for some models and 0.7 for others."""
+        queries = np.array([self.query(text) for text in _UNRELATED])
+        passages = np.array([self.passage(text) for text in _UNRELATED])
+        return max(0.0, float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean()))
+
+    def _encode(self, text: str, limit: int) -> Vector:
+        """One text a call: a quantised model's vectors would otherwise depend on their batch."""
+        text = text[: limit * _CHARS_PER_TOKEN].encode(errors="replace").decode()
+        ids = list(self._tokenizer.encode(text).ids)
+        tokens = np.array([ids[: limit - 1] + ids[-1:] if len(ids) > limit else ids], np.int64)
+        given = {"input_ids": tokens, "attention_mask": np.ones_like(tokens)}
+        feed = {name: given.get(name, np.zeros_like(tokens)) for name in self._inputs}
+        states = self._session.run(None, feed)[0][0]
+        if states.ndim == 2:
+            rows = {"cls": states[:1], "last": states[-1:]}.get(self.spec.pooling, states)
+            states = rows.mean(axis=0)
+        return np.asarray(states / (np.linalg.norm(states) or 1), np.float32)

@@ -1,0 +1,75 @@
+"""Cuts a page into the passages that are searched and embedded one by one."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+
+from lorewell_indexer.wiki.fields import LINK_KEYS
+from lorewell_indexer.wiki.page import Page
+
+MAX_PASSAGE_CHARS = 400
+Span = tuple[int, int]
+
+# Header keys that keep books, and say nothing of what the page is about.
+_BOOKKEEPING = frozenset(
+    (
+        *("id", "title", "type", "status", "tier", "expires", "pinned", "priority", "confidence"),
+        *("basis", "check_until", "confirmed", "flag", "origin", "origin_revision", "format"),
+        *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
+        *("branch", "commit", "remotes", "folders", "cssclasses", "permalink", *LINK_KEYS),
+    )
+)
+_LINE = re.compile(r"\S[^\n]*")
+_BREAKS = ((". ", "? ", "! ", "。", "；"), (", ", "; ", "，"), (" ",))
+# Ending a passage at a paragraph or a heading keeps the later ones the same after an edit.
+_FULL_ENOUGH = {"paragraph": 250, "heading": 120}
+
+
+def header_text(page: Page) -> str:
+    """The header values that a search should see, as lines to put before the body."""
+    values = (page.fields.text(key) for key in page.fields if key not in _BOOKKEEPING)
+    return "".join(f"{value}\n" for value in values if value)
+
+
+def passage_spans(text: str) -> list[Span]:
+    """Whole lines packed together. Even an empty page has one passage, for its title."""
+    spans: list[Span] = []
+    for start, end in _pieces(text):
+        if spans:
+            first, last = spans[-1]
+            gap = "heading" if text[start] == "#" else "paragraph"
+            at_break = text.count("\n", last, start) > 1 and last - first >= _FULL_ENOUGH[gap]
+            if end - first <= MAX_PASSAGE_CHARS and not at_break:
+                spans[-1] = (first, end)
+                continue
+        spans.append((start, end))
+    return spans or [(0, 0)]
+
+
+def titled(title: str, passage: str) -> str:
+    """What the model reads."""
+    return f"{title}\n{passage}"
+
+
+def passage_key(title: str, passage: str) -> bytes:
+    return hashlib.blake2b(titled(title, passage).encode(errors="replace"), digest_size=8).digest()
+
+
+def _pieces(text: str) -> Iterator[Span]:
+    for line in _LINE.finditer(text):
+        start, end = line.span()
+        while end - start > MAX_PASSAGE_CHARS:
+            cut = _cut(text, start)
+            yield start, cut
+            start = cut
+        yield start, end
+
+
+def _cut(text: str, start: int) -> int:
+    """The end of a sentence if there is one in the second half, else of a clause or a word."""
+    low, high = start + MAX_PASSAGE_CHARS // 2, start + MAX_PASSAGE_CHARS
+    for marks in _BREAKS:
+        ends = [at + len(mark) for mark in marks if (at := text.rfind(mark, low, high)) >= 0]
+        if ends:
+            return max(ends)
+    return high

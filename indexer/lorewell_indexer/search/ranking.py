@@ -1,0 +1,76 @@
+"""Combines the evidence for each candidate page into one score."""
+
+from dataclasses import dataclass, field
+
+_WORDS_WEIGHT = 0.4
+_DATE_BONUS = 0.2
+_NAME_BONUS = 0.5
+# With no word in common, a page must be at least this near to count as a match.
+_MIN_LONE_COSINE = 0.22
+
+
+@dataclass(slots=True)
+class Evidence:
+    """What each signal says about one page. Cosines run from 0, for unrelated, to 1."""
+
+    page_bm25: float = 0.0
+    passage_bm25: float = 0.0
+    cosine: float | None = None  # None without vectors
+    pending: bool = False  # some of its passages have no vector yet
+    date: float = 0.0
+    named: bool = False
+    word_passage: int | None = None
+    near_passage: int = 0
+    parts: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
+
+    @property
+    def passage(self) -> int:
+        return self.near_passage if self.word_passage is None else self.word_passage
+
+
+def rank(candidates: dict[int, Evidence]) -> list[int]:
+    """Fill in each candidate's score parts, and order those that match."""
+    words = _word_scores(candidates)
+    cosines = _cosines(candidates, words)
+    weight = _WORDS_WEIGHT if cosines else 1.0
+    for page, evidence in candidates.items():
+        parts = {
+            "words": weight * words[page],
+            "meaning": (1 - weight) * cosines.get(page, 0.0),
+            "date": _DATE_BONUS * evidence.date,
+            "name": _NAME_BONUS * evidence.named,
+        }
+        evidence.parts = {name: part for name, part in parts.items() if part}
+    matching = (
+        page
+        for page, evidence in candidates.items()
+        if words[page] or evidence.named or (evidence.cosine or 0) >= _MIN_LONE_COSINE
+    )
+    return sorted(matching, key=lambda page: -candidates[page].score)
+
+
+def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
+    """The mean of page and best-passage BM25, each as a share of the best."""
+    top_page = max((e.page_bm25 for e in candidates.values()), default=0) or 1
+    top_passage = max((e.passage_bm25 for e in candidates.values()), default=0) or 1
+    sums = {
+        page: e.page_bm25 / top_page + e.passage_bm25 / top_passage
+        for page, e in candidates.items()
+    }
+    top = max(sums.values(), default=0) or 1
+    return {page: total / top for page, total in sums.items()}
+
+
+def _cosines(candidates: dict[int, Evidence], words: dict[int, float]) -> dict[int, float]:
+    """A page that waits for vectors borrows the cosine that its rank by words would have."""
+    cosines = {page: e.cosine for page, e in candidates.items() if e.cosine is not None}
+    known = sorted(cosines.values(), reverse=True)
+    by_words = sorted((page for page in candidates if words[page]), key=lambda p: -words[p])
+    for place, page in enumerate(by_words):
+        if known and candidates[page].pending:
+            cosines[page] = max(cosines.get(page, 0.0), known[min(place, len(known) - 1)])
+    return cosines

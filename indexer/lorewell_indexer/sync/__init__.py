@@ -1,0 +1,1 @@
+"""Keeps the catalog and both indexes in step with the folder."""

@@ -1,0 +1,110 @@
+"""One build of the catalog and the keyword index, in a folder of its own.
+
+A symbolic link names the current build. A damaged one is abandoned rather than repaired, so
+that other processes which have it open come to no harm.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lorewell_indexer.search.keywords import Damaged, Document, KeywordIndex
+from lorewell_indexer.sync.catalog import Catalog, Mark, passages_of
+from lorewell_indexer.wiki.paths import fold, stem
+
+if TYPE_CHECKING:
+    from lorewell_indexer.sync.layout import LayoutFollower
+
+# Raise it with any change to the schemas, the analysis or the cutting of passages.
+VERSION = 1
+_BATCH = 500
+_DOCUMENTS = """
+SELECT id, path, folder, title, about, body, spans,
+    (SELECT group_concat(value, ' ') FROM facts WHERE page = id AND key IN ('alias', 'entities'))
+FROM pages JOIN texts USING (id) WHERE id > ? ORDER BY id LIMIT ?
+"""
+
+
+class Cache:
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        self.catalog = Catalog(folder / "catalog.db", create)
+        self.folder = folder
+        self.keywords = KeywordIndex(folder)
+        self._inode = self.catalog.file.stat().st_ino
+        self._loaded: Mark | None = None
+
+    @classmethod
+    def open(cls, home: Path) -> "Cache":
+        return cls(home / os.readlink(_link(home)))
+
+    @classmethod
+    def create(cls, home: Path) -> "Cache":
+        """A new, empty build in place of all others. Call it under the index lock."""
+        for old in home.glob("index-*"):
+            old.unlink() if old.is_symlink() else shutil.rmtree(old, ignore_errors=True)
+        cache = cls(Path(tempfile.mkdtemp(prefix="index-", dir=home)), create=True)
+        _link(home).symlink_to(cache.folder.name)
+        return cache
+
+    def is_current(self) -> bool:
+        try:
+            return (
+                os.stat(f"{self.folder.parent}/index-v{VERSION}/catalog.db").st_ino == self._inode
+            )
+        except OSError:
+            return False
+
+    @cached_property
+    def layout(self) -> "LayoutFollower":
+        from lorewell_indexer.sync.layout import LayoutFollower  # Only vectors need numpy.
+
+        return LayoutFollower(self.catalog)
+
+    def is_behind(self) -> bool:
+        return self.catalog.indexed() != self.catalog.mark()
+
+    def load(self) -> None:
+        """See what other processes have committed."""
+        if (indexed := self.catalog.indexed()) != self._loaded:
+            self.keywords.reload()
+            self._loaded = indexed
+
+    def verify(self) -> None:
+        """Call it under the index lock."""
+        self.keywords.reload()
+        counted = "SELECT (SELECT count(*) FROM pages), passages FROM progress"
+        if not self.is_behind() and self.keywords.counts() != self.catalog.rows(counted)[0]:
+            raise Damaged("the keyword index does not match the catalog")
+
+    def catch_up(self) -> None:
+        """Bring the keyword index level with the catalog. Call it under the index lock."""
+        indexed, mark = self.catalog.indexed(), self.catalog.mark()
+        if indexed == mark:
+            return
+        removed = self.catalog.removed_since(indexed)
+        if removed is None or (indexed.page and not all(self._stored_counts())):
+            removed, indexed = [], Mark()
+        self.keywords.update(removed, indexed.page, self._documents(indexed.page))
+        self.catalog.set_indexed(mark, self.keywords.counts()[1])
+        self._loaded = mark
+
+    def _stored_counts(self) -> tuple[int, int]:
+        self.keywords.reload()
+        return self.keywords.counts()
+
+    def _documents(self, after: int) -> Iterator[Document]:
+        while batch := self.catalog.rows(_DOCUMENTS, [after, _BATCH]):
+            for number, path, folder, title, about, body, spans, aliases in batch:
+                name = stem(path)
+                repeats_title = fold(name).replace("-", " ") == fold(title).replace("-", " ")
+                names = f"{'' if repeats_title else name} {aliases or ''}"
+                yield Document(number, folder, title, names, passages_of(about, body, spans))
+            after = batch[-1][0]
+
+
+def _link(home: Path) -> Path:
+    return home / f"index-v{VERSION}"

@@ -1,0 +1,111 @@
+"""Runs one search: gathers each signal's evidence, ranks it, and loads the winners."""
+
+import time
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from lorewell_indexer.search.periods import closeness, named_periods
+from lorewell_indexer.search.query import Query, Terms, parse
+from lorewell_indexer.search.ranking import Evidence, rank
+from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.catalog import passages_of
+from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
+from lorewell_indexer.sync.selection import select
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import fold
+
+if TYPE_CHECKING:
+    from lorewell_indexer.search.encoder import Vector
+    from lorewell_indexer.sync.meaning import Meaning
+
+_MIN_CANDIDATES = 60
+_PASSAGES_PER_CANDIDATE = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    entry: Entry
+    body: str
+    passage: str
+    evidence: Evidence
+    signature: int
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """The best matches, with what is needed to judge how good they are."""
+
+    found: list[Match] = field(default_factory=list)
+    tokens: frozenset[str] = frozenset()
+    pages: int = 0  # in the whole wiki
+    mean_cosine: float = 0.0
+    cosine_spread: float = 0.0
+
+
+def find(
+    cache: Cache,
+    query: Query,
+    within: Filter,
+    limit: int,
+    meaning: "Meaning | None" = None,
+    vector: "Vector | None" = None,
+    now: float | None = None,
+) -> Matches:
+    cache.load()
+    selection = select(cache, cache.catalog.mark(), within)
+    terms = parse(query, cache.keywords.vocabulary())
+    count = max(_MIN_CANDIDATES, 2 * limit)
+    pages = cache.keywords.pages(terms, selection.clauses, count)
+    candidates = {page: Evidence(page_bm25=score) for page, _, score in pages}
+    for page in _named(cache, query.text, within):
+        candidates.setdefault(page, Evidence()).named = True
+    mean = spread = 0.0
+    if meaning is not None and query.text.strip():
+        vector = meaning.encoder.query(query.text) if vector is None else vector
+        more = 0 if terms.all_words or terms.phrases else count // 2
+        mean, spread = meaning.weigh(vector, selection, candidates, more)
+    _weigh_passages(cache, terms, candidates)
+    _weigh_dates(cache, query.text, candidates, now or time.time())
+    found = _load(cache, rank(candidates)[: limit + 5], candidates)
+    return Matches(found[:limit], terms.tokens, selection.pages, mean, spread)
+
+
+def _named(cache: Cache, text: str, within: Filter) -> list[int]:
+    """The pages that go by exactly this name."""
+    name = fold(" ".join(text.split()))
+    sql = (
+        f"SELECT page FROM facts WHERE key IN ('name', 'alias', 'title', 'id') AND value {IN_LIST}"
+    )
+    found = cache.catalog.rows(sql, [as_list({name, name.removesuffix(".md")})])
+    if not found:
+        return []
+    tests, values = within.sql()
+    sql = f"SELECT id FROM pages WHERE id {IN_LIST} AND {tests} LIMIT 100"
+    return [page for (page,) in cache.catalog.rows(sql, [as_list(p for (p,) in found), *values])]
+
+
+def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence]) -> None:
+    if not candidates:
+        return
+    count = _PASSAGES_PER_CANDIDATE * len(candidates)
+    for page, number, score in cache.keywords.passages(terms, candidates, count):
+        if (evidence := candidates[page]).word_passage is None:
+            evidence.passage_bm25, evidence.word_passage = score, number
+
+
+def _weigh_dates(cache: Cache, text: str, candidates: dict[int, Evidence], now: float) -> None:
+    if periods := named_periods(text, now):
+        sql = f"SELECT id, created FROM pages WHERE id {IN_LIST}"
+        for page, created in cache.catalog.rows(sql, [as_list(candidates)]):
+            candidates[page].date = closeness(periods, created)
+
+
+def _load(cache: Cache, pages: list[int], candidates: dict[int, Evidence]) -> list[Match]:
+    sql = f"""SELECT {ENTRY_COLUMNS}, id, signature, about, body, spans
+              FROM pages JOIN texts USING (id) WHERE id {IN_LIST}"""
+    found = []
+    for *columns, page, signature, about, body, spans in cache.catalog.rows(sql, [as_list(pages)]):
+        at = 8 * candidates[page].passage
+        passage = "".join(passages_of(about, body, spans[at : at + 8]))
+        found.append(Match(entry_of(columns), body, passage, candidates[page], signature))
+    return sorted(found, key=lambda match: (-match.evidence.score, match.entry.path))

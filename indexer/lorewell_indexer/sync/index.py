@@ -1,0 +1,265 @@
+"""A wiki's index: it reconciles itself with the disk, and rebuilds itself when damaged."""
+
+import atexit
+import contextlib
+import logging
+import os
+import shutil
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from lorewell_indexer.errors import LorewellError, NotFound
+from lorewell_indexer.locks import Busy, locked
+from lorewell_indexer.search.keywords import Damaged
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.finder import Matches, find
+from lorewell_indexer.sync.lookup import Filter, Lookup
+from lorewell_indexer.sync.scan import UNSETTLED, scan, settled_signature, signature
+from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
+
+if TYPE_CHECKING:
+    from lorewell_indexer.search.encoder import Encoder, Vector
+    from lorewell_indexer.sync.meaning import Meaning
+
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+log = logging.getLogger(__name__)
+_BATCH = 1000
+_MAX_HINTS = 500
+_DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
+
+
+class Index:
+    def __init__(self, root: Path, home: Path) -> None:
+        self.root = root
+        self.home = _writable(home)
+        self.lookup = Lookup(self._rows)
+        self.misnamed: list[str] = []  # files whose names are not UTF-8
+        self.scan_seconds = 0.0
+        self._cache: Cache | None = None
+        self._meanings: dict[str, Meaning] = {}
+        self._holding = threading.local()
+
+    def version(self) -> object:
+        """Differs after any change to the catalog, by any process."""
+        return self._healing(lambda cache: (cache.folder, cache.catalog.mark()))
+
+    def is_complete(self) -> bool:
+        """Whether the whole wiki has been read at least once."""
+        return self._healing(lambda cache: cache.catalog.is_scanned(), fills=False)
+
+    def refresh(
+        self, paths: Collection[str] | None = None, progress: Progress | None = None
+    ) -> list[str]:
+        """Match the disk at these files and folders, or everywhere. Returns what changed."""
+        if not self.root.is_dir():
+            raise NotFound(
+                f"The wiki folder {self.root} is missing. Restore it, or run `lorewell init`."
+            )
+        places = [""] if paths is None or len(paths) > _MAX_HINTS else paths
+        return self._healing(lambda cache: self._reconcile(cache, places, progress), fills=False)
+
+    def rebuild(self, progress: Progress | None = None) -> None:
+        with self._lock():
+            self._cache = Cache.create(self.home)
+            self.refresh(progress=progress)
+
+    def drop_vectors(self) -> None:
+        shutil.rmtree(self.home / "vectors", ignore_errors=True)
+
+    def meaning(self, encoder: "Encoder") -> "Meaning":
+        from lorewell_indexer.sync.meaning import Meaning
+
+        if (meaning := self._meanings.get(encoder.fingerprint)) is None:
+            meaning = Meaning(encoder, self.home / "vectors", self._current)
+            self._meanings = {encoder.fingerprint: meaning}
+        return meaning
+
+    def embed(
+        self, encoder: "Encoder", most: int, pause: Callable[[], object] = lambda: None
+    ) -> int:
+        """Embed up to `most` waiting passages, and say how many there were."""
+        return self._healing(lambda _: self.meaning(encoder).embed(most, pause))
+
+    def embedded(self, encoder: "Encoder") -> tuple[int, int]:
+        return self._healing(lambda _: self.meaning(encoder).progress())
+
+    def page_vector(self, encoder: "Encoder", path: str) -> "Vector | None":
+        found = self._rows("SELECT id FROM pages WHERE path = ?", [path])
+        return self.meaning(encoder).page_vector(found[0][0]) if found else None
+
+    def frequencies(self, tokens: Collection[str]) -> dict[str, int]:
+        """How many pages hold each token."""
+
+        def count(cache: Cache) -> dict[str, int]:
+            cache.load()
+            frequency = cache.keywords.vocabulary().frequency
+            return {token: frequency(token) for token in tokens}
+
+        return self._healing(count)
+
+    def search(
+        self,
+        query: Query,
+        within: Filter,
+        limit: int,
+        encoder: "Encoder | None" = None,
+        *,
+        vector: "Vector | None" = None,
+        now: float | None = None,
+    ) -> Matches:
+        """The best pages, each as it is on the disk now. `vector` replaces the query's own."""
+        meaning = self.meaning(encoder) if encoder else None
+
+        def attempt(cache: Cache) -> Matches:
+            if cache.is_behind():  # Another writer is in the middle of it, or died there.
+                with contextlib.suppress(Busy), self._lock(wait=0.5):
+                    cache.catch_up()
+            return find(cache, query, within, limit, meaning, vector, now)
+
+        matches = self._healing(attempt)
+        stale = [
+            m.entry.path for m in matches.found if self._signature(m.entry.path) != m.signature
+        ]
+        if stale and self.refresh(stale):
+            matches = self._healing(attempt)
+            matches.found[:] = [m for m in matches.found if self._signature(m.entry.path)]
+        return matches
+
+    def _signature(self, path: str) -> int | None:
+        try:
+            return signature(os.stat(f"{self.root}/{path}"))
+        except OSError:
+            return None
+
+    def _reconcile(
+        self, cache: Cache, places: Collection[str], progress: Progress | None
+    ) -> list[str]:
+        first = not cache.catalog.is_scanned()
+        everywhere = first or "" in places
+        places = [""] if everywhere else places
+        started = time.monotonic()
+        differing = self._differing(cache, places)
+        if everywhere:
+            self.scan_seconds = time.monotonic() - started
+        if not differing and not cache.is_behind():
+            if first:
+                cache.catalog.set_scanned()
+            return []
+        changed: list[str] = []
+        asked = cache.catalog.mark()
+        with self._lock():
+            if not cache.is_current():
+                raise Damaged("the index was replaced")
+            if cache.catalog.mark() != asked:  # The last holder may have done our work.
+                differing = self._differing(cache, places)
+            for start in range(0, len(differing), _BATCH):
+                if progress:
+                    progress(start, len(differing))
+                batch = differing[start : start + _BATCH]
+                gone = [path for path, there in batch if not there]
+                pages = (self._read(path, gone) for path, there in batch if there)
+                changed += cache.catalog.store(filter(None, pages), gone)
+            cache.catch_up()
+            if first:
+                cache.catalog.set_scanned()
+        return changed
+
+    def _differing(self, cache: Cache, places: Collection[str]) -> list[tuple[str, bool]]:
+        """The pages that the catalog has wrong, and whether each is on the disk."""
+        found: dict[str, int] = {}
+        known: dict[str, int] = {}
+        for place in filter(_is_text, places):
+            found |= scan(self.root, place)
+            known |= cache.catalog.signatures(place)
+        new = [path for path, seen in found.items() if known.get(path) != seen]
+        if "" in places:
+            self.misnamed = [path for path in new if not _is_text(path)]
+        gone = [(path, False) for path in known if path not in found]
+        return gone + [(path, True) for path in sorted(filter(_is_text, new))]
+
+    def _read(self, path: str, gone: list[str]) -> tuple[Page, int] | None:
+        file = self.root / path
+        try:
+            seen = file.stat()
+            return parse_page(path, read_bytes(file), seen.st_mtime), settled_signature(seen)
+        except FileNotFoundError:
+            gone.append(path)
+            return None
+        except OSError as error:
+            return unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED
+
+    def _rows(self, sql: str, values: Sequence[object]) -> list[Any]:
+        return self._healing(lambda cache: cache.catalog.rows(sql, values))
+
+    def _healing(self, action: Callable[[Cache], T], fills: bool = True) -> T:
+        """Run the action, on a new build if the present one fails it."""
+        for attempt in range(3):
+            cache = None
+            try:
+                cache = self._current()
+                return action(cache)
+            except _DAMAGE as error:
+                if attempt == 2:
+                    raise LorewellError(
+                        f"The index in {self.home} cannot be built: {error}. Check that disk."
+                    ) from error
+                self._replace(cache, error, fills)
+        raise AssertionError
+
+    def _current(self) -> Cache:
+        cache = self._cache
+        if cache is None or not cache.is_current():
+            cache = Cache.open(self.home)
+            with contextlib.suppress(Busy), self._lock(wait=0):
+                cache.verify()
+            self._cache = cache
+        return cache
+
+    def _replace(self, failed: Cache | None, cause: Exception, fills: bool) -> None:
+        with self._lock():
+            if failed is None or not failed.is_current():
+                with contextlib.suppress(*_DAMAGE):
+                    self._current()  # Another process has built it meanwhile.
+                    return
+            log.info("Building the index afresh: %s", cause)
+            self._cache = Cache.create(self.home)
+            if fills and self.root.is_dir():
+                with contextlib.suppress(*_DAMAGE):
+                    self._reconcile(self._cache, [""], None)
+
+    @contextlib.contextmanager
+    def _lock(self, wait: float = 600) -> Iterator[None]:
+        if getattr(self._holding, "lock", False):
+            yield
+            return
+        self.home.mkdir(parents=True, exist_ok=True)
+        with locked(self.home, wait):
+            self._holding.lock = True
+            try:
+                yield
+            finally:
+                self._holding.lock = False
+
+
+def _is_text(path: str) -> bool:
+    return path.isascii() or not any("\ud800" <= c <= "\udfff" for c in path)
+
+
+def _writable(home: Path) -> Path:
+    """Tantivy cannot even search a folder that it cannot write to, as in a sandbox."""
+    with contextlib.suppress(OSError):
+        home.mkdir(parents=True, exist_ok=True)
+        folders = (home, *home.glob("index-v*"), *home.glob("index-v*/pa*"))
+        for folder in filter(Path.is_dir, folders):
+            tempfile.TemporaryFile(dir=folder).close()
+        return home
+    spare = tempfile.mkdtemp(prefix="lorewell-index-")
+    atexit.register(shutil.rmtree, spare, ignore_errors=True)
+    return Path(spare)

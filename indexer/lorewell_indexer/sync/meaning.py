@@ -1,0 +1,118 @@
+"""Keeps a vector for every passage, and finds the pages that are near a vector."""
+
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from lorewell_indexer.search.encoder import Encoder, Vector
+from lorewell_indexer.search.passages import titled
+from lorewell_indexer.search.ranking import Evidence
+from lorewell_indexer.search.vectors import Rows, VectorStore
+from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.catalog import passages_of
+from lorewell_indexer.sync.layout import Layout
+from lorewell_indexer.sync.selection import Selection
+
+_SAMPLE = 256
+_MAX_RESCORED = 2000
+_TEXT = "SELECT title, about, body, spans FROM pages JOIN texts USING (id) WHERE id = ?"
+
+
+class Meaning:
+    """The vectors of one model for one wiki."""
+
+    def __init__(self, encoder: Encoder, folder: Path, cache: Callable[[], Cache]) -> None:
+        self.encoder = encoder
+        self.store = VectorStore(folder, encoder.fingerprint, encoder.dimensions)
+        self._cache = cache
+        self._allowed = lru_cache(maxsize=4)(self._allowed_passages)
+
+    def layout(self) -> Layout:
+        return self._cache().layout.current(self.store.matrix())
+
+    def progress(self) -> tuple[int, int]:
+        """How many passages have a vector, and how many there are."""
+        rows = self.layout().rows
+        return int((rows >= 0).sum()), len(rows)
+
+    def embed(self, most: int, pause: Callable[[], object] = lambda: None) -> int:
+        """Embed some waiting passages, newest first. With none left, tidy up and return 0."""
+        layout = self.layout()
+        waiting = np.flatnonzero(layout.rows < 0)[::-1][:most]
+        done: dict[int, Vector] = {}
+        texts: dict[int, list[str]] = {}
+        for passage, number in zip(waiting, layout.numbers(waiting), strict=True):
+            page, key = int(layout.pages[passage]), int(layout.keys[passage])
+            if page not in texts:
+                rows = self._cache().catalog.rows(_TEXT, [page])
+                texts[page] = [titled(row[0], p) for row in rows for p in passages_of(*row[1:])]
+            if key not in done and number < len(texts[page]):
+                pause()
+                done[key] = self.encoder.passage(texts[page][number])
+        if done:
+            self.store.add(list(done), list(done.values()))
+        elif not len(waiting) and len(layout.keys):
+            self.store.compact(layout.keys)
+        return len(waiting)
+
+    def page_vector(self, page: int) -> Vector | None:
+        """The mean direction of a page's passages."""
+        layout = self.layout()
+        rows = layout.rows[layout.passages_of(np.array([page]))]
+        if layout.matrix is None or not len(rows) or (rows < 0).any():
+            return None
+        mean = layout.matrix.vectors(rows).mean(axis=0)
+        return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
+
+    def weigh(
+        self, vector: Vector, selection: Selection, candidates: dict[int, Evidence], more: int
+    ) -> tuple[float, float]:
+        """Give each candidate its cosine, and add up to `more` near pages.
+
+        Returns the mean and the spread of the cosines of all selected passages.
+        """
+        layout = self.layout()
+        assert layout.matrix is not None
+        allowed, rows = self._allowed(layout, selection)
+        near = allowed[layout.matrix.promising(rows, vector)] if more else allowed[:0]
+        own = self._passages_to_score(layout, candidates)
+        for page in np.unique(layout.pages[own[layout.rows[own] < 0]]).tolist():
+            candidates[page].pending = True
+        passages = np.union1d(near, own[layout.rows[own] >= 0])
+        cosines = self._scaled(layout.matrix.cosines(layout.rows[passages], vector))
+        order = np.argsort(-cosines, kind="stable")
+        best = order[np.sort(np.unique(layout.pages[passages[order]], return_index=True)[1])]
+        pages = layout.pages[passages[best]]
+        kept = (np.arange(len(best)) < more) | np.isin(pages, list(candidates))
+        best, pages = best[kept], pages[kept]
+        found = zip(pages.tolist(), cosines[best].tolist(), strict=True)
+        for (page, cosine), number in zip(found, layout.numbers(passages[best]), strict=True):
+            evidence = candidates.setdefault(page, Evidence())
+            evidence.cosine, evidence.near_passage = max(0.0, cosine), int(number)
+        if not len(rows):
+            return 0.0, 0.0
+        sample = self._scaled(layout.matrix.cosines(rows[:: len(rows) // _SAMPLE + 1], vector))
+        return float(sample.mean()), float(sample.std())
+
+    def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
+        """Of very long pages only the openings; the scan finds their other near passages."""
+        own = layout.passages_of(np.array(sorted(candidates), np.int64))
+        if len(own) <= _MAX_RESCORED:
+            return own
+        return own[layout.numbers(own) <= _MAX_RESCORED // len(candidates)]
+
+    def _scaled(self, cosines: Vector) -> Vector:
+        return (cosines - self.encoder.floor) / (1 - self.encoder.floor)
+
+    def _allowed_passages(self, layout: Layout, selection: Selection) -> tuple[Rows, Rows]:
+        allowed = layout.rows >= 0
+        if selection.only is not None:
+            allowed &= np.isin(layout.pages, selection.only)
+        elif selection.folders is not None:
+            numbers = self._cache().layout.folder_numbers
+            allowed &= np.isin(layout.folders, [numbers.get(f, -1) for f in selection.folders])
+        allowed[layout.passages_of(np.array(selection.hidden, np.int64))] = False
+        passages = np.flatnonzero(allowed)
+        return passages, layout.rows[passages]

@@ -1,0 +1,88 @@
+"""Lists the files of a wiki as they are on the disk now."""
+
+import os
+import stat
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from lorewell_indexer.wiki.paths import is_ignored, is_page
+
+# A file this new could change again without its times moving, on a disk with a coarse clock.
+_TOO_FRESH_NS = 20_000_000
+_COARSE_TOO_FRESH_NS = 2_000_000_000
+UNSETTLED = 0
+
+
+def signature(seen: os.stat_result) -> int:
+    """Changes whenever the file does."""
+    return hash((seen.st_mtime_ns, seen.st_ctime_ns, seen.st_size, seen.st_ino)) or 1
+
+
+def settled_signature(seen: os.stat_result) -> int:
+    margin = _TOO_FRESH_NS if seen.st_ctime_ns % 1_000_000 else _COARSE_TOO_FRESH_NS
+    return UNSETTLED if abs(time.time_ns() - seen.st_ctime_ns) < margin else signature(seen)
+
+
+def scan(root: Path, path: str = "") -> dict[str, int]:
+    """The signature of every page at or under a path."""
+    return {found: signature(seen) for found, seen in walk(root, path, pages_only=True)}
+
+
+def walk(root: Path, path: str = "", *, pages_only: bool) -> Iterator[tuple[str, os.stat_result]]:
+    """Links that lead out of the wiki are followed. Those within it would only repeat files."""
+    start = os.path.join(root, path)
+    if not _is_reachable(root, path):
+        return
+    if os.path.isfile(start):
+        if is_page(path) or not pages_only:
+            yield path, os.stat(start)
+        return
+    folders: list[tuple[str, tuple[str, ...]]]
+    folders = [(path + "/" if path else "", (str(root), os.path.realpath(start)))]
+    while folders:
+        prefix, visited = folders.pop()
+        for entry in _entries(os.path.join(root, prefix)):
+            if is_ignored(entry.name):
+                continue
+            try:
+                seen_here = visited
+                if entry.is_symlink():
+                    if _repeats(target := os.path.realpath(entry.path), visited):
+                        continue
+                    seen_here = (*visited, target)
+                if entry.is_dir():
+                    folders.append((f"{prefix}{entry.name}/", seen_here))
+                elif (is_page(entry.name) or not pages_only) and stat.S_ISREG(
+                    (seen := entry.stat()).st_mode
+                ):
+                    yield prefix + entry.name, seen
+            except OSError:  # Gone since it was listed, or a dangling link.
+                continue
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []
+
+
+def _is_reachable(root: Path, path: str) -> bool:
+    """Whether a walk from the root would come to this path, spelled this way."""
+    place = str(root)
+    for name in filter(None, path.split("/")):
+        place = os.path.join(place, name)
+        if is_ignored(name):
+            return False
+        if os.path.islink(place) and _repeats(os.path.realpath(place), (str(root),)):
+            return False
+    # After a rename that only changed letter case, some disks still answer to the old name.
+    folder, name = os.path.split(place)
+    ignores_case = name != name.swapcase() and os.path.exists(os.path.join(folder, name.swapcase()))
+    return not path or not ignores_case or name in os.listdir(folder)
+
+
+def _repeats(target: str, visited: tuple[str, ...]) -> bool:
+    return any(os.path.commonpath((target, seen)) in (target, seen) for seen in visited)

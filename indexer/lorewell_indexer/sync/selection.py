@@ -1,0 +1,40 @@
+"""A filter worked out against one state of the catalog, in the terms that the indexes use."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tantivy import Occur, Query
+
+from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.catalog import Mark
+from lorewell_indexer.sync.lookup import IN_LIST, Filter, Lookup, as_list
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    folders: frozenset[str] | None
+    only: list[int] | None
+    hidden: list[int]
+    clauses: list[tuple[Occur, Query]]
+    pages: int  # in the whole wiki
+
+
+@lru_cache(maxsize=8)
+def select(cache: Cache, mark: Mark, within: Filter) -> Selection:
+    """`mark` is there to make a remembered answer lapse."""
+    rows, among = cache.catalog.rows, cache.keywords.among
+    total = cache.keywords.counts()[0]
+    if within.is_narrow:
+        tests, values = within.sql()
+        only = [page for (page,) in rows(f"SELECT id FROM pages WHERE {tests}", values)]
+        return Selection(None, only, [], [(Occur.Must, among("page", only))], total)
+    found = rows(f"SELECT id FROM pages WHERE path {IN_LIST}", [as_list(within.hidden)])
+    hidden = [page for (page,) in found]
+    clauses = [(Occur.MustNot, among("page", hidden))] if hidden else []
+    if within.folders is not None:
+        others = set(Lookup(rows).folders()) - within.folders
+        if len(others) > len(within.folders):
+            clauses.append((Occur.Must, among("folder", within.folders)))
+        elif others:
+            clauses.append((Occur.MustNot, among("folder", others)))
+    return Selection(within.folders, None, hidden, clauses, total)

@@ -1,0 +1,103 @@
+"""Keeps an index in step with its folder. Events only say where to look."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+
+from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.index import Index
+from lorewell_indexer.wiki.paths import is_ignored
+
+log = logging.getLogger(__name__)
+_STEP_MS = 40
+_DEBOUNCE_MS = 200
+_TICK_MS = 1000
+# Rescans catch what sends no event, such as a link's outside target. Each is followed by a
+# rest this many times as long as it took.
+_WATCHED_REST, _POLLED_REST = 1000, 20
+_MIN_WATCHED_SECONDS, _MIN_POLLED_SECONDS = 30.0, 0.5
+
+
+class Watcher:
+    """`on_change` is called from the watcher's thread, after the index has followed."""
+
+    def __init__(self, index: Index, on_change: Callable[[], None]) -> None:
+        self.index = index
+        self.state = "starting"
+        self.ready = threading.Event()
+        self._on_change = on_change
+        self._stop = threading.Event()
+        self._version: object = None
+        self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._thread.join(timeout=5)
+
+    def _run(self) -> None:
+        self._refresh(None)
+        self.ready.set()
+        while not self._stop.is_set():
+            try:
+                if self.index.root.is_dir():
+                    self._watch()
+            except (OSError, RuntimeError) as error:
+                if self.index.root.is_dir():
+                    self.state = f"polling, as the folder cannot be watched: {error}"
+                    log.warning("Now %s", self.state)
+                    self._poll()
+            self._stop.wait(0.2)
+
+    def _watch(self) -> None:
+        """Returns when the folder is replaced, after which no event would come."""
+        import watchfiles
+
+        root = self.index.root
+        inode, rescan_at = root.stat().st_ino, 0.0
+        folders: set[str] = set()
+        for events in watchfiles.watch(
+            root,
+            watch_filter=None,
+            step=_STEP_MS,
+            debounce=_DEBOUNCE_MS,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            stop_event=self._stop,
+            raise_interrupt=False,
+            ignore_permission_denied=True,
+        ):
+            self.state = "watching"
+            paths = {os.path.relpath(path, root) for _, path in events}
+            if "." in paths or root.stat().st_ino != inode:
+                self._refresh(None)
+                return
+            paths = {path for path in paths if not any(map(is_ignored, path.split("/")))}
+            if time.monotonic() >= rescan_at:
+                self._refresh(None)
+                rest = max(_MIN_WATCHED_SECONDS, _WATCHED_REST * self.index.scan_seconds)
+                rescan_at = time.monotonic() + rest
+            elif paths or folders:
+                self._refresh(paths | folders)
+            # Files can land in a new folder before it is watched, so it gets a second look.
+            folders = {path for path in paths if (root / path).is_dir()}
+
+    def _poll(self) -> None:
+        while not self._stop.wait(max(_MIN_POLLED_SECONDS, _POLLED_REST * self.index.scan_seconds)):
+            self._refresh(None)
+
+    def _refresh(self, paths: set[str] | None) -> None:
+        try:
+            self.index.refresh(paths)
+            # Another process may have indexed the change first.
+            if (version := self.index.version()) != self._version:
+                self._version = version
+                self._on_change()
+        except LorewellError as error:
+            log.warning("The index is behind: %s", error)
+        except Exception:
+            log.exception("The index could not follow a change")

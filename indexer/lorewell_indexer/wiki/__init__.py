@@ -1,0 +1,1 @@
+"""Pages, headers, links, safe writes and history."""

@@ -1,0 +1,71 @@
+"""Header values, read the way their author meant them."""
+
+import math
+import re
+from datetime import datetime
+
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.dates import parse_time
+
+Value = str | list[str]
+
+LINK_KEYS = ("supersedes", "superseded_by", "contradicts", "derived_from", "related")
+LIST_KEYS = frozenset(
+    ("tags", "aliases", "entities", "files", "refs", "remotes", "folders", *LINK_KEYS)
+)
+TRUE_WORDS = frozenset(("true", "yes", "on", "y", "1"))
+FALSE_WORDS = frozenset(("false", "no", "off", "n", "0", ""))
+# A comma inside a wikilink or a glob's braces does not end the item.
+_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\{[^{}]*\}|[^,\n])+")
+
+
+def split_items(text: str) -> list[str]:
+    return [item for found in _ITEM.findall(text) if (item := found.strip())]
+
+
+class Fields(dict[str, Value]):
+    """A header by lower-case key. Every scalar is the text that was written."""
+
+    def text(self, key: str) -> str:
+        value = self.get(key, "")
+        return (value if isinstance(value, str) else ", ".join(value)).strip()
+
+    def word(self, key: str) -> str:
+        """A value from a fixed vocabulary, in which letter case means nothing."""
+        return self.text(key).lower()
+
+    def each(self, key: str) -> list[str]:
+        """A list, whether it was written as one or as `a, b`."""
+        value = self.get(key, "")
+        if isinstance(value, str):
+            return split_items(value)
+        return [item.strip() for item in value if item.strip()]
+
+    def flag(self, key: str) -> bool:
+        return self.word(key) in TRUE_WORDS
+
+    def number(self, key: str, default: float) -> float:
+        try:
+            number = float(self.text(key).replace(",", "."))
+        except ValueError:
+            return default
+        return number if math.isfinite(number) else default
+
+    def time(self, key: str, *, end_of_day: bool = False) -> datetime | None:
+        """None when the key is absent or unreadable; `lint` names the unreadable ones."""
+        try:
+            return parse_time(text, end_of_day=end_of_day) if (text := self.text(key)) else None
+        except Invalid:
+            return None
+
+    @property
+    def tags(self) -> list[str]:
+        if "tags" not in self and "tag" not in self:
+            return []
+        items = self.each("tags") or self.each("tag")
+        tags = (tag.strip() for item in items for tag in re.split(r"[,;]|(?:^|\s)#", item))
+        return list(dict.fromkeys(tag for tag in tags if tag))
+
+    @property
+    def aliases(self) -> list[str]:
+        return self.each("aliases") or self.each("alias")

@@ -1,0 +1,119 @@
+"""Runs git so that no configuration, hook or filter of the user's can change what it does."""
+
+import contextlib
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lorewell_indexer.errors import LorewellError
+
+_SETTINGS = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.quotePath=false",
+    "core.attributesFile=/dev/null",
+    "log.showSignature=false",
+    "gc.auto=0",
+    "safe.directory=*",
+)
+# A live git holds a lock for milliseconds. One this old was left by a crash.
+_STALE_LOCK_SECONDS = 2.0
+
+
+class GitError(LorewellError):
+    pass
+
+
+class Git:
+    def __init__(self, directory: Path, work_tree: Path) -> None:
+        self.directory = directory
+        self.work_tree = work_tree
+        self._shared: tuple[int, ...] = ()
+
+    @contextlib.contextmanager
+    def sharing(self, lock: int) -> Iterator[None]:
+        """Let writing commands inherit the wiki's lock, so that it outlasts our death."""
+        self._shared = (lock,)
+        try:
+            yield
+        finally:
+            self._shared = ()
+
+    def run(
+        self, *arguments: str, stdin: bytes = b"", writes: bool = False, ok: Sequence[int] = (0,)
+    ) -> bytes:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")} | {
+            "GIT_DIR": str(self.directory),
+            "GIT_WORK_TREE": str(self.work_tree),
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "GIT_LITERAL_PATHSPECS": "1",
+            "LC_ALL": "C",
+        }
+        settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+        try:
+            done = subprocess.run(
+                ["git", *settings, *arguments],
+                input=stdin,
+                capture_output=True,
+                cwd=self.work_tree,
+                env=environment,
+                pass_fds=self._shared if writes else (),
+                check=False,
+            )
+        except OSError as error:
+            raise GitError(f"git cannot be run: {error.strerror}. Install git.") from None
+        if done.returncode not in ok:
+            cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git {arguments[0]} failed: {cause}")
+        return done.stdout
+
+    def exists(self) -> bool:
+        return (self.directory / "HEAD").exists()
+
+    def create(self) -> None:
+        self.directory.parent.mkdir(parents=True, exist_ok=True)
+        self.run("init", "--quiet", "--initial-branch=main", "--template=", writes=True)
+        # Left in place, this would tie the repository to the folder's present path.
+        self.run("config", "--unset", "core.worktree", writes=True, ok=(0, 5))
+
+    def branch(self) -> str:
+        """The ref that commits go to."""
+        head = (self.directory / "HEAD").read_text().strip()
+        if not head.startswith("ref: "):
+            raise GitError("The wiki is not on a branch. Run `git switch main` in it.")
+        return head.removeprefix("ref: ")
+
+    def objects(self, names: Sequence[str]) -> list[bytes | None]:
+        """The content of each object, such as `HEAD:path`, or None where it does not exist."""
+        asked = b"".join(os.fsencode(name) + b"\0" for name in names)
+        output = self.run("cat-file", "--batch=%(objectsize)", "-z", stdin=asked)
+        found: list[bytes | None] = []
+        position = 0
+        for name in names:
+            if output.startswith(missing := os.fsencode(name) + b" missing\n", position):
+                found.append(None)
+                position += len(missing)
+                continue
+            start = output.index(b"\n", position) + 1
+            end = start + int(output[position:start])
+            found.append(output[start:end])
+            position = end + 1
+        return found
+
+    def tree(self, commit: str = "HEAD") -> dict[str, str]:
+        """The object name of every regular file in a commit."""
+        listing = self.run("ls-tree", "-r", "-z", commit, ok=(0, 128)).split(b"\0")
+        entries = (os.fsdecode(line).split("\t", 1) for line in listing if line.startswith(b"100"))
+        return {path: facts.split()[2] for facts, path in entries}
+
+    def clear_stale_locks(self, *names: str) -> None:
+        for lock in (self.directory / f"{name}.lock" for name in names):
+            with contextlib.suppress(FileNotFoundError):
+                seen = lock.stat()
+                age = time.time() - seen.st_mtime
+                time.sleep(min(_STALE_LOCK_SECONDS, max(0, _STALE_LOCK_SECONDS - age)))
+                if lock.stat().st_mtime_ns == seen.st_mtime_ns:
+                    lock.unlink()

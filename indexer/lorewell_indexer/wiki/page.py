@@ -1,0 +1,111 @@
+"""A Markdown file as a page."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.paths import stem
+
+MAX_PAGE_BYTES = 5_000_000
+MAX_TITLE_CHARS = 300
+_OPENING_HEADING = re.compile(r"\s*+#[ \t]++([^\r\n]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """What is known of a page without its body."""
+
+    path: str
+    title: str
+    fields: Fields
+    revision: str
+    modified: float
+    problem: str
+
+    @property
+    def type(self) -> str:
+        return self.fields.word("type") or "note"
+
+    @property
+    def tags(self) -> list[str]:
+        return self.fields.tags
+
+    @property
+    def pinned(self) -> bool:
+        return self.fields.flag("pinned")
+
+    @property
+    def created(self) -> float:
+        moment = self.fields.time("created") or self.fields.time("date")
+        return moment.timestamp() if moment else self.modified
+
+    @property
+    def updated(self) -> float:
+        """By the header where it says, since a clone or a copy resets file times."""
+        moment = self.fields.time("updated")
+        return moment.timestamp() if moment else self.created
+
+
+@dataclass(frozen=True, slots=True)
+class Page(Entry):
+    body: str
+    text: str
+
+
+def revision_of(data: bytes) -> str:
+    """The start of git's name for these bytes, so that history can be compared without a read."""
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()[:16]
+
+
+def read_bytes(file: Path) -> bytes:
+    """The file's content, cut just past the size limit."""
+    with file.open("rb") as stream:
+        return stream.read(min(file.stat().st_size + 4096, MAX_PAGE_BYTES + 1))
+
+
+def decode(data: bytes) -> str:
+    """The exact text, BOM and line ends included."""
+    if len(data) > MAX_PAGE_BYTES:
+        raise Invalid(f"it is over the {MAX_PAGE_BYTES // 1_000_000} MB limit; split it")
+    try:
+        text = data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Invalid(f"it is not UTF-8 (line {line}); save it as UTF-8") from None
+    if "\0" in text:
+        raise Invalid("it holds NUL bytes, so it is not UTF-8 text; save it as UTF-8")
+    return text
+
+
+def unreadable(path: str, cause: str, revision: str = "", modified: float = 0) -> Page:
+    return Page(path, stem(path), Fields(), revision, modified, cause, "", "")
+
+
+def parse_page(path: str, data: bytes, modified: float = 0) -> Page:
+    """Never fails: what is wrong with the file is in the page's `problem`."""
+    # Loading YAML would be a third of a run that finds nothing changed.
+    from lorewell_indexer.wiki.header import BrokenHeader, no_header, read_header
+
+    try:
+        text = decode(data)
+    except Invalid as error:
+        return unreadable(path, str(error), revision_of(data), modified)
+    problem = ""
+    try:
+        header = read_header(text)
+    except BrokenHeader as error:
+        header, problem = no_header(text), str(error)
+    fields = header.fields()
+    body = text[header.body_start :].replace("\r\n", "\n")
+    heading = _OPENING_HEADING.match(body)
+    title = fields.text("title") or (_heading_text(heading[1]) if heading else "") or stem(path)
+    title = " ".join(title[:MAX_TITLE_CHARS].split())
+    return Page(path, title, fields, revision_of(data), modified, problem, body, text)
+
+
+def _heading_text(line: str) -> str:
+    bare = line.rstrip().rstrip("#")
+    return (bare if bare.endswith(" ") else line).strip()

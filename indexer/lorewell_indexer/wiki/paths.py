@@ -1,0 +1,81 @@
+"""Paths inside a wiki: relative, with forward slashes, and never leading out of it."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from lorewell_indexer.errors import Invalid
+
+_MAX_SLUG_BYTES = 96
+_MAX_NAME_BYTES = 255
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+_UNPORTABLE = re.compile(r'[<>:"\\|?*\x00-\x1f\x7f\ud800-\udfff]|[. ]$')
+
+
+def is_page(path: str) -> bool:
+    return path[-3:].lower() == ".md"
+
+
+def is_ignored(name: str) -> bool:
+    return name.startswith(".") or name == "node_modules"
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def stem(path: str) -> str:
+    name = path.rpartition("/")[2]
+    return name[:-3] if is_page(name) else name
+
+
+def fold(name: str) -> str:
+    """Equal for names that macOS, Windows and Obsidian take to be the same."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def is_under(path: str, folder: str) -> bool:
+    return not folder or path == folder or path.startswith(folder + "/")
+
+
+def slug(title: str) -> str:
+    """A readable file name in the title's own script, valid on macOS and Windows too."""
+    text = unicodedata.normalize("NFKC", title).lower()
+    text = re.sub(r"(?<=[^\W\d])\+\+", "pp", re.sub(r"(?<=\b[a-z])#", "-sharp", text))
+    letters = (c if unicodedata.category(c)[0] in "LMN" else " " for c in text if c not in "'’")
+    name = "-".join("".join(letters).split())
+    name = name.encode()[:_MAX_SLUG_BYTES].decode(errors="ignore").rstrip("-")
+    if not any(c.isalnum() for c in name):
+        return "page"
+    return f"{name}-page" if _WINDOWS_DEVICES.match(name) else name
+
+
+def checked(path: str) -> str:
+    """The path without `./` and doubled slashes, if it can name something in a wiki."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    if path.startswith("/") or ".." in parts or not parts or "\0" in path:
+        raise Invalid(f"{path!r} is not a path inside the wiki. Give one such as global/note.md.")
+    if hidden := next(filter(is_ignored, parts), None):
+        raise Invalid(f"{hidden!r} is a name that Lorewell ignores. Choose another.")
+    return "/".join(parts)
+
+
+def check_portable(name: str) -> None:
+    """Refuse a new file or folder name that another system could not hold."""
+    if _UNPORTABLE.search(name) or _WINDOWS_DEVICES.match(name):
+        raise Invalid(f"{name!r} is not a valid file name on every system. Choose another.")
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        raise Invalid(f"A file name can have {_MAX_NAME_BYTES} bytes at most. Shorten it.")
+
+
+def is_direct(root: Path, path: str) -> bool:
+    """Whether the path is reached from the (resolved) root through no symbolic link."""
+    file = os.path.join(root, path)
+    return os.path.realpath(file) == file
+
+
+def writable(root: Path, path: str) -> Path:
+    if not is_direct(root, checked(path)):
+        raise Invalid(f"{path} is behind a symbolic link, so it is read-only. Edit its target.")
+    return root / path

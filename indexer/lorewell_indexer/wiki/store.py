@@ -1,0 +1,209 @@
+"""Applies a draft whole or not at all, whatever happens to the process or the disk.
+
+A change passes through three names in the journal folder: `staging` while its new files are
+written beside their targets, `applying` while they are renamed into place, and `<time>.done`
+until git has it. The next holder of the lock discards the first and finishes the others.
+"""
+
+import contextlib
+import logging
+import marshal
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from lorewell_indexer.errors import Conflict, LorewellError
+from lorewell_indexer.locks import locked
+from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.history import Changes, History
+
+log = logging.getLogger(__name__)
+_REMEMBERED_IDS = 500
+# Flushing each file of a bulk change would take minutes; one flush of everything does the same.
+_BULK = 200
+
+
+class Store:
+    def __init__(self, root: Path, journal: Path, history: History) -> None:
+        self.root = root
+        self.journal = journal
+        self.history = history
+
+    @contextlib.contextmanager
+    def lock(self, wait: float = 120) -> Iterator[bool]:
+        """The wiki's write lock, taken on the folder itself so that it adds no file.
+
+        Yields whether its last holder died with work unfinished.
+        """
+        with locked(self.root, wait) as descriptor, self.history.git.sharing(descriptor):
+            self.journal.mkdir(parents=True, exist_ok=True)
+            unfinished = self.interrupted() or bool(self.queued())
+            self._recover()
+            yield unfinished
+
+    def interrupted(self) -> bool:
+        return (self.journal / "staging").exists() or (self.journal / "applying").exists()
+
+    def queued(self) -> list[Path]:
+        """The changes that git does not have yet."""
+        return sorted(self.journal.glob("*.done"))
+
+    def has_applied(self, change_id: str) -> bool:
+        return change_id in self._recent_ids()
+
+    def apply(self, draft: Draft) -> list[str]:
+        """Write the draft, under the lock, and return the paths that changed."""
+        changes, note = draft.changes(), draft.note
+        if not changes:
+            return []
+        staging, applying = self.journal / "staging", self.journal / "applying"
+        try:
+            _write(staging, marshal.dumps((asdict(note), changes, draft.recorded), 4))
+            self._stage(note, changes)
+            self._check_unchanged(changes)
+            staging.replace(applying)
+        except BaseException as error:
+            self._discard(note, changes, staging)
+            if isinstance(error, OSError):
+                raise _unsaved(error) from None
+            raise
+        try:
+            self._install(note, changes)
+        except OSError as error:
+            self._roll_back(note, changes)
+            raise _unsaved(error) from None
+        self._finish(note, draft.recorded)
+        return list(changes)
+
+    def record(self) -> bool:
+        """Give git the queued changes, under the lock. A failure leaves them queued."""
+        try:
+            for entry in self.queued():
+                note, changes, _ = _read(entry)
+                self.history.record(note, changes)
+                entry.unlink()
+        except (GitError, OSError) as error:
+            log.warning("History is behind: %s", error)
+            return False
+        return True
+
+    def _stage(self, note: Note, changes: Changes) -> None:
+        origins = {new: old for old, new in note.moves.items()}
+        for number, (path, (before, after)) in enumerate(changes.items()):
+            file = self.root / path
+            if before is not None and not os.access(file.parent, os.W_OK):
+                raise PermissionError(13, "The folder is read-only", str(file.parent))
+            if after is None:
+                continue
+            file.parent.mkdir(parents=True, exist_ok=True)
+            staged = self._staged(note, number, path)
+            _write(staged, after, flush=len(changes) <= _BULK)
+            if (origin := self.root / origins.get(path, path)).exists():
+                (shutil.copystat if path in origins else shutil.copymode)(origin, staged)
+        if len(changes) > _BULK:
+            os.sync()
+
+    def _check_unchanged(self, changes: Changes) -> None:
+        """Editors do not take our lock."""
+        removed = {path.casefold() for path, (_, after) in changes.items() if after is None}
+        for path, (before, _) in changes.items():
+            respelled = before is None and path.casefold() in removed
+            if self._content(path) != before and not respelled:
+                raise Conflict(f"{path} changed while it was being saved. Try again.")
+
+    def _install(self, note: Note, changes: Changes, resumed: bool = False) -> None:
+        # Removals go first, for the sake of a rename that only changes letter case.
+        for path, (before, after) in changes.items():
+            if after is None and self._content(path) == before:
+                (self.root / path).unlink()
+        for number, (path, (before, after)) in enumerate(changes.items()):
+            staged = self._staged(note, number, path)
+            if after is None or not staged.exists():
+                continue
+            if resumed and self._content(path) not in (before, after):
+                # Edited since the crash: that version stays, and history has ours.
+                staged.unlink()
+            else:
+                staged.replace(self.root / path)
+        self._prune(path for path, (_, after) in changes.items() if after is None)
+
+    def _roll_back(self, note: Note, changes: Changes) -> None:
+        for number, (path, (before, after)) in enumerate(changes.items()):
+            if self._content(path) != after:
+                continue
+            if before is None:
+                (self.root / path).unlink()
+            else:
+                _write(self._staged(note, number, path), before)
+                self._staged(note, number, path).replace(self.root / path)
+        self._discard(note, changes, self.journal / "applying")
+
+    def _discard(self, note: Note, changes: Changes, entry: Path) -> None:
+        for number, path in enumerate(changes):
+            with contextlib.suppress(OSError):
+                self._staged(note, number, path).unlink()
+        self._prune(path for path, (before, _) in changes.items() if before is None)
+        entry.unlink(missing_ok=True)
+
+    def _finish(self, note: Note, recorded: bool) -> None:
+        applying = self.journal / "applying"
+        if not recorded:
+            applying.unlink()
+            return
+        with contextlib.suppress(OSError):
+            ids = [*self._recent_ids()[-_REMEMBERED_IDS:], note.id]
+            _write(self.journal / "ids.new", "\n".join(ids).encode(), flush=False)
+            (self.journal / "ids.new").replace(self.journal / "ids")
+        applying.replace(self.journal / f"{time.time_ns():020}.done")
+
+    def _recover(self) -> None:
+        staging, applying = self.journal / "staging", self.journal / "applying"
+        if staging.exists():
+            try:
+                self._discard(*_read(staging)[:2], staging)
+            except (EOFError, ValueError):  # Cut short, so nothing was staged yet.
+                staging.unlink()
+        if applying.exists():
+            note, changes, recorded = _read(applying)
+            self._install(note, changes, resumed=True)
+            self._finish(note, recorded)
+
+    def _recent_ids(self) -> list[str]:
+        file = self.journal / "ids"
+        return file.read_text().split() if file.exists() else []
+
+    def _staged(self, note: Note, number: int, path: str) -> Path:
+        return (self.root / path).with_name(f".lorewell-{note.id}-{number}.tmp")
+
+    def _content(self, path: str) -> bytes | None:
+        file = self.root / path
+        return file.read_bytes() if file.is_file() else None
+
+    def _prune(self, paths: Iterator[str]) -> None:
+        """Remove the folders that these files leave empty."""
+        for folder in {Path(path).parent for path in paths}:
+            with contextlib.suppress(OSError):
+                for empty in (folder, *folder.parents)[:-1]:
+                    (self.root / empty).rmdir()
+
+
+def _write(file: Path, data: bytes, flush: bool = True) -> None:
+    with file.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        if flush:
+            os.fsync(stream.fileno())
+
+
+def _read(entry: Path) -> tuple[Note, Changes, bool]:
+    note, changes, recorded = marshal.loads(entry.read_bytes())
+    return Note(**note), changes, recorded
+
+
+def _unsaved(error: OSError) -> LorewellError:
+    where = f" ({os.path.dirname(error.filename)})" if error.filename else ""
+    return LorewellError(f"Nothing was saved: {error.strerror}{where}. Fix that and try again.")
