@@ -1,0 +1,1 @@
+"""Reaches the service. Runs on every hook, so it imports nothing heavy."""

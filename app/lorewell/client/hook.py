@@ -1,0 +1,104 @@
+"""`lorewell-hook HOST [EVENT]`: relays one event, keeps to a deadline, and always exits 0."""
+
+import os
+import select
+import sys
+import time
+
+from lorewell.client import locations, wire
+
+MAX_EVENT_BYTES = 8_000_000
+_INPUT_SECONDS = 0.8
+_PICKUP_SECONDS = 0.3
+_START_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS = 3.0, 1.0, 0.5
+_START_EVENTS = ("sessionstart", "subagentstart", "agentspawn")
+_PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt", "preinvocation")
+
+
+def main() -> None:
+    try:
+        if answer := _answer(sys.argv[1:3]):
+            sys.stdout.buffer.write(answer)
+            sys.stdout.buffer.flush()
+    except BaseException:  # Any failure here would be the agent's.
+        pass
+    os._exit(0)
+
+
+def _answer(arguments: list[str]) -> bytes:
+    host, named_event = [*arguments, "", ""][:2]
+    if os.environ.get("LOREWELL_CHILD"):  # An agent that Lorewell itself is running.
+        read_all(0, time.monotonic() + _INPUT_SECONDS)
+        return b""
+    key = os.urandom(8).hex()
+    remote = bool(os.environ.get("LOREWELL_SERVER"))
+    module = "lorewell.web.remote_hook" if remote else "lorewell.hooks"
+    worker = wire.python_command(module, host, named_event, key)
+    if locations.service_is_off() and not remote:
+        os.execv(worker[0], worker)
+    payload = read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
+    event = (named_event or _field(payload, b"hook_event_name")).lower()
+    starts, prompts = event in _START_EVENTS, event in _PROMPT_EVENTS
+    wait = _START_SECONDS if starts else _PROMPT_SECONDS if prompts else _OTHER_SECONDS
+    deadline, wiki = time.monotonic() + wait, locations.wiki()
+    message = {
+        "kind": "hook",
+        "host": host,
+        "event": named_event,
+        "key": key,
+        "payload": payload,
+        "starts": starts,
+    }
+    answer: bytes | None = None
+    if remote:
+        answer = _run_worker(worker, payload, deadline)
+    elif connection := wire.request(wiki, message, _PICKUP_SECONDS):
+        try:
+            connection.settimeout(max(0.01, deadline - time.monotonic()))
+            answer = wire.receive(connection)["output"]
+        except OSError:  # The key keeps the event from being stored twice.
+            _run_worker(worker, payload, 0)
+    else:
+        answer = _run_worker(worker, payload, deadline if starts or prompts else 0)
+        wire.start_service(wiki)
+    if answer is None and event == "sessionstart":
+        cwd, persona = _field(payload, b"cwd"), os.environ.get("LOREWELL_PERSONA", "")
+        file = locations.last_briefing_file(locations.home(), wiki, host, cwd, persona)
+        with open(file, "rb") as stream:
+            return stream.read()
+    return answer or b""
+
+
+def _run_worker(command: list[str], payload: bytes, deadline: float) -> bytes | None:
+    """A detached process stores the event, redacted, and answers by keywords alone."""
+    (its_input, our_output), (our_input, its_output) = os.pipe(), os.pipe()
+    wire.spawn(command, {"LOREWELL_KEYWORD_ONLY": "1"}, its_input, its_output)
+    os.close(its_input)
+    os.close(its_output)
+    with open(our_output, "wb") as stream:
+        stream.write(payload)
+    answer, whole = read_all(our_input, deadline)
+    return answer if whole else None
+
+
+def read_all(descriptor: int, deadline: float) -> tuple[bytes, bool]:
+    """What arrives in time, cut just past the size limit, and whether that was all."""
+    pieces: list[bytes] = []
+    size = 0
+    while (left := deadline - time.monotonic()) > 0 and select.select([descriptor], [], [], left)[
+        0
+    ]:
+        piece = os.read(descriptor, 1 << 16)
+        if not piece:
+            return b"".join(pieces), True
+        if size <= MAX_EVENT_BYTES:
+            pieces.append(piece)
+        size += len(piece)
+    return b"".join(pieces), False
+
+
+def _field(payload: bytes, name: bytes) -> str:
+    """A plain string from the JSON, read just well enough to choose a deadline or a file."""
+    at = payload.find(b'"%s"' % name)
+    pieces = payload[at : at + 2000].split(b'"') if at >= 0 else []
+    return pieces[3].decode(errors="replace") if len(pieces) > 3 else ""

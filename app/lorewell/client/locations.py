@@ -1,0 +1,70 @@
+"""Where things are. Every hook loads this, so it imports next to nothing."""
+
+import os
+import zlib
+
+SETTINGS = (
+    "LOREWELL_HOME",
+    "LOREWELL_WIKI",
+    "LOREWELL_MODEL_DIR",
+    "LOREWELL_KEYWORD_ONLY",
+    "LOREWELL_SERVICE",
+    "LOREWELL_PERSONA",
+)
+
+
+def home() -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get("LOREWELL_HOME") or "~/.lorewell"))
+
+
+def default_wiki() -> str:
+    return os.path.realpath(os.path.expanduser("~/lorewell"))
+
+
+def active_file(home: str) -> str:
+    """Holds the path of the wiki in use. It is not in the TOML file, which hooks cannot afford."""
+    return os.path.join(home, "active-wiki")
+
+
+def chosen_wiki() -> str | None:
+    """The wiki that the environment or `init` named, if any."""
+    chosen = os.environ.get("LOREWELL_WIKI")
+    if not chosen and os.path.isfile(file := active_file(home())):
+        with open(file, "rb") as stream:
+            chosen = os.fsdecode(stream.read().strip())
+    return os.path.realpath(os.path.expanduser(chosen)) if chosen else None
+
+
+def wiki() -> str:
+    return chosen_wiki() or default_wiki()
+
+
+def key(path: str) -> str:
+    """A short, stable name for a path."""
+    data = os.fsencode(path)
+    name = "".join(c for c in os.path.basename(path) if c.isascii() and c.isalnum())[:16]
+    return f"{name or 'wiki'}-{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def run_file(home: str, wiki: str, suffix: str) -> str:
+    return os.path.join(home, "run", f"{key(wiki)}.{suffix}")
+
+
+def cache_folder(home: str, wiki: str) -> str:
+    return os.path.join(home, "cache", key(wiki))
+
+
+def last_briefing_file(home: str, wiki: str, host: str, cwd: str, persona: str) -> str:
+    """What a start hook prints when no answer comes in time."""
+    return os.path.join(cache_folder(home, wiki), "briefings", key(f"{host}/{persona}/{cwd}"))
+
+
+def service_is_off() -> bool:
+    return os.environ.get("LOREWELL_SERVICE", "").lower() in ("off", "0", "false", "no")
+
+
+def working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # It was deleted.
+        return "/"

@@ -1,0 +1,198 @@
+"""`lorewell-mcp`: passes MCP between a host on stdio and the service, across its restarts."""
+
+import _socket
+import json
+import os
+import select
+import sys
+import time
+from collections.abc import Iterator
+
+from lorewell.client import locations, wire
+
+USAGE = """\
+Usage: lorewell-mcp [--read-only] [--tools SET]
+
+Serves Lorewell's memory to an agent over MCP on standard input and output.
+
+  --read-only   offer only the tools that change nothing
+  --tools SET   offer another tool's names: ai-memory or ai-memory-mcp
+"""
+MAX_LINE_BYTES = 32_000_000
+_START_SECONDS = 5.0
+_DRAIN_SECONDS = 30.0
+_MAX_RECONNECTS = 4
+_HANDSHAKE = ("initialize", "notifications/initialized")
+_REPLAY_ID = "lorewell-replay"
+
+
+def main() -> None:
+    arguments = [part for argument in sys.argv[1:] for part in argument.split("=", 1)]
+    options = {"read_only": "--read-only" in arguments, "tools": "", "key": os.urandom(8).hex()}
+    rest = [argument for argument in arguments if argument != "--read-only"]
+    if len(rest) == 2 and rest[0] == "--tools" and rest[1] in ("ai-memory", "ai-memory-mcp"):
+        options["tools"] = rest[1]
+    elif rest:
+        asked = rest[0] in ("-h", "--help")
+        print(USAGE, end="", file=sys.stdout if asked else sys.stderr)
+        sys.exit(0 if asked else 2)
+    try:
+        Relay(options).run()
+    except (BrokenPipeError, KeyboardInterrupt):
+        return
+
+
+class Lines:
+    """Splits a stream into lines, dropping any that is over the limit."""
+
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+        self._size = 0
+
+    def feed(self, data: bytes) -> Iterator[bytes | None]:
+        """None stands for a dropped line."""
+        for number, piece in enumerate(data.split(b"\n")):
+            if number:
+                yield b"".join(self._pieces) if self._size <= MAX_LINE_BYTES else None
+                self._pieces, self._size = [], 0
+            self._size += len(piece)
+            if self._size <= MAX_LINE_BYTES:
+                self._pieces.append(piece)
+
+
+class Relay:
+    def __init__(self, options: dict[str, object]) -> None:
+        self.options = options
+        self.handshake: list[dict[str, object]] = []
+        self.unanswered: dict[str, bytes] = {}
+        self.server: _socket.socket | None = None
+        self.wiki = ""
+        self.from_server = Lines()
+        self.outgoing = bytearray()
+        self.reconnects = 0
+
+    def run(self) -> None:
+        from_host, closed_at = Lines(), None
+        self._connect()
+        while closed_at is None or (self.unanswered and time.monotonic() < closed_at):
+            server = [self.server.fileno()] if self.server else []
+            sources = server if closed_at else [0, *server]
+            sinks = server if self.outgoing else []
+            readable, writable, _ = select.select(sources, sinks, [], 1 if closed_at else None)
+            if writable or (server and server[0] in readable):
+                self._exchange(bool(writable), server[0] in readable)
+            if 0 in readable:
+                data = os.read(0, 1 << 16)
+                for line in from_host.feed(data or b"\n"):
+                    self._forward(line)
+                closed_at = None if data else time.monotonic() + _DRAIN_SECONDS
+
+    def _forward(self, line: bytes | None) -> None:
+        if line is not None and not line.strip():
+            return
+        message = _parsed(line or b"")
+        if line is None or not message:
+            limit = MAX_LINE_BYTES // 1_000_000
+            _fail("null", -32700, f"A message must be a JSON object of at most {limit} MB.")
+            return
+        # A switch of profile takes effect with the next request.
+        if self.server is None or (not self.unanswered and self.wiki != locations.wiki()):
+            self._connect()
+        if message.get("method") in _HANDSHAKE:
+            self.handshake.append(message)
+        if "method" in message and "id" in message:
+            self.unanswered[json.dumps(message["id"])] = line
+        cancelled = (
+            message.get("params") if message.get("method") == "notifications/cancelled" else 0
+        )
+        if isinstance(cancelled, dict):
+            self.unanswered.pop(json.dumps(cancelled.get("requestId")), None)
+        self.outgoing += line + b"\n"
+
+    def _exchange(self, writable: bool, readable: bool) -> None:
+        assert self.server
+        try:
+            if writable:
+                del self.outgoing[: self.server.send(self.outgoing)]
+            data = self.server.recv(1 << 16) if readable else None
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if data == b"":
+            self._lost()
+            return
+        for line in filter(None, self.from_server.feed(data or b"")):
+            message = _parsed(line)
+            if "method" not in message:
+                if message.get("id") == _REPLAY_ID:
+                    continue
+                self.reconnects = 0
+                self.unanswered.pop(json.dumps(message.get("id")), None)
+            _print(line)
+
+    def _lost(self) -> None:
+        self.server = None
+        self.reconnects += 1
+        if self.reconnects > _MAX_RECONNECTS:
+            for request_id in self.unanswered:
+                _fail(request_id, -32603, "Lorewell stopped. Run `lorewell doctor` to see why.")
+            self.unanswered.clear()
+            self.reconnects = 0
+        if self.unanswered:
+            self._connect()
+
+    def _connect(self) -> None:
+        """Reach a server and bring it to where the last one was."""
+        self.wiki = locations.wiki()
+        self.server = self._service() or self._own_server()
+        self.server.setblocking(False)
+        self.from_server = Lines()
+        done = (m for m in self.handshake if json.dumps(m.get("id")) not in self.unanswered)
+        replay = (json.dumps(m | {"id": _REPLAY_ID} if "id" in m else m).encode() for m in done)
+        lines = [*replay, *self.unanswered.values()]
+        self.outgoing = bytearray(b"".join(line + b"\n" for line in lines))
+
+    def _service(self) -> _socket.socket | None:
+        failing = self.reconnects > _MAX_RECONNECTS // 2
+        if failing or locations.service_is_off() or os.environ.get("LOREWELL_SERVER"):
+            return None
+        message = {"kind": "mcp", "options": self.options}
+        deadline, started = time.monotonic() + _START_SECONDS, None
+        while (connection := wire.request(self.wiki, message, 2.0)) is None:
+            started = started or wire.start_service(self.wiki)
+            if started is None or time.monotonic() > deadline:
+                return None
+            ended, status = os.waitpid(started, os.WNOHANG)
+            if status:
+                return None
+            started = None if ended else started
+            time.sleep(0.01)
+        return connection
+
+    def _own_server(self) -> _socket.socket:
+        """A server for this connection alone, which ends when the connection does."""
+        ours, theirs = _socket.socketpair()
+        module = "lorewell.web.remote_mcp" if os.environ.get("LOREWELL_SERVER") else "lorewell.mcp"
+        command = wire.python_command(module, json.dumps(self.options))
+        wire.spawn(command, {}, theirs.fileno())
+        theirs.close()
+        return ours
+
+
+def _parsed(line: bytes) -> dict[str, object]:
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return message if isinstance(message, dict) else {}
+
+
+def _fail(request_id: str, code: int, text: str) -> None:
+    error = {"code": code, "message": text}
+    _print(json.dumps({"jsonrpc": "2.0", "id": json.loads(request_id), "error": error}).encode())
+
+
+def _print(line: bytes) -> None:
+    sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.flush()

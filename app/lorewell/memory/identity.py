@@ -1,0 +1,120 @@
+"""Works out what a folder belongs to, from its files alone: a hook cannot afford to run git."""
+
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+MARKER = ".lorewell.toml"
+_MAX_FILE_BYTES = 65_536
+_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
+_URL = re.compile(r"^\s*url\s*=\s*\"?([^\"\n]+)", re.MULTILINE | re.IGNORECASE)
+_ADDRESS = re.compile(r"(?:[\w+.-]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]*@)?([^/:]+):)(.+)")
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A marker file. One that cannot be read says why, and claims nothing."""
+
+    file: Path
+    settings: dict[str, Any] = field(default_factory=dict)
+    problem: str = ""
+
+    def text(self, key: str) -> str:
+        value = self.settings.get(key)
+        return value.strip() if isinstance(value, str) else ""
+
+
+@dataclass(frozen=True)
+class Identity:
+    folder: Path  # the main checkout, else the marker's folder, else the folder itself
+    checkout: Path | None = None  # this worktree's top
+    git_folder: Path | None = None  # this worktree's own
+    common_folder: Path | None = None  # shared by all the worktrees
+    remote: str = ""
+    marker: Marker | None = None
+
+    @property
+    def name(self) -> str:
+        return self.remote.rpartition("/")[2] or self.folder.name
+
+    def head(self) -> tuple[str, str]:
+        """The branch and the commit that are checked out, where known."""
+        if self.git_folder is None or self.common_folder is None:
+            return "", ""
+        head = _text(self.git_folder / "HEAD").strip()
+        if not head.startswith("ref: "):
+            return "", head
+        ref = head.removeprefix("ref: ")
+        commit = _text(self.common_folder / ref).strip()
+        if not commit:
+            packed = _text(self.common_folder / "packed-refs", 50_000_000)
+            commit = packed.partition(f" {ref}\n")[0].rpartition("\n")[2] if ref in packed else ""
+        return ref.removeprefix("refs/heads/"), commit
+
+
+def identify(cwd: str) -> Identity:
+    start = Path(os.path.realpath(cwd))
+    marker = nearest_marker(start)
+    for top in (start, *start.parents):
+        # A home kept in git for its dotfiles is not the project of everything in it.
+        if is_too_broad(top) or (git := _git_folder(top)) is None:
+            continue
+        common = Path(os.path.realpath(git / _text(git / "commondir").strip()))
+        main = common.parent if common.name == ".git" else top if common == git else common
+        return Identity(main, top, git, common, _remote(common), marker)
+    names_it = marker and not is_too_broad(marker.file.parent)
+    return Identity(marker.file.parent if marker and names_it else start, marker=marker)
+
+
+def nearest_marker(start: Path, names: tuple[str, ...] = (MARKER,)) -> Marker | None:
+    for folder in (start, *start.parents):
+        for name in names:
+            if os.path.isfile(file := os.path.join(folder, name)):
+                return _read_marker(Path(file))
+    return None
+
+
+def is_too_broad(folder: Path) -> bool:
+    """The home folder, and those above it, hold everything and so say nothing."""
+    return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+
+
+def normalise_remote(url: str) -> str:
+    """`host/path` in lower case, the same over SSH and HTTPS, with no credentials."""
+    url = url.strip().rstrip("/").removesuffix(".git")
+    if found := _ADDRESS.fullmatch(url.replace("file://", "", 1)):
+        return f"{found[1] or found[2]}/{found[3].lstrip('/')}".lower()
+    return url.removeprefix("file://") if url.startswith(("/", "file://")) else url.lower()
+
+
+def _read_marker(file: Path) -> Marker:
+    try:
+        if file.stat().st_size > _MAX_FILE_BYTES:
+            return Marker(file, problem="it is over 64 KiB")
+        return Marker(file, tomllib.loads(file.read_text("utf-8-sig")))
+    except (OSError, ValueError, RecursionError) as error:
+        return Marker(file, problem=str(error))
+
+
+def _git_folder(top: Path) -> Path | None:
+    git = top / ".git"
+    if os.path.isfile(git):
+        return Path(os.path.realpath(top / _text(git).removeprefix("gitdir:").strip()))
+    return git if os.path.isfile(git / "HEAD") else None
+
+
+def _remote(common: Path) -> str:
+    sections = _REMOTE.findall(_text(common / "config", 1_000_000))
+    urls = {name: found[1] for name, lines in sections if (found := _URL.search(lines))}
+    return normalise_remote(urls.get("origin") or next(iter(urls.values()), ""))
+
+
+def _text(file: Path, most: int = _MAX_FILE_BYTES) -> str:
+    try:
+        with open(file, encoding="utf-8", errors="replace") as stream:
+            return stream.read(most)
+    except OSError:
+        return ""

@@ -1,0 +1,125 @@
+"""A page's scope is its place. This module reads the places off the wiki's folders."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lorewell_indexer.sync.lookup import Lookup
+from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.paths import fold, parent, slug
+
+FORMAT = 1
+ARCHIVE = "_archive"
+GLOBAL_FILE, PROJECT_FILE, PERSONA_FILE = "_global.md", "_project.md", "_persona.md"
+HANDOFFS, MESSAGES, PROPOSALS, PROMPTS = "_handoffs", "_messages", "_proposals", "_prompts"
+_OFFICE_FOLDERS = frozenset((HANDOFFS, MESSAGES, PROPOSALS, PROMPTS))
+_SCOPE_FILE = re.compile(
+    r"(?:global/_global|projects/([^/]+)/_project|personas/([^/]+)/_persona)\.md", re.IGNORECASE
+)
+_SCOPE_FOLDER = r"(?:global|projects/[^/]+|personas/[^/]+(?:/projects/[^/]+)?)"
+_PRIVATE = re.compile(rf"(?:{ARCHIVE}/)?{_SCOPE_FOLDER}/(?:sessions/|{HANDOFFS}/auto-)", re.I)
+
+
+def holds_prompts(path: str) -> bool:
+    """Session pages and automatic handoffs, which stay out of git unless the owner opts in."""
+    return bool(_PRIVATE.match(path))
+
+
+def is_scope_file(path: str) -> bool:
+    return bool(_SCOPE_FILE.fullmatch(path))
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Global has neither name. A persona's notes on a project have both."""
+
+    folder: str
+    project: str = ""
+    persona: str = ""
+    file: str = field(default="", compare=False)  # empty for a persona's project
+    fields: Fields = field(default_factory=Fields, compare=False)
+
+    @property
+    def label(self) -> str:
+        persona = f"persona {self.persona}" if self.persona else ""
+        return ", ".join(filter(None, (persona, self.project))) or "global"
+
+    @property
+    def workspace(self) -> str:
+        return self.fields.text("workspace")
+
+
+@dataclass(frozen=True)
+class Place:
+    scope: Scope | None = None  # None when unfiled. In the archive, the scope it came from
+    archived: bool = False
+    office: str = ""  # the folder's name, for a handoff, message, proposal or prompt
+
+    @property
+    def is_filed(self) -> bool:
+        """A live page in a scope: one whose header Lorewell acts on."""
+        return self.scope is not None and not self.archived and not self.office
+
+
+class Scopes:
+    """The scopes at one moment."""
+
+    def __init__(self, lookup: Lookup) -> None:
+        self._lookup = lookup
+        self._places: dict[str, Place] = {}
+        self.by_folder: dict[str, Scope] = {}
+        for entry in lookup.entries(lookup.having(["name"], "_global", "_project", "_persona")):
+            if found := _SCOPE_FILE.fullmatch(entry.path):
+                folder = parent(entry.path)
+                project, persona = found.groups("")
+                self.by_folder[folder] = Scope(folder, project, persona, entry.path, entry.fields)
+        everything = self.by_folder.values()
+        self.projects = [scope for scope in everything if scope.project]
+        self.personas = [scope for scope in everything if scope.persona]
+        self.shared = next((s for s in everything if not s.project and not s.persona), None)
+        self.newer = [s.file for s in everything if s.fields.number("format", FORMAT) > FORMAT]
+
+    def project(self, name: str) -> Scope | None:
+        """By its name, `workspace/name`, or a name that it once had."""
+        if folder := self.qualifiers.get(fold(name)):
+            return self.by_folder[folder]
+        is_plain = "/" not in name and any(map(str.isalnum, name))
+        return next((p for p in self.projects if is_plain and p.project == slug(name)), None)
+
+    def persona(self, name: str) -> Scope | None:
+        return next((p for p in self.personas if fold(p.persona) in (fold(name), slug(name))), None)
+
+    @cached_property
+    def qualifiers(self) -> dict[str, str]:
+        """The folder that each name in `[[name:path]]` stands for."""
+        return qualifiers_of(self.projects)
+
+    @cached_property
+    def folders(self) -> dict[str, Place]:
+        """Every folder that holds a page."""
+        return {folder: self.folder_place(folder) for folder in self._lookup.folders()}
+
+    def place(self, path: str) -> Place:
+        return self.folder_place(parent(path))
+
+    def folder_place(self, folder: str) -> Place:
+        if folder not in self._places:
+            parts = folder.split("/")
+            archived = parts[0] == ARCHIVE
+            office = next((part for part in parts if part in _OFFICE_FOLDERS), "")
+            self._places[folder] = Place(self._scope(parts[archived:], archived), archived, office)
+        return self._places[folder]
+
+    def _scope(self, parts: list[str], archived: bool) -> Scope | None:
+        scope = self.by_folder.get("/".join(parts[:2])) or self.by_folder.get("".join(parts[:1]))
+        if scope is None and archived and len(parts) > 1 and parts[0] == "personas":
+            scope = Scope("/".join(parts[:2]), persona=parts[1])  # Still private once it is gone.
+        if scope and scope.persona and len(parts) > 3 and parts[2].lower() == "projects":
+            return Scope("/".join(parts[:4]), parts[3], scope.persona)
+        return scope
+
+
+def qualifiers_of(projects: list[Scope]) -> dict[str, str]:
+    names = {fold(alias): p.folder for p in projects for alias in p.fields.aliases}
+    names |= {fold(f"{p.workspace}/{p.project}"): p.folder for p in projects if p.workspace}
+    return names | {fold(p.project): p.folder for p in projects}
