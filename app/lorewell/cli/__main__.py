@@ -1,0 +1,3 @@
+from lorewell.cli.main import main
+
+main()

@@ -1,0 +1,109 @@
+"""Setting up a wiki, its indexes and its model."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory
+from lorewell.cli.output import Json, counted, progress, report, table
+from lorewell.client import locations, wire
+from lorewell.memory import setup
+from lorewell.memory import status as state
+from lorewell.memory.config import load_config
+from lorewell.memory.finding import count_pages
+from lorewell.memory.models import model_files
+from lorewell.memory.retiring import EVERYTHING
+from lorewell_indexer.search.models import ModelFiles
+
+app = typer.Typer()
+model_app = typer.Typer(help="The embedding model.", no_args_is_help=True)
+app.add_typer(model_app, name="model")
+_LISTED_PROBLEMS = 20
+
+
+@app.command()
+def init(
+    folder: Annotated[Path | None, typer.Argument(help="By default, ~/lorewell.")] = None,
+    moved_from: Annotated[
+        Path | None, typer.Option(help="Take over the history kept for this former path.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Create a wiki, or adopt a folder of Markdown, and make it the active one."""
+    wiki, created = setup.init(folder or Path(locations.wiki()), Path(locations.home()), moved_from)
+    outcome = "Created a wiki in" if created else "Adopted, with no file changed:"
+    advice = "Next: `lorewell install` connects your agents; `lorewell model fetch` gets the model."
+    report(as_json, {"wiki": wiki.root, "created": created}, [f"{outcome} {wiki.root}", advice])
+
+
+@app.command()
+def index(
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Start from nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Bring the indexes, vectors included, level with the disk."""
+    memory = open_memory(refresh=not rebuild)
+    if rebuild:
+        with progress("Indexing") as update:
+            memory.wiki.index.rebuild(update)
+        if not memory.keyword_only and memory.model.present():
+            memory.wiki.index.drop_vectors()
+    with progress("Embedding") as update:
+        mode = "hybrid" if state.embed_all(memory, update) else "keyword"
+    pages, problems = count_pages(memory, EVERYTHING), state.file_problems(memory)
+    lines = [f"Indexed {counted(pages, 'page')} for {mode} search.", *_problem_lines(problems)]
+    report(as_json, {"pages": pages, "mode": mode, "problems": problems}, lines)
+
+
+@app.command()
+def status(as_json: Json = False) -> None:
+    """Show the wiki, the search mode and any file that cannot be read."""
+    root = locations.wiki()
+    if locations.chosen_wiki() is None and not Path(root).exists():
+        usable = not setup.local_caller().keyword_only and _model().present()
+        data = {"wiki": root, "pages": 0, "mode": "hybrid" if usable else "keyword"}
+        report(
+            as_json,
+            data,
+            f"No wiki yet: 0 pages, {data['mode']} mode. `lorewell init` makes one in {root}.",
+        )
+        return
+    found = state.status(open_memory())
+    service = None if locations.service_is_off() else wire.ask(root, {"kind": "status"}, 0.5, 1)
+    rows = {
+        "Wiki": found.wiki,
+        "Pages": f"{found.pages:,}",
+        "Mode": f"{found.mode} ({found.mode_reason})",
+        "Project": found.project,
+        "Persona": found.persona,
+        "Service": service["watcher"] if service else "not running",
+        "History": found.unrecorded_changes
+        and f"{counted(found.unrecorded_changes, 'change')} not yet in git",
+        "Read-only": found.read_only,
+    }
+    lines = [*table(row for row in rows.items() if row[1]), *_problem_lines(found.problems)]
+    report(as_json, vars(found) | {"service": service}, lines)
+
+
+@model_app.command()
+def fetch(as_json: Json = False) -> None:
+    """Download the embedding model, and check its SHA-256."""
+    model = _model()
+    fetched = model.fetch()
+    outcome = "Fetched" if fetched else "Already there:"
+    data = {"model": model.spec.name, "folder": model.folder, "fetched": fetched}
+    report(as_json, data, f"{outcome} {model.spec.name} in {model.folder}")
+
+
+def _model() -> ModelFiles:
+    home = Path(locations.home())
+    return model_files(load_config(home), home, setup.local_caller().model_dir)
+
+
+def _problem_lines(problems: list[state.Problem]) -> Iterator[str]:
+    for problem in problems[:_LISTED_PROBLEMS]:
+        yield f"{problem.path}: {problem.message}"
+    if len(problems) > _LISTED_PROBLEMS:
+        yield f"and {len(problems) - _LISTED_PROBLEMS:,} more; `lorewell lint` lists them"

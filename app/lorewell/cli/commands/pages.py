@@ -1,0 +1,178 @@
+"""Adding, showing, listing, editing and linking pages."""
+
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
+from lorewell.cli.output import Json, Reason, Ref, counted, report, table, tell
+from lorewell.memory import editing, finding, reading, relating, writing
+from lorewell.memory.core import Memory
+from lorewell.memory.external import edit_in_editor
+from lorewell.memory.reach import Reach
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import Value, split_items
+
+app = typer.Typer()
+Several = list[str] | None
+KeepSecrets = Annotated[bool, typer.Option("--keep-secrets", help="Do not redact the text.")]
+Sets = Annotated[Several, typer.Option("--set", metavar="KEY=VALUE", help="Set a header key.")]
+
+
+@app.command()
+def add(
+    body: Annotated[str, typer.Argument(help="The page's text, or - for standard input.")],
+    title: Annotated[str, typer.Option(help="What the page says, in a line.")],
+    page_type: Annotated[str, typer.Option("--type", help="Such as decision or gotcha.")] = "note",
+    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    tags: Annotated[Several, typer.Option("--tag", help="A tag.")] = None,
+    files: Annotated[Several, typer.Option(help="A glob of the code that it is about.")] = None,
+    expires: Annotated[str, typer.Option(help="A date, a timestamp or a duration (7d).")] = "",
+    tier: Annotated[str, typer.Option(help="short, mid or long.")] = "",
+    supersedes: Annotated[Several, typer.Option(help="A page that it replaces.")] = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Put it first in briefings.")] = False,
+    sets: Sets = None,
+    reason: Reason = "",
+    keep_secrets: KeepSecrets = False,
+    as_json: Json = False,
+) -> None:
+    """Add a page to the current folder's project."""
+    fields: dict[str, Value | None] = {
+        "type": page_type,
+        "tags": tags,
+        "files": [glob for given in files or () for glob in split_items(given)],
+        "expires": expires,
+        "tier": tier,
+        "pinned": "true" if pin else None,
+    }
+    text = text_or_stdin(body)
+    memory = open_memory().acting(redacts=not keep_secrets)
+    saved = writing.add(
+        memory,
+        title,
+        text,
+        fields=fields | _pairs(sets),
+        scope="global" if everywhere else "",
+        project=project,
+        supersedes=supersedes or (),
+        reason=reason,
+    )
+    _report_saved(memory, saved, as_json)
+
+
+@app.command()
+def show(ref: Ref, as_json: Json = False) -> None:
+    """Print a page."""
+    shown = reading.show(open_memory(), ref)
+    page = shown.page
+    data = {
+        "path": page.path,
+        "title": page.title,
+        "type": page.type,
+        "tags": page.tags,
+        "body": page.body,
+        "revision": page.revision,
+        "links": shown.links,
+        "backlinks": shown.backlinks,
+        "id": page.fields.text("id"),
+        "header": page.fields,
+        "problem": page.problem,
+    }
+    report(as_json, data, page.text.removeprefix("\ufeff").rstrip())
+    if not as_json:
+        linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
+        tell(f"\n{page.path}, revision {page.revision}{linked}")
+
+
+@app.command("list")
+def list_pages(
+    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
+    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    types: Annotated[Several, typer.Option("--type", help="Only these types.")] = None,
+    tags: Annotated[Several, typer.Option("--tag", help="Only with these tags.")] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=0, max=10**9, help="At most this many.")
+    ] = None,
+    include_expired: Annotated[
+        bool, typer.Option("--include-expired", help="Expired pages too.")
+    ] = False,
+    include_superseded: Annotated[
+        bool, typer.Option("--include-superseded", help="Replaced pages too.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """List this project's, global and unfiled pages, latest first."""
+    reach = Reach(
+        all=all_projects,
+        project=project,
+        types=tuple(types or ()),
+        tags=tuple(tags or ()),
+        include_expired=include_expired,
+        include_superseded=include_superseded,
+    )
+    entries = finding.list_pages(open_memory(), reach, -1 if limit is None else limit)
+    pages = [{"path": entry.path, "title": entry.title, "type": entry.type} for entry in entries]
+    report(as_json, {"pages": pages}, table((entry.title, entry.path) for entry in entries))
+
+
+@app.command()
+def edit(
+    ref: Ref,
+    sets: Sets = None,
+    unset: Annotated[Several, typer.Option(metavar="KEY", help="Remove a header key.")] = None,
+    append: Annotated[str | None, typer.Option(help="Add this text, or -, at the end.")] = None,
+    body: Annotated[str | None, typer.Option(help="Replace the body with this, or -.")] = None,
+    section: Annotated[
+        str, typer.Option(help="Make --body replace only this heading's text.")
+    ] = "",
+    revision: Annotated[str, typer.Option(help="Refuse if the page is no longer at this.")] = "",
+    reason: Reason = "",
+    keep_secrets: KeepSecrets = False,
+    as_json: Json = False,
+) -> None:
+    """Change a page. With no flags, open it in $EDITOR."""
+    fields = _pairs(sets) | dict.fromkeys(unset or ())
+    body, append = body and text_or_stdin(body), append and text_or_stdin(append)
+    memory = open_memory().acting(redacts=not keep_secrets)
+    if not fields and append is None and body is None and not section:
+        saved = edit_in_editor(memory, ref, revision)
+    else:
+        saved = editing.edit(
+            memory,
+            ref,
+            fields=fields,
+            body=body,
+            append=append or "",
+            section=section,
+            revision=revision,
+            reason=reason,
+        )
+    _report_saved(memory, saved, as_json)
+
+
+@app.command()
+def link(
+    ref: Ref,
+    other: Ref,
+    relation: Annotated[str, typer.Option("--as", help=", ".join(relating.RELATIONS))] = "related",
+    as_json: Json = False,
+) -> None:
+    """Link one page to another in its header."""
+    memory = open_memory()
+    _report_saved(memory, relating.link(memory, ref, other, relation.lower()), as_json)
+
+
+def _pairs(sets: Several) -> dict[str, Value | None]:
+    if bad := next((pair for pair in sets or () if "=" not in pair), None):
+        raise Invalid(f"--set needs KEY=VALUE, not {bad!r}. To remove a key, use --unset.")
+    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in sets or ())}
+
+
+def _report_saved(memory: Memory, saved: editing.Receipt, as_json: bool) -> None:
+    outcome = "Saved" if saved.changed else "Nothing changed in"
+    report(as_json, saved, f"{outcome} {saved.path}, revision {saved.revision}")
+    if saved.redactions:
+        tell(f"{counted(saved.redactions, 'secret')} redacted. --keep-secrets turns that off.")
+    if saved.changed:
+        wake_service(memory)

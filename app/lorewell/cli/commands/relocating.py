@@ -1,0 +1,115 @@
+"""Moving pages, and looking after projects."""
+
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory
+from lorewell.cli.output import DryRun, Json, Reason, counted, report, table
+from lorewell.memory import belonging, moving, projects
+from lorewell_indexer.errors import Invalid
+
+app = typer.Typer()
+project_app = typer.Typer(help="List, rename, merge and group projects.")
+app.add_typer(project_app, name="project")
+_LISTED = 20
+
+
+@app.command()
+def move(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="REF... DEST", help="Pages or folders, then where to.")
+    ],
+    project: Annotated[str, typer.Option(help="To this project, in place of DEST.")] = "",
+    everywhere: Annotated[bool, typer.Option("--global", help="To the global scope.")] = False,
+    dry_run: DryRun = False,
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Rename or move pages or folders, and rewrite the links to them."""
+    destination = "" if project or everywhere else paths.pop()
+    if not paths:
+        raise Invalid("Say where to: a path, --project or --global.")
+    plan = moving.move(
+        open_memory(),
+        paths,
+        destination,
+        scope="global" if everywhere else "",
+        project=project,
+        dry_run=dry_run,
+        reason=reason,
+    )
+    report_plan(plan, dry_run, as_json)
+
+
+@project_app.callback(invoke_without_command=True)
+def _bare(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_projects(as_json)
+
+
+@project_app.command("list")
+def list_projects(as_json: Json = False) -> None:
+    """List the projects. A star marks the current folder's."""
+    found = projects.list_projects(open_memory())
+    rows = (
+        (
+            f"{p.name}{'*' * p.current}",
+            counted(p.pages, "page"),
+            p.workspace,
+            ", ".join(p.remotes + p.folders),
+        )
+        for p in found
+    )
+    report(as_json, {"projects": found}, table(rows) or "No projects yet.")
+
+
+@project_app.command()
+def rename(name: str, new_name: str, dry_run: DryRun = False, as_json: Json = False) -> None:
+    """Rename a project. Its old name keeps working."""
+    report_plan(projects.rename_project(open_memory(), name, new_name, dry_run), dry_run, as_json)
+
+
+@project_app.command()
+def merge(name: str, into: str, dry_run: DryRun = False, as_json: Json = False) -> None:
+    """Move one project's pages, remotes and guidance into another."""
+    report_plan(projects.merge_projects(open_memory(), name, into, dry_run), dry_run, as_json)
+
+
+@project_app.command()
+def group(workspace: str, names: list[str], as_json: Json = False) -> None:
+    """Put projects in a workspace, which `search --workspace` covers."""
+    projects.set_workspace(open_memory(), workspace, names)
+    report(as_json, {"workspace": workspace, "projects": names}, f"Grouped as {workspace}")
+
+
+@project_app.command()
+def ungroup(names: list[str], as_json: Json = False) -> None:
+    """Take projects out of their workspace."""
+    projects.set_workspace(open_memory(), "", names)
+    report(as_json, {"workspace": "", "projects": names}, "Ungrouped")
+
+
+@project_app.command()
+def approve(as_json: Json = False) -> None:
+    """Accept the persona or project that this folder's .lorewell.toml claims."""
+    memory = open_memory()
+    assert memory.identity
+    claims = belonging.approve_claims(memory.identity, memory.scopes, memory.wiki.state)
+    lines = [f"Approved {key} {value}" for key, value in claims.items()]
+    report(as_json, {"approved": claims}, lines or "Nothing here waits for approval.")
+
+
+def report_plan(plan: moving.Plan, dry_run: bool, as_json: bool) -> None:
+    moves = [{"from": old, "to": new} for old, new in plan.moves.items()]
+    lines = [f"{old} -> {new}" for old, new in plan.moves.items()]
+    if dry_run:
+        lines += [f"  in {r.path}: {r.old} -> {r.new}" for r in plan.rewrites]
+    files, links = counted(len(moves), "file"), counted(len(plan.rewrites), "link")
+    summary = (
+        f"Would move {files} and rewrite {links}."
+        if dry_run
+        else f"Moved {files} and rewrote {links}."
+    )
+    data = {"moves": moves, "rewrites": plan.rewrites, "dry_run": dry_run}
+    report(as_json, data, [*(lines if dry_run else lines[:_LISTED]), summary])

@@ -1,0 +1,136 @@
+"""Archiving, restoring, deleting, forgetting and erasing."""
+
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.commands.relocating import report_plan
+from lorewell.cli.opening import open_memory
+from lorewell.cli.output import (
+    DryRun,
+    Json,
+    Reason,
+    Ref,
+    Yes,
+    confirm,
+    counted,
+    report,
+    table,
+    tell,
+)
+from lorewell.memory import erasing, retiring
+from lorewell.memory.core import Memory
+from lorewell.memory.lifetime import past_moment, stamp_of
+
+app = typer.Typer()
+Refs = Annotated[list[str], typer.Argument(metavar="REF...", help="Paths, ids or names.")]
+
+
+@app.command()
+def archive(
+    refs: Annotated[
+        list[str] | None, typer.Argument(metavar="[REF]...", help="Pages to archive.")
+    ] = None,
+    listing: Annotated[
+        bool, typer.Option("--list", help="List the archive (the default).")
+    ] = False,
+    stats: Annotated[bool, typer.Option("--stats", help="Count what is in the archive.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Delete what is in the archive.")] = False,
+    older_than: Annotated[
+        str, typer.Option(help="Purge only what came in before a date, or 30d.")
+    ] = "",
+    reason: Reason = "",
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Move pages to the archive. With no page: list, count or purge it."""
+    if bool(refs) + listing + stats + purge > 1:
+        raise typer.BadParameter("Give pages, or one of --list, --stats and --purge.")
+    memory = open_memory()
+    if refs:
+        report_plan(retiring.archive(memory, refs, reason), False, as_json)
+    elif purge:
+        _purge(memory, older_than, yes, as_json)
+    elif stats:
+        found = retiring.archive_statistics(memory)
+        rows = [*found.by_scope.items(), *found.by_type.items()]
+        report(
+            as_json, found, [f"{counted(found.pages, 'page')}, {found.bytes:,} bytes", *table(rows)]
+        )
+    else:
+        pages = [
+            {"archived": stamp_of(item.since), "title": item.entry.title, "path": item.entry.path}
+            for item in retiring.archived(memory)
+        ]
+        report(
+            as_json,
+            {"pages": pages},
+            table(list(p.values()) for p in pages) or "The archive is empty.",
+        )
+
+
+@app.command()
+def restore(refs: Refs, as_json: Json = False) -> None:
+    """Bring pages back from the archive."""
+    report_plan(retiring.restore(open_memory(), refs), False, as_json)
+
+
+@app.command()
+def delete(refs: Refs, reason: Reason = "", as_json: Json = False) -> None:
+    """Delete pages. `lorewell undo` brings them back."""
+    done = retiring.delete(open_memory(), refs, reason)
+    lines = (
+        f"Archived {p}, as git does not hold it" if kept else f"Deleted {p}"
+        for p, kept in done.items()
+    )
+    archived = [kept for kept in done.values() if kept]
+    report(as_json, {"deleted": list(done), "archived": archived}, lines)
+
+
+@app.command()
+def forget(
+    pattern: Annotated[
+        str, typer.Argument(help="Text in the pages, or a glob on title or path.")
+    ] = "",
+    project: Annotated[str, typer.Option(help="Only this project's pages.")] = "",
+    tier: Annotated[str, typer.Option(help="Only this tier: short, mid or long.")] = "",
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Archive every filed page that matches, after showing which."""
+    memory = open_memory()
+    entries = retiring.to_forget(memory, pattern, project, tier.lower())
+    paths, lines = [entry.path for entry in entries], table((e.title, e.path) for e in entries)
+    if dry_run or not entries:
+        summary = f"Would archive {counted(len(paths), 'page')}."
+        report(as_json, {"pages": paths, "dry_run": dry_run}, [*lines, summary])
+        return
+    tell("\n".join(lines))
+    confirm(f"Archive {counted(len(paths), 'page')}?", yes)
+    retiring.archive(memory, paths, reason)
+    report(as_json, {"pages": paths, "dry_run": False}, f"Archived {counted(len(paths), 'page')}.")
+
+
+@app.command()
+def erase(ref: Ref, yes: Yes = False, as_json: Json = False) -> None:
+    """Remove a page from the wiki, history, indexes and captured events, for good."""
+    memory = open_memory()
+    path = erasing.erasable(memory, ref)
+    beyond = "".join(f"\n  - {place}" for place in erasing.OUT_OF_REACH)
+    tell(f"This erases {path} and all its versions, and cannot be undone. It cannot reach:{beyond}")
+    tell("If the page held a secret, change that secret.")
+    confirm("Erase it?", yes)
+    erased = erasing.erase(memory, path)
+    repeats = (f"Some of its text is also in {other}" for other in erased.repeated_in)
+    report(as_json, erased, [f"Erased {path}", *repeats])
+
+
+def _purge(memory: Memory, older_than: str, yes: bool, as_json: bool) -> None:
+    age = memory.now() - past_moment(older_than, memory.now()) if older_than else 0
+    if paths := retiring.purge_archive(memory, age, dry_run=True):
+        tell("\n".join(paths))
+        confirm(f"Delete {counted(len(paths), 'archived page')}?", yes)
+        paths = retiring.purge_archive(memory, age)
+    report(as_json, {"purged": paths}, f"Purged {counted(len(paths), 'page')}.")

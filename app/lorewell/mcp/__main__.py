@@ -1,0 +1,27 @@
+"""Serves one connection without the service. `lorewell-mcp` gives it a socket as its input."""
+
+import json
+import socket
+import sys
+from functools import cache
+from pathlib import Path
+
+from lorewell.client import locations
+from lorewell.mcp.connection import serve_connection
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.logs import log_to_file
+from lorewell.memory.setup import local_caller, open_wiki
+
+_wiki = cache(open_wiki)
+
+
+def _memory_of(caller: Caller) -> Memory:
+    """Nothing watches the folder here, so each call looks at it afresh."""
+    _wiki().refresh()
+    return Memory(_wiki(), caller)
+
+
+if __name__ == "__main__":
+    log_to_file(Path(locations.home()))
+    serve_connection(socket.socket(fileno=0), local_caller(), json.loads(sys.argv[1]), _memory_of)

@@ -1,0 +1,68 @@
+"""Serves one relayed MCP connection on a socket."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Callable, Mapping
+from dataclasses import replace
+from typing import Any, cast
+
+from mcp.server.stdio import stdio_server
+
+from lorewell.client.relay import MAX_LINE_BYTES
+from lorewell.mcp.server import build_server
+from lorewell.mcp.tools import TOOLS
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+
+
+def serve_connection(
+    connection: socket.socket,
+    caller: Caller,
+    options: Mapping[str, Any],
+    memory_of: Callable[[Caller], Memory],
+) -> None:
+    """Returns when the other side hangs up. `options` are the relay's flags and its key."""
+    tools = [tool for tool in TOOLS if tool.read_only or not options["read_only"]]
+
+    def memory_for(context: Any) -> Memory:
+        client = context.session.client_params
+        return memory_of(
+            replace(
+                caller,
+                kind="agent",
+                name=client.client_info.name if client else "mcp",
+                read_only=options["read_only"],
+                request_key=f"{options['key']}/{context.request_id}",
+            )
+        )
+
+    async def run() -> None:
+        server = build_server(tools, memory_for)
+        reader, writer = await asyncio.open_unix_connection(
+            sock=connection, limit=2 * MAX_LINE_BYTES
+        )
+        streams = cast(Any, _lines(reader)), cast(Any, _Sink(writer))
+        with contextlib.closing(writer):
+            async with stdio_server(*streams) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+    asyncio.run(run())
+
+
+async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[str]:
+    with contextlib.suppress(ConnectionError):
+        async for line in reader:
+            yield line.decode(errors="replace")
+
+
+class _Sink:
+    def __init__(self, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+
+    async def write(self, text: str) -> None:
+        self._writer.write(text.encode())
+
+    async def flush(self) -> None:
+        with contextlib.suppress(ConnectionError):
+            await self._writer.drain()

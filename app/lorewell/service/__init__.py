@@ -1,0 +1,1 @@
+"""The resident process that answers hooks, MCP clients and searches."""

@@ -1,0 +1,29 @@
+"""Runs the service, detached, as clients start it."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+
+from lorewell.client import locations
+from lorewell.service.door import Door
+
+if __name__ == "__main__":
+    os.chdir("/")
+    # Open the door before the slow imports, so that callers queue rather than start another.
+    door = Door.open(locations.home(), locations.wiki())
+    if door is None:
+        sys.exit(0)
+
+    from lorewell.memory.logs import log_to_file
+    from lorewell.memory.setup import open_wiki
+    from lorewell.service.resident import Service
+
+    log_to_file(Path(locations.home()))
+    try:
+        Service(open_wiki(create=False), door).run()
+    except Exception:
+        logging.getLogger("lorewell.service").exception("The service failed")
+        door.close()
+        os._exit(1)
+    os._exit(0)

@@ -1,0 +1,185 @@
+"""The resident process: it holds the watcher, the index, the model and the MCP SDK."""
+
+import contextlib
+import importlib
+import logging
+import select
+import signal
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
+
+from lorewell import __version__
+from lorewell.client import wire
+from lorewell.hooks.handling import Request, handle
+from lorewell.memory.caller import Caller
+from lorewell.memory.config import Config
+from lorewell.memory.core import Memory
+from lorewell.memory.following import Follower
+from lorewell.memory.wiki import Wiki
+from lorewell.service.door import Door
+from lorewell.service.schedule import Schedule
+from lorewell.service.searching import search_report
+from lorewell_indexer.errors import LorewellError
+
+log = logging.getLogger(__name__)
+_TICK_SECONDS = 1.0
+_REQUEST_SECONDS = 10.0
+# How long a rescan may take and still be run before answering.
+_HOOK_RESCAN, _CALL_RESCAN = 0.002, 0.008
+_SETTLE_SECONDS = 0.5
+
+
+class Service:
+    def __init__(self, wiki: Wiki, door: Door, stays: bool = False) -> None:
+        """One that `stays` does not exit for being idle."""
+        self.wiki = wiki
+        self.door = door
+        self.stays = stays
+        self.schedule = Schedule(wiki)
+        self.follower = Follower(wiki, self.schedule.note_change)
+        self._afterwards = ThreadPoolExecutor(1, "afterwards")
+        self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
+        self._clients: set[socket.socket] = set()
+        self._last_seen = time.monotonic()
+        self._stopping = False
+
+    def run(self) -> None:
+        """Serve until idle, signalled, or no longer needed. Call it from the main thread."""
+        wakeup, alarm = socket.socketpair()
+        alarm.setblocking(False)
+        signal.set_wakeup_fd(alarm.fileno())
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self._stop())
+        self.follower.start()
+        self.schedule.start()
+        preload = threading.Timer(0.5, importlib.import_module, ["lorewell.mcp.connection"])
+        preload.daemon = True
+        preload.start()
+        while not self._stopping:
+            ready = select.select([self.door.listener, wakeup], [], [], _TICK_SECONDS)[0]
+            if self.door.listener in ready:
+                connection = self.door.listener.accept()[0]
+                self._clients.add(connection)
+                threading.Thread(target=self._guard, args=(connection,), daemon=True).start()
+            elif self._is_unneeded():
+                break
+        self._shut_down()
+
+    def _stop(self) -> None:
+        self._stopping = True
+
+    def _is_unneeded(self) -> bool:
+        if not self.wiki.root.is_dir() or not self.door.is_reachable():
+            return True
+        working = self.follower.embedder.busy or self.schedule.busy or not self._latest_work.done()
+        if self.stays or self._clients or working:
+            return False
+        try:
+            config = self.wiki.config
+        except LorewellError:
+            config = Config()
+        return time.monotonic() - self._last_seen > config.service.idle_seconds
+
+    def _shut_down(self) -> None:
+        wait([self._latest_work], timeout=3)
+        if self.wiki.root.is_dir() and self.door.is_reachable():
+            # A change in progress would be recovered, but need not be.
+            with contextlib.suppress(LorewellError, OSError), self.wiki.store.lock(wait=1):
+                pass
+        self.door.close()
+
+    def _guard(self, connection: socket.socket) -> None:
+        """Whatever one client does, it ends only its own connection."""
+        try:
+            with connection:
+                connection.settimeout(_REQUEST_SECONDS)
+                self._serve(connection, wire.receive(connection))
+        except (OSError, EOFError):
+            pass
+        except Exception:
+            log.exception("A request failed")
+        finally:
+            self._last_seen = time.monotonic()
+            self._clients.discard(connection)
+
+    def _serve(self, connection: socket.socket, message: dict[str, Any]) -> None:
+        if _version(message["version"]) > _version(__version__):
+            self._stop()
+            wire.send(connection, {"accepted": False})
+            return
+        caller = Caller.from_environment(message["environment"], message["cwd"])
+        wire.send(connection, {"accepted": True})
+        if message["kind"] == "status":
+            wire.send(connection, self._status())
+            return
+        if message["kind"] == "hook":
+            self._hook(connection, caller, message)
+        elif message["kind"] == "search":
+            with self._attending(caller):
+                wire.send(connection, self._search(caller, message["arguments"]))
+        elif message["kind"] == "mcp":
+            from lorewell.mcp.connection import serve_connection
+
+            self._welcome(caller)
+            serve_connection(connection, caller, message["options"], self._memory_of)
+        else:  # A caller that has changed the wiki, and wants only that we follow.
+            self._welcome(caller)
+
+    def _hook(self, connection: socket.socket, caller: Caller, message: dict[str, Any]) -> None:
+        request = Request(message["host"], message["event"], message["key"], message["payload"])
+        with self._attending(caller):
+            if message["starts"]:  # The last session's handoff may still be on its way.
+                wait([self._latest_work], _SETTLE_SECONDS)
+            self.wiki.refresh_if_quick(_HOOK_RESCAN)
+            answer = handle(Memory(self.wiki, caller), request)
+            try:
+                wire.send(connection, {"output": answer.output})
+            finally:
+                if answer.afterwards:
+                    self._latest_work = self._afterwards.submit(_logged, answer.afterwards)
+
+    def _search(self, caller: Caller, arguments: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return {"report": search_report(self._memory_of(caller), **arguments)}
+        except LorewellError as error:
+            return {"error": str(error)}
+
+    def _memory_of(self, caller: Caller) -> Memory:
+        wait([self._latest_work], _SETTLE_SECONDS)
+        self.wiki.refresh_if_quick(_CALL_RESCAN)
+        return Memory(self.wiki, caller)
+
+    @contextlib.contextmanager
+    def _attending(self, caller: Caller) -> Iterator[None]:
+        try:
+            with self.follower.embedder.yielding():
+                yield
+        finally:
+            self._welcome(caller)
+
+    def _welcome(self, caller: Caller) -> None:
+        self.follower.use_model_of(caller)
+        self.schedule.note_caller(caller)
+
+    def _status(self) -> dict[str, Any]:
+        return {
+            "version": __version__,
+            "watcher": self.follower.watcher.state,
+            "embedding": self.follower.embedder.busy,
+            "clients": len(self._clients) - 1,
+        }
+
+
+def _logged(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Exception:
+        log.exception("The work after a hook failed")
+
+
+def _version(text: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in text.split(".") if part.isdigit())

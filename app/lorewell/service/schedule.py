@@ -1,0 +1,100 @@
+"""Runs the service's background jobs. One that is overdue runs at the next start."""
+
+import importlib
+import logging
+import pkgutil
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.wiki import Wiki
+from lorewell_indexer.errors import LorewellError
+
+log = logging.getLogger(__name__)
+_FIRST_SECONDS = 3.0
+_CHECK_SECONDS = 20.0
+_SETTLE_SECONDS = 5.0
+_KEPT_CALLERS = 8
+
+
+@dataclass(frozen=True)
+class Job:
+    """Each module in `service.jobs` lists its own as `JOBS`.
+
+    `run` gets a Memory that acts as upkeep, and the latest callers, newest first: a job that
+    needs credentials takes them from a caller's environment, or waits for one that has them.
+    """
+
+    name: str
+    run: Callable[[Memory, Sequence[Caller]], object]
+    every: float  # seconds
+    after_changes: bool = False  # also once changes to the wiki have settled
+
+
+class Schedule:
+    def __init__(self, wiki: Wiki) -> None:
+        self.wiki = wiki
+        self.busy = False
+        self._callers: list[Caller] = []
+        self._changed_at: float | None = None
+        self._wake = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="jobs", daemon=True).start()
+
+    def note_change(self) -> None:
+        self._changed_at = time.monotonic()
+        self._wake.set()
+
+    def note_caller(self, caller: Caller) -> None:
+        others = (c for c in self._callers if c.environment.keys() != caller.environment.keys())
+        self._callers = [caller, *others][:_KEPT_CALLERS]
+
+    def run_due(self, jobs: Sequence[Job], changed: bool = False) -> None:
+        for job in jobs:
+            key, now = f"job:{job.name}", self.wiki.clock()
+            if not self.wiki.root.is_dir() or not self.wiki.home.is_dir():
+                return
+            try:
+                last = self.wiki.state.get(key, 0)
+                if (changed and job.after_changes) or not 0 <= now - last < job.every:
+                    self.busy = True
+                    self.wiki.state.set(key, now)
+                    job.run(Memory(self.wiki, self._upkeep(job)), self._callers)
+            except LorewellError as error:
+                log.warning("The %s job failed: %s", job.name, error)
+            except Exception:
+                log.exception("The %s job failed", job.name)
+            finally:
+                self.busy = False
+
+    def _upkeep(self, job: Job) -> Caller:
+        """It uses a model only if a caller has."""
+        owner = next((c for c in self._callers if not c.keyword_only), Caller(keyword_only=True))
+        return Caller(
+            kind="upkeep", name=job.name, keyword_only=owner.keyword_only, model_dir=owner.model_dir
+        )
+
+    def _run(self) -> None:
+        time.sleep(_FIRST_SECONDS)
+        jobs = all_jobs()
+        while True:
+            changed_at = self._changed_at
+            settled = changed_at is not None and time.monotonic() - changed_at >= _SETTLE_SECONDS
+            if settled:
+                self._changed_at = None
+            self.run_due(jobs, settled)
+            self._wake.clear()
+            if self._changed_at is None:
+                self._wake.wait(_CHECK_SECONDS)
+            else:
+                time.sleep(_SETTLE_SECONDS / 2)
+
+
+def all_jobs() -> list[Job]:
+    package = importlib.import_module("lorewell.service.jobs")
+    names = (f"{package.__name__}.{m.name}" for m in pkgutil.iter_modules(package.__path__))
+    return [job for name in names for job in importlib.import_module(name).JOBS]

@@ -1,0 +1,107 @@
+"""Every test gets a throwaway HOME, no model and no service, unless it asks for them."""
+
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.models import pinned_model
+from lorewell.memory.setup import init
+from lorewell.service.door import holder
+from lorewell_indexer.search.models import ModelFiles
+from support import Clock, repository
+
+MODELS = Path(os.environ.get("LOREWELL_TEST_MODELS") or Path(__file__).parents[1] / ".cache/models")
+_CLEARED = ("LOREWELL_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENAI_", "ANTHROPIC_")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The user's home. Lorewell's own is `.lorewell` in it."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    for name in list(os.environ):
+        if name.startswith(_CLEARED) or name in ("EDITOR", "VISUAL", "NO_COLOR"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("LOREWELL_SERVICE", "off")
+    monkeypatch.chdir(folder)
+    yield folder
+    _stop_processes_of(folder)
+
+
+@pytest.fixture
+def service(monkeypatch):
+    """Lets clients start the service."""
+    monkeypatch.delenv("LOREWELL_SERVICE")
+
+
+@pytest.fixture
+def model_dir(monkeypatch):
+    """The real model, for child processes too."""
+    if not ModelFiles.under(pinned_model(), MODELS).present():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("No model: run `make model`.")
+    monkeypatch.setenv("LOREWELL_MODEL_DIR", str(MODELS))
+    return MODELS
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def wiki(home, clock):
+    """A new, active wiki in ~/wiki, on the injected clock."""
+    made = init(home / "wiki", home / ".lorewell")[0]
+    made.clock = clock
+    return made
+
+
+@pytest.fixture
+def repo(home, monkeypatch):
+    """The current folder: a repository whose project is `shop`."""
+    folder = repository(home / "code/shop", "git@example.com:acme/shop.git")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def memory(wiki, repo):
+    """A person in `repo`, with no model."""
+    return Memory(wiki, Caller(cwd=str(repo), keyword_only=True))
+
+
+@pytest.fixture
+def hybrid(memory, model_dir):
+    """The same person, with the model."""
+    return memory.acting(keyword_only=False, model_dir=str(model_dir))
+
+
+def _stop_processes_of(home):
+    """Services and workers are detached, so they are found by their HOME."""
+    mark = f"HOME={home}\0".encode()
+    pids = set()
+    for file in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if mark in file.read_bytes():
+                pids.add(int(file.parent.name))
+    for file in home.parent.rglob("run/*.pid"):
+        pids.add(holder(str(file)))
+    for pid in pids - {os.getpid(), None}:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
