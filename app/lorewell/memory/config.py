@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from lorewell.memory.durations import duration
 from lorewell_indexer.errors import Invalid
 
 T = TypeVar("T")
@@ -69,6 +70,12 @@ class Lifetime:
     short_extension: str = "1h"
     mid_extension: str = "1d"
     promote_after: int = 5
+    session: str = "80d"  # unused for this long, a session page is archived
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, str) and value != "0" and duration(value) is None:
+                raise Invalid(f"lifetime.{name} must be a duration such as 6h or 7d, or 0")
 
 
 @dataclass(frozen=True)
@@ -134,19 +141,27 @@ def config_file(home: Path) -> Path:
 
 def load_config(home: Path) -> Config:
     """Reads the file each time, so that a running service follows it."""
+    return parse_config(config_text(home), str(config_file(home)))
+
+
+def config_text(home: Path) -> str:
     file = config_file(home)
     try:
-        return parse_config(file.read_text("utf-8-sig"), str(file))
+        return file.read_bytes().decode("utf-8-sig")
     except FileNotFoundError:
-        return parse_config("", str(file))
+        return ""
     except UnicodeDecodeError:
         raise Invalid(f"{file} is not UTF-8. Save it as UTF-8.") from None
+
+
+def parse_table(table: dict[str, Any]) -> Config:
+    return _section(Config, table, "")
 
 
 @lru_cache(maxsize=4)
 def parse_config(text: str, source: str) -> Config:
     try:
-        return _section(Config, tomllib.loads(text), "")
+        return parse_table(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, Invalid) as error:
         raise Invalid(f"{source}: {error}. Correct it there.") from None
 

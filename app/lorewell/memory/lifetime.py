@@ -1,26 +1,18 @@
 """When a page stops being recalled."""
 
-import re
 from datetime import UTC, datetime
 
+from lorewell.memory import tiers, usage
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import duration as duration
+from lorewell.memory.scopes import is_scope_file
+from lorewell.memory.tiers import TIERS as TIERS
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.dates import parse_time, stamp
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields
-
-TIERS = ("short", "mid", "long")
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000, "y": 31_536_000}
-_DURATION = re.compile(
-    r"(?:in )?\+?(\d{1,5}(?:\.\d+)?) ?(mo|[smhdwy])"
-    r"(?:ec(?:ond)?|in(?:ute)?|(?:ou)?r|ay|(?:ee)?k|nth|(?:ea)?r)?s?"
-)
-
-
-def duration(text: str) -> float | None:
-    """Seconds for `6h`, `7d` or `2 weeks`; None for anything else."""
-    found = _DURATION.fullmatch(text.strip().lower())
-    return float(found[1]) * _UNITS[found[2]] if found else None
+from lorewell_indexer.wiki.page import Entry
 
 
 def stamp_of(moment: float) -> str:
@@ -46,21 +38,39 @@ def past_moment(when: str, now: float, *, end_of_day: bool = False) -> float:
 
 def expired(memory: Memory) -> frozenset[str]:
     """The filed pages whose time has passed."""
-    now = memory.now()
-    ends = memory.wiki.derived("expiries", lambda: _expiries(memory))
-    return frozenset(path for path, end in ends.items() if end < now)
+    now, rules = memory.now(), memory.config.lifetime
+    # Use only ever lengthens a life, so it is looked up for the few that would be over without.
+    lapsed = [entry for end, entry in mortal(memory) if end < now]
+    used = usage.uses(memory, lapsed)
+    return frozenset(e.path for e in lapsed if tiers.end_of(e, used[e.path], rules) < now)
+
+
+def mortal(memory: Memory) -> list[tuple[float, Entry]]:
+    """The filed pages that have an end, each with the end that its header gives."""
+    return memory.wiki.derived(("mortal", memory.config.lifetime), lambda: _mortal(memory))
 
 
 def renew(memory: Memory, draft: Draft, path: str) -> None:
-    """For a page that comes back from the archive."""
-    if (entry := memory.lookup.entry(path)) and "expires" in entry.fields:
-        draft.write(path, set_fields(draft.text(path), {"expires": None}))
+    """For a page that comes back from the archive: no expiry, and a whole life ahead."""
+    if (entry := memory.lookup.entry(path)) is None or entry.problem:
+        return
+    rules = memory.config.lifetime
+    life = tiers.life_of(tiers.written_tier(entry), rules)
+    if entry.type == "session":
+        life = min(life, tiers.life_of("session", rules))
+    kept = {} if life == tiers.NEVER else {"kept_until": stamp_of(memory.now() + life)}
+    draft.write(path, set_fields(draft.text(path), {"expires": None, **kept}))
 
 
-def _expiries(memory: Memory) -> dict[str, float]:
-    scopes = memory.scopes
-    paths = (path for _, path in memory.lookup.facts("expires") if scopes.place(path).is_filed)
-    ends = (
-        (e.path, e.fields.time("expires", end_of_day=True)) for e in memory.lookup.entries(paths)
-    )
-    return {path: end.timestamp() for path, end in ends if end}
+def _mortal(memory: Memory) -> list[tuple[float, Entry]]:
+    lookup, scopes, rules = memory.lookup, memory.scopes, memory.config.lifetime
+    if tiers.life_of("long", rules) == tiers.NEVER:
+        paths = {path for _, path in lookup.facts("expires")}
+        paths.update(lookup.having(["tier"], "short", "mid"))
+    else:
+        paths = set(lookup.revisions(Filter()))
+    filed = (path for path in paths if scopes.place(path).is_filed and not is_scope_file(path))
+    # A header that cannot be read may say `pinned`.
+    entries = (entry for entry in lookup.entries(filed) if not entry.problem)
+    ends = ((tiers.end_of(entry, tiers.UNUSED, rules), entry) for entry in entries)
+    return [(end, entry) for end, entry in ends if end < tiers.NEVER]

@@ -1,0 +1,172 @@
+"""The tools for feedback, messages and tidying. None of them can approve a proposal."""
+
+import json
+from dataclasses import asdict
+from typing import Literal
+
+from lorewell.mcp.tool import Tool
+from lorewell.memory import (
+    feedback,
+    keywords,
+    lint,
+    merging,
+    messages,
+    retiring,
+    review,
+    similar,
+    statistics,
+    sweeping,
+)
+from lorewell.memory.core import Memory
+from lorewell.memory.presenting import wrapped
+from lorewell.memory.reach import Reach, known_project
+from lorewell_indexer.errors import Invalid
+
+_MAX_LINES = 40
+_PREVIEW_CHARS = 100
+Chore = Literal[
+    "lint", "stats", "recent", "similar", "keywords", "suggest", "inbox",
+    "merge", "resolve", "confirm", "promote", "restore", "sweep",
+]  # fmt: skip
+
+
+def memory_feedback(
+    memory: Memory,
+    ref: str,
+    verdict: Literal["helpful", "not_helpful", "stale", "wrong"],
+    reason: str = "",
+    project: str = "",
+) -> str:
+    """Say how a recalled page served you. This changes its rank and how long it is kept;
+    stale and wrong also flag it for review."""
+    given = feedback.give(_in(memory, project), ref, verdict, reason)
+    return f"Recorded {given.verdict} for {given.path}." + " It is flagged." * given.flagged
+
+
+def memory_message(
+    memory: Memory,
+    action: Literal["send", "list", "pop", "cancel"],
+    to: str = "",
+    body: str = "",
+    subject: str = "",
+    id: str = "",
+    box: Literal["inbox", "outbox"] = "inbox",
+    all: bool = False,
+    project: str = "",
+) -> str:
+    """Requests between projects. send: `body` to the existing project `to`. list: look at a
+    `box`, claiming nothing. pop: claim the oldest, or `id`, once only. cancel: take back your
+    `id`, or `all`. `project` is yours, if not the current folder's."""
+    memory = _in(memory, project)
+    if action == "send":
+        sent = messages.send(memory, to, body, subject)
+        return f"Sent message {sent.id} to {sent.to}."
+    if action == "pop":
+        popped = messages.pop(memory, id)
+        return messages.presented(popped) if popped else "No message is waiting."
+    if action == "cancel":
+        if bool(id) == all:
+            raise Invalid("Give the message's `id`, or else `all`.")
+        return f"Cancelled: {', '.join(m.id for m in messages.cancel(memory, id)) or 'none'}."
+    found = messages.inbox(memory) if box == "inbox" else messages.outbox(memory)
+    return _listed(
+        f"in the {box}",
+        [
+            f"{m.id} from {m.sender or m.agent} to {m.to}: {(m.subject or m.body)[:_PREVIEW_CHARS]}"
+            for m in found
+        ],
+    )
+
+
+def memory_maintain(
+    memory: Memory,
+    action: Chore,
+    ref: str = "",
+    refs: list[str] | None = None,
+    revisions: list[str] | None = None,
+    title: str = "",
+    body: str | None = None,
+    tag: str = "",
+    apply: bool = False,
+    project: str = "",
+) -> str:
+    """Keep memory tidy and true. Reports: lint, stats, recent, similar and keywords (of `ref`),
+    suggest (merges, by `tag`), inbox (proposals awaiting the user). Changes: merge `refs` into
+    the first, given their `revisions` and optionally a new `title` and `body`; resolve `refs`
+    [winner, loser]; confirm `ref` once checked against the code; promote `ref` to keep it for
+    good; restore `ref` from the archive. sweep (archives expired pages) and lint (fixes the
+    mechanical) change nothing without `apply`."""
+    memory, pages = _in(memory, project), refs or []
+    match action:
+        case "lint":
+            findings = lint.lint(memory, project)
+            fixed = lint.fix(memory, findings) if apply else []
+            lines = [f"{f.path} [{f.rule}] {f.message}" for f in findings if f not in fixed]
+            done = _outcome(memory, f"Fixed {len(fixed)}.") + "\n" if fixed else ""
+            return done + _listed(f"found {lint.summary(findings)}", lines)
+        case "sweep":
+            swept = sweeping.sweep(memory, dry_run=not apply)
+            lines = [f"{fate}: {path}" for fate, paths in vars(swept).items() for path in paths]
+            return _outcome(memory, _listed("swept" if apply else "to sweep with `apply`", lines))
+        case "merge":
+            if len(revisions or []) != len(pages) or not all(revisions or []):
+                raise Invalid("Give `refs`, and in `revisions` the revision that you read of each.")
+            seen = dict(zip(pages, revisions or [], strict=True))
+            saved = merging.merge(memory, pages, title=title, body=body, revisions=seen)
+        case "resolve":
+            if len(pages) != 2:
+                raise Invalid("Give `refs` as [winner, loser].")
+            saved = merging.resolve(memory, pages[0], pages[1])
+        case "confirm":
+            saved = feedback.confirm(memory, ref)
+        case "promote":
+            saved = sweeping.promote(memory, ref)
+        case "restore":
+            moves = retiring.restore(memory, [ref]).moves
+            return _outcome(memory, f"Restored {', '.join(moves.values())}.")
+        case _:
+            return _report(memory, action, ref, tag, project)
+    return _outcome(memory, f"Done: {saved.title} ({saved.path}), revision {saved.revision}.")
+
+
+def _report(memory: Memory, action: Chore, ref: str, tag: str, project: str) -> str:
+    match action:
+        case "stats":
+            return wrapped(json.dumps(asdict(statistics.statistics(memory, project))))
+        case "keywords":
+            return wrapped(", ".join(keywords.keywords(memory, ref)))
+        case "recent":
+            entries = statistics.recent(memory, Reach(tags=(tag,) if tag else ()))
+            return _listed("recent", [f"{entry.title} ({entry.path})" for entry in entries])
+        case "similar":
+            lines = [
+                f"{s.entry.title} ({s.entry.path}), {s.score:.2f} by {s.by}"
+                for s in similar.similar(memory, ref)
+            ]
+            return _listed("similar", lines)
+        case "suggest":
+            lines = [
+                f"{s.reason}: " + ", ".join(f"{p} (revision {r})" for p, r in s.revisions.items())
+                for s in merging.suggestions(memory, project, tag)
+            ]
+            return _listed("merges to consider", lines)
+    lines = [f"{p.id}: {p.title}" for p in review.list_proposals(memory)]
+    return _listed("waiting for the user to review", lines)
+
+
+def _in(memory: Memory, project: str) -> Memory:
+    return memory.acting(project=known_project(memory, project).project) if project else memory
+
+
+def _outcome(memory: Memory, done: str) -> str:
+    held = "Proposed. Nothing changes until the user keeps it in their review inbox."
+    return held if memory.last_proposal else done
+
+
+def _listed(what: str, lines: list[str]) -> str:
+    more = f", of which the first {_MAX_LINES}" if len(lines) > _MAX_LINES else ""
+    text = "\n".join(" ".join(line.split()) for line in lines[:_MAX_LINES])
+    return f"{len(lines)} {what}{more}:\n{wrapped(text)}" if lines else f"0 {what}."
+
+
+TOOLS = (Tool(memory_feedback), Tool(memory_message), Tool(memory_maintain))
