@@ -1,0 +1,58 @@
+"""`lorewell profile`: separate wikis, such as work and personal."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.output import Json, report, table, tell
+from lorewell.client import locations
+from lorewell.memory import profiles
+
+app = typer.Typer()
+profile = typer.Typer(help="Keep separate wikis, such as work and personal.")
+app.add_typer(profile, name="profile")
+Name = Annotated[str, typer.Argument(help="The profile's name.")]
+
+
+@profile.callback(invoke_without_command=True)
+def by_default(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_profiles(as_json)
+
+
+@profile.command("list")
+def list_profiles(as_json: Json = False) -> None:
+    """List the profiles. A star marks the active one."""
+    found = profiles.list_profiles(Path(locations.home()))
+    rows = (("*" * p.active, p.name, p.folder) for p in found)
+    report(as_json, {"profiles": found}, table(rows) or "There are no profiles.")
+
+
+@profile.command()
+def add(
+    name: Annotated[str, typer.Argument(help="By default, two words are chosen.")] = "",
+    folder: Annotated[Path | None, typer.Option(help="By default, ~/lorewell-NAME.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add a profile, with a new wiki or a folder that you have."""
+    added = profiles.add(Path(locations.home()), name, folder)
+    hint = f"Switch to it with `lorewell profile use {added.name}`."
+    report(as_json, added, f"Added {added.name}, in {added.folder}. {hint}")
+
+
+@profile.command()
+def use(name: Name, as_json: Json = False) -> None:
+    """Switch to a profile. Running agents follow with their next prompt."""
+    active = profiles.use(Path(locations.home()), name)
+    report(as_json, active, f"Using {active.name}, in {active.folder}.")
+    if os.environ.get("LOREWELL_WIKI") and locations.wiki() != active.folder:
+        tell(f"Where LOREWELL_WIKI is set, as it is here, the wiki is still {locations.wiki()}.")
+
+
+@profile.command()
+def remove(name: Name, as_json: Json = False) -> None:
+    """Forget a profile. Its folder stays."""
+    removed = profiles.remove(Path(locations.home()), name)
+    report(as_json, removed, f"Removed {removed.name}. Its pages are still in {removed.folder}.")

@@ -1,0 +1,100 @@
+"""Settings, and the switches that turn memory on and off."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory
+from lorewell.cli.output import Json, report
+from lorewell.client import locations
+from lorewell.memory import settings, switches
+from lorewell.memory.config import config_file
+
+app = typer.Typer()
+config = typer.Typer(help="Show and change the settings.")
+app.add_typer(config, name="config")
+Key = Annotated[str, typer.Argument(help="A setting, such as lifetime.mid.")]
+Here = Annotated[bool, typer.Option("--here", help="Only the current folder's project.")]
+Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
+
+
+@config.callback(invoke_without_command=True)
+def by_default(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        show(as_json)
+
+
+@config.command()
+def show(as_json: Json = False) -> None:
+    """Print every setting in force."""
+    found = settings.all_settings(_home())
+    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in found.items())
+    report(as_json, found, [f"# {config_file(_home())}", *lines])
+
+
+@config.command()
+def get(key: Key, as_json: Json = False) -> None:
+    """Print one setting."""
+    value = settings.get(_home(), key)
+    report(as_json, {"key": key, "value": value}, [_shown(value)])
+
+
+@config.command("set")
+def set_value(
+    key: Key,
+    value: Annotated[str, typer.Argument(help="For a list: a, b.")],
+    as_json: Json = False,
+) -> None:
+    """Change one setting. The file's comments stay."""
+    stored = settings.set_text(_home(), key, value)
+    report(as_json, {"key": key, "value": stored}, f"{key} = {_shown(stored)}")
+
+
+@config.command()
+def unset(key: Key, as_json: Json = False) -> None:
+    """Return one setting to its default."""
+    settings.unset(_home(), key)
+    report(as_json, {"key": key}, f"{key} is no longer set.")
+
+
+@app.command()
+def on(
+    here: Here = False,
+    project: Project = "",
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Let the project follow the global switch.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Turn memory on for agents, everywhere or in one project."""
+    _switch("follow" if follow else "on", here or follow, project, as_json)
+
+
+@app.command()
+def off(here: Here = False, project: Project = "", as_json: Json = False) -> None:
+    """Turn memory off for agents, everywhere or in one project. The pages stay."""
+    _switch("off", here, project, as_json)
+
+
+def _switch(position: str, here: bool, project: str, as_json: bool) -> None:
+    memory = open_memory()
+    if here or project:
+        now = switches.switch_project(memory, position, project)
+    else:
+        now = switches.switch_globally(memory, position == "on")
+    lines = [f"Memory is {'on' if now.enabled else 'off'} globally."]
+    if now.project:
+        why = "follows that" if now.position == "follow" else f"is set to {now.position}"
+        lines.append(f"Project {now.project} {why}.")
+    report(as_json, now, lines)
+
+
+def _shown(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _home() -> Path:
+    """Settings are reached without the wiki, so that a bad one can always be mended."""
+    return Path(locations.home())

@@ -1,0 +1,80 @@
+"""Similar pages, keywords, merging and resolving."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
+from lorewell.cli.output import Json, Reason, Ref, report, table
+from lorewell.memory import keywords, merging, similar
+from lorewell.memory.reach import Reach
+
+app = typer.Typer()
+Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
+
+
+@app.command("similar")
+def list_similar(
+    ref: Ref,
+    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
+    limit: Limit = 10,
+    as_json: Json = False,
+) -> None:
+    """List the pages most like one: by meaning with the model, else by keywords."""
+    found = similar.similar(open_memory(), ref, limit, Reach(all=True) if all_projects else None)
+    rows = (
+        (f"{s.score:.2f}", s.entry.title, s.entry.path, "duplicate" * s.duplicate) for s in found
+    )
+    report(as_json, {"pages": [s.as_json() for s in found]}, table(rows) or "No page is like it.")
+
+
+@app.command("keywords")
+def list_keywords(ref: Ref, limit: Limit = 10, as_json: Json = False) -> None:
+    """List the words that tell a page from the others."""
+    words = keywords.keywords(open_memory(), ref, limit)
+    report(as_json, {"keywords": words}, words)
+
+
+@app.command()
+def merge(
+    refs: Annotated[
+        list[str] | None, typer.Argument(metavar="[REF]...", help="The first takes in the rest.")
+    ] = None,
+    title: Annotated[str, typer.Option(help="The merged page's title.")] = "",
+    body: Annotated[str | None, typer.Option(help="Its text, or -, in place of theirs.")] = None,
+    revisions: Annotated[
+        list[str] | None, typer.Option("--revision", help="Each page's, in order, as you read it.")
+    ] = None,
+    suggest: Annotated[bool, typer.Option("--suggest", help="List what could be merged.")] = False,
+    project: Annotated[str, typer.Option(help="Suggest only in this project.")] = "",
+    tag: Annotated[str, typer.Option(help="Suggest only with this tag.")] = "",
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Make one page of several. With no page, suggest which."""
+    if refs and (suggest or project or tag):
+        raise typer.BadParameter("--suggest, --project and --tag take no pages.")
+    if revisions and len(revisions) != len(refs or ()):
+        raise typer.BadParameter("Give one --revision for each page, in the same order.")
+    body, memory = body and text_or_stdin(body), open_memory()
+    if not refs:
+        found = merging.suggestions(memory, project, tag)
+        lines = [
+            f"{s.scope}, {s.reason}:\n  lorewell merge {shlex.join(s.revisions)}" for s in found
+        ]
+        report(as_json, {"suggestions": found}, lines or "Nothing to merge.")
+        return
+    seen = dict(zip(refs, revisions or (), strict=False))
+    saved = merging.merge(memory, refs, title=title, body=body, revisions=seen, reason=reason)
+    report(as_json, saved, f"Merged into {saved.path}, revision {saved.revision}")
+    wake_service(memory)
+
+
+@app.command()
+def resolve(winner: Ref, loser: Ref, reason: Reason = "", as_json: Json = False) -> None:
+    """Settle a contradiction: the winner supersedes the loser."""
+    memory = open_memory()
+    saved = merging.resolve(memory, winner, loser, reason)
+    report(as_json, saved, f"{saved.path} stands. The other is kept, and no longer recalled.")
+    wake_service(memory)

@@ -1,0 +1,131 @@
+"""Lifetimes, feedback, lint and statistics."""
+
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.opening import open_memory, wake_service
+from lorewell.cli.output import DryRun, Json, Reason, Ref, counted, report, table, tell
+from lorewell.memory import feedback, lint, statistics, sweeping
+from lorewell.memory.lifetime import past_moment, stamp_of
+from lorewell.memory.reach import Reach
+
+app = typer.Typer()
+Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
+
+
+@app.command()
+def sweep(dry_run: DryRun = False, as_json: Json = False) -> None:
+    """Archive expired pages and faded session pages, and record what use has earned."""
+    memory = open_memory()
+    swept = sweeping.sweep(memory, dry_run)
+    lines = table((fate, path) for fate, paths in vars(swept).items() for path in paths)
+    outcome = (
+        f"{'Would archive' if dry_run else 'Archived'} {counted(len(swept.archived), 'page')}."
+    )
+    data = {"archived": swept.archived, **vars(swept), "dry_run": dry_run}
+    report(as_json, data, [*lines, outcome] if lines else "Nothing to sweep.")
+    if memory.last_change:
+        wake_service(memory)
+
+
+@app.command()
+def promote(
+    ref: Ref,
+    tier: Annotated[str, typer.Option(help="short, mid or long.")] = "long",
+    as_json: Json = False,
+) -> None:
+    """Keep a page for good, or move it to another tier. This clears its expiry."""
+    saved = sweeping.promote(open_memory(), ref, tier)
+    report(as_json, saved, f"{saved.path} is in the {tier.lower()} tier.")
+
+
+@app.command("feedback")
+def give_feedback(
+    ref: Ref,
+    verdict: Annotated[str, typer.Argument(help=", ".join(feedback.VERDICTS))],
+    reason: Reason = "",
+    as_json: Json = False,
+) -> None:
+    """Say how a page served you. Stale and wrong flag it for review."""
+    given = feedback.give(open_memory(), ref, verdict, reason)
+    flagged = " It is flagged until you run `lorewell confirm`." * given.flagged
+    report(as_json, given, f"Recorded {given.verdict} for {given.path}.{flagged}")
+
+
+@app.command()
+def confirm(
+    ref: Ref,
+    until: Annotated[str, typer.Option(help="When to check it again: a date, or 90d.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Say that a page still holds, for the code as it is committed now."""
+    saved = feedback.confirm(open_memory(), ref, until)
+    text = f"Confirmed {saved.path}." if saved.changed else f"{saved.path} was not in doubt."
+    report(as_json, saved, text)
+
+
+@app.command("lint")
+def run_lint(
+    project: Project = "",
+    summary: Annotated[bool, typer.Option("--summary", help="Only count each rule.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix what takes no judgement.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List what is broken, stale, repeated or contradictory."""
+    memory = open_memory()
+    findings = lint.lint(memory, project)
+    fixed = lint.fix(memory, findings) if fix else []
+    if fixed:
+        findings = lint.lint(memory, project)
+    counts = lint.summary(findings)
+    lines = [f"{f.path}: fixed {f.rule}: {f.fix.description}" for f in fixed if f.fix]
+    lines += (
+        table(counts.items()) if summary else [f"{f.path}: {f.rule}: {f.message}" for f in findings]
+    )
+    data = {"problems": [f.as_json() for f in findings], "summary": counts}
+    report(as_json, data | {"fixed": [f.as_json() for f in fixed]}, lines)
+    if not as_json:
+        fixable = sum(finding.fix is not None for finding in findings)
+        tell(f"{counted(len(findings), 'problem')}." + f" --fix mends {fixable}." * bool(fixable))
+
+
+@app.command()
+def stats(project: Project = "", as_json: Json = False) -> None:
+    """Count the pages by scope, type, tier and state."""
+    found = statistics.statistics(open_memory(), project)
+    rows = [
+        (
+            name.replace("_", " "),
+            ", ".join(f"{k} {n:,}" for k, n in value.items())
+            if isinstance(value, dict)
+            else f"{value:,}",
+        )
+        for name, value in vars(found).items()
+        if name == "pages" or (value and name != "most_used")
+    ]
+    rows += [("most used", f"{used.path} ({used.uses})") for used in found.most_used]
+    report(as_json, found, table(rows))
+
+
+@app.command()
+def recent(
+    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
+    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    since: Annotated[str, typer.Option(help="Changed since a date, or within 7d.")] = "",
+    limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """List the pages that changed last."""
+    memory = open_memory()
+    start = past_moment(since, memory.now()) if since else None
+    pages = [
+        {
+            "updated": stamp_of(entry.updated),
+            "agent": entry.fields.text("agent"),
+            "title": entry.title,
+            "path": entry.path,
+        }
+        for entry in statistics.recent(memory, Reach(all_projects, project, since=start), limit)
+    ]
+    report(as_json, {"pages": pages}, table(list(page.values()) for page in pages))
