@@ -11,6 +11,7 @@ MAX_EVENT_BYTES = 8_000_000
 _INPUT_SECONDS = 0.8
 _PICKUP_SECONDS = 0.3
 _START_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS = 3.0, 1.0, 0.5
+_SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"env", b"timeout")
 _START_EVENTS = ("sessionstart", "subagentstart", "agentspawn")
 _PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt", "preinvocation")
 
@@ -31,6 +32,7 @@ def _answer(arguments: list[str]) -> bytes:
         read_all(0, time.monotonic() + _INPUT_SECONDS)
         return b""
     key = os.urandom(8).hex()
+    os.environ["LOREWELL_HOST_PID"] = _host_pid()
     remote = bool(os.environ.get("LOREWELL_SERVER"))
     module = "lorewell.web.remote_hook" if remote else "lorewell.hooks"
     worker = wire.python_command(module, host, named_event, key)
@@ -67,6 +69,20 @@ def _answer(arguments: list[str]) -> bytes:
         with open(file, "rb") as stream:
             return stream.read()
     return answer or b""
+
+
+def _host_pid() -> str:
+    """The nearest ancestor that is no shell, so that a killed host can be found dead."""
+    pid = b"%d" % os.getppid()
+    try:
+        while True:
+            with open(b"/proc/%s/stat" % pid, "rb", buffering=0) as stream:
+                name, _, rest = stream.read().partition(b"(")[2].rpartition(b")")
+            if name not in _SHELLS:
+                return pid.decode()
+            pid = rest.split()[1]
+    except OSError:
+        return ""
 
 
 def _run_worker(command: list[str], payload: bytes, deadline: float) -> bytes | None:

@@ -31,7 +31,9 @@ def waiting_claims(identity: Identity, scopes: Scopes, state: State) -> dict[str
         return {}
     claims = {"persona": marker.text("persona")} if marker.text("persona") else {}
     project = scopes.project(marker.text("project"))
-    if project and (remotes := remotes_of(project)) and identity.remote not in remotes:
+    # A project that is part of a repository has the remote `host/path#subfolder`.
+    remotes = [remote.partition("#")[0] for remote in remotes_of(project)] if project else []
+    if remotes and identity.remote not in remotes:
         claims["project"] = marker.text("project")
     approved = state.get(f"marker:{marker.file}", {}) if claims else {}
     return {key: value for key, value in claims.items() if approved.get(key) != value}

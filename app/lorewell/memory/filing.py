@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -74,7 +75,8 @@ def own_project(memory: Memory, draft: Draft) -> Scope | None:
         return known or ensure_project(memory, draft, memory.caller.project)
     if identity is None or memory.folder_in_wiki is not None:
         return known
-    ties = _ties(identity)
+    name = belonging.claimed("project", identity, memory.scopes, memory.wiki.state)
+    ties = _ties(identity if name else replace(identity, marker=None))
     if known:
         gains_remote = identity.remote and not known.fields.get("remotes") and not identity.marker
         if ties and (belonging.is_unclaimed(known) or gains_remote):
@@ -82,7 +84,6 @@ def own_project(memory: Memory, draft: Draft) -> Scope | None:
         return known
     if identity.marker and (workspace := identity.marker.text("workspace")):
         ties["workspace"] = workspace
-    name = belonging.claimed("project", identity, memory.scopes, memory.wiki.state)
     if not name and is_too_broad(identity.folder):
         return None
     return ensure_project(memory, draft, name or _free_name(memory, identity), **ties)
@@ -117,10 +118,10 @@ def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
 def _ties(identity: Identity) -> dict[str, Value]:
     """A remote is the same on every machine, so a project that has one records no folder."""
     if identity.remote:
-        return {"remotes": [identity.remote]}
+        return {"remotes": [f"{identity.remote}#{identity.part}".rstrip("#")]}
     if is_too_broad(identity.folder):
         return {}
-    folder, home = identity.folder, Path.home().resolve()
+    folder, home = identity.folder / identity.part, Path.home().resolve()
     return {
         "folders": [f"~/{folder.relative_to(home)}" if folder.is_relative_to(home) else str(folder)]
     }

@@ -40,6 +40,15 @@ class Identity:
     def name(self) -> str:
         return self.remote.rpartition("/")[2] or self.folder.name
 
+    @property
+    def part(self) -> str:
+        """The subfolder of the checkout that a marker makes a project of its own, if any."""
+        if self.marker and self.checkout and self.marker.text("project"):
+            folder = self.marker.file.parent
+            if self.checkout in folder.parents:
+                return folder.relative_to(self.checkout).as_posix()
+        return ""
+
     def head(self) -> tuple[str, str]:
         """The branch and the commit that are checked out, where known."""
         if self.git_folder is None or self.common_folder is None:

@@ -22,6 +22,7 @@ class Reach:
     folder: str | None = None  # only what is under this folder, in any project
     shared: bool = True  # global pages
     unfiled: bool = True
+    sessions: bool = True  # the pages in each scope's sessions folder
     archive: bool = False  # the archive in place of live pages
     include_expired: bool = False
     include_superseded: bool = False
@@ -45,6 +46,8 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
             return False
         if place.scope is None:
             return reach.unfiled
+        if not reach.sessions and is_under(folder, f"{place.scope.folder}/sessions"):
+            return False
         if not place.scope.project:
             return reach.shared or bool(place.scope.persona)
         return projects is None or fold(place.scope.project) in projects

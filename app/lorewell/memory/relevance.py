@@ -15,7 +15,7 @@ _CANDIDATES = 8
 
 def relevant(memory: Memory, text: str, without: frozenset[str] = frozenset()) -> list[Hit]:
     """The filed pages that clearly bear on a prompt or an error, best first. Often none."""
-    within = filter_for(memory, Reach(unfiled=False))
+    within = filter_for(memory, Reach(unfiled=False, sessions=False))
     if not within.folders or not text.strip():
         return []
     query = Query(text[:_MAX_TEXT_CHARS], exact=True, literal=True)

@@ -39,13 +39,16 @@ class Cache:
 
     @classmethod
     def open(cls, home: Path) -> "Cache":
-        return cls(home / os.readlink(_link(home)))
+        return cls(_link(home).resolve(strict=True))
 
     @classmethod
     def create(cls, home: Path) -> "Cache":
         """A new, empty build in place of all others. Call it under the index lock."""
         for old in home.glob("index-*"):
-            old.unlink() if old.is_symlink() else shutil.rmtree(old, ignore_errors=True)
+            if old.is_dir() and not old.is_symlink():
+                shutil.rmtree(old, ignore_errors=True)
+            else:
+                old.unlink()
         cache = cls(Path(tempfile.mkdtemp(prefix="index-", dir=home)), create=True)
         _link(home).symlink_to(cache.folder.name)
         return cache

@@ -19,7 +19,9 @@ from lorewell_indexer.wiki.page import Page
 from lorewell_indexer.wiki.paths import fold, parent, stem
 
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
-WORD_KEYS = ("id", "status", "tier", "expires", "flag", "origin", "session", "check_until")
+WORD_KEYS = (
+    *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
+)
 LIST_KEYS = ("files", "entities", "contradicts", "supersedes")
 _KEPT_REMOVALS = 20_000
 _SCHEMA = """

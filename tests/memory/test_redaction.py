@@ -1,0 +1,92 @@
+import pytest
+
+from lorewell.memory import editing, reading, writing
+from lorewell.memory.redaction import Redactor
+from lorewell_indexer.errors import Invalid
+from support import git, write
+
+# Made up, and put together here so that no scanner takes this file for a leak.
+TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        *(
+            ("key {} here", prefix + TAIL)
+            for prefix in ("ghp_", "sk-", "sk-ant-api03-", "sk_live_")
+        ),
+        *(("({})", prefix + TAIL) for prefix in ("xoxb-", "glpat-", "AIza", "npm_", "github_pat_")),
+        ("id {}", "AKIA" + "IOSFODNN7EXAMPLE"),
+        ("jwt {}", f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}"),
+        ("postgres://app:{}@db.internal/shop", "hunter2"),
+        ("https://app:{}@host", "p@ss!word"),
+        ("redis://:{}@host", "swordfish"),
+        ("Authorization: Bearer {}", TAIL),
+        ("DB_PASSWORD={}", "swordfish"),
+        ("export AWS_SECRET_ACCESS_KEY={}", "wJalr/K7MDENG+bPxRfi"),
+        ('{{"api_key": "{}"}}', "plain words"),
+        ("password: {}", "hunter2!"),
+        ("clientSecret = '{}'", "abcd"),
+        ("curl 'https://h/x?access_token={}&a=1'", TAIL),
+        ("mysql --password {}", "hunter2"),
+        ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----\nafter", TAIL),
+        ("-----BEGIN PRIVATE KEY-----\n{}", TAIL),
+    ],
+)
+def test_secrets_go(template, secret):
+    redacted = Redactor()(template.format(secret))
+    assert secret not in redacted and secret[-5:] not in redacted
+    assert "[REDACTED:" in redacted
+    assert Redactor()(redacted) == redacted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b, id 550e8400-e29b-41d4-a716-446655440000",
+        "token = get_token(user)",
+        "password = request.form.password",
+        'api_key = os.environ["API_KEY"]',
+        "def login(password: string, token: Optional[str] = None):",
+        "if (token === expected) return token;",
+        "connect(password=password, token=self.token)",
+        "DB_PASSWORD=$DB_PASSWORD API_KEY=${KEY} TOKEN=<token> SECRET=your-secret-here",
+        "max_tokens = 4096000",
+        "The token: rotate it monthly. Bearer authentication is used.",
+        "git@example.com:acme/shop.git ssh://git@host:22/x http://localhost:8080/@me",
+        "task-runner-with-a-long-name-v2-final and sk-learn",
+        "👩‍💻 می‌خواهم\ttabs\r\n",
+    ],
+)
+def test_ordinary_text_and_code_stay(text):
+    assert Redactor()(text) == text
+
+
+def test_escapes_and_hidden_characters_go_and_hide_nothing():
+    text = f"\x1b[31mred\x1b[0m \x1b]0;title\x07\u202eevil\u2066 gh\u200bp_{TAIL}\0"
+    assert Redactor()(text) == "red evil [REDACTED:token]"
+
+
+def test_nothing_secret_reaches_a_file_the_index_or_git(memory, home):
+    secret = "ghp_" + TAIL
+    agent = memory.acting(kind="agent")
+    fields = {"description": secret, "tags": [secret]}
+    page = writing.add(agent, f"Use {secret}", secret, fields=fields, reason=secret)
+    editing.edit(agent, page.path, append=secret, fields={"password": "hunter2hunter2"})
+    stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
+    stored += git(memory.wiki.root, "log", "-p").encode()
+    assert TAIL.lower().encode() not in stored.lower() and b"hunter2" not in stored
+    assert page.redactions == 4
+
+
+def test_custom_patterns_the_allow_list_and_opting_out(memory):
+    home, token = memory.wiki.home, "ghp_" + TAIL
+    write(home, {"config.toml": "[redaction]\npatterns = ['ACME-\\d+']\nallow = ['^ghp_a1B2']"})
+    writing.add(memory.acting(), "A", f"ACME-42 {token}")
+    assert reading.read(memory, "A").body == f"[REDACTED:custom] {token}\n"
+    editing.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
+    assert memory.acting().redact("ACME-42\x1b[0m") == "ACME-42"
+    write(home, {"config.toml": "[redaction]\npatterns = ['(']"})
+    with pytest.raises(Invalid, match="regular expression"):
+        memory.acting().redact("x")

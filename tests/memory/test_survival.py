@@ -1,0 +1,132 @@
+"""Races, kills and full disks, with real processes."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from lorewell.memory import editing, finding, history, reading, writing
+from lorewell.memory.core import Memory
+from lorewell.memory.undoing import undo
+from lorewell.memory.wiki import Wiki
+from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.wiki import store
+from support import git, tree, write
+
+PRELUDE = """
+import os, signal, subprocess, sys
+from lorewell.memory import editing, moving, writing
+from lorewell.memory.core import Memory
+from lorewell.memory.setup import local_caller, open_wiki
+from lorewell_indexer.errors import Conflict
+memory = Memory(open_wiki(), local_caller())
+memory.wiki.refresh()
+"""
+RACER = """
+me = sys.argv[1]
+try:
+    writing.add(memory, "Same", me)
+    print("won")
+except Conflict:
+    pass
+for number in range(5):
+    writing.add(memory, "笔记" + "甲乙丙丁戊己庚辛"[int(me)] + "一二三四五"[number], "x")
+    editing.edit(memory, "Log", append=f"line {me} {number}")
+"""
+# Each line of input is a step to die at. A fork for each spares the imports.
+VICTIM = """
+for line in sys.stdin:
+    if not os.fork():
+        memory, left = Memory(open_wiki(), local_caller()), [int(line)]
+        def audit(event, arguments):
+            writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            if writes or event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "subprocess.Popen"):
+                left[0] -= 1
+                if left[0] == 0:
+                    os.kill(os.getpid(), signal.SIGKILL)
+        sys.addaudithook(audit)
+        exec(sys.argv[1])
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+"""
+
+
+def python(script, *arguments):
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def test_eight_processes_that_add_and_append_lose_nothing(memory):
+    writing.add(memory, "Log", "")
+    racers = [python(PRELUDE + RACER, str(number)) for number in range(8)]
+    outputs = [racer.communicate(timeout=300)[0] for racer in racers]
+    assert [racer.returncode for racer in racers] == [0] * 8
+    assert sorted(outputs) == [""] * 7 + ["won\n"]
+    assert len(set(reading.read(memory, "Log").body.splitlines())) == 40
+    assert finding.count_pages(memory) == 42
+    assert len(history.history(memory, limit=200)) == 83
+    assert git(memory.wiki.root, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    "operation", ["editing.edit(memory, 'i', append='more')", "moving.move(memory, ['a'], 'b/c')"]
+)
+def test_after_a_kill_at_any_step_the_operation_is_whole_or_absent(memory, operation):
+    root = memory.wiki.root
+    write(root, {"i.md": "[[a/x]] [y](a/y.md)", "a/x.md": "[i](../i.md)", "a/y.md": "y"})
+    history.record_outside_edits(memory.wiki)
+    before, outcomes = tree(root), []
+    with python(PRELUDE.rsplit("memory = ", 1)[0] + VICTIM, operation) as victim:
+        for step in range(1, 200):
+            print(step, file=victim.stdin, flush=True)
+            status = int(victim.stdout.readline())
+            assert status in (0, -signal.SIGKILL)
+            after = Memory(Wiki(root, memory.wiki.home), memory.caller)
+            after.wiki.refresh()
+            outcomes.append(files := tree(root))
+            assert set(after.lookup.bodies(files)) == set(files)
+            if files != before:
+                undo(after)
+                assert tree(root) == before
+            if status == 0:
+                break
+    whole = outcomes[-1]
+    assert whole != before and all(files in (before, whole) for files in outcomes)
+    assert outcomes.count(before) > 2 and outcomes.count(whole) > 2
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS, errno.EACCES])
+@pytest.mark.parametrize("failing", [1, 2, 3])
+def test_a_full_or_read_only_disk_leaves_the_old_pages(memory, monkeypatch, number, failing):
+    writing.add(memory, "Old", "x")
+    before, real, calls = tree(memory.wiki.root), store._write, []
+
+    def failing_write(file, data, flush=True):
+        calls.append(file)
+        real(file, data[: len(data) // 2] if len(calls) == failing else data)
+        if len(calls) == failing:
+            raise OSError(number, os.strerror(number), str(file))
+
+    monkeypatch.setattr(store, "_write", failing_write)
+    with pytest.raises(LorewellError, match=f"Nothing was saved: {os.strerror(number)}"):
+        writing.add(memory, "New", "y", supersedes=["Old"])
+    assert tree(memory.wiki.root) == before
+    assert editing.edit(memory, "Old", append="works again").changed
+
+
+def test_a_write_that_the_system_cuts_short_leaves_the_old_page(memory):
+    writing.add(memory, "Old", "x")
+    before = tree(memory.wiki.root)
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+try:
+    editing.edit(memory, "Old", body="word " * 100_000)
+except Exception as error:
+    print(error)
+"""
+    assert python(PRELUDE + script).communicate()[0].startswith("Nothing was saved: File too large")
+    assert tree(memory.wiki.root) == before
