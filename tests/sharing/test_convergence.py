@@ -1,0 +1,89 @@
+"""Three machines work at random, and every line that nobody removed must survive."""
+
+import os
+import random
+import re
+
+import pytest
+
+from lorewell.memory import editing, moving, retiring, writing
+from lorewell.memory.syncing.transport import Unreachable
+from lorewell_indexer.errors import LorewellError
+from support import git
+from support.machines import Machine, converge
+
+STEPS = 70
+SEEDS = range(int(os.environ.get("LOREWELL_TEST_SEEDS", "2")))
+TEXT = re.compile(r"text\d+x")
+
+
+class Crew:
+    def __init__(self, machines, seed):
+        self.machines, self.random = machines, random.Random(seed)
+        self.written, self.removed, self.offline_until = set(), set(), {}
+
+    def step(self, number):
+        machine = self.random.choice(self.machines)
+        pages = sorted(p for p in machine.files() if not re.search(r"_\w+\.md|_proposals", p))
+        actions = ["add", "append", "rewrite", "move", "drag", "delete", "archive", "sync", "leave"]
+        weights = [3, 4, 5, 2, 1, 1, 1, 6, 1]
+        action = self.random.choices(actions, weights)[0] if pages else "add"
+        page, text = pages and self.random.choice(pages), f"text{number}x"
+        if action == "leave":
+            self.offline_until[machine] = number + 15
+        elif action != "sync":
+            try:
+                getattr(self, action)(machine, page, text)
+            except LorewellError:  # A name that is taken, say. Nothing was changed.
+                return
+        elif self.offline_until.get(machine, 0) > number:
+            with machine.offline(), pytest.raises(Unreachable):
+                machine.sync()
+        else:
+            machine.sync()
+
+    def add(self, machine, page, text):
+        title, project = f"Page {self.random.randrange(8)}", self.random.choice(["shop", "blog"])
+        writing.add(machine.memory, title, f"{text}\nsecond\nthird", project=project)
+        self.written.add(text)
+
+    def append(self, machine, page, text):
+        editing.edit(machine.memory, page, append=text, fields={"tags": [text[4:]]})
+        self.written.add(text)
+
+    def rewrite(self, machine, page, text):
+        header, _, body = machine.read(page).rpartition("---\n")
+        lines = body.splitlines()
+        number = self.random.randrange(len(lines))
+        self.removed.add(lines[number])
+        lines[number] = text
+        machine.write({page: f"{header}---\n" + "\n".join(lines) + "\n"})
+        self.written.add(text)
+
+    def move(self, machine, page, text):
+        moving.move(machine.memory, [page], f"global/moved-{self.random.randrange(4)}.md")
+
+    def drag(self, machine, page, text):
+        (machine.root / page).rename(machine.root / f"global/dragged-{text[4:]}.md")
+
+    def delete(self, machine, page, text):
+        self.removed.update(TEXT.findall(machine.read(page)))
+        retiring.delete(machine.memory, [page])
+
+    def archive(self, machine, page, text):
+        retiring.archive(machine.memory, [page])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_three_machines_converge_with_no_text_lost(tmp_path, remote, seed):
+    machines = [Machine(tmp_path / name, remote) for name in "abc"]
+    crew = Crew(machines, seed)
+    for number in range(STEPS):
+        crew.step(number)
+    converge(*machines)
+    files = machines[0].files()
+    pages = b"".join(data for path, data in files.items() if "_proposals" not in path).decode()
+    assert crew.written - crew.removed <= set(TEXT.findall(pages)) and len(crew.written) > 15
+    assert "<<<<" not in pages and machines[0].memory.lookup.problems() == {}
+    assert len({git(machine.root, "rev-parse", "HEAD") for machine in machines}) == 1
+    assert all(git(machine.root, "status", "--porcelain") == "" for machine in machines)

@@ -1,0 +1,65 @@
+"""Several homes that sync through one bare repository."""
+
+import contextlib
+import os
+
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.setup import init
+from lorewell.memory.syncing.running import sync
+from support import git, tree, write
+
+
+def bare(folder, branch="main"):
+    folder.mkdir(parents=True)
+    git(folder, "init", "-q", "--bare", "-b", branch)
+    git(folder, "config", "receive.fsckObjects", "true")  # As the hosting services have it.
+    return folder
+
+
+class Machine:
+    def __init__(self, folder, remote, adopted=None):
+        write(folder / "wiki", adopted or {})
+        self.wiki = init(folder / "wiki", folder / ".lorewell")[0]
+        self.root, self.folder, self.remote = self.wiki.root, folder, remote
+
+    @property
+    def memory(self):
+        return self.within(self.folder)
+
+    def within(self, folder):
+        self.wiki.refresh()
+        caller = Caller(cwd=str(folder), keyword_only=True, environment=dict(os.environ))
+        return Memory(self.wiki, caller)
+
+    def sync(self, **options):
+        return sync(self.memory, str(self.remote), **options)
+
+    def write(self, files):
+        write(self.root, files)
+
+    def read(self, path):
+        return (self.root / path).read_bytes().decode()
+
+    def replace(self, path, old, new):
+        assert old in self.read(path)
+        self.write({path: self.read(path).replace(old, new)})
+
+    def files(self):
+        return tree(self.root)
+
+    @contextlib.contextmanager
+    def offline(self):
+        away = self.remote.with_name("away")
+        self.remote.rename(away)
+        try:
+            yield
+        finally:
+            away.rename(self.remote)
+
+
+def converge(*machines):
+    """Sync until all hold the same files, and return the conflicts that arose."""
+    conflicts = [c for machine in (*machines, *machines[:-1]) for c in machine.sync().conflicts]
+    assert all(machine.files() == machines[0].files() for machine in machines)
+    return conflicts
