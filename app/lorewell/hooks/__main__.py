@@ -1,7 +1,5 @@
 """Answers one event without the service. `lorewell-hook` starts it as `HOST EVENT KEY`."""
 
-import contextlib
-import logging
 import os
 import signal
 import sys
@@ -9,10 +7,6 @@ import time
 from pathlib import Path
 
 from lorewell.client import hook, locations
-from lorewell.hooks.handling import Request, handle
-from lorewell.memory.core import Memory
-from lorewell.memory.logs import log_to_file
-from lorewell.memory.setup import local_caller, open_wiki
 
 _INPUT_SECONDS = 2.0
 # With the service off, the host waits for this process. Otherwise it is detached.
@@ -22,20 +16,35 @@ _ATTACHED_SECONDS, _DETACHED_SECONDS = 8, 120
 def main() -> None:
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
     signal.alarm(_ATTACHED_SECONDS if locations.service_is_off() else _DETACHED_SECONDS)
-    log_to_file(Path(locations.home()))
-    host, event, key = sys.argv[1:]
     try:
-        payload = hook.read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
+        # Read before the slow imports: a large event keeps the hook waiting until it is taken.
+        _answer(hook.read_all(0, time.monotonic() + _INPUT_SECONDS)[0])
+    finally:
+        os._exit(0)
+
+
+def _answer(payload: bytes) -> None:
+    from lorewell.hooks.handling import Request, handle_opening
+    from lorewell.memory.core import Memory
+    from lorewell.memory.logs import log_to_file
+    from lorewell.memory.setup import local_caller, open_wiki
+
+    def open_memory() -> Memory:
         wiki = open_wiki(create=False)
         wiki.refresh()
-        answer = handle(Memory(wiki, local_caller()), Request(host, event, key, payload))
-        with contextlib.suppress(BrokenPipeError), open(1, "wb") as stdout:
+        return Memory(wiki, local_caller())
+
+    log_to_file(home := Path(locations.home()))
+    host, event, key = sys.argv[1:]
+    answer = handle_opening(open_memory, home, Request(host, event, key, payload))
+    try:
+        with open(1, "wb") as stdout:
             stdout.write(answer.output)
-        if answer.afterwards:
-            answer.afterwards()
-    except Exception as error:
-        logging.getLogger("lorewell.hooks").warning("The %s hook failed: %s", host, error)
-    os._exit(0)
+    except OSError:
+        if answer.unheard:
+            answer.unheard()
+    if answer.afterwards:
+        answer.afterwards()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,17 @@
 """Answers one hook event, in the service or in a process of its own."""
 
-import json
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
+from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
-from lorewell.memory.briefing import briefing
+from lorewell.hooks.exchange import Exchange
+from lorewell.hosts.dialects import Dialect, Event, dialect_of, read_event
+from lorewell.memory import hook_runs
 from lorewell.memory.core import Memory
-from lorewell.memory.presenting import entry_text, wrapped
-from lorewell.memory.relevance import relevant
-from lorewell_indexer.errors import Invalid
+from lorewell_indexer.errors import Invalid, LorewellError
 
 log = logging.getLogger(__name__)
 
@@ -27,27 +28,66 @@ class Request:
 class Answer:
     output: bytes = b""
     afterwards: Callable[[], None] | None = None  # work that the agent need not wait for
+    unheard: Callable[[], None] | None = None  # to call if the output could not be delivered
 
 
 def handle(memory: Memory, request: Request) -> Answer:
-    """Never raises: a failure is logged, and the agent is told nothing."""
+    """Never raises: a failure is recorded for `doctor`, and the agent is told nothing."""
+    return handle_opening(lambda: memory, memory.wiki.home, request)
+
+
+def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Request) -> Answer:
+    """As `handle`, where opening the wiki is itself something that can fail."""
+    name = request.event
+
+    def report(error: Exception) -> None:
+        expected = isinstance(error, LorewellError | OSError)
+        log.warning("The %s hook failed: %s", request.host, error, exc_info=not expected)
+        hook_runs.record_error(home, request.host, name, str(error) if expected else repr(error))
+
+    def guarded(*steps: Callable[[], object]) -> Callable[[], None]:
+        def run() -> None:
+            for step in steps:
+                try:
+                    step()
+                except Exception as error:
+                    report(error)
+
+        return run
+
     try:
-        return _answer(memory, request)
+        if len(request.payload) > MAX_EVENT_BYTES:
+            raise Invalid(f"The event is over {MAX_EVENT_BYTES // 10**6} MB.")
+        dialect = dialect_of(request.host)
+        event = read_event(dialect, request.payload, request.event)
+        name = event.name
+        hook_runs.record_run(home, request.host, name)
+        if event.moment is None:
+            return Answer()
+        memory = _as_agent(open_memory(), dialect, event)
+        exchange = Exchange(memory, request.host, dialect, event, request.key, report)
+        output = dialect.output(event, exchange.answer())
     except Exception as error:
-        log.warning("The %s hook failed: %s", request.host, error)
+        report(error)
         return Answer()
+    afterwards = guarded(*exchange.later) if exchange.later else None
+    return Answer(output, afterwards, guarded(exchange.withdraw) if output else None)
 
 
-def _answer(memory: Memory, request: Request) -> Answer:
-    if len(request.payload) > MAX_EVENT_BYTES:
-        raise Invalid(f"the event is over {MAX_EVENT_BYTES // 10**6} MB")
-    payload = json.loads(request.payload)
-    event = request.event or payload["hook_event_name"]
-    memory = memory.acting(cwd=payload.get("cwd") or memory.caller.cwd, kind="agent")
-    text = ""
-    if event == "SessionStart":
-        text = briefing(memory)
-    elif event == "UserPromptSubmit" and (hits := relevant(memory, payload["prompt"])):
-        text = wrapped("\n\n".join(entry_text(hit.entry, hit.body, hit.passage) for hit in hits))
-    output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
-    return Answer(json.dumps(output).encode() if text else b"")
+def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:
+    """A caller with no folder is on another machine, and keeps the name of its token."""
+    caller = memory.caller
+    cwd = caller.cwd and (event.cwd or caller.cwd)
+    # A host that names no session is taken to run one a day in each folder.
+    session = event.session or locations.key(
+        f"{int(memory.now() // 86_400)}/{event.cwd or cwd}/{dialect.agent}"
+    )
+    name = dialect.agent if cwd else caller.name or dialect.agent
+    return memory.acting(
+        kind="agent",
+        cwd=cwd,
+        name=name,
+        session=session if cwd else f"{session}@{name}",
+        model=event.model,
+        request_key="",
+    )

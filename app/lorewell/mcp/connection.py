@@ -3,17 +3,22 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
 from mcp.server.stdio import stdio_server
 
 from lorewell.client.relay import MAX_LINE_BYTES
+from lorewell.hosts.dialects import agent_name
+from lorewell.mcp.folders import Folders, turn_metadata
 from lorewell.mcp.server import build_server
+from lorewell.mcp.tool import Tool
 from lorewell.mcp.tools import TOOLS
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
+from lorewell.memory.presenting import one_line
+from lorewell.memory.sessions import running_session
 
 
 def serve_connection(
@@ -23,19 +28,31 @@ def serve_connection(
     memory_of: Callable[[Caller], Memory],
 ) -> None:
     """Returns when the other side hangs up. `options` are the relay's flags and its key."""
-    tools = [tool for tool in TOOLS if tool.read_only or not options["read_only"]]
+    tools = [tool for tool in _tool_set(options) if tool.read_only or not options["read_only"]]
+    folders = Folders(caller)
 
     def memory_for(context: Any) -> Memory:
-        client = context.session.client_params
-        return memory_of(
+        client, turn = context.session.client_params, turn_metadata(context)
+        name = agent_name(client.client_info.name) if client else "mcp"
+        # A host that Claude Code launched inherits its variable.
+        inherited = (
+            caller.environment.get("CLAUDE_CODE_SESSION_ID") if name == "claude-code" else ""
+        )
+        memory = memory_of(
             replace(
                 caller,
+                cwd=folders.current(context),
                 kind="agent",
-                name=client.client_info.name if client else "mcp",
+                name=one_line(name, 80),
+                session=str((context.meta or {}).get("sessionId") or inherited or ""),
+                model=str(turn.get("model") or ""),
                 read_only=options["read_only"],
                 request_key=f"{options['key']}/{context.request_id}",
             )
         )
+        if running := running_session(memory):
+            return memory.acting(session=running.id, model=memory.caller.model or running.model)
+        return memory
 
     async def run() -> None:
         server = build_server(tools, memory_for)
@@ -48,6 +65,14 @@ def serve_connection(
                 await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())
+
+
+def _tool_set(options: Mapping[str, Any]) -> Sequence[Tool]:
+    if not options.get("tools"):
+        return TOOLS
+    from lorewell.mcp.compat import tool_set
+
+    return tool_set(options["tools"])
 
 
 async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[str]:

@@ -9,15 +9,14 @@ from mcp import types
 from mcp.server.lowlevel import Server
 
 from lorewell import __version__
+from lorewell.mcp import prompts
 from lorewell.mcp.tool import Tool
 from lorewell.memory.core import AlreadyDone, Memory
-from lorewell_indexer.errors import LorewellError, NotFound
+from lorewell.memory.switches import is_on
+from lorewell_indexer.errors import LorewellError, NotFound, Refused
 
 log = logging.getLogger(__name__)
-INSTRUCTIONS = (
-    "Long-term memory shared by the user's coding agents. Search it before you start on "
-    "something, and save decisions, gotchas and preferences that will matter later."
-)
+_OFF = "The user has turned memory off here. Nothing was read or saved. Go on without it."
 
 
 def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> Server[Any]:
@@ -27,7 +26,14 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
     def run(context: Any, params: types.CallToolRequestParams) -> str:
         if params.name not in by_name:
             raise NotFound(f"There is no tool {params.name!r}. The tools: {', '.join(by_name)}.")
-        return by_name[params.name].call(memory_for(context), params.arguments or {})
+        memory, arguments = memory_for(context), params.arguments or {}
+        named = arguments.get("project")
+        places = [memory.acting(project=named)] if named and isinstance(named, str) else []
+        # A folder that is switched off stays off, whichever project its agent names.
+        places += [memory] if memory.caller.cwd or not places else []
+        if not all(map(is_on, places)):
+            raise Refused(_OFF)
+        return by_name[params.name].call(memory, arguments)
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in tools])
@@ -42,10 +48,18 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
             text, failed = f"Lorewell failed: {error!r}. Run `lorewell doctor`.", True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
+    async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
+        return prompts.listing()
+
+    async def get_prompt(context: Any, params: Any) -> types.GetPromptResult:
+        return prompts.prompt(params)
+
     return Server(
         "lorewell",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=prompts.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )

@@ -1,29 +1,119 @@
-"""What an agent is told when it starts."""
+"""What an agent is told when it starts, after compaction, and as a subagent."""
 
+from lorewell.memory import handoffs, messages, recall, session_ends
+from lorewell.memory.briefing_order import ranked
 from lorewell.memory.core import Memory
-from lorewell.memory.finding import count_pages, list_pages
-from lorewell.memory.presenting import entry_text, wrapped
+from lorewell.memory.finding import count_pages
+from lorewell.memory.handoffs import Handoff
+from lorewell.memory.injections import Given
+from lorewell.memory.liveness import is_over
+from lorewell.memory.presenting import (
+    MAX_HOOK_BYTES,
+    MORE,
+    WHOLE_BODY_CHARS,
+    Budget,
+    ago,
+    entry_text,
+    shortened,
+)
 from lorewell.memory.reach import Reach
+from lorewell.memory.recall import Told
+from lorewell.memory.staleness import cautions
+from lorewell.memory.switches import is_on
+from lorewell_indexer.wiki.page import Entry
 
-_CANDIDATES = 100
-_LEFT_OUT = "{} more pages were left out. Find them with memory_search."
+_LEFT_OUT = "{:,} more {} left out. Find them with memory_search."
+_CLOSING_CHARS = 70
+_SMALLEST_ENTRY = 60
+_MAX_TRIED = 80
 
 
 def briefing(memory: Memory) -> str:
-    """Standing guidance, then pinned and recent pages: as many whole entries as fit."""
-    reach = Reach(unfiled=False)
-    scopes = filter(None, (memory.project, memory.scopes.shared))
-    guidance = memory.lookup.entries(scope.file for scope in scopes if memory.can_see(scope.file))
-    pages = sorted(list_pages(memory, reach, _CANDIDATES), key=lambda entry: not entry.pinned)
-    bodies = memory.lookup.bodies(entry.path for entry in guidance + pages)
-    room = memory.config.briefing.max_chars - len(wrapped(_LEFT_OUT)) - 10
-    texts, left_out = [], count_pages(memory, reach)
-    for entry in [entry for entry in guidance if bodies[entry.path].strip()] + pages:
-        text = entry_text(entry, bodies[entry.path])
-        if len(text) + 2 <= room:
-            texts.append(text)
-            room -= len(text) + 2
-            left_out -= entry not in guidance
-    if left_out:
-        texts.append(_LEFT_OUT.format(left_out))
-    return wrapped("\n\n".join(texts)) if texts else ""
+    """What an agent starting in the caller's folder would be told. Nothing is claimed."""
+    return preview(memory).text
+
+
+def preview(memory: Memory, prompt: str = "") -> Told:
+    """The briefing, then what this prompt would recall after it. It leaves no trace."""
+    if not is_on(memory):
+        return Told()
+    start = compose(memory, next(iter(handoffs.waiting(memory)), None), others=True)
+    seen = frozenset(page.entry.path for page in start.pages)
+    later = recall.told(memory, recall.for_prompt(memory, prompt, seen) if prompt else [])
+    return Told("\n\n".join(filter(None, (start.text, later.text))), start.pages + later.pages)
+
+
+def compose(
+    memory: Memory, handoff: Handoff | None = None, others: bool = False, size: int = MAX_HOOK_BYTES
+) -> Told:
+    """The handoff, guidance, then as many whole entries as fit.
+
+    With `others` and no handoff, it opens with a session here that has not left one yet.
+    """
+    budget = Budget(memory.config.briefing.max_chars, size, spare=_CLOSING_CHARS)
+    shares = [min(budget.chars, size) * tenths // 10 for tenths in (6, 3, 1)]
+    if handoff:
+        any(budget.add(handoffs.handoff_text(memory, handoff, share)) for share in shares)
+    covered = handoff.session if handoff else _add_unfinished(memory, budget) if others else ""
+    if mail := messages.waiting(memory):
+        noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
+        budget.add(f"{noun} for this project. Read with memory_message, action pop.")
+    guidance, left_out = _add_guidance(memory, budget)
+    pages = _add_pages(memory, budget, covered)
+    left_out += count_pages(memory, Reach(unfiled=False)) - len(pages)
+    noun = "page was" if left_out == 1 else "pages were"
+    closing = _LEFT_OUT.format(left_out, noun) if left_out > 0 and budget.chars >= 0 else ""
+    return Told(budget.text(closing), guidance + pages)
+
+
+def _add_unfinished(memory: Memory, budget: Budget) -> str:
+    session = session_ends.unfinished(memory)
+    if session is None or not (body := session_ends.standing(memory, session)):
+        return ""
+    state = "was cut short" if is_over(session, memory.now()) else "may still be running"
+    when = ago(memory.now() - session.last)
+    text = f"## A session of {session.agent} here, active {when}, {state}\n{body.strip()}"
+    return session.id if budget.add(shortened(text, max(0, budget.chars // 2))) else ""
+
+
+def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
+    """The pages that were added, and how many found no room."""
+    scopes = memory.scopes
+    persona = scopes.persona(memory.persona) if memory.persona else None
+    files = [
+        s.file for s in (memory.project, persona, scopes.shared) if s and memory.can_see(s.file)
+    ]
+    bodies = {path: body.strip() for path, body in memory.lookup.bodies(files).items()}
+    entries = [entry for entry in memory.lookup.entries(files) if bodies.get(entry.path)]
+    added = []
+    for entry in sorted(entries, key=lambda entry: files.index(entry.path)):
+        title, body = f"## Guidance: {entry.title} ({entry.path})", bodies[entry.path]
+        # Even long guidance leaves room for pages.
+        limits = (max(0, budget.chars * tenths // 10) for tenths in (7, 2))
+        if any(budget.add(f"{title}\n{shortened(body, most, f' {MORE}')}") for most in limits):
+            added.append(Given(entry, "briefing", "it is standing guidance"))
+    return added, len(entries) - len(added)
+
+
+def _add_pages(memory: Memory, budget: Budget, covered_session: str) -> list[Given]:
+    def is_covered(entry: Entry) -> bool:
+        own = entry.fields.text("session") if entry.type == "session" else ""
+        return bool(own) and own == covered_session
+
+    order = [pair for pair in ranked(memory) if not is_covered(pair[0])][:_MAX_TRIED]
+    bodies = memory.lookup.bodies(entry.path for entry, _ in order)
+    warnings = cautions(memory, [entry for entry, _ in order])
+    added, has_skipped = [], False
+    for entry, reason in order:
+        is_summary = entry.type == "session" and not entry.pinned
+        if budget.chars < _SMALLEST_ENTRY or (is_summary and has_skipped):
+            break
+        if entry.path not in bodies or not (memory.wiki.root / entry.path).exists():
+            continue
+        body, notes = bodies[entry.path], warnings.get(entry.path, [])
+        whole = 0 if is_summary else WHOLE_BODY_CHARS
+        if budget.add(entry_text(entry, body, "", whole, notes)):
+            added.append(Given(entry, "briefing", reason))
+        else:
+            has_skipped = True
+    return added

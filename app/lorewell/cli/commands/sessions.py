@@ -1,0 +1,85 @@
+"""Captured sessions, and refiling what was done in throwaway folders."""
+
+from typing import Annotated
+
+import typer
+
+from lorewell.cli.commands.relocating import report_plan
+from lorewell.cli.opening import open_memory
+from lorewell.cli.output import DryRun, Json, Yes, confirm, counted, report, table, tell
+from lorewell.memory import digests, injections, relocating, session_pages, sessions
+from lorewell.memory.core import Memory
+from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.liveness import is_over
+from lorewell.memory.presenting import ago
+from lorewell.memory.sessions import Session
+
+app = typer.Typer()
+session_app = typer.Typer(help="See what agents did, and what they were told.")
+app.add_typer(session_app, name="session")
+
+
+@session_app.callback(invoke_without_command=True)
+def _bare(context: typer.Context, as_json: Json = False) -> None:
+    if context.invoked_subcommand is None:
+        list_sessions(as_json=as_json)
+
+
+@session_app.command("list")
+def list_sessions(
+    everywhere: Annotated[bool, typer.Option("--all", help="Of every project.")] = False,
+    limit: Annotated[int, typer.Option(min=1)] = 20,
+    as_json: Json = False,
+) -> None:
+    """List this project's sessions on this machine, latest first."""
+    memory = open_memory()
+    found = sessions.list_sessions(memory, everywhere, limit)
+    data = [_data(memory, session) for session in found]
+    rows = (
+        (s.id, s.agent, s.project or "-", ago(memory.now() - s.last), about["title"])
+        for s, about in zip(found, data, strict=True)
+    )
+    report(as_json, {"sessions": data}, table(rows) or "No session has been captured here.")
+
+
+@session_app.command()
+def show(
+    session_id: Annotated[str, typer.Argument(metavar="SESSION", help="Its id, or either end.")],
+    as_json: Json = False,
+) -> None:
+    """Show a session's turns, and each page that it was given with the reason."""
+    memory = open_memory()
+    session = sessions.find_session(memory, session_id)
+    given = injections.list_injections(memory, session.id, limit=-1)[::-1]
+    data = _data(memory, session)
+    for key, items in (("events", sessions.events(memory, session.id)), ("injections", given)):
+        data[key] = [vars(item) | {"time": stamp_of(item.time)} for item in items]
+    lines = [f"{session.agent} in {session.folder}, from {data['started']}", ""]
+    lines.append(session_pages.digest(memory, session) or "Nothing was captured.\n")
+    rows = table((item.trigger, item.path, item.reason) for item in given)
+    report(as_json, data, lines + (["Pages given:", *rows] if given else []))
+
+
+@app.command()
+def relocate(dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
+    """Move pages written in throwaway folders to the project that the work mostly touched."""
+    memory = open_memory()
+    plan = relocating.relocate(memory, dry_run=True)
+    if plan.moves and not dry_run:
+        if not yes:
+            tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
+        confirm(f"Move {counted(len(plan.moves), 'file')}?", yes)
+        plan = relocating.relocate(memory)
+    report_plan(plan, dry_run, as_json)
+
+
+def _data(memory: Memory, session: Session) -> dict[str, object]:
+    page = session_pages.page_of(memory, session.id)
+    return {
+        **{key: getattr(session, key) for key in ("id", "agent", "model", "project", "folder")},
+        "title": digests.title(sessions.events(memory, session.id)),
+        "started": stamp_of(session.started),
+        "last": stamp_of(session.last),
+        "running": not is_over(session, memory.now()),
+        "path": page and page.path,
+    }

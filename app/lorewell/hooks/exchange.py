@@ -1,0 +1,198 @@
+"""What one event sets off: what is captured, what the agent is told, and what can wait."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from lorewell.hosts.dialects import Dialect, Event
+from lorewell.memory import (
+    briefed,
+    briefing,
+    capture,
+    handoffs,
+    injections,
+    recall,
+    session_ends,
+    sessions,
+    usage,
+)
+from lorewell.memory.capture_policy import Policy
+from lorewell.memory.core import Memory
+from lorewell.memory.presenting import MAX_HOOK_BYTES, REMINDER_TAG, without_injected
+from lorewell.memory.recall import Recalled, Told
+from lorewell.memory.switches import is_on
+from lorewell_indexer.errors import Invalid, LorewellError
+
+_REMINDER = (
+    f"<{REMINDER_TAG}>If this session has settled a decision, met a gotcha or learned a "
+    f"preference that will matter later, save it with memory_write.</{REMINDER_TAG}>"
+)
+
+
+@dataclass
+class Exchange:
+    memory: Memory  # acting as the session's agent
+    host: str
+    dialect: Dialect
+    event: Event
+    key: str
+    report: Callable[[Exception], None]  # for a failure that need not stop the answer
+    later: list[Callable[[], object]] = field(default_factory=list)
+    _has_briefed: bool = False
+
+    def answer(self) -> str:
+        memory, moment = self.memory, self.event.moment
+        if not is_on(memory):
+            if moment == "start":
+                briefed.mark(memory, False)
+                briefed.keep_last(memory, self.host, b"")
+            return ""
+        if self._writes:
+            capture.attend(
+                memory, self._folder, begins=moment == "start", prompts=moment == "prompt"
+            )
+        match moment:
+            case "start":
+                return self._start()
+            case "subagent":
+                return self._logged(briefing.compose(memory))
+            case "prompt":
+                return self._prompt()
+            case "tool" | "before_tool":
+                return self._tool()
+        self._pause()
+        return ""
+
+    def withdraw(self) -> None:
+        """The hook gave up waiting, so what it was to say is still to be said."""
+        injections.withdraw(self.memory, self.key)
+        if self._has_briefed:
+            briefed.mark(self.memory, False)
+
+    @cached_property
+    def _folder(self) -> str:
+        return self.memory.caller.cwd or self.event.cwd
+
+    @cached_property
+    def _policy(self) -> Policy:
+        return Policy(self.memory, self._folder)
+
+    @property
+    def _writes(self) -> bool:
+        return not self.memory.caller.read_only and not self.memory.scopes.newer
+
+    @property
+    def _captures(self) -> bool:
+        return self._writes and self._policy.switch().captured
+
+    @property
+    def _is_heard(self) -> bool:
+        return self.event.moment in self.dialect.hears
+
+    def _start(self) -> str:
+        if problem := self._policy.problem():
+            self.report(Invalid(f"{problem}. Until then no file or command is captured."))
+        if self.event.source in ("compact", "clear"):
+            injections.compacted(self.memory)
+        if not self._is_heard:
+            briefed.mark(self.memory, False)
+            return ""
+        text = self._brief(claims=self.event.source != "compact")
+        self.later.append(self._keep_briefing)
+        return text
+
+    def _brief(self, claims: bool, size: int = MAX_HOOK_BYTES) -> str:
+        """A session that has claimed a handoff is given that one again, and claims no other."""
+        memory = self.memory
+        handoff = handoffs.claimed_by_caller(memory)
+        is_resumed = self.event.source == "resume"
+        if claims and self._writes and (handoff is None or is_resumed):
+            try:
+                session_ends.catch_up(memory, only_here=True)
+                handoff = handoffs.claim(memory, self._folder)
+            except (LorewellError, OSError) as error:
+                self.report(error)
+        self._has_briefed = True
+        briefed.mark(memory)
+        return self._logged(briefing.compose(memory, handoff, others=claims, size=size))
+
+    def _keep_briefing(self) -> None:
+        output = self.dialect.output(self.event, briefing.compose(self.memory).text)
+        briefed.keep_last(self.memory, self.host, output)
+
+    def _prompt(self) -> str:
+        memory, prompt = self.memory, without_injected(self.event.text)
+        self._record(lambda: capture.said(memory, "prompt", prompt))
+        if not self._is_heard:
+            return ""
+        reminder = _REMINDER if prompt and self._is_reminder_due() else ""
+        size, opening, shown = MAX_HOOK_BYTES - len(reminder) - 4, "", frozenset[str]()
+        if briefed.is_owed(memory, if_unknown="start" not in self.dialect.hears):
+            opening = self._brief(claims=True, size=size * 2 // 3)
+            shown = injections.in_context(memory, self.event.subagent)
+        found = recall.for_prompt(memory, prompt, shown | self._in_context()) if prompt else []
+        recalled = self._recalled(found, size - len(opening.encode()))
+        return "\n\n".join(filter(None, (opening, recalled, reminder)))
+
+    def _is_reminder_due(self) -> bool:
+        every = self.memory.config.remind_every
+        session = sessions.get(self.memory, self.memory.caller.session) if every else None
+        return session is not None and session.prompts % every == 0
+
+    def _tool(self) -> str:
+        memory, use = self.memory, self.event.tool
+        if use is None:
+            return ""
+        seen = capture.observed(memory, use, self._policy)
+        has_run = self.event.moment == "tool"
+        if has_run:
+            self._record(lambda: seen if capture.permitted(use, seen, self._policy) else [])
+        if not self._is_heard:
+            return ""
+        without, found = self._in_context(), []
+        for failure in (item for item in seen if item.kind == "failure" and has_run):
+            found += recall.for_error(memory, failure.detail, without)
+        files = [item.text for item in seen if item.kind in sessions.FILE_KINDS]
+        return self._recalled(found + recall.for_files(memory, files, without, self._root()))
+
+    def _root(self) -> str:
+        """Of a session on another machine, only the folder that it started in is known."""
+        if self.memory.caller.cwd:
+            return ""
+        session = sessions.get(self.memory, self.memory.caller.session)
+        folders = [folder for folder in (self._folder, session and session.folder) if folder]
+        return os.path.commonpath(folders) if folders else ""
+
+    def _pause(self) -> None:
+        """The end of a turn or of the session, or a compaction, which is never held up."""
+        memory, event = self.memory, self.event
+        session = memory.caller.session
+        if event.moment == "compact":
+            injections.compacted(memory, event.subagent)
+        elif event.moment == "answer":
+            self._record(lambda: capture.said(memory, "answer", event.text))
+        elif self._writes:
+            sessions.update(memory, session, ended=True)
+        if self._writes:
+            may_be_last = event.moment == "answer" and not self.dialect.reports_end
+            self.later.append(lambda: session_ends.settle(memory, session, hand_off=may_be_last))
+
+    def _record(self, observe: Callable[[], list[capture.Observation]]) -> None:
+        if self._captures:
+            capture.record(self.memory, observe(), self.event.id or self.key, bool(self.event.id))
+
+    def _in_context(self) -> frozenset[str]:
+        return injections.in_context(self.memory, self.event.subagent, but_key=self.key)
+
+    def _recalled(self, found: list[Recalled], size: int = MAX_HOOK_BYTES) -> str:
+        told = recall.told(self.memory, found, size)
+        if told.pages:
+            entries = [page.entry for page in told.pages]
+            self.later.append(lambda: usage.record_use(self.memory, entries))
+        return self._logged(told)
+
+    def _logged(self, told: Told) -> str:
+        if self._is_heard:
+            injections.log_given(self.memory, told.pages, self.key, self.event.subagent)
+        return told.text

@@ -1,0 +1,173 @@
+"""How each host speaks: its payload as one common event, and our text as its exact output."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from lorewell.hosts.dialects_tools import first_text, tool_use
+from lorewell.memory.capture import ToolUse
+from lorewell_indexer.errors import Invalid
+
+Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]
+# By the event's name in lower case. Gemini's PreCompress is not here: it precedes every request.
+_MOMENTS: dict[str, Moment] = {
+    **dict.fromkeys(("sessionstart", "agentspawn"), "start"),
+    "subagentstart": "subagent",
+    **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), "prompt"),
+    "preinvocation": "prompt",
+    **dict.fromkeys(("pretooluse", "beforetool"), "before_tool"),
+    **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool"), "tool"),
+    "precompact": "compact",
+    **dict.fromkeys(("stop", "afteragent", "afteragentresponse"), "answer"),
+    "sessionend": "end",
+}
+_MAX_NAME_CHARS = 200
+_MAX_PATH_CHARS = 4096
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str  # the host's own
+    moment: Moment | None  # None for an event that means nothing to us
+    session: str
+    cwd: str
+    model: str
+    subagent: str
+    source: str  # why a session starts: startup, resume, clear or compact
+    id: str  # the host's own for this prompt or tool call, where it has one
+    text: str  # the prompt, or the final answer
+    tool: ToolUse | None
+
+
+def _hook_specific(event: str, text: str) -> str:
+    return _json({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    agent: str  # the name that pages are stamped with
+    hears: frozenset[Moment]  # where its model gets our text. Elsewhere any output is an error
+    shape: Callable[[str, str], str] = _hook_specific
+    reports_failure: bool = True  # whether a failed command can be told from the payload
+    reports_end: bool = True
+    clients: tuple[str, ...] = field(default=())  # what it calls itself over MCP
+
+    def output(self, event: Event, text: str) -> bytes:
+        if not text or event.moment not in self.hears:
+            return b""
+        return self.shape(event.name, text).encode()
+
+
+def _at(*moments: Moment) -> frozenset[Moment]:
+    return frozenset(moments)
+
+
+_ALL = _at("start", "subagent", "prompt", "before_tool", "tool")
+_MAIN = _at("start", "prompt", "tool")
+DIALECTS = {
+    "claude": Dialect("claude-code", _ALL),
+    "codex": Dialect("codex", _ALL, reports_failure=False, clients=("codex-mcp-client",)),
+    "gemini": Dialect("gemini-cli", _MAIN, clients=("gemini-cli-mcp-client",)),
+    "opencode": Dialect("opencode", _ALL),
+    # The rest follow their documentation, and are untested.
+    "cursor": Dialect(
+        "cursor",
+        _MAIN,
+        lambda _, text: _json({"additional_context": text}),
+        reports_failure=False,
+        clients=("cursor-vscode",),
+    ),
+    "kiro": Dialect(
+        "kiro",
+        _at("start", "prompt"),
+        lambda _, text: text,
+        reports_failure=False,
+        reports_end=False,
+    ),
+    "kimi": Dialect("kimi-code", _at("prompt"), lambda _, text: _json({"message": text})),
+    "devin": Dialect("devin", _MAIN, reports_failure=False),
+    "grok": Dialect("grok", _MAIN, reports_failure=False),
+    "antigravity": Dialect(
+        "antigravity",
+        _at("prompt"),
+        lambda _, text: _json({"injectSteps": [{"ephemeralMessage": text}]}),
+        reports_failure=False,
+        reports_end=False,
+    ),
+    "command-code": Dialect(
+        "command-code", _at("start", "tool"), reports_failure=False, reports_end=False
+    ),
+}
+
+
+def dialect_of(host: str) -> Dialect:
+    if host not in DIALECTS:
+        raise Invalid(f"{host!r} is not a host. Name one of {', '.join(DIALECTS)}.")
+    return DIALECTS[host]
+
+
+def agent_name(client: str) -> str:
+    """The name that a host's hooks go by, from the one that it gives over MCP."""
+    return next((d.agent for d in DIALECTS.values() if client in d.clients), client)
+
+
+def read_event(dialect: Dialect, payload: bytes, name: str = "") -> Event:
+    """`name` is from the command line, for hosts whose payloads do not say."""
+    try:
+        loaded = json.loads(payload.decode("utf-8-sig", "replace"), object_hook=_snake_case)
+    except (ValueError, RecursionError) as error:
+        cause = f"not JSON ({error})" if payload.strip() else "empty"
+        raise Invalid(f"The event is {cause}.") from None
+    if not isinstance(loaded, dict) or not (name := name or _word(loaded, "hook_event_name")):
+        raise Invalid("The event is not a JSON object with a hook_event_name.")
+    key = name.lower().replace("_", "")
+    moment = _MOMENTS.get(key)
+    text, tool = "", None
+    if moment == "prompt":
+        text = first_text(loaded, "prompt", "user_prompt")
+    elif moment == "answer":
+        keys = ("last_assistant_message", "prompt_response", "assistant_response", "text")
+        text = first_text(loaded, *keys)
+    elif moment in ("tool", "before_tool"):
+        tool = tool_use(loaded, key == "posttoolusefailure", dialect.reports_failure)
+    ids = ("tool_use_id", "tool_call_id") if tool else ("prompt_id", "turn_id", "generation_id")
+    return Event(
+        name,
+        moment,
+        _word(loaded, "session_id", "conversation_id"),
+        _folder(loaded),
+        _word(loaded, "model"),
+        _word(loaded, "agent_id"),
+        _word(loaded, "source"),
+        _word(loaded, *ids, "timestamp"),
+        text,
+        tool,
+    )
+
+
+def _snake_case(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key if key.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): value
+        for key, value in fields.items()
+    }
+
+
+def _word(fields: Mapping[str, Any], *keys: str) -> str:
+    found = (fields.get(key) for key in keys)
+    word = next((value for value in found if value and isinstance(value, str)), "")
+    return "".join(filter(str.isprintable, word[:_MAX_NAME_CHARS]))
+
+
+def _folder(fields: Mapping[str, Any]) -> str:
+    for key in ("cwd", "workspace_roots", "workspace_paths", "workspace_root"):
+        value = fields.get(key)
+        path = value[0] if isinstance(value, list) and value else value
+        if isinstance(path, str) and path.startswith("/") and len(path) <= _MAX_PATH_CHARS:
+            return path if path.isprintable() else ""
+    return ""

@@ -1,0 +1,112 @@
+"""Reads the hosts' file and shell tools, under the many names that they go by."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lorewell.memory.capture import ToolUse
+
+# Names in lower case, without underscores.
+_READS = frozenset(("read", "readfile", "readmanyfiles", "fsread", "viewfile", "notebookread"))
+_WRITES = frozenset(("write", "writefile", "fswrite", "writetofile", "createfile"))
+_EDITS = frozenset(
+    (
+        *("edit", "multiedit", "notebookedit", "replace", "editfile", "strreplace", "delete"),
+        *("strreplacefile", "searchreplace", "replacefilecontent", "multireplacefilecontent"),
+    )
+)
+_SHELLS = frozenset(
+    (
+        *("bash", "shell", "runshellcommand", "shellcommand", "execcommand", "localshell"),
+        *("executebash", "runterminalcmd", "runterminalcommand", "runcommand", "exec"),
+    )
+)
+_PATCHES = frozenset(("applypatch", "patch"))
+_PATH_KEYS = ("file_path", "path", "absolute_path", "notebook_path", "target_file", "paths")
+_OUTPUT_KEYS = ("llm_content", "output", "stdout", "stderr", "text", "result", "message", "error")
+_PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
+_EXIT_LINE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (\d{1,3})$", re.MULTILINE)
+# What Gemini CLI puts around a command's output.
+_FRAME = re.compile(
+    r"^(?:</?untrusted_context>|Process Group PGID: \d+)$|^Output: (?:\(empty\)$)?", re.MULTILINE
+)
+_MAX_PATH_CHARS = 4096
+_MAX_PATHS = 200
+_MAX_DEPTH = 4
+
+
+def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) -> ToolUse | None:
+    """None for any other tool, our own among them."""
+    call = _table(payload.get("tool_call"))
+    name = str(payload.get("tool_name") or call.get("name")).lower().replace("_", "")
+    raw = payload.get("tool_input") or call.get("args")
+    given = _table(raw) or {"command": raw}
+    response = next(
+        (payload[key] for key in ("tool_response", "tool_output", "tool_result") if key in payload),
+        None,
+    )
+    result, error = _table(response), first_text(payload, "error", "error_message")
+    failed = failed or bool(error or result.get("error")) or result.get("success") is False
+    if name in _READS | _WRITES | _EDITS:
+        paths = _paths(next((given[key] for key in _PATH_KEYS if given.get(key)), None))
+        kind = "read" if name in _READS else "wrote" if name in _WRITES else "edited"
+        kind = "edited" if result.get("type") == "update" else kind
+        files: dict[str, Any] = {kind: paths}
+        return ToolUse(**files, failed=failed)
+    if name not in _SHELLS | _PATCHES:
+        return None
+    command = _command(given)
+    if name in _PATCHES or command.lstrip().startswith("apply_patch"):
+        found = _PATCHED.findall(command)
+        wrote = _paths([path for verb, path in found if verb == "Add File"])
+        edited = _paths([path for verb, path in found if verb != "Add File"])
+        return ToolUse(edited=edited, wrote=wrote, failed=failed)
+    if payload.get("is_interrupt"):  # The user stopped it, so it did not fail.
+        return ToolUse(command=command)
+    output = _FRAME.sub("", error or _text(response))
+    status = _exit_status(result, output)
+    is_known = failed or reports_failure or status is not None
+    return ToolUse(
+        command=command, output=output, failed=(failed or bool(status)) if is_known else None
+    )
+
+
+def first_text(fields: Mapping[str, Any], *keys: str) -> str:
+    return next(filter(None, (_text(fields.get(key)) for key in keys)), "")
+
+
+def _text(value: object, depth: int = 0) -> str:
+    """A string, a list of parts, or a result with its text in some of its fields."""
+    if isinstance(value, dict):
+        value = [value.get(key) for key in _OUTPUT_KEYS]
+    if isinstance(value, list) and depth < _MAX_DEPTH:
+        return "\n".join(filter(None, (_text(part, depth + 1) for part in value)))
+    return value if isinstance(value, str) else ""
+
+
+def _table(value: object) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _command(given: Mapping[str, Any]) -> str:
+    words = given.get("command")
+    if isinstance(words, list):
+        is_wrapped = words[1:2] in (["-c"], ["-lc"])
+        return " ".join(map(str, words[2:] if is_wrapped else words))
+    return first_text(given, "command", "cmd", "command_line", "patch_text", "patch", "input")
+
+
+def _paths(value: object) -> tuple[str, ...]:
+    items = value[:_MAX_PATHS] if isinstance(value, list) else [value]
+    paths = (item.strip() for item in items if isinstance(item, str))
+    return tuple(path for path in paths if 0 < len(path) <= _MAX_PATH_CHARS and path.isprintable())
+
+
+def _exit_status(result: Mapping[str, Any], output: str) -> int | None:
+    for key in ("exit_code", "exit", "exit_status"):
+        if isinstance(status := result.get(key), int):
+            return status
+    if "stdout" in result:  # There, such a line would be the command's own.
+        return None
+    found = _EXIT_LINE.search(output[-200:]) or _EXIT_LINE.search(output[:200])
+    return int(found[1]) if found else None

@@ -1,0 +1,64 @@
+"""Works out which folder a local MCP client is working in."""
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import anyio
+import anyio.from_thread
+from mcp import MCPError, types
+
+from lorewell.memory.caller import Caller
+from lorewell.memory.identity import is_too_broad
+
+_ROOTS_SECONDS = 2.0
+# An editor can open another folder without starting the server again.
+_FRESH_SECONDS = 5.0
+
+
+class Folders:
+    """For one connection. Call it from a worker thread of the server."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+        self._roots: list[str] = []
+        self._next_ask = 0.0
+
+    def current(self, context: Any) -> str:
+        """The folder that it was launched in, unless its roots all lie elsewhere."""
+        cwd = self._caller.cwd
+        offered = self._ask(context)
+        if not offered and is_too_broad(Path(cwd)):
+            workspaces = turn_metadata(context).get("workspaces")
+            offered = list(workspaces) if isinstance(workspaces, dict) else []
+            offered.append(self._caller.environment.get("CLAUDE_PROJECT_DIR", ""))
+        folders = [os.path.realpath(f) for f in offered if os.path.isabs(f) and os.path.isdir(f)]
+        if not folders or any(Path(cwd).is_relative_to(folder) for folder in folders):
+            return cwd
+        return folders[0]
+
+    def _ask(self, context: Any) -> list[str]:
+        session = context.session
+        has_roots = session.client_capabilities and session.client_capabilities.roots is not None
+        if has_roots and session.can_send_request and time.monotonic() >= self._next_ask:
+            try:
+                self._roots = anyio.from_thread.run(_roots_of, session)
+                self._next_ask = time.monotonic() + _FRESH_SECONDS
+            except (MCPError, TimeoutError, ValueError):  # It is not waited for again.
+                self._next_ask = float("inf")
+        return list(self._roots)
+
+
+def turn_metadata(context: Any) -> Mapping[str, Any]:
+    """What Codex sends with each call."""
+    found = (context.meta or {}).get("x-codex-turn-metadata")
+    return found if isinstance(found, dict) else {}
+
+
+async def _roots_of(session: Any) -> list[str]:
+    with anyio.fail_after(_ROOTS_SECONDS):
+        result = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
+    return [unquote(urlsplit(str(root.uri)).path) for root in result.roots]

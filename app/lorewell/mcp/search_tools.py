@@ -1,0 +1,176 @@
+"""The tools that find and read pages."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from lorewell.mcp.arguments import Names, in_project
+from lorewell.mcp.tool import Tool
+from lorewell.memory import catching_up, finding, reading, sessions, usage
+from lorewell.memory.core import Memory
+from lorewell.memory.lifetime import expired, past_moment, stamp_of
+from lorewell.memory.presenting import entry_text, heading, one_line, wrapped
+from lorewell.memory.reach import Reach, described, superseded
+from lorewell.memory.staleness import cautions
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.page import Entry
+
+SEARCH_CHARS = 8000
+# Codex cuts a result somewhere past 30,000 characters.
+_READ_CHARS = 20_000
+_MAX_LIMIT = 50
+_COUNTED_AS_USED = 3
+_MAX_LINKS = 30
+_UNSHOWN_KEYS = frozenset(("title", "type", "host", "folder", "remote", "model", "captured"))
+Include = Literal["other_projects", "expired", "superseded", "archive"]
+
+
+@dataclass(frozen=True)
+class _Found:
+    entry: Entry
+    body: str
+    passage: str = ""
+    score: str = ""
+
+
+def memory_search(
+    memory: Memory,
+    query: str = "",
+    type: str = "",
+    tags: Names | None = None,
+    since: str = "",
+    until: str = "",
+    pinned: bool = False,
+    include: list[Include] | None = None,
+    project: str = "",
+    workspace: str = "",
+    limit: int = 8,
+    cursor: str = "",
+    explain: bool = False,
+) -> str:
+    """Search long-term memory by words or meaning before you decide, debug or ask the user
+    again. Covers this project, global and unfiled pages. With no `query`, lists the newest.
+    Short pages come whole; read those marked [more]. `since` and `until` take a date or an age
+    such as 7d. Including `archive` searches it instead."""
+    memory, wider, now = in_project(memory, project), set(include or ()), memory.now()
+    if not 1 <= limit <= _MAX_LIMIT:
+        raise Invalid(f"`limit` is from 1 to {_MAX_LIMIT}. Use the cursor for more.")
+    if not re.fullmatch(r"\d{0,7}", cursor, re.ASCII):
+        raise Invalid("That is not a cursor. Give the one that the last result ended with.")
+    reach = Reach(
+        all="other_projects" in wider,
+        workspace=workspace,
+        archive="archive" in wider,
+        include_expired="expired" in wider,
+        include_superseded="superseded" in wider,
+        types=(type,) if type else (),
+        tags=tuple(tags or ()),
+        pinned=pinned,
+        since=past_moment(since, now) if since else None,
+        until=past_moment(until, now, end_of_day=True) if until else None,
+    )
+    offset, query = int(cursor or 0), query.strip()
+    found, how = _find(memory, query, reach, limit + 1, offset, explain)
+    texts, whole = _fitted(memory, found[:limit])
+    filters = {"type": type, "tags": ", ".join(reach.tags), "since": since, "until": until}
+    narrowed = [f"{name} {value}" for name, value in filters.items() if value] + ["pinned"] * pinned
+    note = f"{'Searched' if query else 'Listed'} {described(memory, reach)}"
+    note += f" ({'; '.join([how, *narrowed])})."
+    if not texts:
+        return f"{note} No page matches.{_fallback(memory, query, reach, bool(offset or narrowed))}"
+    if query:
+        usage.record_use(memory, whole[:_COUNTED_AS_USED])
+    more = f'\nMore: repeat with cursor "{offset + len(texts)}".' if found[len(texts) :] else ""
+    notes = wrapped("\n\n".join(texts))
+    return f"{note} Results {offset + 1}-{offset + len(texts)}:\n{notes}{more}"
+
+
+def memory_read(memory: Memory, ref: str, offset: int = 0, project: str = "") -> str:
+    """Read one page whole, by its path, id or title, with its revision and links."""
+    memory = in_project(memory, project)
+    shown = reading.show(memory, ref)
+    page, end = shown.page, offset + _READ_CHARS
+    if not 0 <= offset <= len(page.body):
+        raise Invalid(f"`offset` is from 0 to {len(page.body)} for this page.")
+    usage.record_use(memory, [page] if not offset else [])
+    about = {key: page.fields.text(key) for key in page.fields if key not in _UNSHOWN_KEYS}
+    about["links to"] = ", ".join(shown.links[:_MAX_LINKS])
+    about["linked from"] = ", ".join(shown.backlinks[:_MAX_LINKS])
+    details = "; ".join(f"{key}: {one_line(value, 1500)}" for key, value in about.items() if value)
+    lines = [heading(page), *(f"[{note}]" for note in _notes(memory, [page])[page.path])]
+    lines += [f"[{one_line(details, 5000)}]"] if details and not offset else []
+    text = wrapped("\n".join([*lines, "", page.body[offset:end]]))
+    more = f"\nMore: repeat with offset {end}, of {len(page.body)}." if page.body[end:] else ""
+    return f"At revision {page.revision}:\n{text}{more}"
+
+
+def memory_briefing(memory: Memory, since: str = "", project: str = "") -> str:
+    """Catch up on this project: status, pending handoffs, recent sessions and changed pages, in
+    more detail the longer you were away. `since` (a date, or an age such as 14d) sets that."""
+    moment = past_moment(since, memory.now()) if since else None
+    return catching_up.catch_up(in_project(memory, project), moment)
+
+
+def _find(
+    memory: Memory, query: str, reach: Reach, limit: int, offset: int, explain: bool
+) -> tuple[list[_Found], str]:
+    if not query:
+        entries = finding.list_pages(memory, reach, limit, offset)
+        bodies = memory.lookup.bodies(entry.path for entry in entries)
+        return [_Found(entry, bodies.get(entry.path, "")) for entry in entries], "newest first"
+    results = finding.search(memory, query, reach, limit, offset)
+    found = []
+    for hit in results.hits:
+        parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
+        score = f"Score {hit.score:.3f} = {parts}" if explain else ""
+        found.append(_Found(hit.entry, hit.body, hit.passage, score))
+    return found, f"{results.mode} search"
+
+
+def _fitted(memory: Memory, found: list[_Found]) -> tuple[list[str], list[Entry]]:
+    """As many references as fit, then whole bodies in their place, best first, while they fit."""
+    notes = _notes(memory, [item.entry for item in found])
+
+    def text(item: _Found, whole: int) -> str:
+        lines = [*notes[item.entry.path], *filter(None, [item.score])]
+        return entry_text(item.entry, item.body, item.passage, whole, lines)
+
+    texts: list[str] = []
+    room, whole = SEARCH_CHARS, []
+    for item in found:
+        if len(brief := min(text(item, 0), text(item, 1000), key=len)) > room and texts:
+            break
+        texts.append(brief)
+        room -= len(brief)
+    for at, item in enumerate(found[: len(texts)]):
+        full = text(item, SEARCH_CHARS)
+        if len(item.body) <= SEARCH_CHARS and len(full) - len(texts[at]) <= room:
+            room -= len(full) - len(texts[at])
+            texts[at] = full
+            whole.append(item.entry)
+    return texts, whole
+
+
+def _notes(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
+    warnings = cautions(memory, entries)
+    retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
+    return {
+        e.path: [name for name, paths in retired.items() if e.path in paths]
+        + warnings.get(e.path, [])
+        for e in entries
+    }
+
+
+def _fallback(memory: Memory, query: str, reach: Reach, is_narrowed: bool) -> str:
+    """What was said or run may not have reached a page."""
+    events = [] if is_narrowed else sessions.search_events(memory, query, 5, reach.all)
+    if not events:
+        return "" if reach.all else ' Try other words, or include "other_projects".'
+    lines = (
+        f"- {stamp_of(e.time)} {e.kind}: {one_line(e.text, 300)} {one_line(e.detail, 300)}".rstrip()
+        for e in events
+    )
+    return " These captured events do:\n" + wrapped("\n".join(lines))
+
+
+TOOLS = tuple(Tool(tool, read_only=True) for tool in (memory_search, memory_read, memory_briefing))

@@ -1,0 +1,173 @@
+"""The tools that save and forget pages, and hand work on."""
+
+from typing import Literal
+
+from lorewell.mcp.arguments import Lines, Names, in_project
+from lorewell.mcp.tool import Tool
+from lorewell.memory import editing, handoffs, refs, relating, retiring, similar, writing
+from lorewell.memory.core import Memory
+from lorewell.memory.editing import Receipt
+from lorewell.memory.presenting import ago, one_line, wrapped
+from lorewell.memory.relocating import working_project
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import Value
+
+_PROPOSED = "Proposed, not yet in effect: it waits in the user's review inbox."
+_MAX_LISTED = 20
+
+
+def memory_write(
+    memory: Memory,
+    title: str = "",
+    body: str | None = None,
+    type: str | None = None,
+    description: str | None = None,
+    scope: Literal["project", "global", "persona"] | None = None,
+    tags: Names | None = None,
+    files: Names | None = None,
+    expires: str | None = None,
+    supersedes: Names | None = None,
+    pinned: bool | None = None,
+    priority: int | None = None,
+    basis: Literal["human", "observed", "derived", "unknown"] | None = None,
+    basis_note: str | None = None,
+    check: str | None = None,
+    check_until: str | None = None,
+    reason: str = "",
+    ref: str = "",
+    revision: str = "",
+    append: str = "",
+    section: str = "",
+    project: str = "",
+) -> str:
+    """Save one thing that later sessions should know, and why; not what the code or git already
+    says. `title` states it. `type`: decision, rule, gotcha, procedure, preference, feedback,
+    fact, reference, blocker, abandoned or note. `scope` defaults to this project. `files`: globs
+    whose reading or editing recalls it. `expires`: a date or 7d. `supersedes`: pages it
+    replaces. `basis`: human only if the user said so. `check`: what to verify before relying on
+    it. To change a page give `ref`, and `append`, any field, or `body` (of the page or one
+    `section`) with the `revision` you read."""
+    memory = _placed(memory, project)
+    given: dict[str, Value | None] = {
+        "type": type,
+        "description": description,
+        "tags": tags,
+        "files": files,
+        "expires": expires,
+        "basis": basis,
+        "basis_note": basis_note,
+        "check": check,
+        "check_until": check_until,
+        "pinned": None if pinned is None else str(pinned).lower(),
+        "priority": None if priority is None else str(priority),
+    }
+    # An empty value removes its key.
+    fields = {key: value or None for key, value in given.items() if value is not None}
+    if not ref:
+        if revision or append or section:
+            raise Invalid("Give `ref` to change a page, or `title` and `body` to make one.")
+        saved = writing.add(
+            memory,
+            title,
+            body or "",
+            fields=fields,
+            scope=scope or "",
+            supersedes=supersedes or (),
+            reason=reason,
+        )
+        return _receipt(memory, saved, "Saved")
+    if body is not None and not revision:
+        raise Invalid("Replacing a body needs the `revision` from memory_read. Or use `append`.")
+    fields |= {"title": title} if title else {}
+    with memory.change("Edit", reason=reason) as draft:
+        _check_scope(memory, ref, scope)
+        path = editing.edit(
+            memory, ref, fields=fields, body=body, append=append, section=section, revision=revision
+        ).path
+        for old in supersedes or ():
+            relating.supersede(memory, draft, path, refs.resolve(memory, old))
+        saved = editing.receipt(draft, path)
+    return _receipt(memory, saved, "Updated" if saved.changed else "Nothing to change in")
+
+
+def memory_forget(
+    memory: Memory, ref: str, reason: str = "", revision: str = "", project: str = ""
+) -> str:
+    """Archive a page that is wrong or no longer wanted. It stops being recalled, and can be
+    restored. If something replaces it, use memory_write with `supersedes` instead."""
+    memory = in_project(memory, project)
+    plan = retiring.archive(memory, [ref], reason, revision)
+    if memory.last_proposal:
+        return _PROPOSED
+    return " ".join(f"Archived {old} as {new}." for old, new in plan.moves.items())
+
+
+def memory_handoff(
+    memory: Memory,
+    action: Literal["begin", "list", "show", "accept", "cancel"],
+    summary: str = "",
+    next_steps: Lines | None = None,
+    open_questions: Lines | None = None,
+    id: str = "",
+    shared: bool = False,
+    project: str = "",
+) -> str:
+    """Pass unfinished work to the next session in this project, in any agent. begin: leave a
+    `summary` (`shared` opens it to teammates on a server). list: the pending ones. show,
+    cancel: by `id`. accept: claim `id`, or the one waiting here, once only."""
+    memory = _placed(memory, project) if action == "begin" else in_project(memory, project)
+    any_owner = False
+    if action == "begin":
+        left = handoffs.begin(memory, summary, next_steps or (), open_questions or (), shared)
+        return f"Left handoff {left.id} at {left.path}. The next session here gets it."
+    if action == "list":
+        everywhere = not (memory.caller.cwd or memory.caller.project)
+        pending = handoffs.list_handoffs(memory, all=everywhere, any_owner=any_owner)
+        lines = "\n".join(
+            f"- {h.id} from {h.creator}, {ago(memory.now() - h.created)}: {h.title} ({h.path})"
+            for h in pending[:_MAX_LISTED]
+        )
+        return f"{len(pending)} pending:\n{wrapped(lines)}" if pending else "No handoff is pending."
+    if action == "accept":
+        taken = handoffs.accept(memory, id, any_owner) if id else handoffs.claim(memory)
+        return wrapped(handoffs.handoff_text(memory, taken)) if taken else "No handoff is waiting."
+    if not id:
+        raise Invalid("Give the handoff's `id`. The list action shows them.")
+    if action == "cancel":
+        return f"Cancelled handoff {handoffs.cancel(memory, id, any_owner).id}."
+    found = handoffs.get(memory, id, any_owner)
+    return f"It is {found.status}.\n{wrapped(handoffs.handoff_text(memory, found))}"
+
+
+def _placed(memory: Memory, project: str) -> Memory:
+    return in_project(memory, project or working_project(memory), may_be_new=True)
+
+
+def _check_scope(memory: Memory, ref: str, scope: str | None) -> None:
+    own = memory.scopes.place(refs.resolve(memory, ref)).scope if scope else None
+    actual = own and ("persona" if own.persona else "project" if own.project else "global")
+    if scope and scope != actual:
+        raise Invalid("A change cannot move a page. Write one in that scope that `supersedes` it.")
+
+
+def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
+    if memory.last_proposal:
+        return _PROPOSED
+    known = f"id {saved.id}, " if saved.id else ""
+    lines = [f"{verb} {saved.title} at {saved.path} ({known}revision {saved.revision})."]
+    if saved.redactions:
+        lines.append(f"Secrets redacted: {saved.redactions}.")
+    if rivals := (similar.rivals(memory, saved.path) if saved.changed else [])[:3]:
+        lines.append("If one of these is the same or now wrong, merge or supersede it:")
+        found = (
+            f"- {'Possible contradiction' if rival.clash else 'Near duplicate'}: "
+            f"{one_line(rival.entry.title, 200)} ({rival.entry.path}, "
+            f"revision {rival.entry.revision})"
+            for rival in rivals
+        )
+        lines.append(wrapped("\n".join(found)))
+    return "\n".join(lines)
+
+
+# Forgetting only archives, so no tool here is destructive.
+TOOLS = (Tool(memory_write), Tool(memory_forget), Tool(memory_handoff))

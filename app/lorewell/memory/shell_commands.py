@@ -1,0 +1,95 @@
+"""Reads what a shell command did from its words and its output. Nothing is run."""
+
+import re
+
+_MAX_COMMAND_CHARS = 20_000
+_READERS = frozenset(("cat", "sed", "head", "tail", "less", "more", "nl", "bat", "awk"))
+# What these print is other text, so an error in it is not theirs.
+_QUOTERS = _READERS | {"grep", "rg", "ag", "ls", "find", "echo", "cd", "diff", "wc", "lorewell"}
+_GIT_QUOTERS = frozenset(("log", "show", "diff", "grep", "blame"))
+_WORD = re.compile(r"""[^\s"'`;|&<>()=,]+""")
+_QUOTED = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'""")
+_STEP_END = re.compile(r"[;|&\n]+")
+_REDIRECT = re.compile(r"""(?<![\d>=-])(>>?)[ \t]*+["']?([^\s"';|&<>()]++)""")
+_COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
+_ERROR = re.compile(
+    r"(?i:^\W{0,8}(?:error|fatal|panic|exception)\b[:\[ ]|: (?:fatal )?error\b|command not found"
+    r"|no such file or directory|permission denied|connection refused|segmentation fault"
+    r"|\b[1-9]\d{0,5} (?:failed|failing|errors?)\b)"
+    r"|[a-z](?:Error|Exception):|^Traceback \(|\bERR[!_]|\bFAIL(?:ED)?\b|\*\*\* \[|\bpanicked at\b"
+)
+_MAX_LINE_CHARS = 400
+_EXCERPT_LINES = 6
+
+
+def words(command: str) -> list[str]:
+    """Everything in it that could be a path."""
+    quoted = (a or b for a, b in _QUOTED.findall(command))
+    found = [*_WORD.findall(command), *quoted, *_WORD.findall(command.replace(":", " "))]
+    return [word for word in dict.fromkeys(found) if word and not word.startswith("-")]
+
+
+def files_read(command: str) -> list[str]:
+    """The arguments of programs that print files. Not all of them are files."""
+    steps = (step for step in _steps(command) if _program(step) in _READERS)
+    return [word for step in steps for word in words(step.partition(">")[0])[1:]]
+
+
+def files_written(command: str) -> list[tuple[str, bool]]:
+    """Each target of a redirection, and whether it was written whole."""
+    line = command[:_MAX_COMMAND_CHARS]
+    line = line[: line.find("\n", line.find("<<"))] if "<<" in line and "\n" in line else line
+    found = _REDIRECT.findall(line)
+    return [(path, arrow == ">") for arrow, path in found if not path.startswith("/dev/")]
+
+
+def folder_entered(command: str) -> str:
+    """Where a command that starts with `cd` runs."""
+    first = next(iter(_steps(command)), "").split(maxsplit=1)
+    return first[1].strip("\"' ") if len(first) == 2 and first[0] == "cd" else ""
+
+
+def commits(command: str, output: str) -> list[tuple[str, str]]:
+    """The id and the subject of each commit that it made."""
+    makes_one = "git" in command and re.search(r"\b(?:commit|cherry-pick|revert)\b", command)
+    return _COMMIT.findall(output) if makes_one else []
+
+
+def looks_failed(command: str, output: str) -> bool:
+    """For hosts that give no exit status."""
+    steps, lines = _steps(command), _lines(output)
+    if all(map(_only_quotes, steps)):
+        own = (*(f"{_program(step)}: " for step in steps), "fatal: ")
+        return any(line.startswith(own) and _ERROR.search(line) for line in lines[-3:])
+    return any(map(_ERROR.search, lines[-30:]))
+
+
+def error_excerpt(output: str) -> str:
+    """The lines that say what went wrong, or else the last ones."""
+    lines = [line for line in _lines(output) if not re.fullmatch(r"(?i)exit code:? \d+", line)]
+    telling = list(dict.fromkeys(line for line in lines if _ERROR.search(line)))
+    half = _EXCERPT_LINES // 2
+    if len(lines) > _EXCERPT_LINES and telling:
+        lines = list(dict.fromkeys([*telling[:half], *telling[-half:], lines[-1]]))
+        return "\n".join(lines)
+    return "\n".join(lines[-_EXCERPT_LINES:])
+
+
+def _lines(output: str) -> list[str]:
+    return [line.strip()[:_MAX_LINE_CHARS] for line in output.splitlines() if line.strip()]
+
+
+def _steps(command: str) -> list[str]:
+    text = command[:_MAX_COMMAND_CHARS].replace("2>&1", "")
+    # A separator inside quotes, as in `grep "a|b"`, ends nothing.
+    text = _QUOTED.sub(lambda quoted: _STEP_END.sub(" ", quoted[0]), text)
+    return [step.strip() for step in _STEP_END.split(text) if step.strip()]
+
+
+def _program(step: str) -> str:
+    return step.split(maxsplit=1)[0].rpartition("/")[2]
+
+
+def _only_quotes(step: str) -> bool:
+    program = _program(step)
+    return program in _QUOTERS or (program == "git" and not _GIT_QUOTERS.isdisjoint(step.split()))
