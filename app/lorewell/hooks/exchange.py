@@ -100,6 +100,8 @@ class Exchange:
             return ""
         text = self._brief(claims=self.event.source != "compact")
         self.later.append(self._keep_briefing)
+        if self._writes and (other := session_ends.unfinished(self.memory)):
+            self.later.append(lambda: session_ends.settle(self.memory, other.id))
         return text
 
     def _brief(self, claims: bool, size: int = MAX_HOOK_BYTES) -> str:

@@ -11,6 +11,7 @@ import anyio
 import anyio.from_thread
 from mcp import MCPError, types
 
+from lorewell.mcp.server import NeedsInput
 from lorewell.memory.caller import Caller
 from lorewell.memory.identity import is_too_broad
 
@@ -31,10 +32,12 @@ class Folders:
         """The folder that it was launched in, unless its roots all lie elsewhere."""
         cwd = self._caller.cwd
         offered = self._ask(context)
+        launched_in = self._caller.environment.get("CLAUDE_PROJECT_DIR", "")
         if not offered and is_too_broad(Path(cwd)):
             workspaces = turn_metadata(context).get("workspaces")
             offered = list(workspaces) if isinstance(workspaces, dict) else []
-            offered.append(self._caller.environment.get("CLAUDE_PROJECT_DIR", ""))
+            offered += [launched_in] if launched_in else []
+            offered = offered or _returned_roots(context)
         folders = [os.path.realpath(f) for f in offered if os.path.isabs(f) and os.path.isdir(f)]
         if not folders or any(Path(cwd).is_relative_to(folder) for folder in folders):
             return cwd
@@ -42,8 +45,7 @@ class Folders:
 
     def _ask(self, context: Any) -> list[str]:
         session = context.session
-        has_roots = session.client_capabilities and session.client_capabilities.roots is not None
-        if has_roots and session.can_send_request and time.monotonic() >= self._next_ask:
+        if _has_roots(context) and session.can_send_request and time.monotonic() >= self._next_ask:
             try:
                 self._roots = anyio.from_thread.run(_roots_of, session)
                 self._next_ask = time.monotonic() + _FRESH_SECONDS
@@ -58,7 +60,28 @@ def turn_metadata(context: Any) -> Mapping[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def _has_roots(context: Any) -> bool:
+    capabilities = context.session.client_capabilities
+    return capabilities is not None and capabilities.roots is not None
+
+
+def _returned_roots(context: Any) -> list[str]:
+    """Since 2026-07-28 a server cannot send requests: it has the client repeat the call."""
+    if not _has_roots(context) or context.session.can_send_request:
+        return []
+    answers = (context.params or {}).get("inputResponses")
+    if answers is None:
+        raise NeedsInput({"roots": types.ListRootsRequest()})
+    try:
+        return _paths(types.ListRootsResult.model_validate(answers.get("roots")))
+    except ValueError:
+        return []
+
+
+def _paths(result: types.ListRootsResult) -> list[str]:
+    return [unquote(urlsplit(str(root.uri)).path) for root in result.roots]
+
+
 async def _roots_of(session: Any) -> list[str]:
     with anyio.fail_after(_ROOTS_SECONDS):
-        result = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
-    return [unquote(urlsplit(str(root.uri)).path) for root in result.roots]
+        return _paths(await session.send_request(types.ListRootsRequest(), types.ListRootsResult))

@@ -19,6 +19,13 @@ log = logging.getLogger(__name__)
 _OFF = "The user has turned memory off here. Nothing was read or saved. Go on without it."
 
 
+class NeedsInput(Exception):
+    """From `memory_for`: the client is to repeat its call with the answers to these requests."""
+
+    def __init__(self, requests: types.InputRequests) -> None:
+        self.requests = requests
+
+
 def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> Server[Any]:
     """`memory_for` is given the SDK's request context, on a worker thread."""
     by_name = {tool.name: tool for tool in tools}
@@ -38,9 +45,13 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in tools])
 
-    async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Any, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
             text, failed = await anyio.to_thread.run_sync(run, context, params), False
+        except NeedsInput as needed:
+            return types.InputRequiredResult(input_requests=needed.requests)
         except (LorewellError, OSError) as error:
             text, failed = str(error), not isinstance(error, AlreadyDone)
         except Exception as error:

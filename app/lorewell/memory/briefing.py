@@ -51,16 +51,16 @@ def compose(
     With `others` and no handoff, it opens with a session here that has not left one yet.
     """
     budget = Budget(memory.config.briefing.max_chars, size, spare=_CLOSING_CHARS)
-    shares = [min(budget.chars, size) * tenths // 10 for tenths in (6, 3, 1)]
     if handoff:
-        any(budget.add(handoffs.handoff_text(memory, handoff, share)) for share in shares)
+        any(budget.add(handoffs.handoff_text(memory, handoff, share)) for share in budget.shares(6))
     covered = handoff.session if handoff else _add_unfinished(memory, budget) if others else ""
     if mail := messages.waiting(memory):
         noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
         budget.add(f"{noun} for this project. Read with memory_message, action pop.")
     guidance, left_out = _add_guidance(memory, budget)
     pages = _add_pages(memory, budget, covered)
-    left_out += count_pages(memory, Reach(unfiled=False)) - len(pages)
+    left_out += count_pages(memory, Reach(unfiled=False, sessions=False))
+    left_out -= sum(page.entry.type != "session" for page in pages)
     noun = "page was" if left_out == 1 else "pages were"
     closing = _LEFT_OUT.format(left_out, noun) if left_out > 0 and budget.chars >= 0 else ""
     return Told(budget.text(closing), guidance + pages)
@@ -73,7 +73,7 @@ def _add_unfinished(memory: Memory, budget: Budget) -> str:
     state = "was cut short" if is_over(session, memory.now()) else "may still be running"
     when = ago(memory.now() - session.last)
     text = f"## A session of {session.agent} here, active {when}, {state}\n{body.strip()}"
-    return session.id if budget.add(shortened(text, max(0, budget.chars // 2))) else ""
+    return session.id if budget.add(shortened(text, budget.shares(5)[0])) else ""
 
 
 def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
@@ -89,7 +89,7 @@ def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
     for entry in sorted(entries, key=lambda entry: files.index(entry.path)):
         title, body = f"## Guidance: {entry.title} ({entry.path})", bodies[entry.path]
         # Even long guidance leaves room for pages.
-        limits = (max(0, budget.chars * tenths // 10) for tenths in (7, 2))
+        limits = budget.shares(8)
         if any(budget.add(f"{title}\n{shortened(body, most, f' {MORE}')}") for most in limits):
             added.append(Given(entry, "briefing", "it is standing guidance"))
     return added, len(entries) - len(added)

@@ -71,7 +71,7 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
     if not use.command:
         return found
     command = shortened(memory.redact(use.command[:WINDOW_CHARS]).strip(), MAX_COMMAND_CHARS)
-    output = _ends(use.output)
+    output = shell_commands.abridged(use.output, WINDOW_CHARS)
     failed = shell_commands.looks_failed(use.command, output) if use.failed is None else use.failed
     if failed:
         error = shell_commands.error_excerpt(memory.redact(without_injected(output)))
@@ -148,11 +148,3 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
         if os.path.isfile(path) if memory.caller.cwd else os.path.splitext(word)[1][1:].isalpha():
             found.append((kind, path))
     return [(kind, policy.absolute(path)) for kind, path in dict.fromkeys(found)]
-
-
-def _ends(output: str) -> str:
-    """Whole lines from the start and the end, which is where errors and commits are."""
-    if len(output) <= WINDOW_CHARS:
-        return output
-    head, tail = output[: WINDOW_CHARS // 4], output[-WINDOW_CHARS * 3 // 4 :]
-    return f"{head.rpartition(chr(10))[0]}\n{tail.partition(chr(10))[2] or tail.partition(' ')[2]}"

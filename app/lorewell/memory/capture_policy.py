@@ -11,6 +11,7 @@ from lorewell.memory.editing import set_header
 from lorewell.memory.filing import own_project
 from lorewell.memory.identity import MARKER, Marker, nearest_marker
 from lorewell.memory.reach import known_project
+from lorewell.memory.redaction import printable
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.paths import fold
@@ -77,6 +78,7 @@ class Policy:
         return Verdict(True, "no pattern in ignore_paths matches it")
 
     def absolute(self, path: str) -> str:
+        path = printable(path)
         path = os.path.expanduser(path) if self._local and path.startswith("~/") else path
         return os.path.normpath(os.path.join(self.folder, path))
 

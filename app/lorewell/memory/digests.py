@@ -20,7 +20,7 @@ def turns_text(events: Sequence[Event], root: str) -> str:
 
 
 def title(events: Sequence[Event]) -> str:
-    return one_line(_first(events, "prompt"), 70)
+    return _unlinked(one_line(_first(events, "prompt"), 70))
 
 
 def description(events: Sequence[Event], root: str) -> str:
@@ -28,7 +28,7 @@ def description(events: Sequence[Event], root: str) -> str:
     changed = _paths(events, ("edited", "wrote"), root)
     parts = [one_line(_first(events[::-1], "answer") or _first(events[::-1], "prompt"), 220)]
     parts += [f"Changed {_some(changed, 4)}."] if changed else []
-    return one_line(" ".join(parts), 380)
+    return _unlinked(one_line(" ".join(parts), 380))
 
 
 def handoff_text(events: Sequence[Event], root: str) -> str:
@@ -134,6 +134,11 @@ def _quote(text: str) -> str:
         fenced ^= line.lstrip().startswith("```")
         lines.append(f"> {line if fenced else _inert(line)}".rstrip())
     return "\n".join(lines)
+
+
+def _unlinked(text: str) -> str:
+    """For a header, where a link counts and cannot be escaped."""
+    return re.sub(r"\[{2,}+|\]{2,}+", "", text).replace("](", "] (")
 
 
 def _inert(text: str) -> str:

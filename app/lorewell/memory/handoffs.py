@@ -183,7 +183,8 @@ def handoff_text(memory: Memory, handoff: Handoff, most: int = MAX_HANDOFF_CHARS
 
 def _header(memory: Memory, title: str) -> dict[str, Value]:
     header: dict[str, Value] = {"id": new_id(memory.now()), "title": title, "type": "handoff"}
-    return header | {"status": "pending", "creator": memory.actor} | provenance(memory)
+    header |= {"status": "pending", "creator": memory.actor, "session": memory.caller.session}
+    return header | provenance(memory)
 
 
 def _closed(memory: Memory, handoff: Handoff, status: str, any_owner: bool) -> Handoff:

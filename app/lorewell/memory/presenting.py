@@ -90,6 +90,12 @@ class Budget:
         self.chars = chars - len(wrapped("")) - spare
         self._bytes = size - len(wrapped("")) - spare
 
+    def shares(self, tenths: int) -> tuple[int, int]:
+        """Lengths to try for a text that may take this much of the room: a character can be three
+        bytes."""
+        most = max(0, min(self.chars, self._bytes)) * tenths // 10
+        return most, most // 3
+
     def add(self, text: str) -> bool:
         text = _defused(text)
         chars, size = len(text) + 2, len(text.encode()) + 2

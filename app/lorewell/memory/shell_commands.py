@@ -1,5 +1,6 @@
 """Reads what a shell command did from its words and its output. Nothing is run."""
 
+import itertools
 import re
 
 _MAX_COMMAND_CHARS = 20_000
@@ -18,6 +19,8 @@ _ERROR = re.compile(
     r"|\b[1-9]\d{0,5} (?:failed|failing|errors?)\b)"
     r"|[a-z](?:Error|Exception):|^Traceback \(|\bERR[!_]|\bFAIL(?:ED)?\b|\*\*\* \[|\bpanicked at\b"
 )
+_ERROR_HINT = re.compile(r"error[:\[]|Error:|ERR|FAIL|fatal:")
+_MAX_SCANNED_CHARS = 500_000
 _MAX_LINE_CHARS = 400
 _EXCERPT_LINES = 6
 
@@ -53,6 +56,20 @@ def commits(command: str, output: str) -> list[tuple[str, str]]:
     """The id and the subject of each commit that it made."""
     makes_one = "git" in command and re.search(r"\b(?:commit|cherry-pick|revert)\b", command)
     return _COMMIT.findall(output) if makes_one else []
+
+
+def abridged(output: str, most: int) -> str:
+    """Whole lines from the start and the end, and a few between that look like errors."""
+    if len(output) <= most:
+        return output
+    head, tail = output[: most // 4], output[-most // 2 :]
+    middle = output[len(head) : -len(tail)][-_MAX_SCANNED_CHARS:]
+    telling = []
+    for hint in itertools.islice(_ERROR_HINT.finditer(middle), _EXCERPT_LINES):
+        start, end = middle.rfind("\n", 0, hint.start()) + 1, middle.find("\n", hint.end())
+        telling += [middle[start:end]] if start and 0 < end - start <= _MAX_LINE_CHARS else []
+    last = tail.partition("\n")[2] or tail.partition(" ")[2]
+    return "\n".join([head.rpartition("\n")[0], *telling, last])
 
 
 def looks_failed(command: str, output: str) -> bool:
