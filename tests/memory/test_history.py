@@ -158,4 +158,6 @@ def test_a_session_page_stays_out_of_git_and_deleting_it_archives_it(memory):
     assert retiring.delete(memory, [page.path]) == {page.path: f"_archive/{page.path}"}
     undoing.undo(memory)
     assert reading.read(memory, page.path).body == "a private prompt\n"
-    assert "private prompt" not in git(memory.wiki.root, "log", "-p")
+    logged = git(memory.wiki.root, "log", "-p").lower()
+    assert "private prompt" not in logged and "projects/shop/sessions" not in logged
+    assert summaries(memory)[1] == f"Delete {page.path}"

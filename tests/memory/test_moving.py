@@ -16,7 +16,8 @@ def texts(memory):
 
 
 def test_a_folder_move_rewrites_each_link_in_its_own_style(memory):
-    links = '[x](docs/a.md) [[docs/a#Setup]] [[a|label]] ![[pic.png]] [y](./docs/a.md#x "t") `[[docs/a]]`'
+    links = '[x](docs/a.md) [[docs/a#Setup]] [[a|label]] ![[pic.png]] [y](./docs/a.md#x "t")'
+    links += " `[[docs/a]]`"
     write(memory.wiki.root, {"i.md": links, "docs/a.md": "[up](../i.md)", "docs/pic.png": "\x89"})
     moving.move(memory, ["docs"], "all/guide")
     assert texts(memory) == {

@@ -38,12 +38,13 @@ for number in range(5):
 """
 # Each line of input is a step to die at. A fork for each spares the imports.
 VICTIM = """
+STEPS = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "subprocess.Popen")
 for line in sys.stdin:
     if not os.fork():
         memory, left = Memory(open_wiki(), local_caller()), [int(line)]
         def audit(event, arguments):
             writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
-            if writes or event in ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "subprocess.Popen"):
+            if writes or event in STEPS:
                 left[0] -= 1
                 if left[0] == 0:
                     os.kill(os.getpid(), signal.SIGKILL)

@@ -23,6 +23,17 @@ MODULES = {
     "relocating": ("move", "project"),
     "retiring": ("archive", "restore", "delete", "forget", "erase"),
     "history": ("history", "undo"),
+    "agents": ("briefing", "capture"),
+    "handoffs": ("handoff",),
+    "sessions": ("session", "relocate"),
+    "upkeep": ("sweep", "promote", "feedback", "confirm", "lint", "stats", "recent"),
+    "tidying": ("similar", "keywords", "merge", "resolve"),
+    "inbox": ("inbox",),
+    "settings": ("config", "on", "off"),
+    "personas": ("persona",),
+    "profiles": ("profile",),
+    "messages": ("message",),
+    "sync": ("sync",),
 }
 _GLOBAL_VALUES = ("--wiki", "--persona")
 

@@ -1,7 +1,7 @@
 """How far a page can be relied on, as a factor small enough to decide only close calls."""
 
 from lorewell.memory.scopes import Place
-from lorewell.memory.usage import Use
+from lorewell.memory.usage import Use, effective_priority
 from lorewell_indexer.wiki.page import Entry
 
 _LOWEST, _HIGHEST = 0.8, 1.1
@@ -20,6 +20,6 @@ def authority(entry: Entry, place: Place, use: Use) -> float:
     if place.scope is not None:  # Elsewhere the header is the owner's own business.
         shift += _TYPES.get(entry.type, 0) + 0.03 * entry.pinned
         shift += sum(_TAGS.get(tag.lower(), 0) for tag in entry.tags)
-        shift += 0.005 * (min(10, max(1, entry.fields.number("priority", 5))) - 5)
+        shift += 0.005 * (effective_priority(entry, use) - 5)
         shift -= 0.1 * bool(entry.fields.text("flag"))
     return min(_HIGHEST, max(_LOWEST, 1 + shift))

@@ -20,6 +20,7 @@ class Caller:
     model_dir: str = ""
     read_only: bool = False
     projects: frozenset[str] | None = None  # if set, all that this caller may see or change
+    admin: bool = False  # a server's admin token, which may take another's handoff
     redacts: bool = True
     request_key: str = ""  # the same key never makes the same change twice
     # The caller's own, for credentials. It is never stored.

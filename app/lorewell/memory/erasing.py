@@ -1,6 +1,7 @@
 """Removes every trace of a page that this machine holds. It cannot be undone."""
 
 import contextlib
+import json
 import re
 import shutil
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ def erase(memory: Memory, ref: str) -> Erased:
     wiki.state.purge({*traces, *paths})
     for file in wiki.history.attic.glob("*"):
         text = file.read_text(errors="replace")
-        if any(trace in text for trace in traces):
+        if any(trace in text for trace in (*traces, *(json.dumps(path) for path in paths))):
             file.unlink()
     # Neither index overwrites what it deletes.
     shutil.rmtree(wiki.index.home / "briefings", ignore_errors=True)

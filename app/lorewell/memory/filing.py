@@ -9,8 +9,8 @@ from typing import Literal
 from lorewell.memory import belonging
 from lorewell.memory.core import Memory
 from lorewell.memory.identity import Identity, is_too_broad
-from lorewell.memory.scopes import FORMAT, GLOBAL_FILE, PERSONA_FILE, PROJECT_FILE, Scope
-from lorewell_indexer.errors import Invalid
+from lorewell.memory.scopes import FORMAT, GLOBAL_FILE, PERSONA_FILE, PROJECT_FILE, Place, Scope
+from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value
@@ -26,6 +26,7 @@ _PLURALS = {"feedback": "feedback", "abandoned": "abandoned", "discovery": "disc
 
 def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project: str = "") -> Scope:
     """With nothing chosen: the caller's project, within the persona if there is one."""
+    _check_within_limits(memory, scope, project)
     if scope == "global":
         if project:
             raise Invalid("A page is either global or in a project. Choose one.")
@@ -113,6 +114,16 @@ def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
             ):
                 return path
     raise AssertionError
+
+
+def _check_within_limits(memory: Memory, scope: ScopeChoice, project: str) -> None:
+    """Before anything is looked up, so that no error tells of a hidden page."""
+    name = project or memory.caller.project
+    if memory.caller.projects is None or not (name or scope == "global"):
+        return
+    wanted = memory.scopes.project(name) or Scope("", project=slug(name))
+    if scope == "global" or not memory.may_see(Place(wanted)):
+        raise Refused("That is outside the projects that this token may change.")
 
 
 def _ties(identity: Identity) -> dict[str, Value]:

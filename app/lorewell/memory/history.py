@@ -59,7 +59,7 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
         skip += len(batch)
         if len(batch) < _BATCH:
             break
-    if ref and not commits and not (path and memory.lookup.entry(path)):
+    if ref and not commits and not (path and memory.can_see(path) and memory.lookup.entry(path)):
         raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
     return [described(commit) for commit in commits[offset : offset + limit]]
 

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from lorewell.memory import review
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import count_pages
 from lorewell.memory.retiring import EVERYTHING
+from lorewell.memory.switches import is_on
+from lorewell.memory.syncing.remote import SyncState, sync_state
 from lorewell_indexer.sync.embedder import embed_batch
 from lorewell_indexer.sync.index import Progress
 
@@ -26,6 +29,9 @@ class Status:
     problems: list[Problem]
     unrecorded_changes: int
     read_only: str  # the cause, if the wiki is
+    enabled: bool  # whether agents here get and leave memories
+    proposals: int
+    sync: SyncState | None
 
 
 def status(memory: Memory) -> Status:
@@ -41,6 +47,9 @@ def status(memory: Memory) -> Status:
         file_problems(memory),
         len(wiki.store.queued()),
         f"{newer[0]} is in a newer format; upgrade Lorewell" if newer else "",
+        is_on(memory),
+        review.count(memory),
+        sync_state(wiki),
     )
 
 

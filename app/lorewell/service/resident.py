@@ -138,6 +138,9 @@ class Service:
             answer = handle(Memory(self.wiki, caller), request)
             try:
                 wire.send(connection, {"output": answer.output})
+            except OSError:  # The hook gave up waiting.
+                if answer.unheard:
+                    answer.unheard()
             finally:
                 if answer.afterwards:
                     self._latest_work = self._afterwards.submit(_logged, answer.afterwards)

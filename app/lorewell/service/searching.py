@@ -6,6 +6,7 @@ from lorewell.memory.core import Memory
 from lorewell.memory.finding import search
 from lorewell.memory.lifetime import past_moment
 from lorewell.memory.reach import Reach, described
+from lorewell.memory.staleness import cautions
 from lorewell_indexer.search.query import Query
 
 
@@ -26,4 +27,8 @@ def search_report(
         until=past_moment(until, memory.now(), end_of_day=True) if until else None,
     )
     results = search(memory, Query(text, all_words=all_words), within, limit)
-    return results.as_json(explain) | {"searched": described(memory, within)}
+    report = results.as_json(explain) | {"searched": described(memory, within)}
+    warnings = cautions(memory, (hit.entry for hit in results.hits))
+    for hit in report["hits"]:
+        hit["cautions"] = warnings.get(hit["path"], [])
+    return report

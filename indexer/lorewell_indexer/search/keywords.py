@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import tantivy
@@ -14,7 +15,7 @@ from lorewell_indexer.search.query import Term, Terms, Vocabulary
 
 _WRITER_BYTES = 40_000_000
 _COMPLETIONS = 12
-_NAME_WEIGHT = 0.3
+_NAME_WEIGHT = 0.5
 _NEARNESS_WEIGHT = 0.15
 _NEARNESS_SLOP = 2
 _MAX_NEIGHBOURS = 8
@@ -101,6 +102,7 @@ class KeywordIndex:
     def vocabulary(self) -> Vocabulary:
         searcher = self._pages.searcher()
 
+        @cache
         def frequency(token: str) -> int:
             with _guarded():
                 return searcher.doc_freq("text", token)
@@ -110,7 +112,7 @@ class KeywordIndex:
                 found = searcher.terms_with_prefix("text", prefix, limit=_COMPLETIONS)
             return [token for token, _ in found]
 
-        return Vocabulary(frequency, starting)
+        return Vocabulary(frequency, starting, searcher.num_docs)
 
     def pages(
         self, terms: Terms, limits: list[tuple[Occur, Clause]], count: int

@@ -14,6 +14,7 @@ Span = tuple[int, int]
 _BOOKKEEPING = frozenset(
     (
         *("id", "title", "type", "status", "tier", "expires", "pinned", "priority", "confidence"),
+        *("kept_until", "memory", "shared", "redact", "workspace"),
         *("basis", "check_until", "confirmed", "flag", "origin", "origin_revision", "format"),
         *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
         *("branch", "commit", "remotes", "folders", "cssclasses", "permalink", *LINK_KEYS),

@@ -1,5 +1,6 @@
 """Reads what someone typed as words and phrases. No input is a syntax error."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,12 +9,14 @@ from string import ascii_lowercase
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.analysis import analysed, is_unspaced, split, stems
+from lorewell_indexer.search.equivalents import equivalents
 from lorewell_indexer.search.stopwords import STOP_WORDS
 
 MAX_QUERY_CHARS = 10_000
 _MAX_TERMS = 48
 _MAX_REPAIRS = 4
 _GUESS = 0.6  # what a completed or corrected word is worth beside one that was typed
+_EQUIVALENT = 0.9
 _LONE_CHARACTER = 0.3  # in an unspaced script, pairs carry the meaning
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
@@ -38,6 +41,7 @@ class Term:
     """One word of the query: the tokens that may stand for it, and what each is worth."""
 
     options: dict[str, float]
+    rarity: float  # 1 for a word that one page holds, near 0 for one that all do
     whole: bool = False
 
 
@@ -48,10 +52,6 @@ class Terms:
     neighbours: list[tuple[str, str]]  # words that stood side by side
     all_words: bool
 
-    @property
-    def tokens(self) -> frozenset[str]:
-        return frozenset(token for term in self.terms for token in term.options)
-
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
@@ -59,6 +59,11 @@ class Vocabulary:
 
     frequency: Callable[[str], int]
     starting: Callable[[str], list[str]]
+    pages: int
+
+    def idf(self, holders: int) -> float:
+        """As BM25 has it. Deleted pages can still be among the holders."""
+        return math.log(1 + (max(self.pages - holders, 0) + 0.5) / (holders + 0.5))
 
 
 def parse(query: Query, vocabulary: Vocabulary) -> Terms:
@@ -77,12 +82,12 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
         if word == unfinished or (repairs and not vocabulary.frequency(token)):
             repairs = max(0, repairs - 1)
             options = dict.fromkeys(_guesses(word, token, vocabulary), _GUESS) | options
-        terms[token] = Term(options)
+        terms[token] = _term(dict.fromkeys(equivalents(token), _EQUIVALENT) | options, vocabulary)
     for token in stems(wholes):
-        terms.setdefault(token, Term({token: 1.0}, whole=True))
+        terms.setdefault(token, _term({token: 1.0}, vocabulary, whole=True))
     if len(terms) > _MAX_TERMS:  # A pasted log: its rarest known words say the most.
-        known = sorted((count, t) for t in terms if (count := vocabulary.frequency(t)))
-        terms = {token: terms[token] for _, token in known[:_MAX_TERMS]}
+        known = sorted(filter(vocabulary.frequency, terms), key=lambda t: -terms[t].rarity)
+        terms = {token: terms[token] for token in known[:_MAX_TERMS]}
     quoted = [] if query.literal else _QUOTED.findall(query.text)
     return Terms(
         list(terms.values()),
@@ -90,6 +95,14 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
         [(a, b) for a, b in dict.fromkeys(pairwise(stemmed)) if a != b and {a, b} <= terms.keys()],
         query.all_words,
     )
+
+
+def _term(options: dict[str, float], vocabulary: Vocabulary, whole: bool = False) -> Term:
+    """The spellings share one rarity, or a rare one would outscore the word that was typed."""
+    holders = {token: count for token in options if (count := vocabulary.frequency(token))}
+    shared = vocabulary.idf(max(1, sum(holders.values())))
+    worths = {t: options[t] * shared / vocabulary.idf(count) for t, count in holders.items()}
+    return Term(worths or options, shared / vocabulary.idf(1), whole)
 
 
 def _guesses(word: str, token: str, vocabulary: Vocabulary) -> list[str]:

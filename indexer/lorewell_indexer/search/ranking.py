@@ -1,8 +1,11 @@
 """Combines the evidence for each candidate page into one score."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-_WORDS_WEIGHT = 0.4
+# Words count for more the further their best page is ahead of their fifth.
+_WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
+_PAGE_SHARE = 0.4  # the rest is the best passage's
 _DATE_BONUS = 0.2
 _NAME_BONUS = 0.5
 # With no word in common, a page must be at least this near to count as a match.
@@ -36,7 +39,7 @@ def rank(candidates: dict[int, Evidence]) -> list[int]:
     """Fill in each candidate's score parts, and order those that match."""
     words = _word_scores(candidates)
     cosines = _cosines(candidates, words)
-    weight = _WORDS_WEIGHT if cosines else 1.0
+    weight = _words_weight(words) if cosines else 1.0
     for page, evidence in candidates.items():
         parts = {
             "words": weight * words[page],
@@ -53,12 +56,29 @@ def rank(candidates: dict[int, Evidence]) -> list[int]:
     return sorted(matching, key=lambda page: -candidates[page].score)
 
 
+def also_ran(candidates: dict[int, Evidence]) -> Evidence:
+    """What a page has that merely shares the query's subject."""
+    return Evidence(
+        page_bm25=_fifth(e.page_bm25 for e in candidates.values()) or 0.0,
+        cosine=_fifth(e.cosine for e in candidates.values() if e.cosine is not None),
+    )
+
+
+def _fifth(values: Iterable[float]) -> float | None:
+    return next(iter(sorted(values, reverse=True)[4:]), None)
+
+
+def _words_weight(words: dict[int, float]) -> float:
+    return _WORDS_WEIGHT + _LEAD_WEIGHT * (1 - (_fifth(words.values()) or 0.0))
+
+
 def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
-    """The mean of page and best-passage BM25, each as a share of the best."""
+    """A blend of page and best-passage BM25, each as a share of the best."""
     top_page = max((e.page_bm25 for e in candidates.values()), default=0) or 1
     top_passage = max((e.passage_bm25 for e in candidates.values()), default=0) or 1
     sums = {
-        page: e.page_bm25 / top_page + e.passage_bm25 / top_passage
+        page: _PAGE_SHARE * e.page_bm25 / top_page
+        + (1 - _PAGE_SHARE) * e.passage_bm25 / top_passage
         for page, e in candidates.items()
     }
     top = max(sums.values(), default=0) or 1

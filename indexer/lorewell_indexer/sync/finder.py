@@ -2,11 +2,12 @@
 
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lorewell_indexer.search.periods import closeness, named_periods
-from lorewell_indexer.search.query import Query, Terms, parse
-from lorewell_indexer.search.ranking import Evidence, rank
+from lorewell_indexer.search.query import Query, Term, Terms, parse
+from lorewell_indexer.search.ranking import Evidence, also_ran, rank
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.catalog import passages_of
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
@@ -31,15 +32,18 @@ class Match:
     signature: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Matches:
     """The best matches, with what is needed to judge how good they are."""
 
     found: list[Match] = field(default_factory=list)
-    tokens: frozenset[str] = frozenset()
-    pages: int = 0  # in the whole wiki
-    mean_cosine: float = 0.0
-    cosine_spread: float = 0.0
+    terms: list[Term] = field(default_factory=list)
+    also_ran: Evidence = field(default_factory=Evidence)  # the fifth best by each signal
+    rarest_idf: float = 1.0  # of a word that one page holds
+
+    @cached_property
+    def tokens(self) -> frozenset[str]:
+        return frozenset(token for term in self.terms for token in term.options)
 
 
 def find(
@@ -53,21 +57,21 @@ def find(
 ) -> Matches:
     cache.load()
     selection = select(cache, cache.catalog.mark(), within)
-    terms = parse(query, cache.keywords.vocabulary())
+    vocabulary = cache.keywords.vocabulary()
+    terms = parse(query, vocabulary)
     count = max(_MIN_CANDIDATES, 2 * limit)
     pages = cache.keywords.pages(terms, selection.clauses, count)
     candidates = {page: Evidence(page_bm25=score) for page, _, score in pages}
     for page in _named(cache, query.text, within):
         candidates.setdefault(page, Evidence()).named = True
-    mean = spread = 0.0
     if meaning is not None and query.text.strip():
         vector = meaning.encoder.query(query.text) if vector is None else vector
         more = 0 if terms.all_words or terms.phrases else count // 2
-        mean, spread = meaning.weigh(vector, selection, candidates, more)
+        meaning.weigh(vector, selection, candidates, more)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
     found = _load(cache, rank(candidates)[: limit + 5], candidates)
-    return Matches(found[:limit], terms.tokens, selection.pages, mean, spread)
+    return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1))
 
 
 def _named(cache: Cache, text: str, within: Filter) -> list[int]:

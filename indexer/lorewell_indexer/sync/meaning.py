@@ -15,7 +15,6 @@ from lorewell_indexer.sync.catalog import passages_of
 from lorewell_indexer.sync.layout import Layout
 from lorewell_indexer.sync.selection import Selection
 
-_SAMPLE = 256
 _MAX_RESCORED = 2000
 _TEXT = "SELECT title, about, body, spans FROM pages JOIN texts USING (id) WHERE id = ?"
 
@@ -68,11 +67,8 @@ class Meaning:
 
     def weigh(
         self, vector: Vector, selection: Selection, candidates: dict[int, Evidence], more: int
-    ) -> tuple[float, float]:
-        """Give each candidate its cosine, and add up to `more` near pages.
-
-        Returns the mean and the spread of the cosines of all selected passages.
-        """
+    ) -> None:
+        """Give each candidate its cosine, and add up to `more` near pages."""
         layout = self.layout()
         assert layout.matrix is not None
         allowed, rows = self._allowed(layout, selection)
@@ -91,10 +87,6 @@ class Meaning:
         for (page, cosine), number in zip(found, layout.numbers(passages[best]), strict=True):
             evidence = candidates.setdefault(page, Evidence())
             evidence.cosine, evidence.near_passage = max(0.0, cosine), int(number)
-        if not len(rows):
-            return 0.0, 0.0
-        sample = self._scaled(layout.matrix.cosines(rows[:: len(rows) // _SAMPLE + 1], vector))
-        return float(sample.mean()), float(sample.std())
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
         """Of very long pages only the openings; the scan finds their other near passages."""

@@ -16,18 +16,16 @@ class Selection:
     only: list[int] | None
     hidden: list[int]
     clauses: list[tuple[Occur, Query]]
-    pages: int  # in the whole wiki
 
 
 @lru_cache(maxsize=8)
 def select(cache: Cache, mark: Mark, within: Filter) -> Selection:
     """`mark` is there to make a remembered answer lapse."""
     rows, among = cache.catalog.rows, cache.keywords.among
-    total = cache.keywords.counts()[0]
     if within.is_narrow:
         tests, values = within.sql()
         only = [page for (page,) in rows(f"SELECT id FROM pages WHERE {tests}", values)]
-        return Selection(None, only, [], [(Occur.Must, among("page", only))], total)
+        return Selection(None, only, [], [(Occur.Must, among("page", only))])
     found = rows(f"SELECT id FROM pages WHERE path {IN_LIST}", [as_list(within.hidden)])
     hidden = [page for (page,) in found]
     clauses = [(Occur.MustNot, among("page", hidden))] if hidden else []
@@ -37,4 +35,4 @@ def select(cache: Cache, mark: Mark, within: Filter) -> Selection:
             clauses.append((Occur.Must, among("folder", within.folders)))
         elif others:
             clauses.append((Occur.MustNot, among("folder", others)))
-    return Selection(within.folders, None, hidden, clauses, total)
+    return Selection(within.folders, None, hidden, clauses)

@@ -6,16 +6,18 @@ import os
 import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.draft import Note
 from lorewell_indexer.wiki.git import Git, GitError
 from lorewell_indexer.wiki.page import revision_of
+from lorewell_indexer.wiki.paths import stem
 
 Changes = dict[str, tuple[bytes | None, bytes | None]]
 OUTSIDE = "outside"
+_LOCAL_SUMMARY = "Change pages that stay on their machine"
 _TRAILER = re.compile(r"^Lorewell-(\w+): (.*)$", re.MULTILINE)
 _FORMAT = "--format=%H%x00%an%x00%at%x00%B"
 
@@ -54,7 +56,9 @@ class History:
             if before != committed
         }
         commits = [(_outside_note(outside, note.time), outside)] if outside else []
-        commits.append((replace(note, local=revisions), {p: new for p, (_, new) in shared.items()}))
+        if local:
+            note = self._set_aside(replace(note, local=revisions), names_shared=bool(shared))
+        commits.append((note, {path: after for path, (_, after) in shared.items()}))
         self._commit(commits, has_parent=head is not None)
 
     def record_outside(self, files: Mapping[str, bytes | None], time: float) -> None:
@@ -105,6 +109,22 @@ class History:
         file = self.attic / revision
         return file.read_bytes() if revision.isalnum() and file.is_file() else None
 
+    def _set_aside(self, note: Note, names_shared: bool) -> Note:
+        """Keep the whole note here, and give git one that says nothing of local files."""
+        self.attic.mkdir(parents=True, exist_ok=True)
+        (draft := self.attic / f"{note.id}.new").write_text(json.dumps(asdict(note)))
+        draft.replace(self.attic / f"{note.id}.json")
+        moves = {old: new for old, new in note.moves.items() if old not in note.local}
+        if names_shared and not any(stem(path) in note.summary for path in note.local):
+            return replace(note, moves=moves)
+        return replace(note, summary=_LOCAL_SUMMARY, reason="", moves=moves)
+
+    def _whole(self, commit: Commit) -> Commit:
+        file = self.attic / f"{commit.note.id}.json"
+        if not commit.note.id.isalnum() or not os.path.isfile(file):
+            return commit
+        return Commit(commit.sha, Note(**json.loads(file.read_text())))
+
     def _keep(self, data: bytes | None) -> str:
         if data is not None:
             self.attic.mkdir(parents=True, exist_ok=True)
@@ -116,7 +136,7 @@ class History:
             return []
         output = self.git.run("log", "-z", "--no-follow", _FORMAT, *arguments, ok=(0, 128))
         parts = output.decode(errors="replace").split("\0")
-        return [_parse(*parts[n : n + 4]) for n in range(0, len(parts) - 3, 4)]
+        return [self._whole(_parse(*parts[n : n + 4])) for n in range(0, len(parts) - 3, 4)]
 
     def _commit(
         self, commits: Sequence[tuple[Note, Mapping[str, bytes | None]]], has_parent: bool
@@ -184,7 +204,6 @@ def _message(note: Note) -> str:
     ]
     lines = [f"Lorewell-{key}: {_one_line(value)}" for key, value in trailers if value]
     lines += [f"Lorewell-Moved: {json.dumps(move)}" for move in note.moves.items()]
-    lines += [f"Lorewell-Local: {json.dumps([p, *pair])}" for p, pair in note.local.items()]
     return "\n".join([_one_line(note.summary), "", *lines, ""])
 
 
@@ -208,6 +227,4 @@ def _parse(sha: str, actor: str, time: str, message: str) -> Commit:
     )
     with contextlib.suppress(ValueError, TypeError):  # Anyone can write a commit message.
         note.moves = dict(json.loads(value) for key, value in trailers if key == "Moved")
-        local = (json.loads(value) for key, value in trailers if key == "Local")
-        note.local = {path: (before, after) for path, before, after in local}
     return Commit(sha, note)

@@ -1,5 +1,6 @@
 """Setting up a wiki, its indexes and its model."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -29,11 +30,20 @@ def init(
     moved_from: Annotated[
         Path | None, typer.Option(help="Take over the history kept for this former path.")
     ] = None,
+    remote: Annotated[
+        str, typer.Option(help="Clone the wiki at this git URL, and sync with it.")
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Create a wiki, or adopt a folder of Markdown, and make it the active one."""
-    wiki, created = setup.init(folder or Path(locations.wiki()), Path(locations.home()), moved_from)
-    outcome = "Created a wiki in" if created else "Adopted, with no file changed:"
+    root, home = folder or Path(locations.wiki()), Path(locations.home())
+    if remote:
+        from lorewell.memory.syncing.running import clone
+
+        wiki, created, outcome = clone(remote, root, home, sys.stdin.isatty()), False, "Cloned into"
+    else:
+        wiki, created = setup.init(root, home, moved_from)
+        outcome = "Created a wiki in" if created else "Now using, with no file changed:"
     advice = "Next: `lorewell install` connects your agents; `lorewell model fetch` gets the model."
     report(as_json, {"wiki": wiki.root, "created": created}, [f"{outcome} {wiki.root}", advice])
 
@@ -82,6 +92,9 @@ def status(as_json: Json = False) -> None:
         "History": found.unrecorded_changes
         and f"{counted(found.unrecorded_changes, 'change')} not yet in git",
         "Read-only": found.read_only,
+        "Memory": not found.enabled and "off here; `lorewell on` turns it on",
+        "Inbox": found.proposals and f"{counted(found.proposals, 'proposal')} to review",
+        "Sync": found.sync and found.sync.summary,
     }
     lines = [*table(row for row in rows.items() if row[1]), *_problem_lines(found.problems)]
     report(as_json, vars(found) | {"service": service}, lines)

@@ -10,6 +10,7 @@ from lorewell.memory import editing, finding, reading, relating, writing
 from lorewell.memory.core import Memory
 from lorewell.memory.external import edit_in_editor
 from lorewell.memory.reach import Reach
+from lorewell.memory.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, split_items
 
@@ -64,8 +65,10 @@ def add(
 @app.command()
 def show(ref: Ref, as_json: Json = False) -> None:
     """Print a page."""
-    shown = reading.show(open_memory(), ref)
+    memory = open_memory()
+    shown = reading.show(memory, ref)
     page = shown.page
+    warnings = cautions(memory, [page]).get(page.path, [])
     data = {
         "path": page.path,
         "title": page.title,
@@ -78,11 +81,14 @@ def show(ref: Ref, as_json: Json = False) -> None:
         "id": page.fields.text("id"),
         "header": page.fields,
         "problem": page.problem,
+        "cautions": warnings,
     }
     report(as_json, data, page.text.removeprefix("\ufeff").rstrip())
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")
+        for caution in warnings:
+            tell(f"! {caution}")
 
 
 @app.command("list")

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import DryRun, Json, Reason, counted, report, table
-from lorewell.memory import belonging, moving, projects
+from lorewell.cli.output import DryRun, Json, Reason, Yes, confirm, counted, report, table, tell
+from lorewell.memory import belonging, moving, projects, relocating
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()
@@ -18,18 +18,28 @@ _LISTED = 20
 @app.command()
 def move(
     paths: Annotated[
-        list[str], typer.Argument(metavar="REF... DEST", help="Pages or folders, then where to.")
-    ],
+        list[str] | None,
+        typer.Argument(metavar="REF... DEST", help="Pages or folders, then where to."),
+    ] = None,
     project: Annotated[str, typer.Option(help="To this project, in place of DEST.")] = "",
     everywhere: Annotated[bool, typer.Option("--global", help="To the global scope.")] = False,
+    session: Annotated[
+        str, typer.Option(help="Refile this session under --project, in place of pages.")
+    ] = "",
     dry_run: DryRun = False,
+    yes: Yes = False,
     reason: Reason = "",
     as_json: Json = False,
 ) -> None:
     """Rename or move pages or folders, and rewrite the links to them."""
-    destination = "" if project or everywhere else paths.pop()
+    if session:
+        if paths or not project:
+            raise Invalid("--session takes --project, and no pages.")
+        _move_session(session, project, dry_run, yes, as_json)
+        return
+    destination = "" if project or everywhere or not paths else paths.pop()
     if not paths:
-        raise Invalid("Say where to: a path, --project or --global.")
+        raise Invalid("Say what to move, and where to: a path, --project or --global.")
     plan = moving.move(
         open_memory(),
         paths,
@@ -98,6 +108,16 @@ def approve(as_json: Json = False) -> None:
     claims = belonging.approve_claims(memory.identity, memory.scopes, memory.wiki.state)
     lines = [f"Approved {key} {value}" for key, value in claims.items()]
     report(as_json, {"approved": claims}, lines or "Nothing here waits for approval.")
+
+
+def _move_session(session: str, project: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+    memory = open_memory()
+    plan = relocating.move_session(memory, session, project, dry_run=True)
+    if not dry_run:
+        tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
+        confirm(f"Refile the session under {project}?", yes)
+        plan = relocating.move_session(memory, session, project, dry_run=False)
+    report_plan(plan, dry_run, as_json)
 
 
 def report_plan(plan: moving.Plan, dry_run: bool, as_json: bool) -> None:

@@ -21,6 +21,7 @@ from lorewell.cli.output import (
 from lorewell.memory import erasing, retiring
 from lorewell.memory.core import Memory
 from lorewell.memory.lifetime import past_moment, stamp_of
+from lorewell.memory.syncing.remote import sync_state
 
 app = typer.Typer()
 Refs = Annotated[list[str], typer.Argument(metavar="REF...", help="Paths, ids or names.")]
@@ -125,6 +126,8 @@ def erase(ref: Ref, yes: Yes = False, as_json: Json = False) -> None:
     erased = erasing.erase(memory, path)
     repeats = (f"Some of its text is also in {other}" for other in erased.repeated_in)
     report(as_json, erased, [f"Erased {path}", *repeats])
+    if sync_state(memory.wiki):
+        tell("The remote still has it. Next: `lorewell sync --erased drop`.")
 
 
 def _purge(memory: Memory, older_than: str, yes: bool, as_json: bool) -> None:

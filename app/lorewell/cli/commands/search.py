@@ -81,6 +81,8 @@ def _lines(hits: list[dict[str, Any]]) -> Iterator[str]:
         yield f"{styled(hit['title'], bold=True)}  {styled(hit['path'], dim=True)}"
         if hit["snippet"]:
             yield f"    {printable(hit['snippet'])}"
+        for caution in hit["cautions"]:
+            yield styled(f"    ! {caution}", fg="yellow")
         if "explain" in hit:
             parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit["explain"].items())
             yield styled(f"    score {hit['score']:.3f}: {parts}", dim=True)

@@ -1,0 +1,46 @@
+"""Spellings of one word that a stemmer cannot bring together."""
+
+from functools import cache
+
+from lorewell_indexer.search.analysis import stems
+
+_IRREGULAR = """
+begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+child/children choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten
+fall/fell/fallen feel/felt find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen
+get/got/gotten give/gave/given go/went/gone grow/grew/grown hang/hung hear/heard hide/hid/hidden
+hold/held index/indices keep/kept know/knew/known lead/led lose/lost make/made matrix/matrices
+mean/meant meet/met overwrite/overwrote/overwritten pay/paid person/people rebuild/rebuilt
+rewrite/rewrote/rewritten run/ran say/said see/saw/seen sell/sold send/sent show/shown sing/sang
+sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood stick/stuck take/took/taken
+teach/taught tell/told think/thought throw/threw/thrown understand/understood wake/woke
+wear/wore win/won write/wrote/written
+"""
+_ABBREVIATED = """
+address/addr administrator/admin application/app argument/arg array/arr asynchronous/async
+attribute/attr authentication/auth authorization/auth average/avg binary/bin boolean/bool
+buffer/buf calculate/calc certificate/cert character/char column/col command/cmd
+configuration/config/conf/cfg connection/conn context/ctx database/db dataframe/df delete/del
+dependency/dep destination/dest/dst development/dev dictionary/dict difference/diff
+directory/dir/folder document/doc documentation/docs element/elem environment/env error/err
+execute/exec expression/expr extension/ext function/func/fn identifier/id image/img index/idx
+information/info initialize/init integer/int javascript/js kubernetes/k8s length/len library/lib
+maximum/max memory/mem message/msg minimum/min number/num object/obj package/pkg parameter/param
+password/passwd postgresql/postgres previous/prev production/prod reference/ref repository/repo
+request/req response/resp sequence/seq source/src specification/spec statistics/stats string/str
+synchronize/sync temporary/temp/tmp typescript/ts utility/util value/val variable/var vector/vec
+"""
+
+
+@cache
+def _groups() -> dict[str, set[str]]:
+    groups: dict[str, set[str]] = {}
+    for group in (_IRREGULAR + _ABBREVIATED).split():
+        tokens = stems(group.split("/"))
+        for token in tokens:
+            groups.setdefault(token, set()).update(tokens)
+    return groups
+
+
+def equivalents(token: str) -> list[str]:
+    return sorted(_groups().get(token, set()) - {token})
