@@ -18,7 +18,8 @@ def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
 
 
 def _spellings(pattern: str) -> list[str]:
-    done, waiting = [], [pattern]
+    done: list[str] = []
+    waiting = [pattern]
     while waiting and len(done) + len(waiting) <= _MAX_SPELLINGS:
         text = waiting.pop()
         if found := _BRACES.search(text):

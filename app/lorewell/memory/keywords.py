@@ -40,7 +40,7 @@ def keywords_in(memory: Memory, title: str, body: str, limit: int) -> list[str]:
 
 
 def _words(text: str) -> list[str]:
-    found = []
+    found: list[str] = []
     for chunk in text.split():
         parts, wholes = split(chunk)
         found += (w for w in parts if len(w) > 1 and w not in STOP_WORDS and not w.isdigit())

@@ -1,0 +1,81 @@
+import pytest
+
+from lorewell.memory import finding, lint, merging, personas, reading, similar, statistics
+from lorewell.memory.reach import Reach
+from lorewell.memory.undoing import undo
+from lorewell_indexer.errors import Conflict, NotFound
+from support import tree
+from support.upkeep import add, agent, cli, cli_json, header, recalled, tool
+
+BODY = "The quokka gateway retries failed payments three times."
+
+
+@pytest.fixture
+def critic(memory):
+    return agent(memory, persona="critic")
+
+
+@pytest.fixture
+def secret(memory, critic):
+    add(memory, "Shared", f"{BODY} See [[private-verdict]].")
+    return add(critic, "Private verdict", f"{BODY} See [[shared]].", tags=["zebra"])
+
+
+@pytest.mark.parametrize("persona", ["", "poet"])
+@pytest.mark.parametrize("reader", ["memory", "hybrid"])
+def test_isolation(request, memory, secret, persona, reader):
+    other = agent(request.getfixturevalue(reader), persona=persona)
+    hits = finding.search(other, "quokka private verdict", Reach(all=True)).hits
+    assert [hit.entry.title for hit in hits] == ["Shared"]
+    for ref in (secret, header(memory, secret)["id"], "Private verdict", "[[private-verdict]]"):
+        with pytest.raises(NotFound):
+            reading.read(other, ref)
+        with pytest.raises(NotFound):
+            tool(other, "memory_feedback", ref=ref, verdict="wrong")
+    shown = reading.show(other, "shared")
+    assert shown.links == shown.backlinks == []
+    assert similar.similar(other, "shared", reach=Reach(all=True)) == []
+    assert similar.near_duplicates(other, shown.page.path) == []
+    reports = lint.lint(other), statistics.statistics(other), merging.suggestions(other)
+    assert "critic" not in str(reports)
+    assert "zebra" not in str(reports)
+
+
+def test_a_persona_sees_its_own_and_shared_pages_unless_told_not_to(memory, critic, secret):
+    assert secret.startswith("personas/critic/projects/shop/")
+    assert reading.show(critic, "shared").backlinks == [secret]
+    assert [found.entry.title for found in similar.similar(critic, secret)] == ["Shared"]
+    add(memory, "Theirs", project="blog")
+    assert secret not in recalled(critic.acting(project="blog"))
+    cli("persona", "set", "critic", "--no-shared")
+    assert recalled(critic.acting()) == {secret}
+    assert similar.similar(critic.acting(), secret) == []
+
+
+def test_the_environment_beats_the_marker_which_beats_the_setting(memory, repo):
+    cli("persona", "add", "By Setting", "--guidance", "Be brief.")
+    with pytest.raises(Conflict):
+        personas.add(memory, "by-setting")
+    cli("persona", "use", "by setting")
+    assert memory.acting().persona == "by-setting"
+    (repo / ".lorewell.toml").write_text('persona = "marked"\n')
+    assert memory.acting().persona == "by-setting"
+    cli("project", "approve")
+    assert memory.acting().persona == "marked"
+    assert memory.acting(persona="given").persona == "given"
+
+
+def test_deleting_removes_its_pages_undoably(memory, critic, secret):
+    session = add(critic, "Monday", type="session")
+    cli("persona", "use", "critic")
+    assert cli_json("persona")["personas"] == [
+        {"name": "critic", "pages": 2, "shared": True, "current": True}
+    ]
+    before = tree(memory.wiki.root)
+    assert cli_json("persona", "delete", "critic", "--yes") == {"deleted": [secret, session]}
+    owner = memory.acting()
+    assert (owner.persona, owner.scopes.personas) == ("", [])
+    assert not [path for path in tree(memory.wiki.root) if path.startswith("personas/")]
+    assert recalled(agent(owner), all=True, archive=True) == set()
+    undo(owner)
+    assert tree(memory.wiki.root) == before
