@@ -1,6 +1,7 @@
 import pytest
 
 from support.machines import Machine, bare, converge
+from support.serving import Served
 
 
 @pytest.fixture
@@ -24,3 +25,15 @@ def sharing(pair):
         return pair
 
     return share
+
+
+@pytest.fixture
+def served(wiki):
+    with Served(wiki) as server:
+        yield server
+
+
+@pytest.fixture
+def ann(served):
+    """A client whose token may write anywhere."""
+    return served.client(served.token("ann"))

@@ -1,0 +1,1 @@
+"""The HTTP server, and the clients that reach one from another machine."""

@@ -1,0 +1,138 @@
+"""What agents pass to each other, and the events of their hosts."""
+
+import json
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from lorewell.hooks.handling import Request, handle
+from lorewell.hosts.dialects import dialect_of
+from lorewell.memory import handoffs, messages
+from lorewell.memory.handoffs import Handoff
+from lorewell.memory.messages import Message
+from lorewell.memory.scopes import Place, Scope
+from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
+
+
+@dataclass(frozen=True)
+class Handoffs:
+    handoffs: list[Handoff]
+    next: int | None
+
+
+@dataclass(frozen=True)
+class Messages:
+    messages: list[Message]
+    next: int | None = None
+
+
+@dataclass(frozen=True)
+class Popped:
+    message: Message | None
+
+
+@dataclass(frozen=True)
+class HookAnswer:
+    output: str  # what the hook prints for its host
+
+
+def list_handoffs(
+    call: Call, project: Project = "", closed: bool = False, limit: Limit = 50, offset: Offset = 0
+) -> Handoffs:
+    """The token's own handoffs and the shared ones, newest first. An admin sees all."""
+    memory = call.memory
+    found = handoffs.list_handoffs(
+        memory, not memory.caller.project, closed, call.memory.caller.admin
+    )
+    return Handoffs(*paged(found[offset:], limit, offset))
+
+
+def leave_handoff(
+    call: Call,
+    summary: str,
+    project: Project = "",
+    next_steps: Sequence[str] = (),
+    open_questions: Sequence[str] = (),
+    shared: bool = False,
+) -> Handoff:
+    """Leave a handoff in the named project. Only a `shared` one is open to other tokens."""
+    return handoffs.begin(call.memory, summary, next_steps, open_questions, shared)
+
+
+def accept_handoff(call: Call, id: str) -> Handoff:
+    """Claim a handoff. Only the first caller gets it."""
+    return handoffs.accept(call.memory, id, call.memory.caller.admin)
+
+
+def cancel_handoff(call: Call, id: str) -> Handoff:
+    """Withdraw a handoff."""
+    return handoffs.cancel(call.memory, id, call.memory.caller.admin)
+
+
+def list_messages(
+    call: Call,
+    project: Project = "",
+    box: Literal["inbox", "outbox"] = "inbox",
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Messages:
+    """The named project's messages, oldest first. Looking claims nothing."""
+    found = (messages.inbox if box == "inbox" else messages.outbox)(call.memory)
+    return Messages(*paged(found[offset:], limit, offset))
+
+
+def send_message(
+    call: Call, to: str, body: str, project: Project = "", subject: str = ""
+) -> Message:
+    """Send a message from the named project to another."""
+    return messages.send(call.memory, to, body, subject)
+
+
+def pop_message(call: Call, project: Project = "", id: str = "") -> Popped:
+    """Claim the named project's oldest message, or the one with this id."""
+    return Popped(messages.pop(call.memory, id))
+
+
+def cancel_message(call: Call, id: str, project: Project = "") -> Messages:
+    """Take back a message that the named project sent."""
+    return Messages(messages.cancel(call.memory, id))
+
+
+def hook_event(
+    call: Call,
+    host: str,
+    payload: dict[str, Any],
+    project: Project = "",
+    event: str = "",
+    key: str = "",
+    capture: bool = True,
+    late: bool = False,
+) -> HookAnswer:
+    """Handle one event of an agent host. One `key` is stored once. Nobody hears a `late` answer."""
+    dialect_of(host)
+    call.hosted.settle()
+    memory = call.memory
+    # Events become pages later, with nobody there to refuse them.
+    if not capture or not memory.may_see(Place(Scope("", memory.caller.project))):
+        memory = memory.acting(read_only=True)
+    request = Request(host, event, key or secrets.token_hex(8), json.dumps(payload).encode())
+    answer = handle(memory, request)
+    if late and answer.unheard:
+        answer.unheard()
+    if answer.afterwards:
+        call.hosted.later(answer.afterwards)
+    return HookAnswer(answer.output.decode())
+
+
+ENDPOINTS = (
+    Endpoint("GET", "/handoffs", list_handoffs),
+    Endpoint("POST", "/handoffs", leave_handoff, 201),
+    Endpoint("POST", "/handoffs/{id}/accept", accept_handoff),
+    Endpoint("POST", "/handoffs/{id}/cancel", cancel_handoff),
+    Endpoint("GET", "/messages", list_messages),
+    Endpoint("POST", "/messages", send_message, 201),
+    Endpoint("POST", "/messages/pop", pop_message),
+    Endpoint("DELETE", "/messages/{id}", cancel_message),
+    Endpoint("POST", "/hooks/{host}", hook_event),
+)

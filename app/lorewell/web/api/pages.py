@@ -1,0 +1,193 @@
+"""Finding, reading and writing pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from starlette.exceptions import HTTPException
+
+from lorewell.memory import editing, finding, projects, reading, refs, retiring, writing
+from lorewell.memory.editing import Receipt
+from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.reach import Reach
+from lorewell.memory.scopes import is_scope_file
+from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
+from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.wiki.fields import Value
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str
+    title: str
+    score: float
+    snippet: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Hits:
+    mode: str
+    hits: list[Hit]
+    next: int | None
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    title: str
+    type: str
+    tags: list[str]
+    updated: str
+    revision: str
+
+
+@dataclass(frozen=True)
+class Pages:
+    pages: list[Listed]
+    next: int | None
+
+
+@dataclass(frozen=True)
+class Page(Listed):
+    fields: dict[str, Value]
+    body: str
+    links: list[str]
+    backlinks: list[str]
+
+
+@dataclass(frozen=True)
+class Saved:
+    id: str
+    path: str
+    revision: str
+    change: str  # its id in the history
+    proposal: str  # set if the change waits for review instead
+
+
+@dataclass(frozen=True)
+class Projects:
+    projects: list[projects.Project]
+
+
+def list_projects(call: Call) -> Projects:
+    """List the projects."""
+    return Projects(projects.list_projects(call.memory))
+
+
+def search(
+    call: Call,
+    q: str,
+    project: Project = "",
+    type: Sequence[str] = (),
+    tag: Sequence[str] = (),
+    limit: Limit = 10,
+    offset: Offset = 0,
+) -> Hits:
+    """Search one project and the shared pages or, naming none, all that the token may read."""
+    reach = Reach(project=project, types=tuple(type), tags=tuple(tag))
+    wanted = max(limit, min(limit + 1, finding.MAX_HITS - offset))
+    results = finding.search(call.memory, q, reach, wanted, offset)
+    return Hits(results.mode, *paged([Hit(**h.as_json()) for h in results.hits], limit, offset))
+
+
+def list_pages(
+    call: Call,
+    project: Project = "",
+    type: Sequence[str] = (),
+    tag: Sequence[str] = (),
+    archived: bool = False,
+    order: Literal["recent", "created", "path"] = "recent",
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Pages:
+    """List pages."""
+    reach = Reach(project=project, types=tuple(type), tags=tuple(tag), archive=archived)
+    entries = finding.list_pages(call.memory, reach, limit + 1, offset, order)
+    listed = [
+        Listed(e.path, e.title, e.type, e.tags, stamp_of(e.updated), e.revision) for e in entries
+    ]
+    return Pages(*paged(listed, limit, offset))
+
+
+def read_page(call: Call, ref: str) -> Page:
+    """Read a page by its path, id or unambiguous name. The ETag is its revision."""
+    shown = reading.show(call.memory, ref)
+    page = shown.page
+    facts = (page.path, page.title, page.type, page.tags, stamp_of(page.updated), page.revision)
+    return Page(*facts, dict(page.fields), page.body, shown.links, shown.backlinks)
+
+
+def add_page(
+    call: Call,
+    title: str,
+    body: str,
+    project: Project = "",
+    scope: Literal["project", "global"] = "project",
+    type: str | None = None,
+    tags: list[str] | None = None,
+    fields: dict[str, Value] | None = None,
+    supersedes: Sequence[str] = (),
+    reason: str = "",
+) -> Saved:
+    """Add a page to the named project, or with scope `global` to all. `fields` are header keys."""
+    header = {"type": type, "tags": tags, **(fields or {})}
+    saved = writing.add(
+        call.memory, title, body, fields=header, scope=scope, supersedes=supersedes, reason=reason
+    )
+    return _saved(call, saved)
+
+
+def edit_page(
+    call: Call,
+    ref: str,
+    body: str | None = None,
+    section: str = "",
+    append: str = "",
+    fields: dict[str, Value | None] | None = None,
+    reason: str = "",
+) -> Saved:
+    """Change a page. Replacing its body or a section needs If-Match. A null field is removed."""
+    memory = call.memory
+    memory.check_writable()
+    path = refs.resolve(memory, ref)
+    if body is None and not append and not fields:
+        raise Invalid("Nothing to change. Give a body, text to append, or fields.")
+    if body is not None and not call.revision:
+        raise HTTPException(428, "Send the revision that you read, as If-Match.")
+    if fields and is_scope_file(path) and not call.memory.caller.admin:
+        raise Refused("That header decides whose notes go to the scope. Use an admin token.")
+    saved = editing.edit(
+        memory,
+        path,
+        fields=fields,
+        body=body,
+        section=section,
+        append=append,
+        revision=call.revision.strip("*"),
+        reason=reason,
+    )
+    return _saved(call, saved)
+
+
+def archive_page(call: Call, ref: str, reason: str = "") -> Saved:
+    """Move a page to the archive, from which its owner can restore it."""
+    memory = call.memory
+    plan = retiring.archive(memory, [ref], reason, call.revision.strip("*"))
+    return _saved(call, Receipt("", next(iter(plan.moves.values())), "", ""))
+
+
+def _saved(call: Call, saved: Receipt) -> Saved:
+    memory = call.memory
+    return Saved(saved.id, saved.path, saved.revision, memory.last_change, memory.last_proposal)
+
+
+ENDPOINTS = (
+    Endpoint("GET", "/projects", list_projects),
+    Endpoint("GET", "/search", search),
+    Endpoint("GET", "/pages", list_pages),
+    Endpoint("POST", "/pages", add_page, 201),
+    Endpoint("GET", "/pages/{ref:path}", read_page),
+    Endpoint("PATCH", "/pages/{ref:path}", edit_page, conditional=True),
+    Endpoint("DELETE", "/pages/{ref:path}", archive_page, conditional=True),
+)

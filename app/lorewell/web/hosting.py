@@ -1,0 +1,119 @@
+"""The wiki that a server hosts, and the view of it that each request gets."""
+
+import contextlib
+import itertools
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from urllib.parse import unquote
+
+from starlette.requests import Request
+
+from lorewell.memory import belonging
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.editing import set_header
+from lorewell.memory.filing import scope_name
+from lorewell.memory.identity import normalise_remote
+from lorewell.memory.scopes import Place, Scope
+from lorewell.memory.tokens import Token
+from lorewell.memory.wiki import Wiki
+from lorewell.web.settings import Settings
+from lorewell.web.sign_ins import SignIns
+from lorewell_indexer.errors import LorewellError, Refused
+from lorewell_indexer.wiki.paths import parent, slug
+
+log = logging.getLogger(__name__)
+_RESCAN_SECONDS = 0.002
+_SETTLE_SECONDS = 0.5
+_MAX_HEADER_CHARS = 500
+
+
+class Hosted:
+    """`owner` is whoever started the server."""
+
+    def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
+        self.wiki, self.owner, self.settings = wiki, owner, settings
+        self.sign_ins = SignIns(wiki)
+        self._afterwards = ThreadPoolExecutor(1, "afterwards")
+        self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
+
+    def memory_for(self, request: Request, project: str = "") -> Memory:
+        """It blocks, so call it on a worker thread."""
+        token: Token = request.state.token
+        self.wiki.refresh_if_quick(_RESCAN_SECONDS)
+        caller = token.caller(self.owner)
+        if key := _header(request, "idempotency-key"):
+            caller = replace(caller, request_key=f"{token.name}/{key}")
+        memory = Memory(self.wiki, caller)
+        if named := project or request.query_params.get("project", ""):
+            return memory.acting(project=_permitted(memory, named))
+        return memory.acting(project=_project_of_folder(memory, request))
+
+    def later(self, work: Callable[[], None]) -> None:
+        self._latest_work = self._afterwards.submit(work)
+        self._latest_work.add_done_callback(_log_failure)
+
+    def settle(self) -> None:
+        """The last session's handoff may still be on its way."""
+        wait([self._latest_work], _SETTLE_SECONDS)
+
+    def close(self) -> None:
+        self._afterwards.shutdown()
+
+
+def _permitted(memory: Memory, name: str) -> str:
+    """The answer is the same whether or not a project beyond the token's reach exists."""
+    known = _visible(memory, memory.scopes.project(name))
+    name = known.project if known else scope_name(name)
+    if not memory.may_see(Place(Scope("", name))):
+        raise Refused("That project is outside those that this token may use. Name another.")
+    return name
+
+
+def _project_of_folder(memory: Memory, request: Request) -> str:
+    """From what a client says of its folder, by the rules that hold for a folder here."""
+    scopes, remote = memory.scopes, normalise_remote(_header(request, "lorewell-remote"))
+    if marked := _header(request, "lorewell-project"):
+        project = scopes.project(marked)
+        remotes = belonging.remotes_of(project) if project else []
+        # A marker file comes with any clone, so it cannot claim another repository's project.
+        if not remote or not remotes or remote in remotes:
+            return project.project if project and _visible(memory, project) else scope_name(marked)
+    if not remote:
+        return ""
+    for project in scopes.projects:
+        if remote in belonging.remotes_of(project) and _visible(memory, project):
+            return project.project
+    name, owner = slug(remote.rpartition("/")[2]), parent(remote).rpartition("/")[2]
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
+    for candidate in itertools.chain((name, slug(f"{owner} {name}")), numbered):
+        project = _visible(memory, scopes.project(candidate))
+        if project is None or not belonging.remotes_of(project):
+            break
+    if project and memory.caller.projects is None:
+        _tie(memory, project, remote)
+    return project.project if project else candidate
+
+
+def _tie(memory: Memory, project: Scope, remote: str) -> None:
+    """So that the next repository of this name gets a project of its own."""
+    tying = memory.acting(request_key="").change(
+        f"Tie {project.project} to {remote}", reviewed=False
+    )
+    with contextlib.suppress(LorewellError), tying as draft:
+        set_header(draft, project.file, {"remotes": [remote]})
+
+
+def _visible(memory: Memory, project: Scope | None) -> Scope | None:
+    return project if project and memory.may_see(Place(project)) else None
+
+
+def _header(request: Request, name: str) -> str:
+    return " ".join(unquote(request.headers.get(name, "")).split())[:_MAX_HEADER_CHARS]
+
+
+def _log_failure(work: "Future[None]") -> None:
+    if error := work.exception():
+        log.error("The work after a hook failed", exc_info=error)

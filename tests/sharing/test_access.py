@@ -1,0 +1,239 @@
+"""Every route, tried with every token that should not open it."""
+
+import itertools
+import re
+
+import pytest
+
+from lorewell.mcp.tools import TOOLS
+from lorewell.memory import editing, handoffs, messages, moving, retiring, review, tokens, writing
+from lorewell.memory.history import history
+from lorewell.web.api.routes import ENDPOINTS
+from lorewell.web.app import build_app
+from lorewell.web.guard import PUBLIC_PATHS
+from lorewell.web.settings import MAX_BODY_BYTES
+from support import eventually, tree, write
+from support.serving import Served, call_tool
+
+# In every hidden title, path and body. Requests name hidden things only by other names.
+CANARY = "zebra"
+HIDDEN = "projects/vault/notes/zebra-plan.md"
+
+
+@pytest.fixture
+def names(memory):
+    """Fills the wiki, and gives what an outsider might try as a page's or a change's name."""
+    owner = memory.acting(cwd="", name="owner", project="vault")
+    link = "See [[open-page]]."
+    writing.add(owner, "Open page", "About prices. See [[the-alias]].", project="shop")
+    pages = [
+        writing.add(owner, "Zebra plan", f"zebra prices. {link}", fields={"aliases": "the-alias"}),
+        writing.add(owner, "Zebra rule", f"zebra prices. {link}", scope="global"),
+        writing.add(owner, "Zebra past", "zebra prices"),
+        writing.add(owner, "Zebra gone", "zebra prices"),
+        writing.add(
+            owner.acting(persona="me"),
+            "Zebra diary",
+            "zebra prices",
+            project="shop",
+            scope="persona",
+        ),
+    ]
+    moved = writing.add(owner, "Moved page", "zebra prices, once")
+    editing.edit(owner, moved.path, body="Harmless now")
+    moving.move(owner, [moved.path], project="shop")
+    retiring.archive(owner, [pages[2].path])
+    retiring.delete(owner, [pages[3].path])
+    editing.edit(owner, "global/_global.md", append="zebra guidance")
+    write(memory.wiki.root, {"zebra-unfiled.md": f"zebra prices. {link}"})
+    left = handoffs.begin(owner, "zebra handoff", shared=True)
+    sent = messages.send(owner, "vault", "zebra message")
+    with owner.change("Conflict") as draft:
+        review.file_conflict(owner, draft, HIDDEN, "zebra version", "zebra reason")
+    ids = [page.id for page in pages] + [left.id, sent.id, review.list_proposals(owner)[0].id]
+    ids += [change.id for change in history(memory)]
+    return [
+        *ids,
+        "the-alias",
+        HIDDEN,
+        "projects/vault",
+        "global/_global.md",
+        "moved-page",
+        "open-page",
+    ]
+
+
+def requests(hosted, names):
+    """Each route with each name, for no project, the hidden one and the open one."""
+    bodies = {f"/api{e.path}": e.arguments.model_fields for e in ENDPOINTS if e.has_body}
+    event = {
+        "hook_event_name": "SessionStart",
+        "session_id": "s",
+        "cwd": "/code",
+        "prompt": "prices",
+    }
+    values = {"title": "Zebra plan", "body": "x", "summary": "x", "to": "vault", "payload": event}
+    values |= {"append": "x"}
+    for route in build_app(hosted).routes:
+        for method in sorted((route.methods or {"GET", "POST", "DELETE"}) - {"HEAD"}):
+            body = {
+                key: value for key, value in values.items() if key in bodies.get(route.path, ())
+            }
+            if method == "PATCH":
+                del body["body"]
+            takes_name = "{" in route.path or route.path == "/api/history"
+            tried = ["claude"] if "{host}" in route.path else names if takes_name else [""]
+            for name, project in itertools.product(
+                tried, ["", "vault"] if len(tried) > 1 else ["", "vault", "shop"]
+            ):
+                query = {"project": project} | ({"q": "prices"} if "search" in route.path else {})
+                query |= {"ref": name} if route.path == "/api/history" else {}
+                yield method, re.sub(r"\{.*\}", name, route.path), query, body
+
+
+def leaks(answer):
+    """An error may repeat the path that was asked for."""
+    return CANARY in answer.lower().replace(HIDDEN, "" if "No page goes" in answer else HIDDEN)
+
+
+def hidden_files(wiki):
+    return {path: data for path, data in tree(wiki.root).items() if "projects/shop/" not in path}
+
+
+@pytest.mark.parametrize("bearer", ["none", "revoked"])
+def test_no_route_opens_without_a_valid_token(served, wiki, names, bearer):
+    client, before = (
+        served.client(served.token("gone") if bearer == "revoked" else None),
+        tree(wiki.root),
+    )
+    if bearer == "revoked":
+        assert client.get("/api/whoami").status_code == 200
+        tokens.revoke(wiki, "gone")
+    for method, path, query, body in requests(served.hosted, names[:1]):
+        answer = client.request(method, path, params=query, json=body)
+        assert answer.status_code == 401 or path in PUBLIC_PATHS, (method, path)
+        assert CANARY not in answer.text.lower()
+    assert tree(wiki.root) == before
+
+
+def test_a_token_for_another_project_learns_and_changes_nothing(served, wiki, names):
+    client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
+    assert "Open page" in client.get("/api/search?q=prices").text
+    for method, path, query, body in requests(served.hosted, names):
+        body |= {"title": "Zebra plan"} if query["project"] != "shop" and "title" in body else {}
+        body |= {"title": "Mine"} if query["project"] == "shop" and "title" in body else {}
+        answer = client.request(method, path, params=query, json=body)
+        assert answer.status_code < 500 and not leaks(answer.text), (method, path, answer.text)
+    after = hidden_files(wiki)
+    assert after == before
+
+
+def test_the_walk_would_see_a_leak(served, names):
+    client = served.client(served.token(access="admin"))
+    walked = [r for r in requests(served.hosted, names) if r[0] == "GET" and r[2]["project"]]
+    shown = {
+        path.split("/")[2]
+        for _, path, query, _ in walked
+        if leaks(client.get(path, params=query).text)
+    }
+    assert shown >= {"pages", "search", "history", "inbox", "handoffs", "messages", "folders", ""}
+
+
+def test_nor_does_it_through_any_tool(served, wiki, names):
+    client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
+    fixed = {"query": "prices", "title": "Zebra rule", "verdict": "wrong", "to": "vault"}
+    fixed |= {"body": "x", "summary": "x", "apply": True, "include": ["other_projects"]}
+    variants = [
+        {"project": "vault"},
+        {"project": "vault", "title": "Zebra plan"},
+        {"scope": "global"},
+    ]
+    variants += [{"include": ["archive"]}, {"query": ""}, {"project": "shop", "title": "Mine"}]
+    for name in (*names[:7], "the-alias", "open-page"):
+        variants.append(
+            {
+                "ref": name,
+                "id": name,
+                "refs": ["open-page", name],
+                "title": "",
+                "body": None,
+                "append": "x",
+            }
+        )
+    for tool, variant in itertools.product(TOOLS, variants):
+        for action in tool.listing.input_schema["properties"].get("action", {"enum": [""]})["enum"]:
+            text = call_tool(client, tool.name, **fixed | variant, action=action)[1]
+            assert not leaks(text) and "Lorewell failed" not in text, (
+                tool.name,
+                action,
+                variant,
+                text,
+            )
+    assert hidden_files(wiki) == before
+
+
+@pytest.mark.parametrize(
+    "headers", [{}, {"Lorewell-Project": "vault"}, {"Lorewell-Project": "shop"}]
+)
+def test_nor_through_hook_events(served, wiki, names, headers):
+    client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
+    for name in ("SessionStart", "UserPromptSubmit", "SubagentStart", "Stop", "SessionEnd"):
+        event = {
+            "hook_event_name": name,
+            "session_id": "s",
+            "cwd": "/code",
+            "prompt": "prices plan rule",
+        }
+        answer = client.post("/api/hooks/claude", json={"payload": event}, headers=headers)
+        assert answer.status_code == 200 and not leaks(answer.text)
+    served.hosted.close()
+    assert hidden_files(wiki) == before
+    assert len(wiki.state.using("").rows("SELECT * FROM events")) == ("shop" in headers.values())
+
+
+def test_a_read_only_token_changes_nothing_and_no_token_reads_a_persona(served, wiki, names):
+    client, before = served.client(served.token(access="read")), tree(wiki.root)
+    for method, path, query, body in requests(served.hosted, names[:8]):
+        assert "diary" not in client.request(method, path, params=query, json=body).text
+    assert tree(wiki.root) == before
+
+
+def test_only_an_admin_says_which_repository_a_project_is(served, names):
+    claim = {"fields": {"remotes": ["example.com/acme/vault"]}}
+    for access, status in (("write", 403), ("admin", 200)):
+        client = served.client(served.token(access=access))
+        assert (
+            client.patch("/api/pages/projects/shop/_project.md", json=claim).status_code == status
+        )
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "other.example"}, 403),
+        ({"Host": "localhost:1"}, 200),
+        ({"Host": "wiki.example", "Origin": "https://wiki.example"}, 200),
+        ({"Origin": "https://wiki.example"}, 200),
+        ({"Origin": "http://other.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin(wiki, headers, status):
+    with Served(wiki, names=("wiki.example",)) as server:
+        assert (
+            server.client(server.token()).get("/api/whoami", headers=headers).status_code == status
+        )
+
+
+def test_a_large_body_is_refused(ann):
+    for content in (b" " * (MAX_BODY_BYTES + 1), iter([b" " * MAX_BODY_BYTES, b" "])):
+        assert ann.post("/api/pages", content=content).status_code == 413
+
+
+def test_each_token_has_its_own_rate(wiki):
+    with Served(wiki, requests_per_minute=30) as server:
+        busy, calm = server.client(server.token()), server.client(server.token())
+        refusal = eventually(lambda: (a := busy.get("/api/whoami")).status_code == 429 and a)
+        assert refusal.headers["retry-after"] in ("1", "2")
+        assert calm.get("/api/whoami").status_code == 200

@@ -1,0 +1,102 @@
+"""The web wiki, as HTML. test_browser.py has it in a browser."""
+
+import re
+
+import pytest
+
+from lorewell.memory import tokens
+from lorewell.web.site.rendering import render_body
+from support import write
+from support.serving import Served
+
+
+def html(markdown):
+    pages = {"other": "/web/pages/other.md", "a b.md": "/web/pages/a%20b.md"}
+    return str(render_body(markdown, "Title", lambda target, wiki: pages.get(target)).html)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "wanted"),
+    [
+        ("[[other]]", '<a href="/web/pages/other.md">other</a>'),
+        ("[[other#Two Words|<b>]]", '<a href="/web/pages/other.md#two-words">&lt;b&gt;</a>'),
+        ("[[#Here]]", '<a href="#here">Here</a>'),
+        ("[x](a%20b.md)", '<a href="/web/pages/a%20b.md">x</a>'),
+        (
+            "| a |\n|--:|\n| [[other\\|x]] |",
+            '<td class="right"><a href="/web/pages/other.md">x</a>',
+        ),
+        ("[[nowhere]]", 'class="missing"'),
+        ("`[[other]]`", "<code>[[other]]</code>"),
+        ("## Two Words\n## Two Words", '<h2 id="two-words-2">'),
+        ("- [x] done", '<li class="task">☑ done'),
+        ("![chart](https://example.com/a.png)", 'class="external">Image: chart</a>'),
+    ],
+)
+def test_markdown(markdown, wanted):
+    assert wanted in html(markdown)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        *("<script>x()</script>", "<img src=x onerror=x()>", "[x](javascript:x())"),
+        *("[x](JaVa&#83;cript:x())", "<javascript:x()>", "[x](data:image/png;base64,AA)"),
+        *("[x](//example.com)", "[x](/\\example.com)", "[[javascript:x()]]", "[x](app:open)"),
+        *("![x](data:image/png;base64,AA)", '```"><script>\nx\n```', "[x]\n\n[x]: vbscript:x"),
+    ],
+)
+def test_text_stays_text(markdown):
+    assert not re.search(r"<script|<img|href=", html(markdown))
+
+
+def test_signing_in_by_form_lasts_until_the_token_is_revoked(served, wiki):
+    browser = served.client()
+    assert 'value="/web/search?q=a"' in browser.get("/web/search?q=a").text
+    assert browser.post("/web/sign-in", data={"token": "lwt_wrong"}).status_code == 401
+    form = {"token": f" {served.token('ann')}\n", "next": "//other.example/web/"}
+    answer = browser.post("/web/sign-in", data=form)
+    assert answer.headers["location"] == "/web/"
+    assert {"HttpOnly", "SameSite=lax", "Path=/web"} < set(answer.headers["set-cookie"].split("; "))
+    home = browser.get("/web/")
+    assert (
+        home.status_code == 200 and "default-src 'none'" in home.headers["content-security-policy"]
+    )
+    cookie = {"Cookie": answer.headers["set-cookie"].partition(";")[0]}
+    assert browser.get("/api/pages", headers=cookie).status_code == 401
+    tokens.revoke(wiki, "ann")
+    assert browser.get("/web/").status_code == 401
+
+
+def test_a_link_works_once_and_expires(served, clock):
+    link, old = (f"/web/sign-in?code={served.hosted.sign_ins.new_code()}" for _ in range(2))
+    first, second = served.client(), served.client()
+    assert first.get(link, follow_redirects=True).status_code == 200
+    assert second.get(link).status_code == 401
+    cookie = {"Cookie": "=".join(next(iter(first.cookies.items())))}
+    first.post("/web/sign-out")
+    assert second.get("/web/", headers=cookie).status_code == 401
+    clock.advance(hours=2)
+    assert second.get(old).status_code == 401
+
+
+def test_every_link_works_under_a_base_path(wiki):
+    files = {
+        "projects/shop/_project.md": "---\nformat: 1\n---\nRead [[50% off?]] first.\n",
+        "projects/shop/notes/50% off?.md": "---\ntags: a&b\nrelated: '[[日本語]]'\n---\nText\n",
+        "projects/shop/notes/日本語.md": "\ufeff# 日本語\r\n\r\n[back](50%25%20off%3F.md)\r\n",
+        "broken.md": "---\ntitle: a: b\n---\nText\n",
+    }
+    write(wiki.root, files)
+    wiki.refresh()
+    with Served(wiki, base_path="/team/memory") as server:
+        client, seen, origin = server.client(server.token()), {}, server.url.partition("/team")[0]
+        links = ["/team/memory/web/"]
+        for link in links:
+            answer = client.get(origin + link.replace("&amp;", "&"))
+            assert answer.status_code == 200 and link.startswith("/team/memory/web/"), link
+            seen[link] = answer.text
+            links += set(re.findall(r'(?:href|src)="(/[^"#]*)', answer.text)) - set(links)
+        assert client.get(f"{origin}/web/").status_code == 200  # For a proxy that strips it.
+    pages = [text for link, text in seen.items() if "/pages/" in link]
+    assert len(pages) == 4 and sum("Linked from" in text for text in pages) == 2
