@@ -120,6 +120,17 @@ def test_unfiled_and_unreadable_pages_are_never_touched(memory, clock):
     assert len(recalled(memory)) == 3
 
 
+def test_a_sweep_rewrites_no_link_in_an_unfiled_or_pinned_page(memory):
+    add(memory, "Gone", scope="global", expires="2001-01-01")
+    link = "[[global/notes/gone]]"
+    kept = {"mine.md": link, "global/pinned.md": f"---\npinned: true\n---\n{link}"}
+    saved(memory, kept | {"global/plain.md": "[it](notes/gone.md)"})
+    sweep(memory)
+    assert {path: reading.read(memory, path).text for path in kept} == kept
+    for path in (*kept, "global/plain.md"):
+        assert reading.show(memory, path).links == ["_archive/global/notes/gone.md"]
+
+
 def test_a_header_saved_on_windows_expires_and_keeps_its_bytes(memory, clock):
     text = "\ufeff---\r\nTier: Short # for now\r\nCreated: 1 March 2020\r\n---\r\nText\r\n"
     saved(memory, {"global/a.md": text})

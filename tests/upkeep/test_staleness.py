@@ -58,7 +58,21 @@ def test_the_job_does_the_work_and_recall_runs_no_git(memory, repo, page, monkey
     staleness.refresh(memory)  # Nothing has moved, so this needs no git either.
 
 
-def test_another_clone_and_a_worktree_are_judged_by_their_own_head(memory, repo, page, home):
+def test_an_unrelated_commit_costs_one_git_call_and_keeps_the_verdicts(memory, repo, monkeypatch):
+    pages = []
+    for name in "abc":
+        commit(repo, {f"{name}.py": "1"})
+        pages.append(add(memory, name, files=[f"{name}.py"]))
+    commit(repo, {"a.py": "2"})
+    staleness.refresh(memory)
+    commit(repo, {"other.py": "1"})
+    calls, start = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda *a, **k: calls.append(a) or start(*a, **k))
+    assert [bool(judged(memory, page)) for page in pages] == [True, False, False]
+    assert len(calls) == 1
+
+
+def test_a_worktree_is_judged_by_its_own_head(memory, repo, page, home):
     git(repo, "worktree", "add", "-q", "-b", "side", str(home / "side"))
     commit(home / "side", {"src/pricing/tax.py": "2"})
     assert "tax.py changed" in judged(memory.acting(cwd=str(home / "side")), page)

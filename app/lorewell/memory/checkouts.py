@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lorewell.memory import belonging
 from lorewell.memory.core import Memory
+from lorewell.memory.file_globs import matching
 from lorewell.memory.identity import Identity, identify, normalise_remote
 from lorewell.memory.scopes import Scope
 from lorewell_indexer.wiki.git import Git, GitError
@@ -22,6 +23,7 @@ class Checkout:
         self.head = identity.head()[1]
         self._git = Git(identity.git_folder, identity.checkout)
         self._changes: dict[str, dict[str, str] | None] = {}
+        self._diffs: dict[str, dict[str, str]] = {}
 
     def changes_since(self, commit: str) -> dict[str, str] | None:
         """Git's status letter for each file changed since. None for a commit that is not here."""
@@ -31,6 +33,13 @@ class Checkout:
             except GitError:
                 self._changes[commit] = None
         return self._changes[commit]
+
+    def has_same(self, patterns: list[str], earlier_head: str) -> bool:
+        """Whether these files are as they were. One diff answers for every page."""
+        try:
+            return not matching(patterns, self._differences(earlier_head))
+        except GitError:
+            return False
 
     @cached_property
     def files(self) -> list[str]:
@@ -48,8 +57,10 @@ class Checkout:
         return {path: status for path, status in changes.items() if path in ours}
 
     def _differences(self, commit: str) -> dict[str, str]:
-        found = self._names("diff-tree", "-r", "-z", "--name-status", commit, self.head, "--")
-        return dict(zip(found[1::2], found[::2], strict=True))
+        if commit not in self._diffs:
+            found = self._names("diff-tree", "-r", "-z", "--name-status", commit, self.head, "--")
+            self._diffs[commit] = dict(zip(found[1::2], found[::2], strict=True))
+        return self._diffs[commit]
 
     def _names(self, *arguments: str) -> list[str]:
         return self._git.run(*arguments).decode(errors="replace").split("\0")[:-1]

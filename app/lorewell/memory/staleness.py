@@ -46,13 +46,16 @@ def refresh(memory: Memory) -> None:
     known = {row[0]: row for row in database.rows("SELECT * FROM staleness")}
     rows = []
     for entry in memory.wiki.derived("tied to code", lambda: _tied(memory)):
-        old = known.pop(entry.path, None)
-        if checkout := checkouts.of(entry):
-            key = (entry.path, _tie(entry), checkout.head)
-            try:
-                rows += [] if old and old[:3] == key else [(*key, _verdict(entry, checkout))]
-            except GitError as error:
-                log.warning("%s could not be checked against its code: %s", entry.path, error)
+        _, tie, head, verdict = known.pop(entry.path, ("", "", "", ""))
+        checkout = checkouts.of(entry)
+        if checkout is None or (tie, head) == (_tie(entry), checkout.head):
+            continue
+        try:
+            if tie != _tie(entry) or not checkout.has_same(_patterns(entry, checkout), head):
+                verdict = _verdict(entry, checkout)
+            rows.append((entry.path, _tie(entry), checkout.head, verdict))
+        except GitError as error:
+            log.warning("%s could not be checked against its code: %s", entry.path, error)
     if rows or known:
         with database.transaction() as db:
             db.executemany("REPLACE INTO staleness VALUES (?, ?, ?, ?)", rows)
@@ -94,9 +97,12 @@ def _confirmed(entry: Entry) -> str:
     return entry.fields.word("confirmed") or entry.fields.word("commit")
 
 
+def _patterns(entry: Entry, checkout: Checkout) -> list[str]:
+    return [pattern.removeprefix(f"{checkout.top}/") for pattern in entry.fields.each("files")]
+
+
 def _verdict(entry: Entry, checkout: Checkout) -> str:
-    patterns = [p.removeprefix(f"{checkout.top}/") for p in entry.fields.each("files")]
-    commit = _confirmed(entry)
+    patterns, commit = _patterns(entry, checkout), _confirmed(entry)
     if not commit:
         exists = any(os.path.lexists(checkout.top / pattern) for pattern in patterns)
         is_there = exists or matching(patterns, checkout.files)

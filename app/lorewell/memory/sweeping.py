@@ -47,7 +47,7 @@ def sweep(memory: Memory, dry_run: bool = False, archives: bool = True) -> Swept
                 set_header(draft, path, fields)
             except Invalid:  # One header that cannot be edited must not stop the rest.
                 (swept.promoted if path in swept.promoted else swept.extended).remove(path)
-        archive_paths(view, draft, swept.archived)
+        _archive(view, draft, swept.archived)
         if draft.note.summary == "Sweep":
             counts = (f"{len(paths)} {fate}" for fate, paths in vars(swept).items() if paths)
             draft.note.summary = f"Sweep: {', '.join(counts)}"
@@ -75,6 +75,15 @@ def promote(memory: Memory, ref: str, tier: str = "long") -> Receipt:
     if not memory.last_proposal:
         usage.forfeit(memory, [page])
     return done
+
+
+def _archive(memory: Memory, draft: Draft, paths: Sequence[str]) -> None:
+    """Unfiled and pinned pages keep their links as written. A wikilink finds the archive anyway."""
+    earlier = set(draft.after)
+    moves = archive_paths(memory, draft, paths).moves
+    for entry in memory.lookup.entries(draft.after.keys() - earlier - moves.keys()):
+        if entry.pinned or memory.scopes.place(entry.path).scope is None:
+            del draft.after[entry.path]
 
 
 def _set_tier(memory: Memory, draft: Draft, path: str, tier: str) -> None:
