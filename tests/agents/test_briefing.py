@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from lorewell.memory import editing, handoffs, injections, messages, switches, usage
 from lorewell.memory.briefing import briefing, preview
+from lorewell.memory.core import Memory
 from lorewell.memory.presenting import without_injected, wrapped
+from lorewell.memory.setup import init
 from support import run_json, tree, write
 from support.agents import Agent, add
 
@@ -183,9 +185,6 @@ def test_when_off_nothing_is_said_or_kept_and_the_briefing_is_owed(memory):
 
 
 def test_a_session_is_briefed_anew_when_the_wiki_is_switched(memory, home):
-    from lorewell.memory.core import Memory
-    from lorewell.memory.setup import init
-
     agent = Agent(memory)
     agent.start()
     agent.memory = Memory(init(home / "second", memory.wiki.home)[0], memory.caller)

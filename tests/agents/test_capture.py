@@ -190,6 +190,7 @@ def test_ignored_paths_are_dropped_before_they_are_stored(memory, repo, marker):
     ("pattern", "path", "captured"),
     [
         ("*.pem", "deep/down/key.pem", False),
+        ("*.key, *.PEM", "key.pem", False),
         ("secrets/", "a/secrets/b", False),
         ("/build", "build/out", False),
         ("/etc/**", "/etc/passwd", False),
@@ -202,7 +203,7 @@ def test_ignored_paths_are_dropped_before_they_are_stored(memory, repo, marker):
     ],
 )
 def test_patterns(memory, repo, pattern, path, captured):
-    write(repo, {".lorewell.toml": f'[capture]\nignore_paths = "{pattern}"'})
+    write(repo, {".lorewell.toml": f'[Capture]\nIgnore_Paths = "{pattern}"'})
     assert Policy(memory).check(path).captured == captured
 
 

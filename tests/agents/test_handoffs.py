@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorewell.client import locations
-from lorewell.memory import handoffs, session_ends
+from lorewell.memory import handoffs, session_ends, sessions
 from lorewell.memory.core import Memory
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
@@ -110,6 +110,7 @@ def test_a_running_session_is_only_mentioned_and_a_killed_one_hands_off(memory, 
             clock.advance(hours=1)
             text = Agent(memory, "codex").start()
             assert "may still be running" in text and "Busy" in text and not statuses(memory)
+            assert "Busy" in session_pages(memory)[0].read_text()
         finally:
             host.kill()
     assert HANDED in Agent(memory, "codex").start() and len(session_pages(memory)) == 1
@@ -161,7 +162,8 @@ def test_on_a_server_a_handoff_is_its_creators_unless_shared(memory):
         handoffs.accept(bob, private.id)
     with pytest.raises(Refused):
         handoffs.cancel(bob, shared.id)
-    assert handoffs.cancel(bob, private.id, any_owner=True).status == "cancelled"
+    admin = bob.acting(admin=True)
+    assert "Cancelled" in call(admin, "memory_handoff", action="cancel", id=private.id)
     assert "Open" in Agent(bob, cwd="/their/shop").start()
     assert HANDED not in Agent(bob, cwd="/their/shop").start()
     assert "Last request: Hers" in Agent(ann, cwd="/their/shop/api").start()
@@ -172,6 +174,12 @@ def test_a_read_only_caller_is_briefed_but_claims_and_leaves_nothing(memory):
     handoffs.begin(memory, "Not for readers")
     assert "Cents" in Agent(memory.acting(read_only=True)).work("Hello")
     assert statuses(memory) == ["pending"] and not session_pages(memory)
+
+
+def test_a_token_leaves_nothing_in_a_project_that_is_not_its_own(memory):
+    remote = memory.acting(cwd="", project="shop", name="ann", projects=frozenset({"blog"}))
+    assert Agent(remote, cwd="/their/shop").work("Hello") == ""
+    assert not sessions.select(memory) and not memory.scopes.projects
 
 
 @pytest.mark.parametrize("summary", [" ", "x" * 8001])

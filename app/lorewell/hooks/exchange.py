@@ -21,6 +21,7 @@ from lorewell.memory.capture_policy import Policy
 from lorewell.memory.core import Memory
 from lorewell.memory.presenting import MAX_HOOK_BYTES, REMINDER_TAG, without_injected
 from lorewell.memory.recall import Recalled, Told
+from lorewell.memory.scopes import Place, Scope
 from lorewell.memory.switches import is_on
 from lorewell_indexer.errors import Invalid, LorewellError
 
@@ -78,9 +79,11 @@ class Exchange:
     def _policy(self) -> Policy:
         return Policy(self.memory, self._folder)
 
-    @property
+    @cached_property
     def _writes(self) -> bool:
-        return not self.memory.caller.read_only and not self.memory.scopes.newer
+        memory, caller = self.memory, self.memory.caller
+        is_allowed = caller.projects is None or memory.may_see(Place(Scope("", caller.project)))
+        return is_allowed and not caller.read_only and not memory.scopes.newer
 
     @property
     def _captures(self) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
@@ -13,8 +13,7 @@ from lorewell.client.relay import MAX_LINE_BYTES
 from lorewell.hosts.dialects import agent_name
 from lorewell.mcp.folders import Folders, turn_metadata
 from lorewell.mcp.server import build_server
-from lorewell.mcp.tool import Tool
-from lorewell.mcp.tools import TOOLS
+from lorewell.mcp.tools import tools_named
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.presenting import one_line
@@ -28,7 +27,7 @@ def serve_connection(
     memory_of: Callable[[Caller], Memory],
 ) -> None:
     """Returns when the other side hangs up. `options` are the relay's flags and its key."""
-    tools = [tool for tool in _tool_set(options) if tool.read_only or not options["read_only"]]
+    tools = tools_named(options.get("tools", ""), options["read_only"])
     folders = Folders(caller)
 
     def memory_for(context: Any) -> Memory:
@@ -65,14 +64,6 @@ def serve_connection(
                 await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())
-
-
-def _tool_set(options: Mapping[str, Any]) -> Sequence[Tool]:
-    if not options.get("tools"):
-        return TOOLS
-    from lorewell.mcp.compat import tool_set
-
-    return tool_set(options["tools"])
 
 
 async def _lines(reader: asyncio.StreamReader) -> AsyncIterator[str]:

@@ -116,7 +116,7 @@ def memory_handoff(
     `summary` (`shared` opens it to teammates on a server). list: the pending ones. show,
     cancel: by `id`. accept: claim `id`, or the one waiting here, once only."""
     memory = _placed(memory, project) if action == "begin" else in_project(memory, project)
-    any_owner = False
+    any_owner = memory.caller.admin
     if action == "begin":
         left = handoffs.begin(memory, summary, next_steps or (), open_questions or (), shared)
         return f"Left handoff {left.id} at {left.path}. The next session here gets it."

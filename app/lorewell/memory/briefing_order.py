@@ -56,7 +56,8 @@ def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:
 def is_our_session(memory: Memory, entry: Entry) -> bool:
     """A session with no project is filed globally, but concerns only its own folder."""
     scope = memory.scopes.place(entry.path).scope
-    return bool(scope and scope.project) or entry.fields.text("folder") == memory.caller.cwd
+    is_in_folder = memory.caller.cwd and entry.fields.text("folder") == memory.caller.cwd
+    return bool(is_in_folder or (scope and scope.project))
 
 
 def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
@@ -77,11 +78,11 @@ class _Nearness:
     """How close to the caller a page was written: folder, checkout, remote, containing folder."""
 
     def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+        self._memory, self._scopes = memory, memory.scopes
         self._known: dict[tuple[str, str, bool], float] = {}
 
     def __call__(self, entry: Entry) -> float:
-        scope = self._memory.scopes.place(entry.path).scope
+        scope = self._scopes.place(entry.path).scope
         fields = entry.fields
         key = (fields.text("folder"), fields.text("remote"), bool(scope and scope.project))
         if key not in self._known:

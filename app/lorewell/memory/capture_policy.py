@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from lorewell.memory import file_globs
 from lorewell.memory.config import config_file
@@ -13,7 +14,7 @@ from lorewell.memory.identity import MARKER, Marker, nearest_marker
 from lorewell.memory.reach import known_project
 from lorewell.memory.redaction import printable
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.fields import FALSE_WORDS
+from lorewell_indexer.wiki.fields import FALSE_WORDS, split_items
 from lorewell_indexer.wiki.paths import fold
 
 _MARKERS = (MARKER, ".ai-memory.toml")
@@ -103,16 +104,19 @@ def set_capture(memory: Memory, on: bool, project: str = "") -> str:
 
 def _switch(every: list[Rules]) -> Verdict:
     off = next((rules for rules in every if not rules.enabled), None)
-    return Verdict(False, "capture is off", off.source) if off else Verdict(True, "capture is on")
+    if off is None:
+        return Verdict(True, "capture is on")
+    return Verdict(False, "capture is off" + (off.problem and f", as {off.problem}"), off.source)
 
 
 def _rules_of(marker: Marker) -> Rules:
     source, root = str(marker.file), str(marker.file.parent)
-    table = marker.settings.get("capture", {})
+    table = _lowered(marker.settings).get("capture", {})
     if marker.problem or not isinstance(table, dict):
         return Rules(source, root, problem=marker.problem or "[capture] must be a table")
+    table = _lowered(table)
     patterns, enabled = table.get("ignore_paths", []), table.get("enabled", True)
-    patterns = [patterns] if isinstance(patterns, str) else patterns
+    patterns = split_items(patterns) if isinstance(patterns, str) else patterns
     unknown = sorted(table.keys() - {"ignore_paths", "enabled"})
     problem = ""
     if unknown and marker.file.name == MARKER:
@@ -124,6 +128,10 @@ def _rules_of(marker: Marker) -> Rules:
     elif len(patterns) > _MAX_PATTERNS or any(len(p) > _MAX_PATTERN_CHARS for p in patterns):
         problem = f"ignore_paths takes {_MAX_PATTERNS} patterns of {_MAX_PATTERN_CHARS} characters"
     return Rules(source, root, () if problem else tuple(patterns), enabled is True, problem)
+
+
+def _lowered(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()}
 
 
 def _covers(root: str, pattern: str, path: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from lorewell.memory import file_globs, refs
 from lorewell.memory.core import Memory
@@ -28,6 +29,7 @@ _ERROR_CODE = re.compile(
     r"\b(?:(?:ERR|ERROR|E)_[A-Z0-9_]{3,60}+|E[A-Z]{5,15}+|[A-Z]{1,4}+\d{3,5}+)\b"
 )
 _NOT_CODES = frozenset(("ERRORS", "EXCEPTION", "EXPECTED", "ELIFECYCLE", "ENOENT", "SHA256"))
+_LETTERS = re.compile(r"[^\W\d_]+")
 _WILDCARD = re.compile(r"[*?\[]")
 _PHRASE_WORDS, _TELLING_WORDS = 4, 3
 _CANDIDATES = 8
@@ -99,11 +101,11 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
         return []
     query = Query(error[:3000], exact=True, literal=True)
     matches = memory.wiki.index.search(query, within, _CANDIDATES, None, now=memory.now())
-    marks = _marks(error)
+    codes, phrases = set(_ERROR_CODE.findall(error)) - _NOT_CODES, _phrases(error)
     found = {
         m.entry.path: Recalled(Given(m.entry, "error", "it quotes the error"), m.body, m.passage)
         for m in matches.found
-        if marks & _marks(f"{m.entry.title}\n{m.passage}\n{m.body[:5000]}")
+        if _quotes(f"{m.entry.title}\n{m.passage}\n{m.body[:5000]}", codes, phrases)
     }
     for hit in relevant(memory, error, without) if matches.found else ():
         given = Given(hit.entry, "error", "it bears on the error")
@@ -149,10 +151,15 @@ def _globs_by_anchor(memory: Memory) -> dict[str, list[tuple[str, str]]]:
     """So that a file is tried only against the globs that share a name with its path."""
     found = defaultdict(list)
     for glob, page in memory.lookup.facts("files"):
-        names = [] if "{" in glob else re.split(r"[/\\]", glob)
-        plain = [name for name in names if name not in ("", ".") and not _WILDCARD.search(name)]
-        found[plain[-1] if plain else ""].append((glob, page))
+        found[_anchor(glob)].append((glob, page))
     return found
+
+
+@lru_cache(maxsize=50_000)  # The table is made again after every turn's session page.
+def _anchor(glob: str) -> str:
+    names = [] if "{" in glob else re.split(r"[/\\]", glob)
+    plain = [name for name in names if name not in ("", ".") and not _WILDCARD.search(name)]
+    return plain[-1] if plain else ""
 
 
 def _project_paths(memory: Memory, files: Sequence[str], folder: str) -> set[str]:
@@ -170,9 +177,16 @@ def _exactness(glob: str) -> int:
     return len(glob.replace("*", "")) + ("*" not in glob)
 
 
-def _marks(text: str) -> set[str]:
-    """Error codes, and runs of words telling enough to be a quotation."""
-    words = re.findall(r"[^\W\d_]+", text.lower())
+def _quotes(text: str, codes: set[str], phrases: set[str]) -> bool:
+    if any(code in text for code in codes) and not codes.isdisjoint(_ERROR_CODE.findall(text)):
+        return True
+    words = f" {' '.join(_LETTERS.findall(text.lower()))} " if phrases else ""
+    return any(phrase in words for phrase in phrases)
+
+
+def _phrases(error: str) -> set[str]:
+    """The runs of words that are telling enough to be a quotation."""
+    words = _LETTERS.findall(error.lower())
     runs = (words[at : at + _PHRASE_WORDS] for at in range(len(words) - _PHRASE_WORDS + 1))
     telling = (run for run in runs if sum(w not in STOP_WORDS for w in run) >= _TELLING_WORDS)
-    return {" ".join(run) for run in telling} | (set(_ERROR_CODE.findall(text)) - _NOT_CODES)
+    return {f" {' '.join(run)} " for run in telling}
