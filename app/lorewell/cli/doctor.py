@@ -1,0 +1,129 @@
+"""Checks every part of an installation. One part failing does not keep the others from a check."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from lorewell.cli.output import counted
+from lorewell.client import locations, wire
+from lorewell.hosts.checks import Check, hook_errors, host_checks
+from lorewell.memory import belonging, status, switches
+from lorewell.memory.capture_policy import Policy
+from lorewell.memory.config import config_file, load_config
+from lorewell.memory.core import Memory
+from lorewell.memory.identity import identify
+from lorewell.memory.logs import log_file
+from lorewell.memory.redaction import redactor_for
+from lorewell.memory.setup import local_caller, open_wiki
+from lorewell.memory.syncing.remote import sync_state
+from lorewell.service import door
+from lorewell_indexer.errors import LorewellError
+
+_NAMED_FILES = 5
+
+
+def examine() -> list[Check]:
+    checks = _tried("config", _config)
+    checks += _tried("wiki", partial(_with_wiki, checks[0].status == "ok"))
+    checks += _tried("service", _service)
+    checkout = identify(locations.working_folder()).checkout
+    return [*checks, *_tried("hosts", partial(host_checks, checkout)), *hook_errors()]
+
+
+def _tried(name: str, check: Callable[[], Iterable[Check]]) -> list[Check]:
+    checks: list[Check] = []
+    try:
+        checks.extend(check())
+    except (LorewellError, OSError) as error:
+        checks.append(Check(name, "problem", str(error)))
+    return checks
+
+
+def _config() -> Iterator[Check]:
+    home = Path(locations.home())
+    rules, file = load_config(home).redaction, config_file(home)
+    redactor_for(tuple(rules.patterns), tuple(rules.allow), True)
+    yield Check("config", "ok", str(file) if file.exists() else "The defaults.")
+
+
+def _with_wiki(has_config: bool) -> Iterator[Check]:
+    if locations.chosen_wiki() is None and not Path(locations.wiki()).exists():
+        yield Check("wiki", "warning", "There is no wiki yet.", "Run `lorewell init`.")
+        return
+    memory = Memory(open_wiki(create=False), local_caller())
+    if not has_config:
+        yield Check("wiki", "warning", "It cannot be checked until the config is corrected.")
+        return
+    memory.wiki.refresh()
+    parts = {"wiki": _pages, "git": _git, "project": _project, "sync": _sync}
+    for name, part in parts.items():
+        yield from _tried(name, partial(part, memory))
+
+
+def _pages(memory: Memory) -> Iterator[Check]:
+    found = status.status(memory)
+    yield Check("wiki", "ok", f"{found.wiki}, {counted(found.pages, 'page')}.")
+    if found.read_only:
+        yield Check("wiki", "problem", f"It is read-only: {found.read_only}.")
+    for problem in found.problems[:_NAMED_FILES]:
+        yield Check("wiki", "warning", f"{problem.path}: {problem.message}.")
+    if more := len(found.problems[_NAMED_FILES:]):
+        yield Check("wiki", "warning", f"{more:,} more like that.", "Run `lorewell status`.")
+    is_meant = found.mode == "hybrid" or memory.keyword_only
+    message = f"{found.mode.capitalize()} search: {found.mode_reason}."
+    yield Check("model", "ok" if is_meant else "warning", message)
+
+
+def _git(memory: Memory) -> Iterator[Check]:
+    wiki = memory.wiki
+    if not shutil.which("git"):
+        yield Check("git", "problem", "git is missing, so nothing can be undone.", "Install git.")
+        return
+    if wiki.git.exists():
+        wiki.git.branch()
+        wiki.git.objects(["HEAD"])
+    if wiki.store.queued():
+        with wiki.store.lock(10):
+            wiki.store.record()
+    if queued := len(wiki.store.queued()):
+        message = f"History lacks {counted(queued, 'saved change')}, which git refuses."
+        yield Check("git", "problem", message, f"The cause is in {log_file(wiki.home)}.")
+    else:
+        yield Check("git", "ok", "History has every change made through Lorewell.")
+
+
+def _project(memory: Memory) -> Iterator[Check]:
+    identity, project = memory.identity, memory.project
+    said = f"This folder is in {project.project}." if project else "None for this folder yet."
+    yield Check("project", "ok", said)
+    if not switches.is_on(memory):
+        yield Check("project", "warning", "Memory is off here.", "See `lorewell on --help`.")
+    if problem := Policy(memory).problem():
+        yield Check("project", "problem", f"{problem}.", "Until then no path is captured.")
+    claims = identity and belonging.waiting_claims(identity, memory.scopes, memory.wiki.state)
+    if claims:
+        wanted = " and ".join(f"the {key} {value}" for key, value in claims.items())
+        advice = "If that is right, run `lorewell project approve`."
+        yield Check("project", "warning", f"This folder's marker file claims {wanted}.", advice)
+
+
+def _sync(memory: Memory) -> Iterator[Check]:
+    if (state := sync_state(memory.wiki)) is None:
+        yield Check("sync", "ok", "No remote is set.")
+    elif state.last_error:
+        yield Check("sync", "warning", state.summary, "Run `lorewell sync`.")
+    else:
+        yield Check("sync", "ok", state.summary)
+
+
+def _service() -> Iterator[Check]:
+    wiki = locations.wiki()
+    if (pid := door.running_pid(locations.home(), wiki)) is None:
+        off = locations.service_is_off()
+        yield Check("service", "ok", "Off, as asked." if off else "Idle; an agent will start it.")
+    elif said := wire.ask(wiki, {"kind": "status"}, 5, 5):
+        yield Check("service", "ok", f"Running as process {pid}: {said.get('watcher', '')}.")
+    else:
+        advice = "Run `lorewell service stop`; the next agent starts a new one."
+        yield Check("service", "problem", f"Process {pid} does not answer.", advice)

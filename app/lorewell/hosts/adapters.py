@@ -1,0 +1,106 @@
+"""The hosts whose contracts were observed by running them.
+
+Codex asks the user to trust a hook again whenever its definition changes, so keep these stable.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from lorewell.client import locations
+from lorewell.hosts import wiring
+from lorewell.hosts.edits import Member, Server, Setting, WholeFile
+from lorewell.hosts.wiring import OWN_MEMORY, SERVER_NAME, Host, Site, Wire, folder_from
+
+_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop")
+_CODEX_END_SECONDS = 3  # the most that it allows
+CODEX_TRUST = (
+    "Codex skips hooks, silently, until you trust them: start `codex`, type /hooks, "
+    "and approve Lorewell's. Do so again if their commands change."
+)
+
+
+def _claude(site: Site) -> Iterator[Wire]:
+    # A project's local settings stay out of git, as paths of this machine should.
+    settings = site.at("settings.json", ".claude/settings.local.json")
+    events = (*_EVENTS, "PostToolUseFailure", "SessionEnd")
+    yield wiring.grouped_hooks(settings, dict.fromkeys(events, wiring.command_hook(site)))
+    state = (site.folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
+    entry = {"type": "stdio", **site.launch.server(), "alwaysLoad": True}
+    yield wiring.mcp_server(site.at(state, ".mcp.json"), entry)
+    yield Wire("mcp", (settings,), Member(("permissions", "allow"), f"mcp__{SERVER_NAME}"))
+    if site.project:
+        yield Wire("mcp", (settings,), Member(("enabledMcpjsonServers",), SERVER_NAME))
+    yield wiring.instructions(site.at("CLAUDE.md", "CLAUDE.md"))
+    yield from wiring.skills(site.at("skills", ".claude/skills"))
+    yield Wire(OWN_MEMORY, (settings,), Setting(("autoMemoryEnabled",), False))
+
+
+def _codex(site: Site) -> Iterator[Wire]:
+    handlers = dict.fromkeys(_EVENTS, wiring.command_hook(site))
+    handlers["SessionEnd"] = wiring.command_hook(site, timeout=_CODEX_END_SECONDS)
+    yield wiring.grouped_hooks(site.at("hooks.json", ".codex/hooks.json"), handlers)
+    config = site.at("config.toml", ".codex/config.toml")
+    options = {
+        "required": True,
+        "startup_timeout_sec": 30,
+        "default_tools_approval_mode": "approve",
+        "env_vars": list(locations.SETTINGS),  # Codex gives a server no others
+    }
+    yield wiring.mcp_server(config, site.launch.unfailing_server() | options, "mcp_servers")
+    usual = site.at("AGENTS.md", "AGENTS.md")
+    yield wiring.instructions(usual.with_name("AGENTS.override.md"), usual, default=usual)
+    yield from wiring.shared_skills(site)
+    yield Wire(OWN_MEMORY, (config,), Setting(("features", "memories"), False))
+
+
+def _gemini(site: Site) -> Iterator[Wire]:
+    settings = site.at("settings.json", ".gemini/settings.json")
+    # PreCompress is left out: it fires before every model request.
+    events = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+    handler = {"name": SERVER_NAME} | wiring.command_hook(site, timeout=wiring.HOOK_SECONDS * 1000)
+    yield wiring.grouped_hooks(settings, dict.fromkeys(events, handler))
+    yield wiring.mcp_server(settings, site.launch.server() | {"trust": True})
+    yield wiring.instructions(site.at("GEMINI.md", "GEMINI.md"))
+    yield from wiring.shared_skills(site)
+
+
+def _opencode(site: Site) -> Iterator[Wire]:
+    launch = site.launch
+    values = json.dumps({"program": launch.hook, "settings": launch.settings})
+    source = (wiring.BUNDLED / "opencode.js").read_text("utf-8").replace("LAUNCH_VALUES", values)
+    plugin = site.at("plugins/lorewell.js", ".opencode/plugins/lorewell.js")
+    yield Wire("hooks", (plugin,), WholeFile(source, "// {}"))
+    config = site.at("opencode.json", "opencode.json")
+    entry: dict[str, object] = {"type": "local", "command": [launch.mcp, *launch.mcp_arguments]}
+    entry |= {"environment": launch.settings} if launch.settings else {}
+    yield Wire("mcp", (config, config.with_suffix(".jsonc")), Server(("mcp", SERVER_NAME), entry))
+    # OpenCode falls back on Claude Code's file, which a new AGENTS.md would hide.
+    fallback = site.at(Path.home() / ".claude/CLAUDE.md", "CLAUDE.md")
+    yield wiring.instructions(site.at("AGENTS.md", "AGENTS.md"), fallback)
+    yield from wiring.shared_skills(site)
+
+
+def claude_folder() -> Path:
+    return folder_from("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def codex_folder() -> Path:
+    return folder_from("CODEX_HOME", ".codex")
+
+
+def gemini_folder() -> Path:
+    return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
+
+
+def _opencode_folder() -> Path:
+    return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
+
+
+OBSERVED = (
+    Host("claude", "Claude Code", claude_folder, _claude, "claude", tested=True),
+    Host("codex", "Codex", codex_folder, _codex, "codex", tested=True, next_step=CODEX_TRUST),
+    Host("gemini", "Gemini CLI", gemini_folder, _gemini, "gemini", tested=True),
+    Host("opencode", "OpenCode", _opencode_folder, _opencode, "opencode", tested=True),
+)

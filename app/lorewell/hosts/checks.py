@@ -1,0 +1,137 @@
+"""Checks that each host is wired to programs that exist, and that its hooks really run."""
+
+import os
+import re
+import shlex
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from lorewell.client import locations, servers
+from lorewell.hosts import documents, files
+from lorewell.hosts.edits import Hooks, NotOurs, Server
+from lorewell.hosts.installer import HOSTS, is_wired
+from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
+from lorewell.hosts.wiring import OWN_MEMORY, Host, Wire
+from lorewell.memory import hook_runs
+from lorewell.memory.presenting import ago
+
+_RECENT_SECONDS = 7 * 86_400
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    message: str
+    advice: str = ""
+
+
+def host_checks(project: Path | None) -> Iterator[Check]:
+    launch, any_wired = Launch.here(), False
+    for host in HOSTS.values():
+        places = [None, project] if project and host.has_project_level else [None]
+        wired = [place for place in places if is_wired(host.wires_for(launch, place))]
+        for place in wired:
+            yield from _wiring_checks(host, launch, place)
+        if wired and any(wire.part == "hooks" for wire in host.wires_for(launch, None)):
+            yield _last_runs(host)
+        elif not wired and host.is_found():
+            advice = f"Run `lorewell install {host.name}`."
+            yield Check(host.name, "warning", f"{host.title} is not connected.", advice)
+        any_wired |= bool(wired) or host.is_found()
+    if not any_wired:
+        yield Check("hosts", "warning", "No agent host was found.", "See `lorewell install -h`.")
+
+
+def hook_errors() -> Iterator[Check]:
+    for error in hook_runs.recent_errors(Path(locations.home()), 5):
+        if (age := time.time() - error.time) < _RECENT_SECONDS:
+            where = f"{error.host} {error.event}".strip()
+            yield Check("hook error", "warning", f"{where}, {ago(age)}: {error.message}")
+
+
+def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator[Check]:
+    again = f"Run `lorewell install {host.name}{' --level project' if project else ''}`."
+    try:
+        launch = _as_installed(host.wires_for(launch, project), launch)
+        wires = [wire for wire in host.wires_for(launch, project) if wire.part != OWN_MEMORY]
+        behind = list(dict.fromkeys(wire.part for wire in wires if _is_behind(wire)))
+    except (ValueError, OSError) as error:
+        yield Check(host.name, "problem", f"Its settings cannot be read: {error}.", "Correct them.")
+        return
+    if gone := [name for name in (launch.hook, launch.mcp) if not os.access(name, os.X_OK)]:
+        yield Check(host.name, "problem", f"It starts {gone[0]}, which is gone.", again)
+    elif behind:
+        yield Check(host.name, "warning", f"Missing or out of date: {', '.join(behind)}.", again)
+    else:
+        parts = ", ".join(dict.fromkeys(wire.part for wire in wires))
+        level, caveat = " in this project" * bool(project), " (untested host)" * (not host.tested)
+        yield Check(host.name, "ok", f"Connected{level}: {parts}{caveat}.")
+    if (url := launch.settings.get("LOREWELL_SERVER")) and not servers.token_for(url):
+        advice = f"Run `lorewell install --server {url} --token TOKEN`."
+        yield Check(host.name, "problem", f"It uses {url}, and no token is kept for that.", advice)
+    if (wiki := launch.settings.get("LOREWELL_WIKI")) and not os.path.isdir(wiki):
+        yield Check(host.name, "problem", f"It uses the wiki {wiki}, which is gone.", again)
+    for file in dict.fromkeys(wire.file for wire in wires if isinstance(wire.edit, Hooks)):
+        if documents.value_at(_data(file), ("disableAllHooks",)) is True:
+            message = f"disableAllHooks is set in {files.shown(file)}."
+            yield Check(host.name, "problem", message, "Remove it.")
+
+
+def _as_installed(wires: list[Wire], launch: Launch) -> Launch:
+    """The programs and settings that the host was given, which need not be this shell's."""
+    for wire in wires:
+        if isinstance(wire.edit, Server):
+            entry = documents.value_at(_data(wire.file), wire.edit.keys)
+            if found := _from_server(entry):
+                return found
+    for wire in wires:
+        if isinstance(wire.edit, Hooks):
+            for _, command in wire.edit.handlers(_data(wire.file)):
+                words = shlex.split(command)
+                hook = next((word for word in words if word.endswith(f"/{HOOK_PROGRAM}")), "")
+                pairs = (word.split("=", 1) for word in words if re.match(r"LOREWELL_\w+=", word))
+                return replace(launch, hook=hook or launch.hook, settings=dict(pairs))
+    return launch
+
+
+def _from_server(entry: object) -> Launch | None:
+    if not isinstance(entry, dict):
+        return None
+    given = (entry.get(key, []) for key in ("command", "args"))
+    words = [str(word) for part in given for word in (part if isinstance(part, list) else [part])]
+    variables = entry.get("env") or entry.get("environment")
+    named = variables.items() if isinstance(variables, dict) else ()
+    settings = {name: str(value) for name, value in named if name.startswith("LOREWELL_")}
+    for at, word in enumerate(words):
+        if word.endswith(f"/{MCP_PROGRAM}"):
+            hook = os.path.join(os.path.dirname(word), HOOK_PROGRAM)
+            return Launch(hook, word, settings, tuple(words[at + 1 :]))
+    return None
+
+
+def _is_behind(wire: Wire) -> bool:
+    text = files.as_text(files.read(wire.file))
+    try:
+        return wire.edit.apply(wire.file.name, text) != text
+    except NotOurs:
+        return False
+
+
+def _data(file: Path) -> dict[str, object]:
+    try:
+        return documents.parse(file.name, files.as_text(files.read(file))).data
+    except ValueError as error:
+        raise ValueError(f"{files.shown(file)}: {error}") from None
+
+
+def _last_runs(host: Host) -> Check:
+    runs = [run for run in hook_runs.last_runs(Path(locations.home())) if run.host == host.name]
+    if not runs:
+        advice = host.next_step or f"Start a new session of {host.title}, then check again."
+        return Check(host.name, "warning", "No hook has run yet.", advice)
+    times = ", ".join(f"{run.event} {ago(time.time() - run.time)}" for run in runs)
+    return Check(host.name, "ok", f"Hooks last ran: {times}.", host.next_step)

@@ -1,0 +1,96 @@
+"""What an adapter is made of, and the wiring that several hosts share."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from lorewell.hosts.edits import Block, Edit, Hook, Hooks, Server, WholeFile
+from lorewell.hosts.launch import Launch
+
+PARTS = ("hooks", "mcp", "instructions", "skills")
+OWN_MEMORY = "own-memory"  # a part that is only ever wired when asked for
+SERVER_NAME = "lorewell"
+HOOK_SECONDS = 10
+BUNDLED = resources.files("lorewell.hosts") / "bundled"
+
+
+@dataclass(frozen=True)
+class Wire:
+    part: str
+    files: tuple[Path, ...]  # the first that exists is the one that the host reads
+    edit: Edit
+    default: Path | None = None  # made when none exists, if not the first
+
+    @property
+    def file(self) -> Path:
+        return next((file for file in self.files if file.exists()), self.default or self.files[0])
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where one host is being wired."""
+
+    host: str
+    folder: Path  # the host's own, for this user
+    project: Path | None  # set at project level
+    launch: Launch
+
+    def at(self, for_user: str | Path, for_project: str) -> Path:
+        return self.project / for_project if self.project else self.folder / for_user
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    title: str
+    folder: Callable[[], Path]
+    wires: Callable[[Site], Iterable[Wire]]
+    program: str = ""
+    tested: bool = False
+    has_project_level: bool = True
+    next_step: str = ""  # what the user must still do for hooks to run
+
+    def is_found(self) -> bool:
+        return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
+
+    def wires_for(self, launch: Launch, project: Path | None) -> list[Wire]:
+        return list(self.wires(Site(self.name, self.folder(), project, launch)))
+
+
+def folder_from(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else one in the user's home."""
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def command_hook(site: Site, event: str = "", timeout: int = HOOK_SECONDS) -> dict[str, Any]:
+    command = site.launch.hook_command(site.host, event)
+    return {"type": "command", "command": command, "timeout": timeout}
+
+
+def grouped_hooks(file: Path, handlers: dict[str, dict[str, Any]]) -> Wire:
+    """Claude Code's layout, which most hosts have taken up."""
+    hooks = tuple(Hook(("hooks", event), handler, {}) for event, handler in handlers.items())
+    return Wire("hooks", (file,), Hooks("hooks", hooks))
+
+
+def mcp_server(file: Path, entry: dict[str, object], key: str = "mcpServers") -> Wire:
+    return Wire("mcp", (file,), Server((key, SERVER_NAME), entry))
+
+
+def instructions(*files: Path, default: Path | None = None) -> Wire:
+    block = Block((BUNDLED / "instructions.md").read_text("utf-8"))
+    return Wire("instructions", files, block, default)
+
+
+def skills(folder: Path) -> Iterator[Wire]:
+    for source in sorted((BUNDLED / "skills").iterdir(), key=lambda source: source.name):
+        file = folder / source.name.removesuffix(".md") / "SKILL.md"
+        yield Wire("skills", (file,), WholeFile(source.read_text("utf-8")))
+
+
+def shared_skills(site: Site) -> Iterator[Wire]:
+    return skills((site.project or Path.home()) / ".agents/skills")

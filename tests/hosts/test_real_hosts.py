@@ -1,0 +1,122 @@
+"""What reaches the model in the real hosts, after `lorewell install` and nothing else."""
+
+import pytest
+
+from lorewell.client import wire
+from lorewell.memory import handoffs, writing
+from support import BIN, eventually, run, run_json, write
+from support.hosts import drive, install_hosts, reading
+
+pytestmark = pytest.mark.hosts
+HOSTS = ["claude", "codex", "gemini"]
+# By design a hook gives up after a second or less, which a busy machine can take. So a turn
+# that depends on a hook's deadline may be played again, as a new session.
+ATTEMPTS = 3
+
+
+@pytest.fixture(scope="session", autouse=True)
+def programs():
+    install_hosts()
+
+
+@pytest.fixture(autouse=True)
+def installed(home, memory, service, model_dir):
+    for host in HOSTS:
+        (home / f".{host}").mkdir()
+    assert set(HOSTS) <= set(run_json("install", "--yes")["hosts"])
+
+
+@pytest.fixture
+def crowded(memory):
+    """Pinned rules fill the briefing, so any other page has to be recalled."""
+    with memory.change("Add rules"):
+        for number in range(60):
+            body = f"Indent with tabs in module {number}, and keep its lines short."
+            writing.add(memory, f"Style {number}", body, fields={"pinned": "true", "type": "rule"})
+
+
+def warm(memory):
+    run("index")
+    wire.start_service(root := str(memory.wiki.root))
+    eventually(lambda: wire.ask(root, {"kind": "status"}, 2, 5), 90)
+
+
+def until_seen(texts, turn):
+    for _ in range(ATTEMPTS):
+        requests = turn()
+        if not (missing := [text for text in texts if text not in requests[-1]]):
+            return requests
+    pytest.fail(f"The model never saw {missing}.\n{run('doctor').stdout}")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_briefing_prompt_recall_and_file_recall(host, home, memory, repo, crowded):
+    write(repo, {"src/cart.ts": "export const total = 0;\n"})
+    deploying = (
+        "Deploy the shop to staging with `make ship-it`, and only ever from the main branch."
+    )
+    cents = (
+        "Totals are integer cents, since adding floats lost a cent on large orders with coupons."
+    )
+    writing.add(memory, "How we deploy the shop to staging", deploying)
+    writing.add(memory, "Cart totals", cents, fields={"files": "src/cart.ts"})
+    warm(memory)
+    prompt, calls = "How do we deploy the shop to staging?", [reading(host, repo / "src/cart.ts")]
+    texts = ["Indent with tabs", "make ship-it", "integer cents"]
+    requests = until_seen(texts, lambda: drive(host, home, repo, prompt, calls))
+    first = next(request for request in requests if "make ship-it" in request)
+    assert "Indent with tabs" in first and "integer cents" not in first
+    assert "lorewell:begin" in first or "Lorewell keeps this user" in first
+    assert "lorewell-recall" in first
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_mcp_round_trip_from_a_cold_service(host, home, memory, repo):
+    assert run_json("service", "status")["pid"] is None
+    calls = [
+        ("mcp__lorewell__memory_write", {"title": "Queue choice", "body": "Jobs use Postgres."}),
+        ("mcp__lorewell__memory_search", {"query": "jobs queue"}),
+    ]
+    last = drive(host, home, repo, "Note our choice.", calls)[-1]
+    assert "Saved Queue choice at projects/shop/notes/queue-choice.md" in last
+    assert "Jobs use Postgres." in last.partition("Results 1-")[2]
+    assert run_json("show", "queue-choice")["header"]["agent"].startswith(host)
+
+
+@pytest.mark.parametrize(("first", "second"), zip(HOSTS, HOSTS[1:] + HOSTS[:1], strict=True))
+def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, repo):
+    def has_handoff():
+        memory.wiki.refresh()
+        return handoffs.list_handoffs(memory.acting())
+
+    def both():
+        drive(first, home, repo, "Port the coupon code.", reply="Ported; the zebra test is left.")
+        eventually(has_handoff, 60)
+        return drive(second, home, repo, "Carry on.")
+
+    warm(memory)
+    last = until_seen([f"Handoff from {first}"], both)[-1]
+    assert "the zebra test is left" in last.partition("Handoff from")[2]
+
+
+def test_a_page_saved_through_mcp_reaches_the_next_session_by_the_hook(home, memory, repo):
+    page = {"title": "Release day", "body": "Releases go out on Tuesdays.", "type": "rule"}
+    drive("claude", home, repo, "Keep that.", [("mcp__lorewell__memory_write", page)])
+    until_seen([page["body"]], lambda: drive("claude", home, repo, "Hello."))
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_host_still_works_once_lorewell_is_gone(host, home, repo):
+    for name in (
+        ".claude.json",
+        *(f".{host}/{file}" for file in ("settings.json", "hooks.json", "config.toml")),
+    ):
+        if (file := home / name).exists():
+            file.write_text(file.read_text().replace(str(BIN), str(home / "gone")))
+    assert "Still there?" in drive(host, home, repo, "Still there?")[-1]
+
+
+def test_codex_starts_with_a_bad_config_and_no_wiki(home, memory, repo):
+    write(home, {".lorewell/config.toml": "not toml"})
+    memory.wiki.root.rename(home / "moved")
+    assert "Still there?" in drive("codex", home, repo, "Still there?")[-1]

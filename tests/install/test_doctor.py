@@ -1,0 +1,55 @@
+import json
+
+from lorewell.cli.doctor import examine
+from lorewell.hosts.installer import HOSTS, connect
+from lorewell.memory import writing
+from support import BIN, run, write
+
+
+def said(status):
+    return "\n".join(f"{c.name}: {c.message} {c.advice}" for c in examine() if c.status == status)
+
+
+def test_every_host_is_found_in_order_whatever_this_shell_has_set(memory, monkeypatch):
+    connect(list(HOSTS))
+    monkeypatch.setenv("LOREWELL_KEYWORD_ONLY", "1")
+    assert said("ok").count("Connected: ") == len(HOSTS)
+    assert not said("problem")
+
+
+def test_it_explains_trust_until_a_hook_has_run_and_shows_hook_errors(memory, repo):
+    connect(["codex"])
+    assert "No hook has run yet. Codex skips hooks" in said("warning")
+    event = {"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "a"}
+    run("codex", program="lorewell-hook", input=json.dumps(event))
+    run("codex", program="lorewell-hook", input="{not json")
+    assert "Hooks last ran: SessionStart" in said("ok")
+    assert "hook error: codex" in said("warning") and "No hook" not in said("warning")
+
+
+def test_it_names_a_program_that_is_gone_and_a_part_that_is_missing(memory, home):
+    connect(["claude", "gemini"])
+    file = home / ".gemini/settings.json"
+    file.write_text(file.read_text().replace(str(BIN), str(home / "gone")))
+    (home / ".claude/CLAUDE.md").unlink()
+    assert "gone/lorewell-hook, which is gone. Run `lorewell install gemini`" in said("problem")
+    assert "claude: Missing or out of date: instructions." in said("warning")
+
+
+def test_it_goes_on_past_a_bad_config_and_a_missing_wiki(home, monkeypatch):
+    write(home, {".lorewell/config.toml": "enabld = true", ".codex/hooks.json": "{lorewell-hook"})
+    monkeypatch.setenv("LOREWELL_WIKI", str(home / "missing"))
+    result = json.loads(run("doctor", "--json", ok=False).stdout)
+    problems = [check["name"] for check in result["checks"] if check["status"] == "problem"]
+    assert problems == ["config", "wiki", "codex"] and result["ok"] is False
+
+
+def test_it_reports_history_that_git_refuses_and_a_claim_that_waits(memory, repo):
+    head = memory.wiki.root / ".git/objects"
+    head.rename(away := head.with_name("away"))
+    writing.add(memory, "Use pnpm", "Never npm.")
+    assert said("problem").startswith("git: ")
+    away.rename(head)
+    write(repo, {".lorewell.toml": 'persona = "reviewer"'})
+    assert "claims the persona reviewer" in said("warning")
+    assert not said("problem") and not memory.wiki.store.queued()
