@@ -139,6 +139,10 @@ def test_durable_rules_are_suggested_and_no_instruction_file_is_written(memory, 
     assert found(memory) == {("durable-rule", rule), ("durable-rule", liked)}
     assert lint.fix(memory, lint.lint(memory)) == []
     assert tree(repo) == {}
+    old = "---\ntype: rule\ncreated: 2020-01-01\n---\n"
+    saved(memory, {f"projects/shop/{number}.md": old for number in range(9)})
+    assert len(found(memory)) == 5
+    assert ("durable-rule", liked) in found(memory)
 
 
 def test_planted_duplicates_are_found_without_comparing_all_pairs(memory, monkeypatch):

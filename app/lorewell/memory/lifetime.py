@@ -42,7 +42,11 @@ def expired(memory: Memory) -> frozenset[str]:
     # Use only ever lengthens a life, so it is looked up for the few that would be over without.
     lapsed = [entry for end, entry in mortal(memory) if end < now]
     used = usage.uses(memory, lapsed)
-    return frozenset(e.path for e in lapsed if tiers.end_of(e, used[e.path], rules) < now)
+    return frozenset(
+        entry.path
+        for entry in lapsed
+        if (use := used[entry.path]) is tiers.UNUSED or tiers.end_of(entry, use, rules) < now
+    )
 
 
 def mortal(memory: Memory) -> list[tuple[float, Entry]]:

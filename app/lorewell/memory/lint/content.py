@@ -13,6 +13,7 @@ from lorewell_indexer.wiki.page import Entry
 _STANDING_TYPES = ("rule", "preference", "feedback")
 _DURABLE_USES = 10
 _DURABLE_DAYS = 30
+_SUGGESTED_PER_SCOPE = 5  # An instruction file has to stay short.
 
 
 def check_truth(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
@@ -61,7 +62,8 @@ def check_rules(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
     """A rule that has lasted belongs where the host always reads it."""
     standing = [entry for entry in entries if entry.type in _STANDING_TYPES]
     used, now = usage.uses(memory, standing), memory.now()
-    for entry in standing:
+    suggested: Counter[object] = Counter()
+    for entry in sorted(standing, key=lambda e: (-used[e.path].count, not e.pinned, e.updated)):
         use, days = used[entry.path], int((now - entry.updated) / 86_400)
         lasts = tiers.end_of(entry, use, memory.config.lifetime) == tiers.NEVER
         if not lasts or entry.fields.get("flag") or use.salience < 1:
@@ -73,4 +75,6 @@ def check_rules(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
         else:
             continue
         message = f"It has {why}. Consider putting it in CLAUDE.md or AGENTS.md."
-        yield Finding(entry.path, "durable-rule", message)
+        suggested[scope := memory.scopes.place(entry.path).scope] += 1
+        if suggested[scope] <= _SUGGESTED_PER_SCOPE:
+            yield Finding(entry.path, "durable-rule", message)
