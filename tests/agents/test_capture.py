@@ -45,6 +45,16 @@ def test_a_turn_becomes_a_readable_page_outside_git(memory, repo):
     assert "Round down" in run("session", "show", agent.session[:8]).stdout
 
 
+def test_a_quiet_commit_is_captured_and_an_old_one_is_not(memory, repo, clock):
+    agent = Agent(memory)
+    git(repo, "commit", "-q", "--allow-empty", "-m", "Say nothing")
+    agent.run("git add . && git commit -qF message.txt")
+    clock.advance(hours=1)
+    agent.run("git commit --dry-run")
+    commits = [(e.text, e.detail) for e in sessions.events(memory, agent.session) if e.detail]
+    assert commits == [("Say nothing", git(repo, "rev-parse", "HEAD")[:7])]
+
+
 def test_the_owner_can_opt_in_to_git(memory):
     write(memory.wiki.home, {"config.toml": "[sync]\nsessions = true"})
     Agent(memory).work("Hello")

@@ -1,7 +1,9 @@
 """Records what happens in a session, as it happens: bounded, redacted, and only once."""
 
+import contextlib
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +20,8 @@ MAX_COMMAND_CHARS = 500
 WINDOW_CHARS = 16_000
 _MAX_FILES = 50
 _MAX_WORDS = 400
+_REFLOG_COMMIT = re.compile(r"\w+ (\w{7})\w* [^>]*+> (\d+) \S+\tcommit[^:]*+: (.+)")
+_JUST_NOW_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,10 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
         found.append(Observation("failure", command, error))
     else:
         found.append(Observation("command", command))
-    for commit, subject in shell_commands.commits(use.command, output)[:_MAX_FILES]:
+    commits = shell_commands.commits(use.command, output)
+    if not (commits or failed) and shell_commands.may_commit(use.command):
+        commits = _quiet_commit(memory)
+    for commit, subject in commits[:_MAX_FILES]:
         found.append(Observation("commit", shortened(memory.redact(subject), 200), commit))
     return found
 
@@ -148,3 +155,16 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
         if os.path.isfile(path) if memory.caller.cwd else os.path.splitext(word)[1][1:].isalpha():
             found.append((kind, path))
     return [(kind, policy.absolute(path)) for kind, path in dict.fromkeys(found)]
+
+
+def _quiet_commit(memory: Memory) -> list[tuple[str, str]]:
+    """`git commit -q` prints nothing, but the checkout's reflog ends with it."""
+    if not (folder := memory.identity and memory.identity.git_folder):
+        return []
+    with contextlib.suppress(OSError), (folder / "logs/HEAD").open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - MAX_TEXT_CHARS))
+        last = stream.read().decode(errors="replace").rstrip().rpartition("\n")[2]
+        found = _REFLOG_COMMIT.match(last)
+        if found and memory.now() - int(found[2]) < _JUST_NOW_SECONDS:
+            return [(found[1], found[3])]
+    return []

@@ -50,7 +50,7 @@ def handoff_text(events: Sequence[Event], root: str) -> str:
     if changed := _paths(events[::-1], ("edited", "wrote"), root):
         lines.append(f"Changed: {_some(map(_code, changed), 8)}")
     if commits := [_commit(event) for event in events[::-1] if event.kind == "commit"]:
-        lines.append(f"Committed: {_some(commits, 3)}")
+        lines.append(f"Committed: {_some(dict.fromkeys(commits), 3)}")
     if not lines and (read := _paths(events[::-1], ("read",), root)):
         lines.append(f"Read: {_some(map(_code, read), 8)}")
     return "".join(f"- {_inert(line)}\n" for line in lines)

@@ -8,6 +8,7 @@ _READERS = frozenset(("cat", "sed", "head", "tail", "less", "more", "nl", "bat",
 # What these print is other text, so an error in it is not theirs.
 _QUOTERS = _READERS | {"grep", "rg", "ag", "ls", "find", "echo", "cd", "diff", "wc", "lorewell"}
 _GIT_QUOTERS = frozenset(("log", "show", "diff", "grep", "blame"))
+_COMMITTERS = frozenset(("commit", "cherry-pick", "revert"))
 _WORD = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 _QUOTED = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'""")
 _STEP_END = re.compile(r"[;|&\n]+")
@@ -54,8 +55,12 @@ def folder_entered(command: str) -> str:
 
 def commits(command: str, output: str) -> list[tuple[str, str]]:
     """The id and the subject of each commit that it made."""
-    makes_one = "git" in command and re.search(r"\b(?:commit|cherry-pick|revert)\b", command)
-    return _COMMIT.findall(output) if makes_one else []
+    return _COMMIT.findall(output) if may_commit(command) else []
+
+
+def may_commit(command: str) -> bool:
+    steps = (step.split() for step in _steps(command))
+    return any("git" in step and not _COMMITTERS.isdisjoint(step) for step in steps)
 
 
 def abridged(output: str, most: int) -> str:
