@@ -1,0 +1,196 @@
+"""The app: its screens, its notices, and the threads that keep it level with the wiki."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import App
+from textual.filter import LineFilter, NoColor
+from textual.message import Message
+from textual.screen import Screen
+
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.redaction import printable
+from lorewell.memory.wiki import Wiki
+from lorewell.tui import preferences
+from lorewell.tui.jobs import WRITES, Jobs
+from lorewell.tui.keys import bindings
+from lorewell.tui.library.screen import Library
+from lorewell.tui.view import View
+
+if TYPE_CHECKING:
+    from lorewell.memory.following import Follower
+
+_POLL_SECONDS = 1.0
+
+
+def _lazily(module: str, name: str) -> Callable[[], Screen[Any]]:
+    return lambda: getattr(import_module(f"lorewell.tui.{module}"), name)()
+
+
+class LorewellApp(App[str]):
+    """Exits with what is to be opened next: nothing, "demo", or another wiki's folder."""
+
+    TITLE = "Lorewell"
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (32, "-tall")]
+    DEFAULT_MODE = "library"
+    MODES: ClassVar = {
+        "library": Library,
+        "activity": _lazily("screens.activity", "Activity"),
+        "review": _lazily("screens.review", "Review"),
+        "history": _lazily("screens.history", "History"),
+        "overview": _lazily("screens.overview", "Overview"),
+        "settings": _lazily("settings.screen", "Settings"),
+    }
+    BINDINGS: ClassVar = bindings("quit", priority=True)
+
+    class WikiChanged(Message):
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, type(self))
+
+    class Indexing(Message):
+        def __init__(self, done: int, total: int) -> None:
+            super().__init__()
+            self.done, self.total = done, total
+
+    def __init__(self, wiki: Wiki, caller: Caller, demo: bool = False) -> None:
+        super().__init__()
+        self.wiki, self.caller, self.demo = wiki, caller, demo
+        self.jobs = Jobs(self.memory, self.complain)
+        self.follower: Follower | None = None
+        self.progress: dict[str, tuple[int, int]] = {}  # done and total, of long work
+        self.mode = ""  # hybrid or keyword, once it is known
+        self.waiting = 0  # proposals
+        self.undoable: list[str] = []
+        self.preferences = preferences.read_preferences(wiki.home)
+        self._has_begun = False
+        self._no_colour = NoColor()
+        for theme in list(self.available_themes):
+            self.unregister_theme(theme)
+        preferences.apply(self, self.preferences)
+
+    def memory(self) -> Memory:
+        """The owner sees every persona, unless the app was started as one."""
+        return Memory(self.wiki, replace(self.caller, persona=self.caller.persona or "*"))
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """Textual's own answer to NO_COLOR is shades of grey, which are still colours."""
+        return [self._no_colour] if self.no_color else super().get_line_filters()
+
+    @property
+    def view(self) -> View:
+        """The screen under any dialogs."""
+        return next(screen for screen in self.screen_stack if isinstance(screen, View))
+
+    def begin(self) -> None:
+        """Called once the first pages are on the screen, so that they wait for none of this."""
+        if not self._has_begun:
+            self._has_begun = True
+            self.jobs.start(self, self._follow)
+            self.set_interval(_POLL_SECONDS, self.check_preferences)
+
+    async def _follow(self) -> None:
+        def catch_up(memory: Memory) -> "Follower":
+            from lorewell.memory.following import Follower
+
+            self.wiki.refresh(lambda *counts: self._post(self.Indexing(*counts)))
+            return Follower(self.wiki, lambda: self._post(self.WikiChanged()))
+
+        try:
+            self.follower = await self.jobs.run(catch_up, "indexing")
+        finally:
+            self.progress.pop("indexing", None)
+        self.follower.start()
+        self.view.reload()
+        self.refresh_status(use_model=True)
+
+    def _post(self, message: Message) -> None:
+        if self.is_running:
+            self.post_message(message)
+
+    def on_lorewell_app_indexing(self, message: Indexing) -> None:
+        if message.done and self.follower is None:
+            self.progress["indexing"] = (message.done, message.total)
+            self.view.refresh_bars()
+            self.view.reload()
+
+    def on_lorewell_app_wiki_changed(self) -> None:
+        if self.screen_stack:
+            self.view.reload()
+            self.refresh_status()
+
+    def refresh_status(self, use_model: bool = False) -> None:
+        def read(memory: Memory) -> tuple[str, int]:
+            from lorewell.memory import review
+            from lorewell.memory.status import search_mode
+
+            if use_model and self.follower:
+                self.follower.use_model_of(self.caller)
+            mode = search_mode(memory)[0] if use_model else ""
+            return mode, review.count(memory)
+
+        async def steps() -> None:
+            mode, self.waiting = await self.jobs.run(read, "status")
+            self.mode = mode or self.mode
+            self.view.refresh_bars()
+
+        self.jobs.start(self, steps)
+
+    def check_preferences(self) -> None:
+        def apply(new: preferences.Preferences) -> None:
+            old, self.preferences = self.preferences, new
+            if new != old:
+                preferences.apply(self, new, old)
+
+        self.jobs.load(self, lambda m: preferences.read_preferences(m.wiki.home), apply, "config")
+
+    def complain(self, text: str) -> None:
+        self.notify(printable(text), severity="error", timeout=10, markup=False)
+
+    def tell(self, text: str, change: str = "") -> None:
+        """With a change's id, the notice offers to undo it."""
+        if change:
+            self.undoable.append(change)
+        self.view.announce(text, undoable=bool(change))
+
+    async def change(self, job: Callable[[Memory], str]) -> None:
+        """Make a change, which returns the words for its notice."""
+        self.tell(*await self.jobs.run(lambda memory: (job(memory), memory.last_change), WRITES))
+        self.view.reload()
+
+    async def undo(self, change: str) -> None:
+        from lorewell.memory.undoing import undo
+
+        undone = await self.jobs.run(lambda memory: undo(memory, change), WRITES)
+        self.undoable = [other for other in self.undoable if other != change]
+        self.tell(f"Undone: {undone.summary}")
+        self.view.reload()
+
+    async def go(self, mode: str) -> Any:
+        await self.switch_mode(mode)
+        return self.view
+
+    def show_page(self, path: str) -> None:
+        async def steps() -> None:
+            (await self.go("library")).visit(path)
+
+        self.jobs.start(self, steps)
+
+    async def action_quit(self) -> None:
+        async def steps() -> None:
+            for screen in reversed(self.screen_stack):
+                if (may_leave := getattr(screen, "may_leave", None)) and not await may_leave():
+                    return
+            self.exit()
+
+        self.jobs.start(self, steps)
+
+    def on_unmount(self) -> None:
+        self.jobs.close()
+        if self.follower:
+            self.follower.stop()

@@ -1,0 +1,1 @@
+"""A throwaway wiki that shows every screen at work."""

@@ -1,0 +1,155 @@
+"""Plays a month of work on three small projects, through the real operations and hooks."""
+
+import json
+import tomllib
+from importlib.resources import files
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Literal
+
+from lorewell.hooks.handling import Request, handle
+from lorewell.memory import (
+    editing,
+    filing,
+    hook_runs,
+    messages,
+    moving,
+    relating,
+    retiring,
+    settings,
+    setup,
+    writing,
+)
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
+from lorewell.memory.wiki import Wiki
+from lorewell_indexer.wiki import edits
+
+_DAY = 86_400
+_YOU = "you"
+_NOT_FIELDS = ("title", "body", "in", "by", "days", "change", "reason")
+
+
+def tell_story(folder: Path, now: float) -> tuple[Wiki, Caller]:
+    """Everything is made under the folder. Returns the wiki and its owner, in a project."""
+    story = _Story(folder, now)
+    story.make_scopes()
+    story.write_pages()
+    story.tidy()
+    for session in story.script["session"]:
+        story.run_session(session)
+    story.leave_work()
+    story.at(0)
+    return story.wiki, Caller(cwd=str(folder / "code/shop"), name=_YOU, keyword_only=True)
+
+
+class _Story:
+    def __init__(self, folder: Path, now: float) -> None:
+        self.script = tomllib.loads((files("lorewell.tui.demo") / "story.toml").read_text("utf-8"))
+        self.folder, self.today, self.time = folder, now, now - 30 * _DAY
+        home, root, other = folder / "home", folder / "work", folder / "personal"
+        for empty in (root, other):
+            empty.mkdir(parents=True)
+            setup.make_repository(empty)
+        self.wiki = Wiki(root, home, lambda: self.time)
+        settings.store(home, ["profiles"], {"work": str(root), "personal": str(other)})
+        setup.activate(root, home)
+
+    def at(self, days_ago: float) -> None:
+        self.time = self.today - days_ago * _DAY
+
+    def by(self, name: str = _YOU, **more: Any) -> Memory:
+        """With no folder, so that no page is stamped with this machine's name or paths."""
+        kind: Literal["person", "agent"] = "person" if name == _YOU else "agent"
+        return Memory(self.wiki, Caller(kind=kind, name=name, keyword_only=True, **more))
+
+    def make_scopes(self) -> None:
+        memory = self.by()
+        with memory.change("Set up the projects") as draft:
+            scopes = {"global": filing.ensure_global(memory, draft)}
+            filing.ensure_persona(memory, draft, "reviewer")
+            for name in ("shop", "courier", "infra"):
+                remote, checkout = f"example.com/acme/{name}", self.folder / "code" / name
+                scopes[name] = filing.ensure_project(memory, draft, name, remotes=[remote])
+                checkout.mkdir(parents=True)
+                setup.make_repository(checkout)
+                with (checkout / ".git/config").open("a") as config:
+                    config.write(f'[remote "origin"]\n\turl = https://{remote}.git\n')
+            for name, guidance in self.script["guidance"].items():
+                file = scopes[name].file
+                draft.write(file, edits.replace_body(draft.text(file), guidance))
+            for path, text in self.script["unfiled"].items():
+                draft.write(path, text)
+
+    def write_pages(self) -> None:
+        for summary, batch in groupby(self.script["page"], lambda page: page["change"]):
+            pages = list(batch)
+            self.at(pages[-1]["days"])
+            with self.by(pages[0]["by"]).change(summary):
+                for page in pages:
+                    self.at(page["days"])
+                    self._add(page)
+
+    def _add(self, page: dict[str, Any]) -> None:
+        fields = {key: value for key, value in page.items() if key not in _NOT_FIELDS}
+        home = page["in"]
+        writing.add(
+            self.by(page["by"], persona="reviewer" * (home == "persona")),
+            page["title"],
+            page["body"],
+            fields=fields,
+            scope=home if home in ("global", "persona") else "project",
+            project="" if home in ("global", "persona") else home,
+            reason=page.get("reason", ""),
+        )
+
+    def tidy(self) -> None:
+        self.at(1.5)
+        with (memory := self.by()).change("Retire two pages", reason="Neither is true any more"):
+            relating.link(memory, "prices-are-integer-cents", "prices-are-floats", "supersedes")
+            retiring.archive(memory, ["deploys-go-through-the-bastion-host"])
+        self.at(1.2)
+        moving.move(
+            self.by(),
+            ["rounding"],
+            "projects/shop/gotchas/coupon-rounding.md",
+            reason="A clearer name",
+        )
+        self.at(0.9)
+        addition = "Postgres 17 changes nothing here: it was checked on staging."
+        editing.edit(
+            self.by("codex"),
+            "add-indexes-concurrently",
+            append=addition,
+            reason="Checked after the upgrade",
+        )
+
+    def run_session(self, session: dict[str, Any]) -> None:
+        self.at(session["days"])
+        cwd = self.folder / "code" / session["in"]
+        common = {"session_id": session["id"], "cwd": str(cwd), "model": ""}
+        for number, event in enumerate([{"hook_event_name": "SessionStart"}, *session["events"]]):
+            self.time += 20
+            payload = json.dumps(common | event).replace("$CWD", json.dumps(str(cwd))[1:-1])
+            request = Request(session["host"], "", f"{session['id']}/{number}", payload.encode())
+            answer = handle(Memory(self.wiki, Caller(cwd=str(cwd), keyword_only=True)), request)
+            if answer.afterwards and event["hook_event_name"] != "Stop":
+                answer.afterwards()
+            hook_runs.record_run(
+                self.wiki.home, session["host"], event["hook_event_name"], self.time
+            )
+
+    def leave_work(self) -> None:
+        """A message, and changes that wait for approval."""
+        self.at(0.1)
+        message = self.script["message"]
+        messages.send(
+            self.by("claude-code", project="shop"), "courier", message["body"], message["subject"]
+        )
+        settings.store(self.wiki.home, ["approval"], "review")
+        self.at(0.05)
+        self._add(self.script["proposed"])
+        revision = self.script["revised"]
+        editing.edit(
+            self.by("codex"), revision["page"], body=revision["body"], reason=revision["reason"]
+        )

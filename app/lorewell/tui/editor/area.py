@@ -1,0 +1,157 @@
+"""A text area that colours Markdown, and offers pages after `[[`."""
+
+import re
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual.content import Content
+from textual.events import Key, Paste
+from textual.widgets import TextArea
+
+from lorewell.memory import finding, reading
+from lorewell.memory.core import Memory
+from lorewell.memory.reach import Reach
+from lorewell.tui.editor.lines import shown
+from lorewell.tui.text import MUTED, plain, spread
+from lorewell.tui.widgets.rows import Rows
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.relink import wikilink
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+Offer = tuple[str, str]  # a page's title, and the link to it
+_OFFERS = 6
+_OPEN_LINK = re.compile(r"\[\[([^\[\]|#]{0,100})$")
+_BODY_STYLES = [
+    (re.compile(pattern), style)
+    for pattern, style in (
+        (r"^\s*+(?:[-*+]|\d++[.)]|>)(?= )", "{primary}"),
+        (r"\*\*[^*]++\*\*", "bold"),
+        (r"`[^`]++`", "{secondary}"),
+        (r"\[\[[^\[\]]++\]\]|\[[^\[\]]*+\]\([^()]*+\)", "underline {accent}"),
+        (r"^#{1,6} .*", "bold {primary}"),
+    )
+]
+_HEADER_KEY = re.compile(r"^[^\s:]++:")
+
+
+class Offers(Rows[Offer]):
+    can_focus = False
+    DEFAULT_CSS = """
+    Offers {
+        display: none; overlay: screen; position: absolute; constrain: inside inflect;
+        width: 64; max-width: 100%; border: round $accent; background: $surface;
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(self._row, one_click=True, classes="-led")
+
+    @staticmethod
+    def _row(offer: Offer, width: int) -> list[Content]:
+        link = plain(offer[1][2:-2], MUTED).truncate(width // 2, ellipsis=True)
+        return [spread(plain(offer[0]), link, width)]
+
+
+class MarkdownArea(TextArea):
+    app: "LorewellApp"
+
+    def __init__(self, text: str, path: str, offers: Offers) -> None:
+        self._regions: list[str] | None = None
+        super().__init__(text, show_line_numbers=True, tab_behavior="focus", classes="pane")
+        self.path, self.offers = path, offers
+        self.cursor_blink = False
+
+    def get_line(self, line_index: int) -> Text:
+        line, colours = super().get_line(line_index), self.app.theme_variables
+        regions = self._regions = self._regions or _regions(self.document.lines)
+        region = regions[line_index] if line_index < len(regions) else ""
+        if region == "header":
+            line.stylize(colours["muted"])
+            line.highlight_regex(_HEADER_KEY, colours["secondary"])
+        elif region == "code":
+            line.stylize(colours["success"])
+        else:
+            for pattern, style in _BODY_STYLES:
+                line.highlight_regex(pattern, style.format_map(colours))
+        return line
+
+    def on_text_area_changed(self) -> None:
+        regions, self._regions = self._regions, _regions(self.document.lines)
+        if regions != self._regions:
+            self.notify_style_update()  # Drops the lines that were drawn with the old regions.
+            self.refresh()
+
+    def on_paste(self, event: Paste) -> None:
+        event.text = shown(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+    def on_text_area_selection_changed(self) -> None:
+        begun, path = self._begun_link(), self.path
+        if begun is not None or self.offers.display:
+            self.app.jobs.load(self, lambda m: _offers(m, path, begun), self._offer, "links")
+
+    def _begun_link(self) -> str | None:
+        row, column = self.cursor_location
+        found = _OPEN_LINK.search(self.document[row][max(0, column - 102) : column])
+        return found[1] if found else None
+
+    def _offer(self, offers: list[Offer]) -> None:
+        self.offers.display = bool(offers) and self._begun_link() is not None
+        self.offers.styles.height = height = len(offers) + 2
+        x, y = self.cursor_screen_offset
+        below = y + 1 + height < self.screen.size.height
+        self.offers.styles.offset = (max(0, x - 4), y + 1 if below else y - height)
+        self.offers.show(offers, keep_place=False)
+
+    def on_key(self, event: Key) -> None:
+        if self.offers.display and event.key in ("up", "down", "enter", "tab", "escape"):
+            if event.key in ("up", "down"):
+                self.offers.action_step(-1 if event.key == "up" else 1)
+            elif event.key == "escape":
+                self.offers.display = False
+            else:
+                self.accept()
+        elif event.key == "tab":
+            self.insert("  ")
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+
+    def accept(self) -> None:
+        (row, column), begun = self.cursor_location, self._begun_link()
+        self.offers.display = False
+        if begun is not None and self.offers.current:
+            rest = re.match(r"[^\[\]|#]*\]\]", self.document[row][column:])
+            start, end = (row, column - len(begun) - 2), (row, column + (rest.end() if rest else 0))
+            self.move_cursor(self.replace(shown(self.offers.current[1]), start, end).end_location)
+
+
+def _offers(memory: Memory, source: str, begun: str | None) -> list[Offer]:
+    if begun is None:
+        return []
+    reach = Reach(all=True, without=frozenset([source]))
+    if begun.strip():
+        hits = finding.search(
+            memory, Query(begun, typing=True), reach, 3 * _OFFERS, hurried=True
+        ).hits
+        entries = sorted(
+            (hit.entry for hit in hits), key=lambda e: begun.lower() not in e.title.lower()
+        )
+    else:
+        entries = finding.list_pages(memory, reach, _OFFERS)
+    resolver = reading.resolver(memory)
+    return [(entry.title, wikilink(resolver, source, entry.path)) for entry in entries[:_OFFERS]]
+
+
+def _regions(lines: list[str]) -> list[str]:
+    """For each line: header, code, or nothing."""
+    has_header = lines[:1] == ["---"] and "---" in lines[1:]
+    regions = ["header"] * (lines.index("---", 1) + 1 if has_header else 0)
+    in_code = False
+    for line in lines[len(regions) :]:
+        is_fence = line.lstrip().startswith(("```", "~~~"))
+        regions.append("code" if in_code or is_fence else "")
+        in_code ^= is_fence
+    return regions

@@ -1,0 +1,88 @@
+"""A new page: a title, a type and a scope, then that type's template in the editor."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lorewell.memory import writing
+from lorewell.memory.core import Memory
+from lorewell.memory.editing import Receipt
+from lorewell.memory.filing import TYPES
+from lorewell.memory.scopes import Scope
+from lorewell.tui.dialogs.form import Field, Form, Values
+from lorewell.tui.editor.screen import Editor
+from lorewell.tui.library.scope_tree import Trail, folder_of
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+_HERE = "this folder's project"
+TEMPLATES = {
+    "preference": "\n\n**Applies to:** \n",
+    "feedback": "\n\n**Why:** \n\n**How to apply:** \n",
+    "fact": "\n\n**Source:** \n",
+    "reference": "\n\n**Where:** \n\n**Use it for:** \n",
+    "decision": "\n\n**Why:** \n\n**Rejected:** \n",
+    "rule": "\n\n**Why:** \n\n**Exceptions:** \n",
+    "gotcha": "**Symptom:** \n\n**Cause:** \n\n**Fix:** \n",
+    "procedure": "1. \n2. \n\n**Done when:** \n",
+    "pattern": "\n\n**Use it when:** \n\n**Example:** \n",
+    "learning": "\n\n**Next time:** \n",
+    "discovery": "\n\n**Evidence:** \n",
+    "blocker": "**Blocked:** \n\n**Waiting for:** \n",
+    "issue": "**Problem:** \n\n**To reproduce:** \n",
+    "abandoned": "**Tried:** \n\n**Why it failed:** \n",
+}
+
+
+async def new_page(app: "LorewellApp", trail: Trail, title: str = "") -> None:
+    scopes = await app.jobs.run(lambda memory: _scopes(memory, trail))
+
+    async def check(values: Values) -> None:
+        def rehearse(memory: Memory) -> None:  # A taken title is told of before any writing.
+            memory = _writer(memory, scopes[values["scope"]])
+            with memory.change("Add") as draft:
+                _add(values, scopes[values["scope"]], memory, "")
+                draft.after.clear()
+
+        await app.jobs.run(rehearse)
+
+    fields = [
+        Field("title", "Title", title, "One claim, such as: Prices are integer cents"),
+        Field("type", "Type", "note", choices=[t for t in TYPES if t != "session"]),
+        Field("scope", "Scope", next(iter(scopes)), choices=list(scopes)),
+    ]
+    if values := await app.push_screen_wait(Form("New page", fields, check, "Write")):
+        create = partial(_create, values, scopes[values["scope"]])
+        editor = Editor(values["title"], TEMPLATES.get(values["type"], "\n"), create=create)
+        if path := await app.push_screen_wait(editor):
+            app.show_page(path)
+
+
+def _scopes(memory: Memory, trail: Trail) -> dict[str, Scope | None]:
+    """The scope chosen in the tree comes first, else the project that the app was started in."""
+    known = [s for s in memory.scopes.by_folder.values() if memory.can_see(s.file)]
+    chosen = memory.scopes.folder_place(folder_of(memory, trail)).scope
+    is_unknown = memory.project is None and memory.identity and memory.identity.checkout
+    scopes: dict[str, Scope | None] = {chosen.label: chosen} if chosen else {}
+    if is_unknown and memory.folder_in_wiki is None:
+        scopes[_HERE] = None
+    return scopes | {s.label: s for s in (memory.project, Scope("global"), *known) if s}
+
+
+def _writer(memory: Memory, scope: Scope | None) -> Memory:
+    return memory.acting(persona=scope.persona) if scope and scope.persona else memory
+
+
+def _create(values: Values, scope: Scope | None, memory: Memory, body: str) -> Receipt:
+    with memory.change(f"Add {values['title']}"):
+        return _add(values, scope, _writer(memory, scope), body)
+
+
+def _add(values: Values, scope: Scope | None, memory: Memory, body: str) -> Receipt:
+    add = partial(writing.add, memory, values["title"], body)
+    fields = {"type": values["type"], "basis": "human"}
+    if scope is None:
+        return add(fields=fields)
+    if scope.persona:
+        return add(fields=fields, scope="persona", project=scope.project)
+    return add(fields=fields, scope="project" if scope.project else "global", project=scope.project)

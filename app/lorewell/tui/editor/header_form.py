@@ -1,0 +1,66 @@
+"""A page's header as a form. Only the fields that were changed are written."""
+
+from typing import TYPE_CHECKING
+
+from lorewell.memory import editing, reading
+from lorewell.memory.core import Memory
+from lorewell.memory.filing import TYPES
+from lorewell.memory.headers import BASES
+from lorewell.memory.lifetime import TIERS
+from lorewell.tui.dialogs.form import Field, Form, Values
+from lorewell.tui.text import plain
+from lorewell_indexer.errors import Conflict
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+_HINTS = {
+    "title": "",
+    "description": "One line that agents see in place of a long body",
+    "type": "",
+    "tags": "checkout, money",
+    "aliases": "Other names for the page",
+    "files": "Globs of the code that it is about",
+    "expires": "A date, or a time such as 7d",
+    "tier": "",
+    "priority": "1 to 10",
+    "basis": "",
+    "basis_note": "The evidence",
+    "check": "What to verify before relying on it",
+    "check_until": "A date",
+}
+_CHOICES = {"type": TYPES, "tier": TIERS, "basis": BASES}
+
+
+async def edit_header(app: "LorewellApp", path: str) -> None:
+    page = (await app.jobs.run(lambda memory: reading.show(memory, path))).page
+    old = {key: plain(page.fields.text(key)).plain for key in _HINTS}
+
+    async def submit(values: Values) -> None:
+        changes = {key: value or None for key, value in values.items() if value != old[key]}
+
+        def save(memory: Memory) -> str:
+            with memory.change(f"Edit the header of {path}") as draft:
+                for key in changes:
+                    if (now := draft.page(path).fields.text(key)) != page.fields.text(key):
+                        page.fields[key] = now
+                        raise Conflict(
+                            f"Meanwhile, {key} became {now!r}. Save again to replace it."
+                        )
+                editing.edit(memory, path, fields=changes)
+            return f"Saved the header of {path}"
+
+        if changes:
+            await app.change(save)
+
+    fields = [
+        Field(
+            key,
+            key.replace("_", " ").capitalize(),
+            old[key],
+            hint,
+            ("", *_CHOICES[key]) if key in _CHOICES else (),
+        )
+        for key, hint in _HINTS.items()
+    ]
+    await app.push_screen_wait(Form(path, fields, submit, guarded=True))

@@ -1,0 +1,77 @@
+"""Hands a page to $EDITOR or Obsidian, and an address to the browser."""
+
+import contextlib
+import shutil
+import subprocess
+import sys
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from textual.app import SuspendNotSupported
+
+from lorewell.memory import external
+from lorewell.memory.core import Memory
+from lorewell.tui.dialogs.base import Ask
+from lorewell_indexer.errors import LorewellError
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+_OPENER_SECONDS = 2
+
+
+async def edit_outside(app: "LorewellApp", path: str) -> None:
+    memory = app.memory()
+    failure: LorewellError | OSError | None = None
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(SuspendNotSupported):
+            stack.enter_context(app.suspend())
+        # This blocks on purpose: nothing may draw while the editor has the terminal.
+        try:
+            external.edit_in_editor(memory, path)
+        except (LorewellError, OSError) as error:
+            failure = error  # Raised in here, it would leave the app suspended.
+    app.refresh()
+    if failure:
+        await app.push_screen_wait(Ask("Not saved", str(failure), {}))
+    else:
+        app.tell(f"Saved {path}" if memory.last_change else "Nothing changed.", memory.last_change)
+        app.view.reload()
+
+
+async def open_in_obsidian(app: "LorewellApp", path: str) -> None:
+    address = f"obsidian://open?path={quote(str(app.wiki.root / path), safe='')}"
+    await _launch(app, address, "Sent to Obsidian, which must have the wiki open as a vault.")
+
+
+async def open_address(app: "LorewellApp", address: str) -> None:
+    """A page can name any address, so the user sees it first, and only the web's are opened."""
+    is_web = address.lower().startswith(("https://", "http://"))
+    answers = ({"open": "Open"} if is_web else {}) | {"copy": "Yank to clipboard"}
+    answer = await app.push_screen_wait(Ask("A link out of the wiki", address, answers))
+    if answer == "open":
+        await _launch(app, address, "Sent to the browser.")
+    elif answer:
+        app.copy_to_clipboard(address)
+        app.tell("Copied the address.")
+
+
+async def _launch(app: "LorewellApp", address: str, done: str) -> None:
+    def launch(_: Memory) -> bool:
+        opener = shutil.which("open" if sys.platform == "darwin" else "xdg-open")
+        if not (opener := opener or shutil.which("wslview")):
+            return False
+        quiet = subprocess.DEVNULL
+        child = subprocess.Popen(
+            [opener, address], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        try:
+            return child.wait(_OPENER_SECONDS) == 0
+        except subprocess.TimeoutExpired:  # Some openers live as long as what they opened.
+            return True
+
+    if await app.jobs.run(launch, "opener"):
+        app.tell(done)
+    else:
+        app.copy_to_clipboard(address)
+        app.tell("Nothing here can open that, so its address was copied.")

@@ -1,0 +1,110 @@
+"""Keeps all reading and writing off the thread that draws."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from textual.dom import DOMNode
+from textual.worker import Worker
+
+from lorewell.memory.core import Memory
+from lorewell_indexer.errors import LorewellError
+
+T = TypeVar("T")
+WRITES = "writes"
+log = logging.getLogger(__name__)
+
+
+class _Lane:
+    """A thread that does jobs in order. Unlike a pool's, it does not hold up quitting."""
+
+    def __init__(self, name: str) -> None:
+        self.queue: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self.thread = threading.Thread(target=self._work, name=name, daemon=True)
+        self.thread.start()
+
+    def _work(self) -> None:
+        while task := self.queue.get():
+            future, job = task
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job())
+                except Exception as error:
+                    future.set_exception(error)
+
+
+class Jobs:
+    """Each job is given a fresh `Memory`. A failure is told to the user and ends only its job."""
+
+    def __init__(self, memory: Callable[[], Memory], complain: Callable[[str], None]) -> None:
+        self.faults: list[Exception] = []
+        self._memory = memory
+        self._complain = complain
+        self._lanes: dict[str, _Lane] = {}
+        self._running = 0
+        self._loads: list[Worker[None]] = []
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._running or self._unfinished())
+
+    async def run(self, job: Callable[[Memory], T], lane: str = "reads") -> T:
+        if lane not in self._lanes:
+            self._lanes[lane] = _Lane(lane)
+        future: Future[T] = Future()
+        self._lanes[lane].queue.put((future, lambda: job(self._memory())))
+        self._running += 1
+        try:
+            return await asyncio.wrap_future(future)
+        finally:
+            self._running -= 1
+
+    def load(
+        self,
+        owner: DOMNode,
+        job: Callable[[Memory], T],
+        show: Callable[[T], object],
+        lane: str,
+        delay: float = 0,
+    ) -> None:
+        """Show the result, unless the owner has asked for a newer one in this lane."""
+
+        async def steps() -> None:
+            await asyncio.sleep(delay)
+            result = await self.run(job, lane)
+            if owner.is_attached:
+                show(result)
+
+        worker = owner.run_worker(self._guarded(steps), group=lane, exclusive=True)
+        self._loads = [*self._unfinished(), worker]
+
+    def start(self, owner: DOMNode, steps: Callable[[], Awaitable[object]]) -> None:
+        """Run steps that wait for jobs and for answers to dialogs."""
+        owner.run_worker(self._guarded(steps))
+
+    def close(self) -> None:
+        """A change that has begun is finished."""
+        for lane in self._lanes.values():
+            lane.queue.put(None)
+        if WRITES in self._lanes:
+            self._lanes[WRITES].thread.join()
+
+    def _unfinished(self) -> list[Worker[None]]:
+        return [load for load in self._loads if not (load.is_finished or load.is_cancelled)]
+
+    def _guarded(self, steps: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:
+        async def guarded() -> None:
+            try:
+                await steps()
+            except (LorewellError, OSError) as error:
+                self._complain(str(error))
+            except Exception as error:
+                log.exception("A job in the app failed")
+                self.faults.append(error)
+                self._complain(f"Lorewell hit a fault: {error!r}. Please report it, with the log.")
+
+        return guarded

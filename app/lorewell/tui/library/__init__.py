@@ -1,0 +1,1 @@
+"""The library: find, read and relocate pages."""

@@ -1,0 +1,96 @@
+"""What is known about a page: who wrote it and on what basis, its neighbours, and its rank."""
+
+from collections.abc import Iterable, Mapping
+
+from textual.content import Content
+
+from lorewell.memory import reading
+from lorewell.memory.core import Memory
+from lorewell.memory.keywords import keywords_in
+from lorewell.memory.similar import Similar, similar
+from lorewell.memory.usage import uses
+from lorewell.tui import text
+from lorewell.tui.text import BLANK, MUTED, joined, plain
+from lorewell.tui.widgets.reader import Document
+from lorewell_indexer.errors import NotFound
+from lorewell_indexer.wiki.fields import LINK_KEYS
+from lorewell_indexer.wiki.page import Page
+
+_MAX_LISTED = 30
+_KEYWORD_CHARS = 20_000
+
+
+def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
+    said, now = page.fields.text, memory.now()
+    use = uses(memory, [page])[page.path]
+    changed = f"changed {text.ago(page.updated, now)}" * (page.updated > page.created + 60)
+    writer = " ".join(
+        filter(None, (text.ago(page.created, now), said("agent") and f"by {said('agent')}"))
+    )
+    where = (said("remote") or said("folder"), said("branch"), said("commit")[:7], said("host"))
+    session = said("session") and f"session {said('session')[:8]}"
+    rows = [
+        ("Ranked", _ranking(rank, parts)),
+        ("Written", _each([writer, said("model"), session, changed])),
+        ("From", _each([*where, said("origin")], MUTED)),
+        ("Basis", _each([said("basis"), said("basis_note"), said("refs")])),
+        ("Check", _each([said("check"), _when(page, "check_until", now, "until ")])),
+        ("Expires", _each([_when(page, "expires", now), said("tier") and f"{said('tier')} term"])),
+        ("Files", _each(page.fields.each("files"))),
+        *_relations(memory, page),
+        ("Backlinks", _links(memory, reading.backlinks(memory, page))),
+        ("Similar", _links(memory, [near.entry.path for near in _similar(memory, page)])),
+        ("Keywords", _each(keywords_in(memory, page.title, page.body[:_KEYWORD_CHARS], 6))),
+        (
+            "Recalled",
+            _each([text.counted(use.count, "time"), text.ago(use.last, now)] * bool(use.count)),
+        ),
+    ]
+    return lambda width: text.labelled(rows, width)
+
+
+def _similar(memory: Memory, page: Page) -> list[Similar]:
+    """By keywords while the model is still loading."""
+    ready = memory if memory.encoder(wait=False) else memory.acting(keyword_only=True)
+    try:
+        return similar(ready, page.path, 3) if page.text else []
+    except NotFound:  # It has just been moved.
+        return []
+
+
+def _each(values: Iterable[str], style: str = "") -> Content:
+    return joined(plain(value, style) for value in values)
+
+
+def _when(page: Page, key: str, now: float, lead: str = "") -> str:
+    moment = page.fields.time(key, end_of_day=True)
+    if moment is None:
+        return page.fields.text(key)
+    return f"{lead}{moment.date()} ({text.ago(moment.timestamp(), now)})"
+
+
+def _ranking(rank: int, parts: Mapping[str, float]) -> Content:
+    if not parts:
+        return BLANK
+    shares = (plain(f"{name} {part:+.2f}", MUTED) for name, part in parts.items())
+    return joined([plain(f"#{rank}, score {sum(parts.values()):.2f}"), *shares])
+
+
+def _relations(memory: Memory, page: Page) -> list[tuple[str, Content]]:
+    resolve = reading.resolver(memory).resolve
+    written = memory.lookup.link_targets([page.path]).get(page.path, [])
+    return [
+        (
+            key.replace("_", " ").capitalize(),
+            _links(
+                memory, [p for t, w, k in written if k == key and (p := resolve(page.path, t, w))]
+            ),
+        )
+        for key in LINK_KEYS
+    ]
+
+
+def _links(memory: Memory, paths: list[str]) -> Content:
+    titles = {entry.path: entry.title for entry in memory.lookup.entries(paths[:_MAX_LISTED])}
+    more = plain(f"and {len(paths) - _MAX_LISTED:,} more" * (len(paths) > _MAX_LISTED), MUTED)
+    return joined([*(text.page_link(titles[path], path) for path in paths if path in titles), more])

@@ -1,0 +1,107 @@
+"""Reads filters such as `type:decision` out of what was typed, and completes them."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+from lorewell.memory import reach as reaching
+from lorewell.memory.core import Memory
+from lorewell.memory.filing import TYPES
+from lorewell.memory.lifetime import expired, past_moment
+from lorewell.memory.reach import Reach
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.paths import fold
+
+KEYS = ("type", "tag", "project", "since", "is")
+_FIXED = {
+    "is": ("pinned", "expired", "stale", "superseded", "archived"),
+    "since": ("1d", "7d", "30d", "1y"),
+}
+_FILTER = re.compile(rf'(?<!\S)({"|".join(KEYS)}):(?!:)("[^"]*+"?|\S*+)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    words: str
+    reach: Reach
+    options: list[str] = field(default_factory=list)  # for the filter that is being typed
+    problem: str = ""
+
+
+def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
+    """A value that is still being typed stands for its first completion."""
+    options: list[str] = []
+    for found in _FILTER.finditer(typed):
+        key, value = found[1].lower(), found[2].strip('"')
+        value = value.removeprefix("#") if key == "tag" else value
+        if found.end() == len(typed):
+            options = _completions(memory, key, value)
+            is_whole = fold(value) in options or (key == "since" and not value.isdigit())
+            value = options[0] if value and options and not is_whole else value
+        try:
+            reach = _narrowed(memory, reach, key, value) if value else reach
+        except Invalid as error:
+            return Parsed("", reach, options, str(error))
+    return Parsed(_FILTER.sub("", typed).lstrip(), reach, options)
+
+
+def completed(typed: str, options: list[str]) -> str:
+    """What tab makes of the text: its last filter finished, or the start of a filter's name."""
+    last = next((found for found in _FILTER.finditer(typed) if found.end() == len(typed)), None)
+    if last:
+        begun = fold(last[2].strip('"#'))
+        value = next((option for option in options if option.startswith(begun)), "")
+        quoted = f'"{value}"' if " " in value else value
+        return f"{typed[: last.start(2)]}{quoted} " if value else typed
+    word = typed.rpartition(" ")[2].lower()
+    key = next((key for key in KEYS if len(word) > 1 and key.startswith(word)), None)
+    return f"{typed}{key[len(word) :]}:" if key else typed
+
+
+def _completions(memory: Memory, key: str, begun: str) -> list[str]:
+    def used() -> list[str]:
+        within = reaching.filter_for(memory, Reach(all=True))
+        return list(memory.lookup.value_counts(key, within))
+
+    if key == "project":
+        values = [fold(p.project) for p in memory.scopes.projects if memory.can_see(p.file)]
+    elif key in _FIXED:
+        values = list(_FIXED[key])
+    else:
+        values = memory.wiki.derived(("completions", key, memory.persona), used)
+        values = list(dict.fromkeys([*values, *TYPES])) if key == "type" else values
+    begun = fold(begun)
+    return sorted((value for value in values if value.startswith(begun)), key=lambda v: v != begun)
+
+
+def _narrowed(memory: Memory, reach: Reach, key: str, value: str) -> Reach:
+    if key == "type":
+        return replace(reach, types=(*reach.types, value))
+    if key == "tag":
+        return replace(reach, tags=(*reach.tags, value))
+    if key == "since":
+        return replace(reach, since=past_moment(value, memory.now()))
+    if key == "project":
+        if memory.scopes.project(value) is None:
+            raise Invalid(f"There is no project {value!r}.")
+        return replace(reach, project=value, folder=None, shared=False, unfiled=False)
+    state = value.lower()
+    if state == "pinned":
+        return replace(reach, pinned=True)
+    if state == "archived":
+        return replace(reach, archive=True, folder=reach.folder if reach.archive else None)
+    if state not in _FIXED["is"]:
+        raise Invalid(f"After is: comes one of {', '.join(_FIXED['is'])}.")
+    paths = {"expired": expired, "superseded": reaching.superseded, "stale": _stale}[state](memory)
+    only = paths if reach.only is None else paths & reach.only
+    return replace(reach, only=only, include_expired=True, include_superseded=True)
+
+
+def _stale(memory: Memory) -> frozenset[str]:
+    """Flagged as stale, or about code that has changed since."""
+    from lorewell.memory import staleness
+
+    staleness.refresh(memory)
+    tied = memory.lookup.entries({path for _, path in memory.lookup.facts("files")})
+    return frozenset(
+        [*staleness.stale_pages(memory, tied), *memory.lookup.having(["flag"], "stale")]
+    )

@@ -1,0 +1,64 @@
+"""A page as it is read: its title, what to be wary of, and its body."""
+
+import re
+from collections.abc import Iterator, Set
+from itertools import chain
+
+from textual.content import Content
+
+from lorewell.memory import reading, staleness
+from lorewell.memory.core import Memory
+from lorewell.memory.lifetime import expired
+from lorewell.memory.reach import superseded
+from lorewell.memory.scopes import is_scope_file
+from lorewell.tui import text
+from lorewell.tui.text import BAD, BLANK, MUTED, WARN, plain, wrapped
+from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.reader import Document
+from lorewell_indexer.wiki.page import Page
+
+_OPENING_HEADING = re.compile(r"\s*+#[ \t]++([^\n]*+)\n?")
+_NO_GUIDANCE = "Standing guidance written here reaches every agent session in this scope."
+
+
+def page_document(memory: Memory, page: Page, tokens: Set[str]) -> Document:
+    resolver = reading.resolver(memory)
+    layout = Layout(lambda target, wiki: resolver.resolve(page.path, target, wiki), tokens)
+    heading = _OPENING_HEADING.match(page.body)
+    body = page.body[heading.end() :] if heading and heading[1].strip() == page.title else page.body
+    is_guidance = is_scope_file(page.path)
+    kind = "standing guidance" if is_guidance else page.type
+    tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
+    pinned = plain("★ pinned" * page.pinned, WARN)
+    facts = text.joined([plain(kind, text.type_style(kind)), pinned, Content(" ").join(tags)])
+    warnings = list(_warnings(memory, page))
+
+    def top(width: int) -> Iterator[Content]:
+        yield from wrapped(text.highlighted(plain(page.title, text.HEADING), tokens), width)
+        yield from wrapped(facts, width)
+        if description := page.fields.text("description"):
+            yield from wrapped(
+                text.highlighted(plain(description, f"italic {MUTED}"), tokens), width
+            )
+        for style, warning in warnings:
+            lines = wrapped(plain(warning, style), width - 2)
+            yield from text.hanging(Content.styled("! ", f"bold {style}"), lines)
+        yield BLANK
+        if is_guidance and not body.strip():
+            yield from text.block(_NO_GUIDANCE, width, MUTED)
+
+    return lambda width: chain(top(width), layout.lines(body, width))
+
+
+def _warnings(memory: Memory, page: Page) -> Iterator[tuple[str, str]]:
+    place = memory.scopes.place(page.path)
+    if page.problem:
+        yield BAD, f"This file has a problem: {page.problem}."
+    if place.archived:
+        yield WARN, "Archived: agents get it only when they ask for the archive."
+    if page.path in expired(memory):
+        yield WARN, "Expired: agents are no longer told of it."
+    if page.path in superseded(memory):
+        yield WARN, "Replaced by a newer page: agents are no longer told of it."
+    for caution in staleness.cautions(memory, [page]).get(page.path, []):
+        yield WARN, caution[:1].upper() + caution[1:]

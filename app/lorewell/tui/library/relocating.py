@@ -1,0 +1,242 @@
+"""Moves, renames, retags, pins, archives, merges and deletes pages.
+
+Each function returns where the pages went, or None if the user thought better of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+
+from lorewell.memory import editing, marking, merging, moving, reading, retiring
+from lorewell.memory.core import Memory
+from lorewell.memory.filing import type_folder
+from lorewell.memory.scopes import ARCHIVE, is_scope_file
+from lorewell.tui.dialogs.base import Ask
+from lorewell.tui.dialogs.form import Field, Form, Values
+from lorewell.tui.dialogs.picker import Choice, Picker
+from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, counted, plain, wrapped
+from lorewell.tui.widgets.reader import Document
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import is_page, is_under, parent, stem
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+Moves = dict[str, str] | None
+Destination = tuple[str, bool]  # a folder, and whether it is a scope's
+
+
+async def move(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    def new_folder(typed: str) -> Choice[Destination]:
+        return Choice(f"{typed.strip('/')}/", (typed.strip("/"), False), "new folder")
+
+    choices = await app.jobs.run(_destinations)
+    chosen = await app.push_screen_wait(Picker(f"Move {_named(pages)} to", choices, new_folder))
+    if chosen is None:
+        return None
+    plan = await app.jobs.run(lambda memory: _move(memory, pages, chosen, dry_run=True))
+    if not plan.moves:
+        app.tell("Already there, so nothing was moved.")
+        return None
+    if not await app.push_screen_wait(
+        Ask(f"Move {_named(pages)}", _planned(plan), {"yes": "Move"})
+    ):
+        return None
+
+    def carry_out(memory: Memory) -> str:
+        return f"Moved {_named(pages)} to {chosen[0] or 'the top'}{_relinked(_move(memory, pages, chosen))}"
+
+    await app.change(carry_out)
+    return plan.moves
+
+
+async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    page, moves = pages[0], {}
+
+    async def submit(values: Values) -> None:
+        name, title = values["name"], values["title"]
+        if not name:
+            raise Invalid("A file needs a name.")
+        target = f"{parent(page.path)}/{name if is_page(name) else name + page.path[-3:]}".lstrip(
+            "/"
+        )
+        plan = await app.jobs.run(lambda m: moving.move(m, [page.path], target, dry_run=True))
+        question = Ask("Rename", _planned(plan), {"yes": "Rename"})
+        if plan.rewrites and not await app.push_screen_wait(question):
+            return
+
+        def carry_out(memory: Memory) -> str:
+            with memory.change(f"Rename {page.path} to {target}"):
+                if title != plain(page.title).plain:
+                    editing.edit(memory, page.path, fields={"title": title or None})
+                done = moving.move(memory, [page.path], target)
+            return f"Renamed to {target}{_relinked(done)}"
+
+        await app.change(carry_out)
+        moves.update(plan.moves)
+
+    _refuse_scope_files(pages)
+    fields = [Field("name", "File name", stem(page.path)), Field("title", "Title", page.title)]
+    return moves if await app.push_screen_wait(Form("Rename", fields, submit, "Rename")) else None
+
+
+async def retag(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    pages = await _as_they_are(app, pages)
+    shared = [tag for tag in pages[0].tags if all(tag in page.tags for page in pages)]
+
+    async def submit(values: Values) -> None:
+        wanted = Fields(tags=values["tags"]).tags
+
+        def carry_out(memory: Memory) -> str:
+            marking.retag(memory, _paths(pages), wanted, [t for t in shared if t not in wanted])
+            return (
+                f"Retagged {_named(pages)}" if memory.last_change else "The tags are as they were."
+            )
+
+        await app.change(carry_out)
+
+    field = Field("tags", "Tags" if len(pages) == 1 else "Shared tags", ", ".join(shared), "a, b")
+    return (
+        {}
+        if await app.push_screen_wait(Form(f"Tags of {_named(pages)}", [field], submit))
+        else None
+    )
+
+
+async def pin(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    pinned = not all(page.pinned for page in await _as_they_are(app, pages))
+
+    def carry_out(memory: Memory) -> str:
+        marking.pin(memory, _paths(pages), pinned)
+        return f"{'Pinned' if pinned else 'Unpinned'} {_named(pages)}"
+
+    await app.change(carry_out)
+    return {}
+
+
+async def archive(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    restores = all(is_under(page.path, ARCHIVE) for page in pages)
+
+    def carry_out(memory: Memory) -> str:
+        plan = (retiring.restore if restores else retiring.archive)(memory, _paths(pages))
+        return f"{'Restored' if restores else 'Archived'} {_named(pages)}{_relinked(plan)}"
+
+    await app.change(carry_out)
+    return {}
+
+
+async def merge(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    if len(pages) < 2:
+        raise Invalid(f"Select two or more pages with {app.preferences.key('select')}, then merge.")
+    choices = [Choice(page.title, page, page.path) for page in pages]
+    kept = await app.push_screen_wait(Picker("Which page takes in the others?", choices))
+    if kept is None:
+        return None
+    others = [page for page in pages if page is not kept]
+
+    def carry_out(memory: Memory) -> str:
+        merging.merge(memory, _paths([kept, *others]))
+        return f"Merged {_named(others)} into {_named([kept])}"
+
+    await app.change(carry_out)
+    return {page.path: kept.path for page in others}
+
+
+async def delete(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
+    paths = _paths(pages)
+    sources = await app.jobs.run(lambda m: {p for e in pages for p in reading.backlinks(m, e)})
+    lines = [*paths, "", "History keeps the text, so this can be undone."]
+    if broken := sorted(sources - set(paths)):
+        lines += ["", "Links in these pages will lead nowhere:", *broken]
+    question = Ask(f"Delete {_named(pages)}", "\n".join(lines), {"yes": "Delete"})
+    if not await app.push_screen_wait(question):
+        return None
+
+    def carry_out(memory: Memory) -> str:
+        kept = sum(map(bool, retiring.delete(memory, paths).values()))
+        aside = f"; {counted(kept, 'session page')} went to the archive" * bool(kept)
+        return f"Deleted {_named(pages)}{aside}"
+
+    await app.change(carry_out)
+    return {}
+
+
+def _destinations(memory: Memory) -> list[Choice[Destination]]:
+    scopes = memory.scopes
+    places = {f: p for f, p in scopes.folders.items() if memory.may_see(p)}
+    homes = [(s.folder, s.label) for s in scopes.by_folder.values() if memory.can_see(s.file)]
+    homes += [("global", "global")] * (scopes.shared is None)
+    folders = [
+        f for f, p in places.items() if not (p.archived or p.office or f in scopes.by_folder)
+    ]
+    return [
+        *(Choice(folder, (folder, True), "scope") for folder, _ in homes),
+        *(Choice(f"{folder}/", (folder, False), "folder") for folder in folders),
+    ]
+
+
+def _move(
+    memory: Memory, pages: Sequence[Entry], to: Destination, dry_run: bool = False
+) -> moving.Plan:
+    _refuse_scope_files(pages)
+    folder, is_scope = to
+    scope = memory.scopes.by_folder.get(folder)
+    if not is_scope:
+        return moving.move(memory, _paths(pages), f"{folder or '.'}/", dry_run=dry_run)
+    if scope and scope.persona:
+        moves = {
+            p.path: f"{folder}/{type_folder(p.type)}/{p.path.rpartition('/')[2]}" for p in pages
+        }
+        with memory.change(f"Move {_named(pages)} to {folder}") as draft:
+            plan = moving.apply_moves(memory, draft, moves)
+            if dry_run:
+                draft.after.clear()
+        return plan
+    if scope and scope.project:
+        return moving.move(
+            memory, _paths(pages), scope="project", project=scope.project, dry_run=dry_run
+        )
+    return moving.move(memory, _paths(pages), scope="global", dry_run=dry_run)
+
+
+def _planned(plan: moving.Plan) -> Document:
+    def lines(width: int) -> Iterator[Content]:
+        for old, new in plan.moves.items():
+            yield from block(old, width, MUTED)
+            yield from wrapped("→ " + plain(new), width)
+        yield BLANK
+        if not plan.rewrites:
+            yield plain("No link needs to change.", MUTED)
+            return
+        yield plain(f"{counted(len(plan.rewrites), 'link')} will change", HEADING)
+        for rewrite in plan.rewrites:
+            yield from block(rewrite.path, width, MUTED)
+            yield from wrapped(
+                "  " + plain(rewrite.old, BAD) + " → " + plain(rewrite.new, GOOD), width
+            )
+
+    return lines
+
+
+async def _as_they_are(app: "LorewellApp", pages: Sequence[Entry]) -> Sequence[Entry]:
+    return await app.jobs.run(lambda memory: [reading.read(memory, page.path) for page in pages])
+
+
+def _refuse_scope_files(pages: Sequence[Entry]) -> None:
+    if file := next(filter(is_scope_file, _paths(pages)), None):
+        raise Invalid(f"{file} makes its folder a scope, so it stays. See `lorewell project`.")
+
+
+def _relinked(plan: moving.Plan) -> str:
+    return f", and updated {counted(len(plan.rewrites), 'link')}" if plan.rewrites else ""
+
+
+def _paths(pages: Sequence[Entry]) -> list[str]:
+    return [page.path for page in pages]
+
+
+def _named(pages: Sequence[Entry]) -> str:
+    return f"“{pages[0].title}”" if len(pages) == 1 else f"{len(pages)} pages"

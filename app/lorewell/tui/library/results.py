@@ -1,0 +1,136 @@
+"""The list of pages: the recent ones, or the hits for what was typed."""
+
+import re
+from dataclasses import dataclass, field
+
+from textual.content import Content
+
+from lorewell.memory import finding
+from lorewell.memory.core import Memory
+from lorewell.memory.reach import Reach
+from lorewell.tui import text
+from lorewell.tui.library import filters
+from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
+from lorewell.tui.text import MUTED, plain
+from lorewell.tui.widgets.rows import Rows
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.search.snippets import matches
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import parent
+
+FIRST_ROWS = 20
+_LEAD_CHARS = 14
+_MARKS = re.compile(r"\*\*|\[\[|\]\]|`+|(?<!\S)#+ ")
+
+
+@dataclass(frozen=True)
+class Row:
+    entry: Entry
+    where: str
+    extract: str
+    parts: dict[str, float] = field(default_factory=dict)  # of its score, for a hit
+
+
+@dataclass(frozen=True)
+class Found:
+    rows: list[Row] = field(default_factory=list)
+    typed: str = ""
+    tokens: frozenset[str] = frozenset()
+    total: int | None = None  # a search does not count
+    has_more: bool = False
+    options: list[str] = field(default_factory=list)
+    problem: str = ""
+    is_wiki_empty: bool = False
+    now: float = 0
+
+
+def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
+    is_ready = memory.wiki.index.is_complete()  # Asked first, it keeps this job from indexing.
+    parsed = filters.parse(memory, typed, reach_of(memory, trail))
+    if parsed.problem:
+        return Found(typed=typed, options=parsed.options, problem=parsed.problem)
+    if parsed.words.strip():
+        limit = min(limit, finding.MAX_HITS)
+        query = Query(parsed.words, typing=not parsed.words.endswith(" "))
+        results = finding.search(memory, query, parsed.reach, limit, hurried=True)
+        rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
+        has_more = len(rows) == limit < finding.MAX_HITS
+        return Found(rows, typed, results.tokens, None, has_more, parsed.options, now=memory.now())
+    entries = finding.list_pages(memory, parsed.reach, limit)
+    total = len(entries) if len(entries) < limit else _count(memory, parsed.reach)
+    has_more = len(entries) < total
+    if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail))):
+        entries = memory.lookup.entries([scope.file]) + entries  # Its standing guidance.
+    bodies = memory.lookup.bodies(e.path for e in entries if not e.fields.text("description"))
+    rows = [_row(memory, e, e.fields.text("description") or _opening(e, bodies)) for e in entries]
+    is_empty = is_ready and not (rows or typed) and not _has_any_page(memory)
+    return Found(
+        rows, typed, frozenset(), total, has_more, parsed.options, "", is_empty, memory.now()
+    )
+
+
+def _count(memory: Memory, reach: Reach) -> int:
+    if reach != Reach(all=True):
+        return finding.count_pages(memory, reach)
+    return memory.wiki.derived(
+        ("count", memory.persona), lambda: finding.count_pages(memory, reach)
+    )
+
+
+def _has_any_page(memory: Memory) -> bool:
+    live = Reach(all=True, include_expired=True, include_superseded=True)
+    return any(finding.list_pages(memory, r, 1) for r in (live, Reach(all=True, archive=True)))
+
+
+def _opening(entry: Entry, bodies: dict[str, str]) -> str:
+    return bodies.get(entry.path, "")[:600].lstrip().removeprefix(f"# {entry.title}")[:300]
+
+
+def _row(memory: Memory, entry: Entry, extract: str, parts: dict[str, float] | None = None) -> Row:
+    place = memory.scopes.place(entry.path)
+    where = place.scope.label if place.scope else parent(entry.path) or "unfiled"
+    where = f"archive: {where}" if place.archived else where
+    return Row(entry, where, _MARKS.sub("", entry.problem or extract), parts or {})
+
+
+class Results(Rows[Row]):
+    def __init__(self) -> None:
+        super().__init__(
+            self._row, lambda row: row.entry.path, lines=3, id="results", classes="pane"
+        )
+        self.found = Found()
+        self.selected: dict[str, Entry] = {}
+        self._place = ""
+
+    def present(self, found: Found, place: str, empty: str, keep_place: bool) -> None:
+        self.found, self._place = found, place
+        self.show(found.rows, empty, keep_place)
+        self.label()
+
+    def label(self) -> None:
+        found = self.found
+        hits = f"{len(found.rows):,}{'+' * found.has_more} found"
+        count = hits if found.total is None else text.counted(found.total, "page")
+        self.border_title = plain(self._place)
+        selected = plain(f"{len(self.selected)} selected" * bool(self.selected), "bold $success")
+        self.border_subtitle = text.joined([selected, plain(count)])
+
+    def _row(self, row: Row, width: int) -> list[Content]:
+        entry, tokens = row.entry, self.found.tokens
+        mark = Content.styled("✓ " * (entry.path in self.selected), "bold $success")
+        pin = Content.styled("★ " * entry.pinned, "$warning")
+        title = mark + pin + text.highlighted(plain(entry.title, "bold"), tokens)
+        kind = "guidance" if entry.fields.text("format") and "/_" in entry.path else entry.type
+        tags = plain(" ".join(f"#{tag}" for tag in entry.tags), MUTED)
+        facts = text.joined([plain(kind, text.type_style(kind)), plain(row.where, MUTED), tags])
+        extract = plain(row.extract, text.BAD if entry.problem else "$foreground 80%")
+        first = next(iter(matches(extract.plain, tokens)), (0, 0)) if tokens else (0, 0)
+        if first[1] > width - 2:
+            start = extract.plain.find(" ", first[0] - _LEAD_CHARS, first[0]) + 1 or first[0]
+            extract = "…" + extract[start:]
+        age = plain(text.age(entry.updated, self.found.now), MUTED)
+        return [
+            text.spread(title, age, width),
+            facts,
+            text.highlighted(extract[: 2 * width], tokens),
+        ]

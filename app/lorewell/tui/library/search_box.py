@@ -1,0 +1,54 @@
+"""The search field. The arrow keys steer the list, so the hands need not leave it."""
+
+from typing import ClassVar
+
+from textual.binding import Binding
+from textual.events import Key
+from textual.widgets import Input
+
+from lorewell.tui.library.filters import KEYS, completed
+from lorewell.tui.text import BAD, MUTED, joined, plain
+
+_SHOWN_OPTIONS = 8
+
+
+class SearchBox(Input):
+    DEFAULT_CSS = """
+    SearchBox, SearchBox:focus { padding: 0 1; background-tint: transparent; }
+    """
+    BINDINGS: ClassVar = [
+        Binding("up", "screen.step(-1)", show=False),
+        Binding("down", "screen.step(1)", show=False),
+        Binding("pageup", "screen.step(-8)", show=False),
+        Binding("pagedown", "screen.step(8)", show=False),
+    ]
+
+    def __init__(self) -> None:
+        filters = " ".join(f"{key}:" for key in KEYS)
+        super().__init__(
+            placeholder=f"Type to search, or filter with {filters}",
+            select_on_focus=False,
+            classes="pane",
+        )
+        self.cursor_blink = False
+        self._options: list[str] = []
+
+    def offer(self, options: list[str], problem: str = "") -> None:
+        """Show what tab would complete the text to."""
+        self._options = options
+        finished = completed(self.value, options)
+        names = options[:_SHOWN_OPTIONS] or finished.split()[-1:] * (finished != self.value)
+        shown = joined(plain(name, MUTED if n else "bold $accent") for n, name in enumerate(names))
+        hint = plain(problem, BAD) if problem else shown and plain("tab", "bold") + " " + shown
+        if hint or self.border_subtitle:
+            self.styles.border_subtitle_align = "left"
+            self.border_subtitle = hint or None
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        """In an empty field, `?` asks for help."""
+        return super().check_consume_key(key, character) and (character != "?" or bool(self.value))
+
+    def on_key(self, event: Key) -> None:
+        if event.key == "tab" and (finished := completed(self.value, self._options)) != self.value:
+            event.stop()
+            self.value, self.cursor_position = finished, len(finished)

@@ -1,0 +1,65 @@
+"""Applies the theme and the keys from the config, and again whenever a file is saved."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.theme import Theme
+
+from lorewell.memory.config import Tui, config_file, load_config
+from lorewell.tui.keys import ACTIONS, spelled
+from lorewell.tui.themes import DEFAULT, load_themes
+from lorewell_indexer.errors import Invalid
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+
+@dataclass(frozen=True)
+class Preferences:
+    themes: dict[str, Theme]
+    theme: str
+    keys: dict[str, str]
+    problems: list[str]
+
+    def key(self, action: str) -> str:
+        return spelled(self.keys.get(action, ACTIONS[action].keys).split(",")[0])
+
+
+def read_preferences(home: Path) -> Preferences:
+    themes, problems = load_themes(home)
+    try:
+        chosen = load_config(home).tui
+    except Invalid as error:
+        chosen, problems = Tui(), [*problems, str(error)]
+    theme = chosen.theme.lower() or DEFAULT
+    if theme not in themes:
+        problems.append(
+            f"{config_file(home)}: there is no theme {theme}. Choose from {', '.join(themes)}."
+        )
+    keys = {}
+    for action, written in chosen.keys.items():
+        names = [
+            name.strip() if len(name) == 1 else name.strip().lower() for name in written.split(",")
+        ]
+        if action not in ACTIONS:
+            problems.append(f"{config_file(home)}: there is no action {action}. Help lists them.")
+        elif not all(names):
+            problems.append(f'{config_file(home)}: give {action} a key, such as "ctrl+e".')
+        else:
+            keys[action] = ",".join(names)
+    return Preferences(themes, theme if theme in themes else DEFAULT, keys, problems)
+
+
+def apply(app: "LorewellApp", new: Preferences, old: Preferences | None = None) -> None:
+    for theme in new.themes.values():
+        app.register_theme(theme)
+    if old is None or old.theme != new.theme:
+        app.theme = new.theme
+    elif old.themes.get(app.theme) != new.themes.get(app.theme):
+        app.mutate_reactive(type(app).theme)
+    if new.keys != (old.keys if old else {}):
+        app.set_keymap(new.keys)
+    for problem in new.problems:
+        if old is None or problem not in old.problems:
+            app.complain(problem)

@@ -1,0 +1,99 @@
+"""The shape of most screens: a list, and beside it the item under the cursor."""
+
+from collections.abc import Hashable, Sequence
+from typing import Generic, TypeVar
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+
+from lorewell.memory.core import Memory
+from lorewell.tui.view import View
+from lorewell.tui.widgets.reader import Document, Reader
+from lorewell.tui.widgets.rows import Rows
+
+T = TypeVar("T")
+_FIRST_ROWS = 50
+
+
+class Browser(View, Generic[T]):
+    AUTO_FOCUS = "Rows"
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    #browser { layout: horizontal; }
+    #browser > Rows { width: 2fr; max-width: 60; }
+    #browser > Reader { width: 3fr; }
+    .-narrow #browser { layout: vertical; }
+    .-narrow #browser > Rows { width: 1fr; max-width: 100%; height: 2fr; }
+    .-narrow #browser > Reader { width: 1fr; height: 3fr; }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = Rows(self.row, self.key, lines=2, classes="pane")
+        self.reader = Reader(id="item", classes="pane")
+        self.limit = _FIRST_ROWS
+        self.now = 0.0
+        self._shown: Hashable = None
+
+    @property
+    def empty(self) -> str:
+        """What an empty list says."""
+        return "Nothing yet."
+
+    def items(self, memory: Memory) -> Sequence[T]:
+        """At least `limit` of them, if there are so many. Runs in a thread."""
+        raise NotImplementedError
+
+    def key(self, item: T) -> Hashable:
+        raise NotImplementedError
+
+    def row(self, item: T, width: int) -> Sequence[Content]:
+        raise NotImplementedError
+
+    def document(self, memory: Memory, item: T) -> Document:
+        """Runs in a thread."""
+        raise NotImplementedError
+
+    def label(self) -> None:
+        """Set the titles of the panes, after the list or the cursor has changed."""
+
+    def body(self) -> ComposeResult:
+        yield Container(self.rows, self.reader, id="browser")
+
+    def on_mount(self) -> None:
+        self.rows.show([], "Loading…")
+
+    def reload(self) -> None:
+        def show(result: tuple[Sequence[T], float]) -> None:
+            items, self.now = result
+            self.rows.show(items, self.empty, keep_place=self.rows.index > 0)
+            self.on_rows_moved()
+
+        self.app.jobs.load(self, lambda m: (self.items(m), m.now()), show, type(self).__name__)
+
+    def on_rows_moved(self) -> None:
+        item = self.rows.current
+
+        def show(document: Document) -> None:
+            key = None if item is None else self.key(item)
+            self.reader.show(document, keep_place=key == self._shown)
+            self._shown = key
+
+        def read(memory: Memory) -> Document:
+            return (lambda _: ()) if item is None else self.document(memory, item)
+
+        self.label()
+        self.refresh_bindings()
+        self.app.jobs.load(self, read, show, "item")
+
+    def on_rows_chosen(self) -> None:
+        self.reader.focus()
+
+    def on_rows_near_end(self) -> None:
+        if len(self.rows.items) >= self.limit:
+            self.limit *= 2
+            self.reload()
+
+    def key_escape(self) -> None:
+        self.rows.focus()

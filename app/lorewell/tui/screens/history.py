@@ -1,0 +1,80 @@
+"""Every change, with its before and after. Any of them can be undone."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.content import Content
+
+from lorewell.memory import history
+from lorewell.memory.core import Memory
+from lorewell.memory.history import Change
+from lorewell.tui import text
+from lorewell.tui.keys import bindings
+from lorewell.tui.screens.browser import Browser
+from lorewell.tui.text import BLANK, MUTED, plain
+from lorewell.tui.widgets.diffs import file_diff
+from lorewell.tui.widgets.reader import Document
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+_KINDS = {"person": "$success", "agent": "$secondary", "outside": "$accent"}
+
+
+async def show_history_of(app: "LorewellApp", path: str) -> None:
+    (await app.go("history")).narrow(path)
+
+
+class History(Browser[Change]):
+    HELP_GROUPS = ("History",)
+    BINDINGS: ClassVar = bindings("revert", "all_changes")
+    path = ""
+
+    def narrow(self, path: str) -> None:
+        self.path, self.rows.index = path, 0
+        self.reload()
+
+    def items(self, memory: Memory) -> Sequence[Change]:
+        return history.history(memory, self.path, self.limit)
+
+    def key(self, item: Change) -> str:
+        return item.id
+
+    def label(self) -> None:
+        self.rows.border_title = plain(f"Changes to {self.path}" if self.path else "Changes")
+        self.reader.border_title = plain(
+            (self.rows.current and f"Change {self.rows.current.id}") or ""
+        )
+
+    def row(self, item: Change, width: int) -> list[Content]:
+        is_undone = any(other.undoes == item.id for other in self.rows.items)
+        summary = plain(item.summary, f"strike {MUTED}" if is_undone else "")
+        age = plain(text.age(text.seconds_of(item.time), self.now), MUTED)
+        actor = plain(item.actor, _KINDS.get(item.kind, MUTED))
+        note = plain("undone" if is_undone else item.reason, MUTED)
+        return [text.spread(summary, age, width), text.joined([actor, note])]
+
+    def document(self, memory: Memory, item: Change) -> Document:
+        files = history.files_changed(memory, item.id)
+        when = item.time.replace("T", " ").replace("Z", " UTC")
+        facts = (f"{item.actor} ({item.kind})", when, text.counted(len(files), "file"))
+
+        def lines(width: int) -> Iterator[Content]:
+            yield from text.wrapped(plain(item.summary, text.HEADING), width)
+            yield from text.wrapped(text.joined(plain(fact, MUTED) for fact in facts), width)
+            yield from text.block(item.reason, width, "italic")
+            yield BLANK
+            for file in files:
+                yield from file_diff(file.path, file.before, file.after, width, file.moved_from)
+
+        return lines
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool({"all_changes": self.path, "revert": self.rows.current}.get(action, True))
+
+    def action_revert(self) -> None:
+        if change := self.rows.current:
+            self.app.jobs.start(self.app, lambda: self.app.undo(change.id))
+
+    def action_all_changes(self) -> None:
+        self.narrow("")

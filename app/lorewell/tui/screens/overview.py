@@ -1,0 +1,65 @@
+"""The wiki in figures, and whether the index, the model and the hooks are well."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+
+from lorewell.memory.core import Memory
+from lorewell.tui.screens.figures import DAYS, figures
+from lorewell.tui.screens.health import hook_health, index_health
+from lorewell.tui.view import View
+from lorewell.tui.widgets.reader import Document, Reader
+
+_POLL_SECONDS = 2
+
+
+class Overview(View):
+    AUTO_FOCUS = "#figures"
+    DEFAULT_CSS = """
+    Overview #figures {
+        layout: grid; grid-size: 2; grid-rows: auto; grid-columns: 1fr; scrollbar-gutter: stable;
+    }
+    Overview Reader { height: auto; min-height: 100%; }
+    Overview #totals, Overview #pulse, Overview.-narrow #index, Overview.-narrow #hooks { column-span: 2; }
+    """
+    PANES: ClassVar = {
+        "totals": "Pages",
+        "pulse": f"The last {DAYS} days",
+        "index": "Index",
+        "hooks": "Hooks",
+        "types": "By type",
+        "projects": "By scope",
+    }
+
+    def body(self) -> ComposeResult:
+        with VerticalScroll(id="figures"):
+            for name, title in self.PANES.items():
+                pane = Reader(id=name, classes="pane")
+                pane.border_title, pane.can_focus = title, False
+                yield pane
+
+    def on_mount(self) -> None:
+        self.set_interval(_POLL_SECONDS, lambda: self._check_health() if self.is_active else None)
+
+    def reload(self) -> None:
+        self._check_health()
+        self.app.jobs.load(self, figures, self._show, "figures")
+
+    def _check_health(self) -> None:
+        follower, indexing = self.app.follower, self.app.progress.get("indexing")
+        watcher = (
+            follower.watcher.state.replace("starting", "watching")
+            if follower
+            else "reading the wiki"
+        )
+
+        def check(memory: Memory) -> dict[str, Document]:
+            return {"index": index_health(memory, watcher, indexing), "hooks": hook_health(memory)}
+
+        self.app.jobs.load(self, check, self._show, "health")
+
+    def _show(self, documents: Mapping[str, Document]) -> None:
+        for name, document in documents.items():
+            self.query_one(f"#{name}", Reader).show(document, keep_place=True)

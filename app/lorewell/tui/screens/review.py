@@ -1,0 +1,150 @@
+"""What waits for a person: proposals to keep or discard, then lint's findings."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import ClassVar
+
+from textual.content import Content
+
+from lorewell.memory import lint, review
+from lorewell.memory.core import Memory
+from lorewell.memory.lint import Finding
+from lorewell.memory.review import Proposal
+from lorewell.tui import text
+from lorewell.tui.dialogs.base import Ask
+from lorewell.tui.editor.conflict import page_at
+from lorewell.tui.keys import bindings
+from lorewell.tui.screens import fixing
+from lorewell.tui.screens.browser import Browser
+from lorewell.tui.text import BAD, BLANK, HEADING, MUTED, WARN, block, plain, wrapped
+from lorewell.tui.widgets.diffs import file_diff
+from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.reader import Document
+from lorewell_indexer.wiki.paths import stem
+
+Item = Proposal | Finding
+_LINT_DELAY = 0.1  # Lint reads everything, so a burst of changes gets one run.
+
+
+class Review(Browser[Item]):
+    HELP_GROUPS = ("Review",)
+    BINDINGS: ClassVar = bindings("keep", "discard", "fix", "visit")
+    findings: list[Finding] | None = None
+
+    @property
+    def empty(self) -> str:
+        return (
+            "Checking the wiki…"
+            if self.findings is None
+            else "No proposals, and lint finds nothing."
+        )
+
+    def reload(self) -> None:
+        def show(findings: list[Finding]) -> None:
+            self.findings = findings
+            Browser.reload(self)
+
+        super().reload()
+        self.app.jobs.load(self, lint.lint, show, "lint", _LINT_DELAY)
+
+    def items(self, memory: Memory) -> Sequence[Item]:
+        return [*review.list_proposals(memory), *(self.findings or ())]
+
+    def on_rows_near_end(self) -> None:
+        """All the items are listed at once."""
+
+    def key(self, item: Item) -> Hashable:
+        return item.path if isinstance(item, Proposal) else (item.path, item.rule, item.message)
+
+    def label(self) -> None:
+        proposals = sum(isinstance(item, Proposal) for item in self.rows.items)
+        findings = text.counted(len(self.rows.items) - proposals, "finding")
+        self.rows.border_title = f"{text.counted(proposals, 'proposal')} · {findings}"
+        self.reader.border_title = (
+            "Finding" if isinstance(self.rows.current, Finding) else "Proposal"
+        )
+
+    def row(self, item: Item, width: int) -> list[Content]:
+        if isinstance(item, Finding):
+            rule = plain(item.rule.replace("-", " "), WARN)
+            return [plain(stem(item.path)), text.joined([rule, plain(item.message, MUTED)])]
+        kind = (
+            plain("conflict", BAD)
+            if item.conflicts or item.kind == "conflict"
+            else plain("proposal", "$secondary")
+        )
+        return [plain(item.title, "bold"), text.joined([kind, plain(item.agent, MUTED)])]
+
+    def document(self, memory: Memory, item: Item) -> Document:
+        return self._finding(memory, item) if isinstance(item, Finding) else _proposal(memory, item)
+
+    def _finding(self, memory: Memory, finding: Finding) -> Document:
+        pages = [
+            page
+            for path in (finding.path, finding.other)
+            if path and (page := page_at(memory, path))
+        ]
+        key = Content.styled(f" {self.app.preferences.key('fix')} ", "bold reverse $primary")
+
+        def lines(width: int) -> Iterator[Content]:
+            yield plain(finding.rule.replace("-", " ").capitalize(), HEADING)
+            yield from block(finding.message, width)
+            yield from wrapped(key + " " + plain(fixing.remedy(finding)), width)
+            for page in pages:
+                yield BLANK
+                yield from wrapped(text.page_link(page.path, page.path), width)
+                yield from wrapped(plain(page.title, "bold"), width)
+                yield from Layout(lambda *_: "").lines(page.body, width)
+
+        return lines
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("keep", "discard"):
+            return isinstance(self.rows.current, Proposal)
+        return action not in ("fix", "visit") or isinstance(self.rows.current, Finding)
+
+    def action_keep(self) -> None:
+        if isinstance(proposal := self.rows.current, Proposal):
+            self.app.jobs.start(self.app, lambda: self._keep(proposal))
+
+    async def _keep(self, proposal: Proposal) -> None:
+        force = bool(proposal.conflicts and proposal.steps)
+        why = f"{'; '.join(proposal.conflicts)}. Keeping the proposal overwrites that, as its diff shows."
+        if not force or await self.app.push_screen_wait(Ask("A conflict", why, {"yes": "Keep"})):
+            await self.app.change(lambda m: f"Kept: {review.keep(m, proposal.path, force).title}")
+
+    def action_discard(self) -> None:
+        def discard(memory: Memory) -> str:
+            return f"Discarded: {review.discard(memory, path).title}"
+
+        if isinstance(proposal := self.rows.current, Proposal):
+            path = proposal.path
+            self.app.jobs.start(self.app, lambda: self.app.change(discard))
+
+    def action_fix(self) -> None:
+        if isinstance(finding := self.rows.current, Finding):
+            self.app.jobs.start(self.app, lambda: fixing.fix(self.app, finding))
+
+    def action_visit(self) -> None:
+        if self.rows.current:
+            self.app.show_page(self.rows.current.path)
+
+
+def _proposal(memory: Memory, proposal: Proposal) -> Document:
+    pages = [page_at(memory, step.path) for step in proposal.steps]
+
+    def lines(width: int) -> Iterator[Content]:
+        yield from wrapped(plain(proposal.title, HEADING), width)
+        yield from wrapped(
+            plain(f"Proposed by {proposal.agent}, and not in force until kept", MUTED), width
+        )
+        yield from block(proposal.reason, width, "italic")
+        yield from block("\n".join(f"! {why}" for why in proposal.conflicts), width, BAD)
+        yield BLANK
+        for step, page in zip(proposal.steps, pages, strict=True):
+            old = page.text if page else None
+            new = None if step.action == "delete" else old if step.text is None else step.text
+            yield from file_diff(
+                step.to or step.path, old, new, width, step.path if step.to else ""
+            )
+
+    return lines

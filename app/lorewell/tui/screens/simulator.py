@@ -1,0 +1,104 @@
+"""What an agent would be told in a folder, for a prompt. Asking leaves no trace."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from lorewell.memory import briefing, switches
+from lorewell.memory.core import Memory
+from lorewell.tui import text
+from lorewell.tui.dialogs.base import Dialog
+from lorewell.tui.text import BAD, BLANK, MUTED, block, plain
+from lorewell.tui.widgets.reader import Document, Reader
+
+_DELAY = 0.15
+_TRIGGERS = {
+    "briefing": "at start",
+    "prompt": "on prompt",
+    "named": "by name",
+    "file": "on file",
+    "error": "on error",
+}
+
+
+def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterator[Content]:
+    """Each item is a page's title and path, what set it off, and the reason."""
+    rows = [
+        (
+            _TRIGGERS.get(trigger, trigger),
+            text.joined([text.page_link(title, path), plain(reason, MUTED)]),
+        )
+        for title, path, trigger, reason in told
+    ]
+    yield from text.labelled(rows, width) if rows else [plain("No page.", MUTED)]
+
+
+class Simulator(Dialog[None]):
+    AUTO_FOCUS = "#prompt"
+    DEFAULT_CSS = """
+    Simulator > #frame { width: 120; height: 92%; padding-top: 1; }
+    Simulator Horizontal { height: 1; }
+    Simulator Static { width: 9; padding-left: 1; color: $muted; }
+    Simulator Horizontal > Input { width: 1fr; padding: 0 1; }
+    Simulator Reader { margin-top: 1; }
+    """
+    BINDINGS: ClassVar = [
+        Binding("up", "scroll(-1)", show=False),
+        Binding("down", "scroll(1)", show=False),
+        Binding("pageup", "scroll(-10)", show=False),
+        Binding("pagedown", "scroll(10)", show=False),
+    ]
+    hint = "↑↓ scroll · tab next field · esc closes"
+
+    def __init__(self, folder: str) -> None:
+        super().__init__("What would an agent see?")
+        self.folder = Input(text.short_path(folder), compact=True, select_on_focus=False)
+        self.prompt = Input(placeholder="Type what you would ask", compact=True, id="prompt")
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(Static("Folder"), self.folder)
+        yield Horizontal(Static("Prompt"), self.prompt)
+        yield Reader(id="told")
+
+    def on_input_changed(self) -> None:
+        folder = os.path.abspath(os.path.expanduser(self.folder.value.strip()))
+        prompt, persona = self.prompt.value, self.app.caller.persona
+
+        def ask(memory: Memory) -> Document:
+            if not os.path.isdir(folder):
+                return lambda width: block(f"{folder} is not a folder.", width, BAD)
+            return _answer(memory.acting(cwd=folder, persona=persona), prompt)
+
+        self.app.jobs.load(self, ask, self.query_one(Reader).show, "simulator", _DELAY)
+
+    def on_reader_followed(self, message: Reader.Followed) -> None:
+        self.answer(None)
+        self.app.show_page(message.target)
+
+    def action_scroll(self, lines: int) -> None:
+        self.query_one(Reader).scroll_relative(y=lines, animate=False)
+
+
+def _answer(memory: Memory, prompt: str) -> Document:
+    told, project = briefing.preview(memory, prompt), memory.project
+    pages = sorted(told.pages, key=lambda given: given.trigger == "briefing")
+    facts = (
+        f"Project {project.project}" if project else "No project here yet",
+        f"{len(told.text):,} characters" if switches.is_on(memory) else "memory is switched off",
+    )
+
+    def lines(width: int) -> Iterator[Content]:
+        yield text.joined(plain(fact, "bold $secondary") for fact in facts)
+        yield from told_lines(
+            [(g.entry.title, g.entry.path, g.trigger, g.reason) for g in pages], width
+        )
+        yield from (BLANK, plain("Word for word", "bold $secondary"))
+        yield from block(told.text or "Nothing.", width, MUTED)
+
+    return lines

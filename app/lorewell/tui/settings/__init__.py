@@ -1,0 +1,1 @@
+"""The settings screen. Each section is a widget of its own."""

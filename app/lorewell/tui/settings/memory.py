@@ -1,0 +1,57 @@
+"""Whether agents get and keep memory, and whether their changes wait for approval."""
+
+from functools import partial
+
+from lorewell.memory import settings, switches
+from lorewell.memory.core import Memory
+from lorewell.tui.setting_up import store
+from lorewell.tui.settings.section import Section, Setting, on_or_off
+from lorewell.tui.text import MUTED, WARN, plain
+
+_SWITCHES = {
+    "enabled": ("Memory", "agents recall and save pages"),
+    "recall.prompts": ("Recall on prompts", "pages that bear on what was asked"),
+    "recall.files": ("Recall on files", "pages about a file that is touched"),
+    "recall.errors": ("Recall on errors", "pages about a failure"),
+    "capture.enabled": ("Capture sessions", "kept on this machine"),
+}
+
+
+class Switches(Section):
+    TITLE = "Memory"
+
+    def settings(self, memory: Memory) -> list[Setting]:
+        now, waits = settings.all_settings(memory.wiki.home), memory.config.approval == "review"
+        approval = Setting(
+            "Approval",
+            plain("review", WARN) if waits else plain("auto"),
+            partial(store, self.app, "approval", "auto" if waits else "review"),
+            "agents' changes wait in Review" if waits else "agents' changes take effect at once",
+        )
+        first, *others = (
+            Setting(name, on_or_off(now[key]), partial(store, self.app, key, not now[key]), note)
+            for key, (name, note) in _SWITCHES.items()
+        )
+        return [first, approval, *others]
+
+
+class Projects(Section):
+    TITLE = "Memory in each project"
+    DEFAULT_CSS = "Projects { max-height: 14; min-height: 3; }"
+
+    def settings(self, memory: Memory) -> list[Setting]:
+        found = []
+        for project in memory.scopes.projects:
+            position = switches.position_of(project)
+            value = on_or_off(switches.is_on_in(memory, project))
+            value = plain("as above", MUTED) + " " + value if position == "follow" else value
+            following = {"follow": "off", "off": "on", "on": "follow"}[position]
+            change = partial(self.app.change, partial(_switch, project.project, following))
+            found.append(Setting(project.project, value, change))
+        return found
+
+
+def _switch(project: str, position: str, memory: Memory) -> str:
+    switches.switch_project(memory, position, project)
+    state = "follows the main switch" if position == "follow" else f"is {position}"
+    return f"Memory in {project} {state}"

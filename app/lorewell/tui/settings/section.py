@@ -1,0 +1,77 @@
+"""One titled group of settings. Enter or a click changes the one under the cursor."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding
+from textual.content import Content
+
+from lorewell.memory.core import Memory
+from lorewell.tui.text import GOOD, MUTED, plain, spread
+from lorewell.tui.widgets.rows import Rows
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: Content
+    change: Callable[[], Awaitable[object]]
+    note: str = ""
+
+
+def on_or_off(is_on: bool) -> Content:
+    return plain("● on", GOOD) if is_on else plain("○ off", MUTED)
+
+
+class Section(Rows[Setting]):
+    """To add one: give it a `TITLE` and `settings`, and list it in `screen.SECTIONS`."""
+
+    app: "LorewellApp"
+    TITLE: ClassVar[str]
+    LINES: ClassVar[int] = 1
+    DEFAULT_CSS = """
+    Section { height: auto; }
+    """
+    BINDINGS: ClassVar = [
+        Binding("enter", "choose", "Change", id="change"),
+        Binding("space", "choose", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(
+            self.row, lambda s: s.name, lines=self.LINES, one_click=True, classes="pane"
+        )
+        self.border_title = self.TITLE
+
+    @property
+    def shows_cursor(self) -> bool:
+        return self.has_focus
+
+    def settings(self, memory: Memory) -> Sequence[Setting]:
+        """Runs in a thread."""
+        raise NotImplementedError
+
+    def row(self, setting: Setting, width: int) -> list[Content]:
+        return [
+            spread(plain(setting.name) + "  " + plain(setting.note, MUTED), setting.value, width)
+        ]
+
+    def reload(self) -> None:
+        self.app.jobs.load(self, self.settings, self.show, "settings")
+
+    def on_rows_chosen(self) -> None:
+        if self.current:
+            self.app.jobs.start(self.app, self.current.change)
+
+    def action_step(self, distance: int) -> None:
+        """The cursor runs on into the next section."""
+        if abs(distance) == 1 and not 0 <= self.index + distance < len(self.items):
+            other = self.screen.focus_next() if distance > 0 else self.screen.focus_previous()
+            if isinstance(other, Section):
+                other.index = 0 if distance > 0 else max(0, len(other.items) - 1)
+        else:
+            super().action_step(distance)

@@ -1,0 +1,80 @@
+"""What the six main screens share: the bars around them, and the keys that work on all."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from lorewell.tui.keys import bindings
+from lorewell.tui.widgets.bars import SCREENS, KeyBar, NavBar, Notice
+from lorewell.tui.widgets.reader import Reader
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+
+class View(Screen[None]):
+    app: "LorewellApp"
+    HELP_GROUPS: ClassVar[tuple[str, ...]] = ()
+    BINDINGS: ClassVar = bindings("help", "palette", "undo", *SCREENS, priority=True)
+
+    def compose(self) -> ComposeResult:
+        yield NavBar()
+        yield from self.body()
+        yield Notice()
+        yield KeyBar()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def reload(self) -> None:
+        """Called when the screen is shown, and when the wiki changes."""
+
+    def on_screen_resume(self) -> None:
+        self.refresh_bars()
+        self.reload()
+
+    def refresh_bars(self) -> None:
+        self.query(NavBar).refresh()
+
+    def announce(self, text: str, undoable: bool) -> None:
+        self.query_one(Notice).announce(text, undoable)
+
+    def on_reader_followed(self, message: Reader.Followed) -> None:
+        if message.kind == "page":
+            self.app.show_page(message.target)
+
+    def action_undo(self) -> None:
+        if self.app.undoable:
+            change = self.app.undoable.pop()
+            self.app.jobs.start(self.app, lambda: self.app.undo(change))
+        else:
+            self.app.tell("Nothing to undo from this run. History can undo any change.")
+
+    def action_help(self) -> None:
+        from lorewell.tui.dialogs.help import Help
+
+        self.app.push_screen(Help(self.HELP_GROUPS))
+
+    def action_palette(self) -> None:
+        from lorewell.tui.dialogs.palette import run_command
+
+        self.app.jobs.start(self.app, lambda: run_command(self))
+
+    def action_library(self) -> None:
+        self.app.switch_mode("library")
+
+    def action_activity(self) -> None:
+        self.app.switch_mode("activity")
+
+    def action_review(self) -> None:
+        self.app.switch_mode("review")
+
+    def action_history(self) -> None:
+        self.app.switch_mode("history")
+
+    def action_overview(self) -> None:
+        self.app.switch_mode("overview")
+
+    def action_settings(self) -> None:
+        self.app.switch_mode("settings")

@@ -1,0 +1,104 @@
+"""The one-line bars: screens at the top; the latest notice and the current keys at the bottom."""
+
+from typing import TYPE_CHECKING
+
+from textual.content import Content
+from textual.events import Click
+from textual.style import Style
+from textual.timer import Timer
+from textual.widget import Widget
+
+from lorewell.tui.keys import spelled
+from lorewell.tui.text import BLANK, GOOD, MUTED, WARN, joined, plain, spread
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+SCREENS = ("library", "activity", "review", "history", "overview", "settings")
+_ALWAYS = ("help", "palette", "quit")
+_NOTICE_SECONDS = 12
+
+
+class Bar(Widget):
+    """Parts made by `button` run their action when clicked."""
+
+    app: "LorewellApp"
+    ALLOW_SELECT = False
+    DEFAULT_CSS = "Bar { height: 1; background: $surface; text-wrap: nowrap; }"
+
+    @staticmethod
+    def button(label: Content, action: str) -> Content:
+        return label.stylize(Style.from_meta({"run": action}))
+
+    async def on_click(self, event: Click) -> None:
+        if action := event.style.meta.get("run"):
+            active = self.screen.active_bindings.values()
+            owner = next((b.node for b in active if b.binding.action == action), self.screen)
+            await self.app.run_action(action, owner)
+
+
+class NavBar(Bar):
+    def render(self) -> Content:
+        app, width = self.app, self.size.width
+        tabs = BLANK.join(self._tab(name, with_key=True) for name in SCREENS)
+        state = plain(app.mode and f"{app.mode} search", MUTED)
+        for work, (done, total) in app.progress.items():
+            state = plain(f"{work} {done / total:.0%}" if total else f"{work}…", WARN)
+        state = joined([plain("demo" * app.demo, WARN), plain(app.caller.persona), state]) + " "
+        name = Content.styled(" ◆ Lorewell ", "bold $secondary")
+        if (name + tabs + state).cell_length < width:
+            return spread(name + tabs, state, width)
+        if app.progress:
+            tabs = BLANK.join(self._tab(name, with_key=False) for name in SCREENS)
+        return spread(tabs, state if app.progress else plain("demo" * app.demo, WARN), width)
+
+    def _tab(self, name: str, with_key: bool) -> Content:
+        key = f"{self.app.preferences.key(name)} " * with_key
+        count = f" {self.app.waiting}" if name == "review" and self.app.waiting else ""
+        if name == self.app.current_mode:
+            return Content.styled(f" {key}{name.title()}{count} ", "bold reverse $primary")
+        label = Content.assemble(" ", (key, MUTED), name.title(), (count, f"bold {WARN}"), " ")
+        return self.button(label, name)
+
+
+class KeyBar(Bar):
+    """Shows as many of the current keys as fit."""
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+
+    def render(self) -> Content:
+        keys: dict[str, Content] = {}
+        for _, binding, enabled, _ in self.screen.active_bindings.values():
+            if binding.show and enabled and binding.id and binding.id not in keys:
+                key = (spelled(binding.key), "bold $primary")
+                label = Content.assemble(" ", key, f" {binding.description} ")
+                keys[binding.id] = self.button(label, binding.action)
+        always = [keys.pop(name) for name in _ALWAYS if name in keys]
+        width, left = self.size.width, BLANK
+        if sum(label.cell_length for label in (*keys.values(), *always)) > width:
+            always = always[:1] + always[2:]
+        right = BLANK.join(always)
+        for label in keys.values():
+            if left.cell_length + label.cell_length + right.cell_length < width:
+                left += label
+        return spread(left, right, width)
+
+
+class Notice(Bar):
+    DEFAULT_CSS = "Notice { display: none; background: $success 18%; }"
+    text = ""
+    undoable = False
+    _timer: Timer | None = None
+
+    def announce(self, text: str, undoable: bool) -> None:
+        self.text, self.undoable, self.display = text, undoable, True
+        self.refresh()
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(_NOTICE_SECONDS, lambda: setattr(self, "display", False))
+
+    def render(self) -> Content:
+        label = Content.styled(f" {self.app.preferences.key('undo')} Undo ", f"bold reverse {GOOD}")
+        undo = self.button(label, "undo") if self.undoable else BLANK
+        return spread(" " + plain(self.text), undo, self.size.width)

@@ -1,0 +1,82 @@
+"""Drives the terminal app by real keys, from ordinary tests."""
+
+import asyncio
+import time
+
+from textual.events import Key
+from textual.keys import _character_to_key
+
+from lorewell.tui.app import LorewellApp
+
+
+class Driver:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+
+    async def settle(self):
+        """Until no job is running and nothing more is to be drawn."""
+        deadline, calm = time.monotonic() + 60, 0
+        while calm < 3:
+            assert time.monotonic() < deadline, "the app never came to rest"
+            await self.pilot.pause(0.01)
+            calm = 0 if self.app.jobs.busy else calm + 1
+        assert not self.app.jobs.faults, self.app.jobs.faults
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            if self.app.is_running and not self.app._exit:
+                await self.settle()
+
+    async def type(self, text):
+        for character in text:
+            key = "enter" if character == "\n" else _character_to_key(character)
+            self.app.post_message(Key(key, character))
+        await self.settle()
+
+    async def click(self, words, times=1):
+        """On the first place where the screen shows these words."""
+        y, line = next((y, line) for y, line in enumerate(self.lines) if words in line)
+        await self.pilot.click(offset=(line.index(words), y), times=times)
+        await self.settle()
+
+    async def until(self, condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline, f"it never happened:\n{self.text}"
+            await self.pilot.pause(0.05)
+
+    async def sees(self, words):
+        await self.until(lambda: words in self.text)
+
+    @property
+    def lines(self):
+        return [strip.text.rstrip() for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    @property
+    def listed(self):
+        return [row.entry.title for row in self.app.view.results.items]
+
+    @property
+    def complaints(self):
+        return [notification.message for notification in self.app._notifications]
+
+
+def drive(wiki, caller, steps, size=(120, 36), demo=False):
+    """Run `async def steps(ui)` against the app. Returns the app."""
+
+    async def run():
+        app = LorewellApp(wiki, caller, demo)
+        async with app.run_test(size=size) as pilot:
+            driver = Driver(app, pilot)
+            await driver.until(lambda: app.mode)
+            await driver.settle()
+            await steps(driver)
+        assert not app.jobs.faults
+        return app
+
+    return asyncio.run(run())
