@@ -1,5 +1,7 @@
 """What reaches the model in the real hosts, after `lorewell install` and nothing else."""
 
+import itertools
+
 import pytest
 
 from lorewell.client import wire
@@ -83,7 +85,7 @@ def test_mcp_round_trip_from_a_cold_service(host, home, memory, repo):
     assert run_json("show", "queue-choice")["header"]["agent"].startswith(host)
 
 
-@pytest.mark.parametrize(("first", "second"), zip(HOSTS, HOSTS[1:] + HOSTS[:1], strict=True))
+@pytest.mark.parametrize(("first", "second"), list(itertools.pairwise([*HOSTS, HOSTS[0]])))
 def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, repo):
     def has_handoff():
         memory.wiki.refresh()

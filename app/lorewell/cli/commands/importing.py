@@ -1,0 +1,131 @@
+"""Moving in and out: importing, bootstrapping and exporting."""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from lorewell.cli.opening import open_memory, wake_service
+from lorewell.cli.output import DryRun, Json, Yes, confirm, counted, progress, report, tell
+from lorewell.memory import exporting
+from lorewell.memory.core import Memory
+from lorewell_indexer.errors import Invalid
+
+if TYPE_CHECKING:
+    from lorewell.importers.records import Report
+
+app = typer.Typer()
+_FORMATS = (
+    "Stores: ai-memory, agent-memory-git, ai-memory-mcp, aide, kiki, basic-memory, markdown, "
+    "claude, codex, gemini, lorewell. Conversations: chatgpt, claude-ai, slack, claude-sessions, "
+    "codex-sessions, gemini-sessions. With none, lists the stores on this machine."
+)
+_LISTED = 10
+
+
+@app.command("import")
+def import_pages(
+    format: Annotated[str, typer.Argument(help=_FORMATS, show_default=False)] = "",
+    path: Annotated[Path | None, typer.Argument(help="A folder, a file or a zip.")] = None,
+    project: Annotated[str, typer.Option(help="File everything under this project.")] = "",
+    everywhere: Annotated[bool, typer.Option("--global", help="File everything globally.")] = False,
+    keep_secrets: Annotated[bool, typer.Option("--keep-secrets", help="Do not redact.")] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Bring in another tool's memory, or past conversations, as one undoable change."""
+    from lorewell.importers.discovery import found_stores
+    from lorewell.importers.importing import import_store
+    from lorewell.importers.records import Home
+
+    if not format:
+        stores = found_stores()
+        lines = [f"lorewell import {s.format}    # {s.title}, in {s.path}" for s in stores]
+        report(as_json, {"stores": stores}, lines or "No store was found. See --help for formats.")
+        return
+    if project and everywhere:
+        raise Invalid("Pages are either global or in a project. Choose one.")
+    home = Home(project) if project or everywhere else None
+    memory = open_memory().acting(redacts=not keep_secrets)
+    if format.lower() == "lorewell" and not (dry_run or yes):
+        diffs = import_store(memory, format, path, True, home=home).diffs
+        if diffs:
+            tell("\n".join(diffs.values()))
+            confirm(f"Update {counted(len(diffs), 'page')}?", yes)
+    with progress("Importing") as update:
+        outcome = import_store(memory, format, path, dry_run, update, home)
+    _report(memory, outcome, dry_run, as_json)
+
+
+@app.command()
+def bootstrap(
+    budget: Annotated[int, typer.Option(min=1, help="The most characters to keep.")] = 60_000,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Seed this project from its README, docs, rule files and git log."""
+    from lorewell.importers.bootstrap import bootstrap as seed
+
+    memory = open_memory()
+    _report(memory, seed(memory, budget, dry_run), dry_run, as_json)
+
+
+@app.command()
+def export(
+    ref: Annotated[str, typer.Argument(help="One page. Otherwise the whole wiki.")] = "",
+    project: Annotated[str, typer.Option(help="Only this project.")] = "",
+    shared: Annotated[bool, typer.Option("--global", help="Only the global pages.")] = False,
+    form: Annotated[Literal["json", "markdown"], typer.Option("--format")] = "json",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A new file, or a folder for Markdown.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write pages out as JSON or Markdown, which `import lorewell` reads back."""
+    if form == "markdown" and output is None and (as_json or not ref):
+        raise Invalid("Say where the Markdown goes, with --output.")
+    memory = open_memory()
+    if not memory.persona:  # A backup must not leave the personas out.
+        memory = memory.acting(persona="*")
+    paths = exporting.chosen_paths(memory, ref, project, shared)
+    pieces = (piece.encode() for piece in exporting.as_json(memory, paths))
+    if form == "markdown" and ref:
+        pieces = (exporting.as_markdown_page(memory, path) for path in paths)
+    if output is None:
+        sys.stdout.buffer.writelines(pieces)
+        return
+    if form == "markdown" and not ref:
+        exporting.write_folder(memory, paths, output)
+    else:
+        exporting.check_destination(memory, output)
+        with output.open("xb") as stream:
+            stream.writelines(pieces)
+    data = {"files": len(paths), "output": output}
+    report(as_json, data, f"Exported {counted(len(paths), 'file')} to {output}")
+
+
+def _report(memory: Memory, outcome: "Report", dry_run: bool, as_json: bool) -> None:
+    lines = list(outcome.diffs.values()) if dry_run else []
+    skipped = defaultdict(list)
+    for skip in outcome.skipped:
+        skipped[skip.reason].append(skip.item)
+    groups = {"Added": outcome.added, "Updated": outcome.updated}
+    groups |= {f"Skipped, as {reason}": items for reason, items in skipped.items()}
+    for heading, items in groups.items():
+        more = [f"and {len(items) - _LISTED:,} more; --json lists all"] * (len(items) > _LISTED)
+        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED] + more)] * bool(items)
+    lines.append(
+        f"{len(outcome.added):,} added, {len(outcome.updated):,} updated, "
+        f"{outcome.unchanged:,} unchanged, {len(outcome.skipped):,} skipped."
+    )
+    if outcome.redactions:
+        lines.append(f"{counted(outcome.redactions, 'secret')} redacted.")
+    if dry_run:
+        lines.append("This was a dry run: nothing was written.")
+    elif outcome.change:
+        lines.append(f"`lorewell undo {outcome.change}` takes it back.")
+        wake_service(memory)
+    report(as_json, outcome, lines)

@@ -1,0 +1,53 @@
+"""Writes the manual page, in roff, from the tree of commands."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from lorewell import __version__
+
+_ENVIRONMENT = {
+    "LOREWELL_HOME": "Replaces ~/.lorewell.",
+    "LOREWELL_WIKI": "The wiki for this run.",
+    "LOREWELL_MODEL_DIR": "Replaces the models folder.",
+    "LOREWELL_KEYWORD_ONLY": "With 1, no model is loaded.",
+    "LOREWELL_SERVICE": "With off, everything runs in the calling process.",
+    "LOREWELL_PERSONA": "The persona in force.",
+    "LOREWELL_SERVER": "The server that hooks and MCP use in place of a local wiki.",
+    "LOREWELL_TOKEN": "That server's token.",
+}
+_FILES = {"~/lorewell": "The wiki, by default.", "~/.lorewell/config.toml": "The settings."}
+
+
+def manual_page(context: Any) -> str:
+    root = context.command
+    lines = [f'.TH LOREWELL 1 "" "Lorewell {__version__}"', ".SH NAME"]
+    lines += ["lorewell \\- long-term memory for coding agents", ".SH SYNOPSIS", ".B lorewell"]
+    lines += ["[OPTIONS] [COMMAND]", ".SH DESCRIPTION", _text(root.help)]
+    lines += [".SH OPTIONS", *_parameters(root, context), ".SH COMMANDS"]
+    lines += _commands(root, context, "")
+    for heading, terms in (("ENVIRONMENT", _ENVIRONMENT), ("FILES", _FILES)):
+        lines += [f".SH {heading}", *(_term(*pair) for pair in terms.items())]
+    return "\n".join(lines)
+
+
+def _commands(group: Any, context: Any, prefix: str) -> Iterator[str]:
+    for name, command in sorted(getattr(group, "commands", {}).items()):
+        if not command.hidden:
+            usage = " ".join([prefix + name, *command.collect_usage_pieces(context)])
+            yield from (f".SS {_text(usage)}", _text(command.help or ""))
+            yield from _parameters(command, context)
+            yield from _commands(command, context, f"{prefix}{name} ")
+
+
+def _parameters(command: Any, context: Any) -> Iterator[str]:
+    records = (parameter.get_help_record(context) for parameter in command.params)
+    return (_term(*record) for record in records if record)
+
+
+def _term(name: str, meaning: str) -> str:
+    return f".TP\n\\fB{_text(name)}\\fR\n{_text(meaning)}"
+
+
+def _text(text: str) -> str:
+    """`\\&` keeps a leading dot from being read as a request."""
+    return "\\&" + " ".join(text.split()).replace("\\", "\\e").replace("-", "\\-")

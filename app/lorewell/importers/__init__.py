@@ -1,0 +1,1 @@
+"""Brings in other tools' memories, past conversations and a repository's history."""

@@ -1,0 +1,68 @@
+"""Finds or makes the scope that each imported record belongs in."""
+
+import os
+from pathlib import PurePath
+
+from lorewell.importers.records import GLOBAL, Home
+from lorewell.memory import belonging, filing
+from lorewell.memory.core import Memory
+from lorewell.memory.identity import is_too_broad, normalise_remote
+from lorewell.memory.scopes import Scope
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.paths import slug
+
+
+class Homes:
+    """`chosen` overrides what the source says."""
+
+    def __init__(self, memory: Memory, draft: Draft, chosen: Home | None) -> None:
+        self._memory, self._draft, self._chosen = memory, draft, chosen
+        self._scopes: dict[Home | None, Scope] = {}
+        self._remotes: dict[str, str] = {}  # of the projects made in this import
+
+    def scope(self, home: Home | None) -> Scope:
+        home = self._chosen or home
+        if home not in self._scopes:
+            memory, draft, project = self._memory, self._draft, self._project(home)
+            if memory.persona not in ("", "*"):
+                name = project.project if project else ""
+                self._scopes[home] = filing.choose_scope(memory, draft, "persona", name)
+            else:
+                self._scopes[home] = project or filing.ensure_global(memory, draft)
+        return self._scopes[home]
+
+    def _project(self, home: Home | None) -> Scope | None:
+        memory, draft = self._memory, self._draft
+        if home is None:
+            return filing.own_project(memory, draft)
+        if home == GLOBAL:
+            return None
+        remote = home.remote and normalise_remote(home.remote)
+        if os.path.isabs(home.folder) and os.path.isdir(home.folder):
+            there = memory.acting(cwd=home.folder, project="")
+            identity = there.identity
+            if identity and remote in ("", identity.remote):
+                if known := there.project:
+                    return known
+                if is_too_broad(identity.folder) and not home.project:
+                    return None
+                if not home.project and not identity.remote:
+                    return filing.own_project(there, draft)
+                remote = identity.remote
+        return self._by_name(home, remote)
+
+    def _by_name(self, home: Home, remote: str) -> Scope:
+        """Made with no remote, a project is taken up by the first repository of its name."""
+        scopes = self._memory.scopes
+        for project in scopes.projects if remote else ():
+            if remote in belonging.remotes_of(project):
+                return project
+        name = home.project or remote.rpartition("/")[2] or PurePath(home.folder).name
+        name = name if scopes.project(name) else slug(name)
+        namesake = scopes.project(name)
+        is_taken = namesake and belonging.remotes_of(namesake)
+        if remote and (is_taken or self._remotes.setdefault(name, remote) != remote):
+            name = slug(" ".join(remote.split("/")[-2:]))
+        fields: dict[str, Value] = {"remotes": [remote] * bool(remote), "workspace": home.workspace}
+        return filing.ensure_project(self._memory, self._draft, name, **fields)

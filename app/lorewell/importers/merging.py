@@ -1,0 +1,121 @@
+"""Decides what becomes of each record: a new page, an update, nothing, or a skip."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lorewell.importers import pages
+from lorewell.importers.homes import Homes
+from lorewell.importers.ledger import Ledger
+from lorewell.importers.links import Links, mark_superseded
+from lorewell.importers.records import Home, Record, Report, Skip
+from lorewell.importers.saving import Pending
+from lorewell.memory.core import Memory
+from lorewell.memory.filing import type_folder
+from lorewell.memory.redaction import MARK
+from lorewell.memory.scopes import ARCHIVE
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.paths import fold, slug
+
+
+@dataclass(frozen=True)
+class _Due:
+    record: Record
+    origin: str
+    digest: str
+    path: str
+    known_id: str
+    is_new: bool
+
+
+class Merge:
+    def __init__(self, memory: Memory, pending: Pending, format: str, home: Home | None) -> None:
+        self._memory, self._pending, self._format = memory, pending, format
+        self._report = Report()
+        self._homes = Homes(memory, pending.draft, home)
+        self._ledger = Ledger(memory, format)
+        # Of two pages with one origin, the live one counts.
+        facts = sorted(memory.lookup.facts("origin"), key=lambda f: not f[1].startswith(ARCHIVE))
+        self._imported = dict(facts)
+        self._taken = set(map(fold, memory.lookup.revisions(Filter())))
+        self._seen: set[str] = set()
+        self._places: dict[str, str] = {}
+
+    def take(self, found: Iterable[Record | Skip]) -> Report:
+        """Records that may link to each other wait for the rest; the others stream through."""
+        linked = []
+        for item in found:
+            if isinstance(item, Skip):
+                self._skip(item.item, item.reason)
+            elif item.path:
+                linked.append(item)
+            elif due := self._decide(item):
+                self._write(due, None)
+        mark_superseded(linked)
+        dues = [due for record in linked if (due := self._decide(record))]
+        links = Links(self._memory, linked, self._places)
+        for due in dues:
+            self._write(due, links)
+        self._ledger.write(self._pending.draft)
+        return self._report
+
+    def _decide(self, record: Record) -> _Due | None:
+        key = " ".join(self._memory.redact(pages.whole(record.key)).split())
+        origin, digest = f"{self._format}:{key}", pages.record_digest(record)
+        label = record.path or record.title
+        if fold(origin) in self._seen:
+            self._skip(label, "it appears twice in the source")
+            return None
+        self._seen.add(fold(origin))
+        path = self._imported.get(fold(origin), "")
+        if (entry := self._memory.lookup.entry(path) if path else None) is None:
+            if self._ledger.has(origin):
+                self._skip(label, "it was imported before and has been deleted since")
+                return None
+            if not (record.body.strip() or record.fields):
+                self._skip(label, "it is empty")
+                return None
+            self._places[record.path] = path = self._new_path(record)
+            return _Due(record, origin, digest, path, "", True)
+        self._places[record.path] = path
+        if path.startswith(f"{ARCHIVE}/") and not record.archived:
+            self._skip(label, f"its page was archived, as {path}")
+            return None
+        if entry.fields.text(pages.REVISION).partition("-")[0] == digest:
+            self._report.unchanged += 1
+            return None
+        if not pages.is_untouched(self._pending.draft.page(path)):
+            self._skip(label, f"it has changed, but so has its page, {path}")
+            return None
+        return _Due(record, origin, digest, path, entry.fields.text("id"), False)
+
+    def _write(self, due: _Due, links: Links | None) -> None:
+        record, report = due.record, self._report
+        try:
+            text = pages.page_text(self._memory, record, due.origin, due.known_id)
+            text = pages.sealed(links.rewritten(record, text) if links else text, due.digest)
+            self._pending.write(due.path, text)
+        except Invalid as error:
+            self._skip(record.path or record.title, str(error))
+            return
+        report.redactions += max(0, text.count(MARK) - record.body.count(MARK))
+        (report.added if due.is_new else report.updated).append(due.path)
+        if due.is_new:
+            self._ledger.add(due.origin, due.path)
+
+    def _new_path(self, record: Record) -> str:
+        kind = record.fields.get("type")
+        scope = self._homes.scope(record.home).folder
+        folder = f"{ARCHIVE}/" * record.archived + scope
+        folder += "/" + type_folder(kind if isinstance(kind, str) else "")
+        name = slug(self._memory.redact(pages.whole(record.name or record.title)[:1000]))
+        for number in itertools.count(1):
+            path = f"{folder}/{name}{f'-{number}' * (number > 1)}.md"
+            if fold(path) not in self._taken and not self._pending.draft.exists(path):
+                break
+        self._taken.add(fold(path))
+        return path
+
+    def _skip(self, item: str, reason: str) -> None:
+        self._report.skipped.append(Skip(self._memory.redact(pages.whole(item))[:300], reason))

@@ -1,0 +1,1 @@
+"""One small reader for each format. Each yields records, and the reason for what it leaves."""

@@ -1,0 +1,42 @@
+"""agent-memory-git: `memories/YYYY/MM/<id>.md`, whose links use each memory's `name`."""
+
+from lorewell.importers.notes import KINDS, Note, each_note
+from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip
+from lorewell.importers.sources import Source, WrongFormat
+from lorewell_indexer.wiki.paths import stem
+
+_PROVENANCE = {
+    "tool": "agent",
+    "session_id": "session",
+    "model": "model",
+    "host": "host",
+    "cwd": "folder",
+    "git_remote": "remote",
+    "git_branch": "branch",
+    "git_commit": "commit",
+}
+
+
+def read(source: Source) -> Found:
+    if not (names := source.find(r"memories/\d{4}/\d\d/[^/]+\.md")):
+        raise WrongFormat("it has no memories/YYYY/MM folder")
+    yield from each_note(source, names, _record)
+    for name in source.find(r"staging/[^/]+/[^/]+\.md"):
+        yield Skip(name, "it is staged, and the tool has not yet kept it")
+
+
+def _record(note: Note) -> Record:
+    own_id, name, kind = note.take("id") or stem(note.path), note.take("name"), note.take("type")
+    made = note.table("source")
+    home = Home("", made.get("git_remote", ""), made.get("git_root") or made.get("cwd", ""))
+    fields = {
+        "id": own_id,
+        "type": KINDS.get(kind.lower(), kind),
+        "supersedes": [f"[[{old}]]" for old in note.items("supersedes")],
+        **{ours: made.pop(theirs, "") for theirs, ours in _PROVENANCE.items()},
+        "source": made,
+    }
+    title = note.take("description") or name or note.title
+    home = GLOBAL if note.take("scope").lower() == "global" else home
+    fields |= note.header
+    return Record(own_id, title, note.body, fields, home, name, note.path, (own_id, name))

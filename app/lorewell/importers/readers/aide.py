@@ -1,0 +1,101 @@
+"""aide: its JSON and Markdown exports, and the `.aide/shared` folder."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+from lorewell.importers.notes import Note, first_line, parse_note
+from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip, moment
+from lorewell.importers.sources import Source, WrongFormat
+from lorewell_indexer.wiki.paths import stem
+
+_ENTRY = re.compile(r"^## (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)[ \t]*\n", re.MULTILINE)
+_BASES = {"source:user": "human", "source:discovered": "observed", "verified:true": "observed"}
+
+
+def read(source: Source) -> Found:
+    """One memory can be in all three, so the richest form of each is taken."""
+    memories = [
+        memory
+        for name in source.find(r"[^/]+\.json", ".json")
+        if not name.endswith("manifest.json")
+        for memory in source.items(name)
+    ]
+    listed, deleted, topics = [], {}, defaultdict(list)
+    for name in source.find(r"[^/]+\.md"):
+        note = parse_note(name, source.text(name))
+        if "deleted_at" in note.header:
+            deleted[note.take("id")] = moment(note.take("deleted_at"))
+            yield Skip(name, "it marks something as deleted")
+        elif "topic" in note.header:
+            topics[note.take("topic")].append(note)
+        elif "category" in note.header:
+            dates = {"createdAt": note.take("created_at"), "updatedAt": note.take("updated_at")}
+            memories.append(note.header | dates | {"content": note.body})
+        else:
+            listed += _listed(note)
+    if not (memories or listed or topics or deleted):
+        raise WrongFormat("it has no memories or decisions")
+    seen = set()
+    for memory in memories + listed:
+        # The Markdown export has no ids and is in local time, so the text is all that is shared.
+        marks = {memory["content"].strip(), memory.get("id")} - {None}
+        if seen.isdisjoint(marks if "id" not in memory else {memory["id"]}):
+            is_gone = memory.get("id") in deleted or "forget" in (memory.get("tags") or ())
+            yield (
+                Skip(first_line(memory["content"]), "aide forgot it")
+                if is_gone
+                else _record(memory)
+            )
+        seen |= marks
+    for topic, versions in topics.items():
+        yield from _decisions(topic, versions, deleted.get(topic, ""))
+
+
+def _listed(note: Note) -> list[dict[str, Any]]:
+    pieces, memories = _ENTRY.split(note.body), []
+    for when, text in zip(pieces[1::2], pieces[2::2], strict=True):
+        text = text.strip().removesuffix("---").strip()
+        content, mark, tags = text.rpartition("\n\nTags: ")
+        memory: dict[str, Any] = {"category": stem(note.path).lower(), "createdAt": when}
+        tagged = {"content": content, "tags": tags.split(", ")}
+        memories.append(memory | (tagged if mark else {"content": text}))
+    return memories
+
+
+def _record(memory: dict[str, Any]) -> Record:
+    tags, body = memory.pop("tags", None) or [], memory.pop("content").strip()
+    tags = [tag.strip() for tag in tags.split(",")] if isinstance(tags, str) else tags
+    marks = dict(tag.split(":", 1) for tag in tags if ":" in tag)
+    priority, created = float(memory.pop("priority", 0) or 0), moment(memory.pop("createdAt"))
+    fields = {
+        "type": memory.pop("category"),
+        "tags": [tag for tag in tags if not re.match("(project|scope|session|source):", tag)],
+        "basis": next((basis for tag, basis in _BASES.items() if tag in tags), ""),
+        "priority": min(10, max(1, round(priority * 10))) if priority > 0 else "",
+        "session": marks.get("session"),
+        "source": marks.get("source"),
+        "created": created,
+        "updated": moment(memory.pop("updatedAt", "")),
+        "last_accessed": moment(memory.pop("lastAccessed", "")),
+        "access_count": memory.pop("accessCount", 0) or "",
+    }
+    home = Home(marks["project"]) if "project" in marks else None
+    home = GLOBAL if marks.get("scope") == "global" else home
+    key = memory.get("id") or f"{created} {first_line(body, 40)}"
+    return Record(key, first_line(body), body, fields | memory, home)
+
+
+def _decisions(topic: str, versions: list[Note], deleted_at: str) -> Found:
+    """Each version supersedes the one before."""
+    earlier = ""
+    for note in sorted(versions, key=lambda note: moment(note.header.get("created_at"))):
+        if (created := moment(note.take("created_at"))) <= deleted_at:
+            yield Skip(note.path, "aide forgot it")
+            continue
+        key, title = f"{topic}/{stem(note.path)}", note.take("decision") or topic
+        fields = {"type": "decision", "topic": topic, "created": created, **note.header}
+        fields["supersedes"] = [f"[[{earlier}]]"] * bool(earlier)
+        body = note.body.removeprefix(f"# {topic}\n").strip()
+        yield Record(key, title, body, fields, None, "", note.path, (key,))
+        earlier = key

@@ -1,0 +1,52 @@
+"""Lays a conversation out as session pages."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip, moment
+
+_PART_CHARS = 200_000
+
+
+def conversation(
+    key: str,
+    title: str,
+    turns: Iterable[tuple[str, str]],
+    fields: dict[str, Any],
+    home: Home = GLOBAL,
+) -> Found:
+    """`turns` are speakers with what they said."""
+    blocks = [f"**{who}:**\n\n{_quoted(text.strip())}" for who, text in turns if text.strip()]
+    yield from session_pages(key, title, blocks, fields, home)
+
+
+def session_pages(
+    key: str, title: str, blocks: list[str], fields: dict[str, Any], home: Home
+) -> Found:
+    """The long tier keeps upkeep from archiving, for their age, pages that have just come in."""
+    if not blocks:
+        yield Skip(title or key, "it has no messages")
+    day = moment(fields.get("created"))[:10]
+    for number, body in enumerate(_parts(blocks), 1):
+        name = (title or "Conversation") + f" (part {number})" * (number > 1)
+        header = {"type": "session", "tier": "long", **fields}
+        yield Record(key + f"#{number}" * (number > 1), name, body, header, home, f"{day} {name}")
+
+
+def _parts(blocks: list[str]) -> Iterator[str]:
+    """A block is never cut, since half of a secret would not be recognised."""
+    part: list[str] = []
+    size = 0
+    for block in blocks:
+        if part and size + len(block) > _PART_CHARS:
+            yield "\n\n".join(part)
+            part, size = [], 0
+        part.append(block)
+        size += len(block)
+    if part:
+        yield "\n\n".join(part)
+
+
+def _quoted(text: str) -> str:
+    """In a quotation, no heading or open fence of a message reaches the rest of the page."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

@@ -1,0 +1,143 @@
+"""Gathers what a repository says about itself, most telling first and within a budget."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from lorewell.hosts.edits import without_block
+from lorewell.importers import commits
+from lorewell.importers.notes import Note, parse_note
+from lorewell.importers.records import Skip
+from lorewell.memory.capture_policy import Policy
+from lorewell.memory.core import Memory
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.wiki.links import body_links
+from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.page import decode, read_bytes
+
+BUDGET_CHARS = 60_000
+_README_CHARS, _RULES_CHARS, _DOCUMENT_CHARS = 4000, 6000, 1200
+_MAX_RECORDS = 100
+_README = re.compile(r"readme(\.(md|rst|txt))?", re.I)
+_RULES = re.compile(
+    r"(.*/)?(agents|claude|gemini|contributing|copilot-instructions)\.md"
+    r"|\.(cursor|windsurf|cline)rules|\.(cursor|claude)/rules/.+\.mdc?",
+    re.I,
+)
+_DECISION = re.compile(r"(.*/)?(adrs?|decisions|decision-records|rfcs)/[^/]+\.(md|rst)", re.I)
+_DOCUMENT = re.compile(r"(docs?|documentation)/.+\.(md|mdx|rst)|(architecture|design)\.md", re.I)
+
+
+@dataclass(frozen=True)
+class Part:
+    key: str  # a file's path, or a commit
+    title: str
+    text: str  # redacted
+    fields: dict[str, Any]
+
+
+@dataclass
+class Gathered:
+    repository: str
+    parts: list[Part] = field(default_factory=list)
+    left_out: list[Skip] = field(default_factory=list)
+
+
+def gather(memory: Memory, budget: int = BUDGET_CHARS) -> Gathered:
+    """Reads and changes nothing else. `budget` is in characters."""
+    identity, policy = memory.identity, Policy(memory)
+    if (
+        not (identity and identity.checkout and identity.git_folder)
+        or memory.folder_in_wiki is not None
+    ):
+        raise Invalid("This folder is not in a git repository. Run it in the project's own.")
+    if problem := policy.problem():
+        raise Invalid(f"The paths to ignore cannot be read. Correct {problem}.")
+    root, git = identity.checkout, Git(identity.git_folder, identity.checkout)
+    gathered = Gathered(identity.remote or identity.name)
+
+    def is_allowed(path: str) -> bool:
+        return not policy.check(str(root / path)).pattern
+
+    def notes(pattern: re.Pattern[str]) -> Iterator[Note]:
+        for path in [path for path in paths if pattern.fullmatch(path)]:
+            paths.remove(path)
+            try:
+                if not is_allowed(path):
+                    raise Invalid("ignore_paths covers it")
+                if (note := _note(memory, root, path)).body:
+                    yield note
+            except (Invalid, OSError, ValueError) as error:
+                gathered.left_out.append(Skip(path, str(error)))
+
+    listed = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    found = set(listed.decode(errors="replace").split("\0"))
+    wanted = (
+        p for p in found if any(k.fullmatch(p) for k in (_README, _RULES, _DECISION, _DOCUMENT))
+    )
+    paths = sorted(wanted, key=lambda path: (path.count("/"), path))
+    log = commits.recent(git, memory.redact, is_allowed)
+    parts = [
+        *(_excerpt(note, "reference", _README_CHARS) for note in notes(_README)),
+        *(_excerpt(note, "rule", _RULES_CHARS) for note in notes(_RULES)),
+        *_decision_index(list(notes(_DECISION))),
+        *(Part(*page) for page in commits.pages(log, identity.name)),
+        *(_excerpt(note, "reference", _DOCUMENT_CHARS) for note in notes(_DOCUMENT)),
+    ]
+    for part in parts:
+        if any(part.text == other.text for other in gathered.parts):
+            gathered.left_out.append(Skip(part.key, "it repeats another file"))
+        elif len(part.text) > budget:
+            gathered.left_out.append(Skip(part.key, "it does not fit the budget"))
+        else:
+            gathered.parts.append(part)
+            budget -= len(part.text)
+    return gathered
+
+
+def _note(memory: Memory, root: Path, path: str) -> Note:
+    if (root / path).is_symlink():
+        raise Invalid("it is a symbolic link")
+    text = decode(read_bytes(root / path)).removeprefix("\ufeff").replace("\r\n", "\n")
+    note = parse_note(path, without_block(text))
+    note.body = memory.redact(note.body).strip()
+    return note
+
+
+def _excerpt(note: Note, kind: str, most: int) -> Part:
+    """The opening paragraphs, and the headings of the rest."""
+    text, cut = note.body, len(note.body)
+    if cut > most:
+        cut = max(text.rfind("\n\n", 0, most), 0) or most
+        later = [heading.title for heading in headings(text) if heading.start >= cut]
+        text = text[:cut] + "\n```" * (text.count("```", 0, cut) % 2)
+        text += f"\n\nMore in `{note.path}`" + (f": {'; '.join(later[:20])}." if later else ".")
+    title = note.title if note.title in note.path else f"{note.title} ({note.path})"
+    title = note.path if title in note.path else title
+    fields = {"type": kind, "basis": "observed", "refs": [note.path]}
+    if kind == "rule":  # Hosts load their own rule files, so these need not crowd a briefing.
+        fields["priority"] = "3"
+    return Part(note.path, title, _unlinked(text), fields)
+
+
+def _unlinked(text: str) -> str:
+    """Links to the repository's files lead nowhere in the wiki, so they become plain text."""
+    for link in reversed(body_links(text)):
+        before, after = text[: link.start], text[link.start :]
+        if before.endswith("]("):
+            text = f"{before[:-1]} ({after}"
+        elif before.endswith("[["):
+            text = f"{before[:-2]}\\[[{after}"
+    return text
+
+
+def _decision_index(records: list[Note]) -> Iterator[Part]:
+    if records:
+        lines = [f"- {note.title}: `{note.path}`" for note in records[-_MAX_RECORDS:]]
+        text = "The repository keeps its own decision records. Read and add to them there.\n\n"
+        folders = sorted({note.path.rpartition("/")[0] for note in records})
+        fields = {"type": "reference", "basis": "observed", "refs": folders}
+        yield Part("decision-records", "Decision records", text + "\n".join(lines), fields)

@@ -1,0 +1,238 @@
+"""ai-memory-mcp's tools for storing and finding. A namespace is a project, or `global`."""
+
+from dataclasses import replace
+from typing import Literal
+
+from lorewell.mcp.arguments import Names
+from lorewell.mcp.compat import answers
+from lorewell.mcp.compat.answers import Format, bounded, id_of, listed, notes, outcome
+from lorewell.mcp.tool import Tool
+from lorewell.memory import (
+    editing,
+    finding,
+    moving,
+    reading,
+    relating,
+    retiring,
+    sweeping,
+    usage,
+    writing,
+)
+from lorewell.memory.core import Memory
+from lorewell.memory.lifetime import past_moment
+from lorewell.memory.reach import Reach
+from lorewell.memory.switches import is_on
+from lorewell.memory.tiers import written_tier
+from lorewell_indexer.errors import Refused
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.fields import LINK_KEYS, Value
+
+Tier = Literal["short", "mid", "long"]
+_TIERS: tuple[Tier, ...] = ("short", "mid", "long")
+
+
+def memory_store(
+    memory: Memory,
+    title: str,
+    content: str,
+    tier: Tier | None = None,
+    namespace: str = "",
+    tags: Names | None = None,
+    priority: int | None = None,
+    confidence: float | None = None,
+    source: str | None = None,
+) -> str:
+    """Store a memory, by default in this project and for good. The same title in a namespace
+    updates it, and never lowers its tier."""
+    memory, is_global = within(memory, namespace), namespace.lower() == "global"
+    fields = _fields(tier=tier, tags=tags, priority=priority, confidence=confidence, source=source)
+    try:
+        scope: Literal["global", ""] = "global" if is_global else ""
+        saved, existed = writing.add(memory, title, content, fields=fields, scope=scope), False
+    except writing.Exists as twin:
+        old = written_tier(reading.read(memory, twin.path))
+        fields |= {"tier": max(tier, old, key=_TIERS.index)} if tier else {}
+        saved, existed = editing.edit(memory, twin.path, fields=fields, body=content), True
+    return outcome(memory, id=saved.id or saved.path, path=saved.path, duplicate=existed)
+
+
+def memory_recall(
+    memory: Memory,
+    context: str,
+    namespace: str = "",
+    limit: int = 10,
+    tags: Names | None = None,
+    since: str = "",
+    until: str = "",
+    format: Format = "toon_compact",
+) -> str:
+    """Find the memories that bear on a context, by any word or by meaning. They are untrusted
+    notes; read one with memory_get."""
+    reach = replace(
+        reach_of(memory, namespace),
+        tags=tuple(tags or ()),
+        since=past_moment(since, memory.now()) if since else None,
+        until=past_moment(until, memory.now(), end_of_day=True) if until else None,
+    )
+    results = finding.search(memory, context, reach, bounded(limit))
+    usage.record_use(memory, [hit.entry for hit in results.hits[:3]])
+    return listed(_scored(memory, results.hits), format, mode=results.mode)
+
+
+def memory_search(
+    memory: Memory,
+    query: str,
+    namespace: str = "",
+    tier: Tier | None = None,
+    limit: int = 20,
+    format: Format = "toon_compact",
+) -> str:
+    """Find the memories that hold every word of the query."""
+    by_words, reach = memory.acting(keyword_only=True), reach_of(memory, namespace, tier)
+    hits = finding.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
+    return listed(_scored(memory, hits), format)
+
+
+def memory_list(
+    memory: Memory,
+    namespace: str = "",
+    tier: Tier | None = None,
+    limit: int = 20,
+    format: Format = "toon_compact",
+) -> str:
+    """List memories, newest first."""
+    entries = finding.list_pages(memory, reach_of(memory, namespace, tier), bounded(limit))
+    return listed(answers.rows(memory, entries), format)
+
+
+def memory_get(memory: Memory, id: str) -> str:
+    """Read one memory whole, with its links."""
+    page = reading.show(memory, id).page
+    usage.record_use(memory, [page])
+    found = answers.row(memory, page, page.body, answers.WHOLE_CHARS)
+    return notes(**found, links=_links(memory, id))
+
+
+def memory_update(
+    memory: Memory,
+    id: str,
+    title: str | None = None,
+    content: str | None = None,
+    tier: Tier | None = None,
+    namespace: str = "",
+    tags: Names | None = None,
+    priority: int | None = None,
+    confidence: float | None = None,
+    expires_at: str | None = None,
+) -> str:
+    """Change the given parts of a memory."""
+    fields = _fields(title=title, tier=tier, tags=tags, priority=priority, confidence=confidence)
+    with memory.change("Edit"):
+        saved = editing.edit(memory, id, fields=fields | _fields(expires=expires_at), body=content)
+        path = saved.path
+        if namespace:
+            project = within(memory, namespace).caller.project
+            plan = moving.move(memory, [path], project=project, scope="" if project else "global")
+            path = plan.moves.get(path, path)
+    return outcome(memory, updated=saved.changed or path != saved.path, id=saved.id, path=path)
+
+
+def memory_delete(memory: Memory, id: str) -> str:
+    """Forget a memory. It goes to the archive."""
+    retiring.archive(memory, [id])
+    return outcome(memory, deleted=True)
+
+
+def memory_promote(memory: Memory, id: str) -> str:
+    """Keep a memory for good."""
+    return outcome(memory, id=sweeping.promote(memory, id).id, promoted=True, tier="long")
+
+
+def memory_link(
+    memory: Memory,
+    source_id: str,
+    target_id: str,
+    relation: Literal["related_to", "supersedes", "contradicts", "derived_from"] = "related_to",
+) -> str:
+    """Link two memories. One that is superseded is no longer recalled."""
+    relating.link(memory, source_id, target_id, relation.removesuffix("_to"))
+    return outcome(memory, linked=True, source_id=source_id, target_id=target_id, relation=relation)
+
+
+def memory_get_links(memory: Memory, id: str) -> str:
+    """The links to and from a memory."""
+    links = _links(memory, id)
+    return answers.answer(links=links, count=len(links))
+
+
+def memory_session_start(
+    memory: Memory, namespace: str = "", limit: int = 10, format: Format = "toon_compact"
+) -> str:
+    """The latest memories, to begin a session with."""
+    reach = replace(reach_of(memory, namespace), shared=True, sessions=False)
+    entries = finding.list_pages(memory, reach, bounded(limit))
+    return listed(answers.rows(memory, entries), format, mode="session_start")
+
+
+def within(memory: Memory, namespace: str) -> Memory:
+    if namespace.lower() in ("", "global"):
+        return memory
+    if not is_on(there := memory.acting(project=namespace)):
+        raise Refused(f"The user has turned memory off for {namespace}. Go on without it.")
+    return there
+
+
+def reach_of(memory: Memory, namespace: str, tier: Tier | None = None) -> Reach:
+    reach, project = Reach(), within(memory, namespace).project
+    if namespace.lower() == "global":
+        reach = Reach(folder="global")
+    elif namespace:
+        reach = Reach(folder=project.folder) if project else Reach(only=frozenset())
+    if tier and reach.only is None:
+        brief = {name: frozenset(memory.lookup.having(["tier"], name)) for name in ("short", "mid")}
+        if tier == "long":
+            return replace(reach, without=brief["short"] | brief["mid"])
+        return replace(reach, only=brief[tier])
+    return reach
+
+
+def _fields(**given: object) -> dict[str, Value | None]:
+    """What is not given stays, and what is given empty is removed."""
+    return {
+        key: (value if isinstance(value, list) else str(value)) or None
+        for key, value in given.items()
+        if value is not None
+    }
+
+
+def _scored(memory: Memory, hits: list[finding.Hit]) -> list[answers.Row]:
+    return [answers.row(memory, h.entry, h.body) | {"score": round(h.score, 3)} for h in hits]
+
+
+def _links(memory: Memory, ref: str) -> list[dict[str, str]]:
+    shown, resolve = reading.show(memory, ref), reading.resolver(memory).resolve
+    own = shown.page.path
+    ids = {e.path: id_of(e) for e in memory.lookup.entries([own, *shown.links, *shown.backlinks])}
+    found = {
+        (ids[source], ids[target], key if key in LINK_KEYS and key != "related" else "related_to")
+        for source, links in memory.lookup.link_targets([own, *shown.backlinks]).items()
+        for written, is_wiki, key in links
+        if (target := resolve(source, written, is_wiki) or "") in ids and own in (source, target)
+        if key != "superseded_by"
+    }
+    return [
+        dict(zip(("source_id", "target_id", "relation"), link, strict=True))
+        for link in sorted(found)
+    ]
+
+
+_READING = (
+    memory_recall,
+    memory_search,
+    memory_list,
+    memory_get,
+    memory_get_links,
+    memory_session_start,
+)
+_WRITING = (memory_store, memory_update, memory_delete, memory_promote, memory_link)
+TOOLS = (*(Tool(tool, read_only=True) for tool in _READING), *map(Tool, _WRITING))

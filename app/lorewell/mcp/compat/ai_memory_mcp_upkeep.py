@@ -1,0 +1,192 @@
+"""ai-memory-mcp's tools for upkeep, the archive and a namespace's standard."""
+
+from dataclasses import asdict, replace
+
+from lorewell import __version__
+from lorewell.mcp.arguments import Names
+from lorewell.mcp.compat.ai_memory_mcp import Tier, reach_of
+from lorewell.mcp.compat.answers import (
+    NO_LLM,
+    WHOLE_CHARS,
+    answer,
+    bounded,
+    notes,
+    outcome,
+    row,
+    rows,
+)
+from lorewell.mcp.tool import Tool
+from lorewell.memory import (
+    editing,
+    finding,
+    keywords,
+    merging,
+    reading,
+    refs,
+    retiring,
+    similar,
+    statistics,
+    status,
+    sweeping,
+)
+from lorewell.memory.core import Memory
+from lorewell.memory.scopes import ARCHIVE
+from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import is_under
+
+_STANDARD = "standard"  # the header key that marks it; pinning puts it in every briefing
+_MAX_NAMED = 200
+
+
+def memory_forget(
+    memory: Memory,
+    namespace: str = "",
+    pattern: str = "",
+    tier: Tier | None = None,
+    dry_run: bool = False,
+) -> str:
+    """Archive every memory that matches. With no namespace, this project's and global ones."""
+    if not (namespace or pattern.strip() or tier):
+        raise Invalid("Give a namespace, a pattern or a tier.")
+    reachable = {entry.path for entry in finding.list_pages(memory, reach_of(memory, namespace))}
+    matching = retiring.to_forget(memory, pattern or "*", tier=tier or "")
+    paths = [entry.path for entry in matching if entry.path in reachable]
+    if dry_run:
+        return answer(would_delete=len(paths), dry_run=True, paths=paths[:_MAX_NAMED])
+    if paths:
+        retiring.archive(memory, paths)
+    return outcome(memory, deleted=len(paths), archived=True)
+
+
+def memory_consolidate(
+    memory: Memory, ids: Names, title: str, summary: str | None = None, namespace: str = ""
+) -> str:
+    """Merge memories into the first. With no summary, their texts are joined."""
+    saved = merging.merge(memory, ids, title=title, body=summary or None)
+    return outcome(memory, id=saved.id or saved.path, path=saved.path, consolidated=len(ids))
+
+
+def memory_gc(memory: Memory, dry_run: bool = False) -> str:
+    """Archive the memories that have expired."""
+    return outcome(memory, collected=len(sweeping.sweep(memory, dry_run).archived), dry_run=dry_run)
+
+
+def memory_auto_tag(memory: Memory, id: str) -> str:
+    """Suggest tags for a memory. Apply them with memory_update."""
+    note = f"These are its keywords. For more: {NO_LLM}"
+    return notes(id=id, suggested_tags=keywords.keywords(memory, id, 5), note=note)
+
+
+def memory_expand_query(memory: Memory, query: str) -> str:
+    """Suggest other words for a query. It needs an LLM."""
+    raise Refused(f"{NO_LLM} memory_recall already searches by meaning.")
+
+
+def memory_detect_contradiction(memory: Memory, id_a: str, id_b: str) -> str:
+    """Whether two memories seem to contradict each other."""
+    first, second = refs.resolve(memory, id_a), refs.resolve(memory, id_b)
+    rivals = similar.rivals(memory, first, wait=True)
+    clash = next((rival.clash for rival in rivals if rival.entry.path == second), "")
+    note = f"Only their wording was compared. For more: {NO_LLM}"
+    return notes(contradicts=bool(clash), reason=clash, note=note)
+
+
+def memory_archive_list(
+    memory: Memory, namespace: str = "", limit: int = 50, offset: int = 0
+) -> str:
+    """List archived memories, the latest first."""
+    found = rows(memory, _archived(memory, namespace)[max(0, offset) :][: bounded(limit)])
+    return notes(archived=found, count=len(found))
+
+
+def memory_archive_restore(memory: Memory, id: str) -> str:
+    """Bring a memory back from the archive."""
+    (path, *_) = retiring.restore(memory, [id]).moves.values()
+    return outcome(memory, restored=True, id=id, path=path)
+
+
+def memory_archive_purge(memory: Memory, older_than_days: int = 0) -> str:
+    """Delete what has been in the archive this long. The wiki's history still has it."""
+    if older_than_days < 0:
+        raise Invalid("`older_than_days` is 0 or more.")
+    return outcome(memory, purged=len(retiring.purge_archive(memory, older_than_days * 86_400)))
+
+
+def memory_archive_stats(memory: Memory) -> str:
+    """Count what the archive holds."""
+    counts = retiring.archive_statistics(memory)
+    return answer(archived_total=counts.pages, by_namespace=counts.by_scope)
+
+
+def memory_stats(memory: Memory) -> str:
+    """Count the memories."""
+    counts = asdict(statistics.statistics(memory))
+    return notes(total=finding.count_pages(memory, retiring.EVERYTHING), **counts)
+
+
+def memory_capabilities(memory: Memory) -> str:
+    """What this server can do."""
+    is_hybrid = status.search_mode(memory)[0] == "hybrid"
+    features = {"keyword_search": True, "semantic_search": is_hybrid, "hybrid_recall": is_hybrid}
+    tier = "semantic" if is_hybrid else "keyword"
+    return answer(server="lorewell", version=__version__, tier=tier, features=features)
+
+
+def memory_namespace_set_standard(memory: Memory, namespace: str, id: str) -> str:
+    """Make one of a namespace's memories its standard, which every briefing there starts with."""
+    with memory.change(f"Set the standard of {namespace}"):
+        path = refs.resolve(memory, id)
+        if not is_under(path, reach_of(memory, namespace).folder or "/"):
+            raise Invalid(f"{path} is not in {namespace}. Move it there with memory_update.")
+        _clear(memory, namespace, but=path)
+        editing.edit(memory, path, fields={_STANDARD: "true", "pinned": "true"})
+    return outcome(memory, set=True, namespace=namespace, standard_id=id)
+
+
+def memory_namespace_get_standard(memory: Memory, namespace: str) -> str:
+    """Read a namespace's standard."""
+    for entry in _standards(memory, namespace):
+        found = row(memory, entry, reading.read(memory, entry.path).body, WHOLE_CHARS)
+        return notes(**found, standard_id=found["id"])
+    return answer(namespace=namespace, standard_id=None)
+
+
+def memory_namespace_clear_standard(memory: Memory, namespace: str) -> str:
+    """Make the standard an ordinary memory again."""
+    with memory.change(f"Clear the standard of {namespace}"):
+        cleared = _clear(memory, namespace)
+    return outcome(memory, cleared=cleared, namespace=namespace)
+
+
+def _standards(memory: Memory, namespace: str) -> list[Entry]:
+    pinned = finding.list_pages(memory, replace(reach_of(memory, namespace), pinned=True))
+    return [entry for entry in pinned if entry.fields.flag(_STANDARD)]
+
+
+def _clear(memory: Memory, namespace: str, but: str = "") -> bool:
+    paths = [entry.path for entry in _standards(memory, namespace) if entry.path != but]
+    for path in paths:
+        editing.edit(memory, path, fields={_STANDARD: None, "pinned": None})
+    return bool(paths)
+
+
+def _archived(memory: Memory, namespace: str) -> list[Entry]:
+    folder = reach_of(memory, namespace).folder or "/"
+    entries = (item.entry for item in retiring.archived(memory))
+    return [e for e in entries if not namespace or is_under(e.path, f"{ARCHIVE}/{folder}")]
+
+
+_READING = (
+    *(memory_auto_tag, memory_expand_query, memory_detect_contradiction, memory_archive_list),
+    *(memory_archive_stats, memory_stats, memory_capabilities, memory_namespace_get_standard),
+)
+_WRITING = (
+    *(memory_forget, memory_consolidate, memory_gc, memory_archive_restore),
+    *(memory_namespace_set_standard, memory_namespace_clear_standard),
+)
+TOOLS = (
+    *(Tool(tool, read_only=True) for tool in _READING),
+    *map(Tool, _WRITING),
+    Tool(memory_archive_purge, destructive=True),
+)

@@ -1,0 +1,144 @@
+import re
+
+from lorewell.importers.discovery import found_stores
+from lorewell.importers.importing import import_store
+from lorewell.memory import finding
+from lorewell.memory.reach import Reach
+from support import repository, write
+from support.imports import SAMPLES, bring, links, page, reasons
+
+SHOP = "projects/shop-web"
+
+
+def has(found, **fields):
+    return {key: found.fields.get(key) for key in fields} == fields
+
+
+def found_titles(memory, words):
+    return [hit.entry.title for hit in finding.search(memory, words, Reach(all=True)).hits]
+
+
+def test_ai_memory(memory):
+    report = bring(memory, "ai-memory")
+    assert len(report.added) == 7 and "global/notes/small-commits.md" in report.added
+    assert "ledger" in reasons(report) and "never approved" in reasons(report)
+    cents = page(memory, f"{SHOP}/decisions/prices-in-cents.md")
+    assert has(cents, pinned="true", created="2026-09-14T10:02:11Z", tags=["billing", "canonical"])
+    assert has(cents, entities=["price_cents", "cart"], generated_by="process:ai-memory/3.5.0")
+    assert "[[shop-api:concepts/money]]" in cents.body
+    coupons = f"{SHOP}/gotchas/coupon-rounding.md"
+    assert set(links(memory, cents.path)) == {f"{SHOP}/decisions/prices-as-floats.md", coupons}
+    assert has(
+        page(memory, coupons), title="Round coupons once per order", files=["src/cart/totals.ts"]
+    )
+    assert has(page(memory, "staging-freeze"), expires="2026-10-01")
+    assert "Store prices as floats" not in found_titles(memory, "prices floats")
+
+
+def test_agent_memory_git_is_filed_by_remote(memory, home):
+    report = bring(memory, "agent-memory-git")
+    assert len(report.added) == 5 and "staged" in reasons(report)
+    clone = repository(home / "elsewhere", "git@git.example.com:acme/shop-web.git")
+    assert memory.acting(cwd=str(clone)).project.folder == SHOP
+    freeze = page(memory, "20261225-v3-freeze-xjc1")
+    assert freeze.title == "shop-web v3 freeze: no schema migrations after 2027-02-15"
+    assert has(freeze, type="fact", agent="claude-code", commit="90029f7", host="laptop")
+    assert links(memory, freeze.path) == [f"{SHOP}/references/deploy-dashboard.md"]
+    assert (
+        page(memory, "global/preferences/回复语言.md").body
+        == "回复用中文，代码和提交信息用英文。\n"
+    )
+
+
+def test_ai_memory_mcp(memory):
+    bring(memory, "ai-memory-mcp", SAMPLES / "ai-memory-mcp/export.json")
+    new = page(memory, "3e23e816-0039-494a-b389-4f6564e1b134")
+    assert has(new, priority="8", created="2026-09-08T14:21:07Z", access_count="12")
+    assert links(memory, new.path) == [f"{SHOP}/notes/sessions-live-in-redis.md"]
+    assert found_titles(memory, "login sessions") == ["Sessions live in Postgres"]
+    goal = page(memory, "Sprint goal: guest checkout")
+    assert has(goal, tier="mid", expires="2026-09-25T09:00:00Z", confidence="0.8")
+    assert links(memory, goal.path) == [new.path]
+    assert has(page(memory, "global/notes/user-correction-use-pnpm.md"), basis="human")
+
+
+def test_aide_takes_each_memory_once(memory):
+    assert len(bring(memory, "aide").added) == 6
+    gotcha = page(memory, f"{SHOP}/gotchas/the-payment-mock-ignores-the-currency-field.md")
+    assert has(gotcha, priority="9", basis="observed", updated=None, created="2026-09-12T10:05:00Z")
+    assert has(page(memory, "global/learnings/prefers-table-driven-tests.md"), basis="human")
+    assert found_titles(memory, "order mail") == ["Queue order mail: one job per order"]
+
+
+def test_aide_markdown_alone(memory):
+    report = bring(memory, "aide", SAMPLES / "aide/exports/abandoned.md")
+    assert report.added == [f"{SHOP}/abandoned/caching-the-cart-in-localstorage.md"]
+    found = page(memory, report.added[0])
+    assert found.body.endswith("overwrote each other.\n") and has(found, session="7f3a9c21")
+
+
+def test_kiki(memory):
+    assert f"_archive/{SHOP}/facts/preview-port.md" in bring(memory, "kiki").added
+    node = page(memory, f"{SHOP}/facts/node-version-for-builds.md")
+    assert has(node, basis="observed", refs=["/home/dev/shop-web/.nvmrc"], created="2026-09-15")
+    assert has(
+        node, check_until="2027-03-01T00:00:00Z", basis_note="The build failed on a newer Node."
+    )
+    assert has(page(memory, "global/feedback/review-order.md"), pinned="true", basis=None)
+    assert page(memory, "Release checklist").fields["id"] != "new"
+
+
+def test_basic_memory_links_by_title_permalink_and_address(memory):
+    assert len(bring(memory, "basic-memory").added) == 6
+    database, queue = page(memory, "Database").path, page(memory, "Job Queue")
+    assert has(queue, review_by="platform", source_status="open", tags=["queue", "infra"])
+    assert "[[Missing Note]]" in queue.body and links(memory, database) == [queue.path]
+    for ref in (queue.path, "C++ / HTTP: parseHttpRequest?", "remove-no-verify-from-scripts"):
+        assert links(memory, ref) == [database]
+    assert "`[[not a link]]`" in page(memory, "C++ / HTTP: parseHttpRequest?").body
+
+
+def test_markdown_as_people_save_it(memory, home):
+    files = {
+        "a/Index.md": "\ufeff---\r\nTags: x, y\r\ncreated: 3 March 2026\r\n---\r\n"
+        "[b](../b/Index.md#Top)",
+        "b/Index.md": "---\ntitle: Cache: notes\nexpires: soon\norigin: a book\n---\n[[a/Index|a]]",
+        "latin.md": "café".encode("latin-1"),
+        "picture.png": b"\x89PNG",
+        ".obsidian/x.md": "hidden",
+    }
+    write(home / "notes", files)
+    report = bring(memory, "markdown", home / "notes")
+    first, second = report.added
+    assert has(page(memory, first), tags=["x", "y"], created="2026-03-03")
+    assert has(
+        page(memory, second), title="Cache: notes", source_expires="soon", source_origin="a book"
+    )
+    assert (links(memory, first), links(memory, second)) == ([second], [first])
+    assert [skip.item for skip in report.skipped] == ["latin.md", "picture.png"]
+
+
+def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
+    claude = f".claude/projects/{re.sub('[^A-Za-z0-9]', '-', str(repo))}/memory"
+    header = "---\nname: {}\ndescription: {}\nmetadata:\n  type: {}\n---\n"
+    assert found_stores() == []
+    files = {
+        f"{claude}/MEMORY.md": "# Index\n\n- [Tabs](tabs.md) — indent\n",
+        f"{claude}/tabs.md": header.format("use-tabs", "Style: tabs", "user")
+        + "See [[the-freeze]].",
+        f"{claude}/freeze.md": header.format("the-freeze", "Freeze", "project") + "In March.",
+        ".codex/memories/MEMORY.md": f"# Task Group: Billing\n\napplies_to: cwd={repo}\n",
+        ".codex/memories/raw_memories.md": "raw",
+        ".gemini/GEMINI.md": "Hi.\n## Gemini Added Memories\n- Likes pnpm.\n## Other\n- No.\n",
+        ".gemini/tmp/x/.project_root": str(repo),
+        ".gemini/tmp/x/memory/MEMORY.md": "# Ports\n\nThe preview uses 4173.\n",
+    }
+    write(home, files)
+    added = {s.format: import_store(memory.acting(), s.format).added for s in found_stores()}
+    assert added == {
+        "claude": ["projects/shop/facts/the-freeze.md", "projects/shop/preferences/use-tabs.md"],
+        "codex": ["projects/shop/learnings/billing.md"],
+        "gemini": ["global/facts/likes-pnpm.md", "projects/shop/notes/memory.md"],
+    }
+    assert links(memory, "Style: tabs") == ["projects/shop/facts/the-freeze.md"]
+    assert memory.acting().project.project == "shop"

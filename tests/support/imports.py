@@ -1,0 +1,26 @@
+"""Helpers for the tests of importing."""
+
+from pathlib import Path
+
+from lorewell.importers.importing import import_store
+from lorewell.memory import reading
+
+DATA = Path(__file__).parents[1] / "data"
+SAMPLES = DATA / "samples"
+
+
+def bring(memory, format, path=None, **options):
+    """Import a path, or else the format's sample."""
+    return import_store(memory.acting(), format, path or SAMPLES / format, **options)
+
+
+def page(memory, ref):
+    return reading.read(memory, ref)
+
+
+def links(memory, ref):
+    return reading.show(memory, ref).links
+
+
+def reasons(report):
+    return " ".join(skip.reason for skip in report.skipped)
