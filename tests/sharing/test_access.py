@@ -6,7 +6,17 @@ import re
 import pytest
 
 from lorewell.mcp.tools import TOOLS
-from lorewell.memory import editing, handoffs, messages, moving, retiring, review, tokens, writing
+from lorewell.memory import (
+    editing,
+    handoffs,
+    messages,
+    moving,
+    retiring,
+    review,
+    sessions,
+    tokens,
+    writing,
+)
 from lorewell.memory.history import history
 from lorewell.web.api.routes import ENDPOINTS
 from lorewell.web.app import build_app
@@ -120,12 +130,10 @@ def test_a_token_for_another_project_learns_and_changes_nothing(served, wiki, na
     client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
     assert "Open page" in client.get("/api/search?q=prices").text
     for method, path, query, body in requests(served.hosted, names):
-        body |= {"title": "Zebra plan"} if query["project"] != "shop" and "title" in body else {}
         body |= {"title": "Mine"} if query["project"] == "shop" and "title" in body else {}
         answer = client.request(method, path, params=query, json=body)
         assert answer.status_code < 500 and not leaks(answer.text), (method, path, answer.text)
-    after = hidden_files(wiki)
-    assert after == before
+    assert hidden_files(wiki) == before
 
 
 def test_the_walk_would_see_a_leak(served, names):
@@ -188,7 +196,9 @@ def test_nor_through_hook_events(served, wiki, names, headers):
         assert answer.status_code == 200 and not leaks(answer.text)
     served.hosted.close()
     assert hidden_files(wiki) == before
-    assert len(wiki.state.using("").rows("SELECT * FROM events")) == ("shop" in headers.values())
+    assert len(sessions.database(served.owner).rows("SELECT * FROM events")) == (
+        "shop" in headers.values()
+    )
 
 
 def test_a_read_only_token_changes_nothing_and_no_token_reads_a_persona(served, wiki, names):

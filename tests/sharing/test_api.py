@@ -94,7 +94,7 @@ def test_a_bad_body_is_explained(ann, body):
         *("api/pages/..%2F..%2F.lorewell/machine", "api/pages/.git/config", "api/pages/a%00b.md"),
         *("api/pages//etc/x.md", "api/pages/", "api/history/HEAD", "api/history?ref=%00"),
         *("api/search", "api/search?q=a&limit=0", "api/search?q=a&offset=5000", "api/nothing"),
-        *("api/pages?project=../x", "web/pages/%ff", "web/folders/..", f"api/pages/{'a' * 3000}"),
+        *("api/pages?project=../x", "web/pages/%ff", "web/folders/none", f"api/pages/{'a' * 3000}"),
     ],
     ids=range(15),
 )
@@ -121,6 +121,7 @@ def test_a_handoff_is_its_creators_unless_shared(served, ann):
 
 def test_messages(ann):
     add(ann)
+    add(ann, project="blog")
     for body in ("First", "Second"):
         sent = ann.post("/api/messages", json={"project": "blog", "to": "shop", "body": body})
     assert len(ann.get("/api/messages?project=shop").json()["messages"]) == 2

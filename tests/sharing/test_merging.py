@@ -5,7 +5,7 @@ import pytest
 from lorewell.memory import editing, moving, projects, retiring, review, writing
 from lorewell.memory.history import history
 from lorewell.memory.syncing.texts import merge_page
-from support import git, repository
+from support import git, repository, write
 from support.machines import converge
 
 PATH = "global/notes/plan.md"
@@ -148,6 +148,17 @@ def test_two_repositories_of_one_name_stay_two_projects(pair):
     assert converge(a, b) == []
     assert (b.within(here).project.project, a.within(there).project.project) == ("api", "zeta-api")
     assert {"projects/api/notes/alpha.md", "projects/zeta-api/notes/beta.md"} < a.files().keys()
+
+
+def test_the_marked_parts_of_one_repository_stay_apart(pair):
+    for machine, parts in zip(pair, (("front", "docs"), ("back", "docs")), strict=True):
+        repo = repository(machine.folder / "mono", "git@example.com:acme/mono.git")
+        for part in parts:
+            write(repo, {f"{part}/.lorewell.toml": f'project = "{part}"\n'})
+            writing.add(machine.within(repo / part), f"By {machine.folder.name}", "Text")
+    assert converge(*pair) == []
+    found = [(p.name, p.pages) for p in projects.list_projects(pair[0].memory)]
+    assert found == [("back", 1), ("docs", 2), ("front", 1)]
 
 
 def test_folders_do_not_tell_projects_apart(pair):

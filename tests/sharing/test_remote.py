@@ -9,7 +9,9 @@ import pytest
 
 from lorewell.client import servers
 from lorewell.hosts.dialects import dialect_of, read_event
-from lorewell.memory import projects, writing
+from lorewell.memory import projects, sessions, writing
+from lorewell.memory.caller import Caller
+from lorewell.memory.core import Memory
 from lorewell.web.remote.screening import screened
 from support import eventually, repository, run, tree, write
 from support.relay import Relay
@@ -46,7 +48,8 @@ def laptop(served, memory, home, monkeypatch):
 
 
 def captured(wiki):
-    return [text for (text,) in wiki.state.using("").rows("SELECT text FROM events ORDER BY id")]
+    database = sessions.database(Memory(wiki, Caller()))
+    return [text for (text,) in database.rows("SELECT text FROM events ORDER BY id")]
 
 
 def test_a_session_is_briefed_captured_and_handed_on(laptop, wiki):
@@ -68,11 +71,6 @@ def test_a_session_is_briefed_captured_and_handed_on(laptop, wiki):
 def test_the_hook_command_reaches_the_server(laptop, wiki):
     payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(laptop.repo), "prompt": "Hello"}
     run("claude", program="lorewell-hook", input=json.dumps(payload))
-    eventually(
-        lambda: any(
-            "events" in row for row in wiki.state.using("").rows("SELECT name FROM sqlite_master")
-        )
-    )
     assert eventually(lambda: captured(wiki)) == ["Hello"]
 
 

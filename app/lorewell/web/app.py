@@ -48,8 +48,7 @@ def build_app(hosted: Hosted) -> Starlette:
 
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with mcp.running():
-            yield
+        yield
         hosted.close()
 
     app = Starlette(

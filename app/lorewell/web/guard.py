@@ -53,7 +53,7 @@ class RateLimit:
 
 
 class Guard:
-    """Leaves the request's token in `request.state.token`."""
+    """Leaves the request's `token` and `body` in its state."""
 
     def __init__(
         self, app: ASGIApp, hosted: Hosted, refusal: Callable[[Request, Exception], Response]
@@ -81,12 +81,13 @@ class Guard:
         try:
             self._admit(request)
             limit = MAX_BODY_BYTES if request.state.token else _MAX_FORM_BYTES
-            unread: list[Message] = [{"type": "http.request", "body": await _body(request, limit)}]
+            request.state.body = await _body(request, limit)
         except HTTPException as error:
             await self.refusal(request, error)(scope, receive, send_guarded)
         except ClientDisconnect:
             return
         else:
+            unread: list[Message] = [{"type": "http.request", "body": request.state.body}]
 
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from urllib.parse import unquote
 
+import anyio
 from starlette.requests import Request
 
 from lorewell.memory import belonging
@@ -36,6 +37,8 @@ class Hosted:
     def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
         self.wiki, self.owner, self.settings = wiki, owner, settings
         self.sign_ins = SignIns(wiki)
+        # Writes take the wiki's lock anyway. Queued here they go in order, and hold up no read.
+        self.writing = anyio.CapacityLimiter(1)
         self._afterwards = ThreadPoolExecutor(1, "afterwards")
         self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
 

@@ -18,13 +18,13 @@ from lorewell.client import locations
 from lorewell.mcp.folders import Folders
 from lorewell.mcp.server import build_server
 from lorewell.mcp.tool import Tool
+from lorewell.mcp.tools import tools_named
 from lorewell.memory.core import Memory
 from lorewell.memory.logs import log_to_file
 from lorewell.memory.setup import local_caller
 from lorewell.web.remote.link import Away, Link, Post, Unwelcome, naming
 from lorewell.web.remote.screening import redacted
 from lorewell.web.remote.spool import Spool
-from lorewell.web.tool_sets import tools_named
 from lorewell_indexer.errors import LorewellError
 
 _QUEUED = "The server is away. This is queued here, and will be saved once it is back."

@@ -76,8 +76,8 @@ class _Merger:
         for paths in zip(*((f.base, f.ours, f.theirs) for f in files), strict=True):
             pairs = zip(paths, files, strict=True)
             moves = {old: f.path for old, f in pairs if old and f.path not in ("", old)}
-            before = _resolver(list(filter(None, paths))) if moves else None
-            self._relinkers.append(before and Relinker(moves, before, after))
+            before = list(filter(None, paths))
+            self._relinkers.append(Relinker(moves, _resolver(before), after) if moves else None)
         edited = (names for names in map(self.sides.objects, files) if len(set(names)) > 1)
         self.sides.blobs.load(name for names in edited for name in names if name)
 

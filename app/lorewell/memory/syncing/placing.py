@@ -80,7 +80,9 @@ def _match_projects(sides: Sides, files: list[Lineage]) -> None:
     for file in scopes:
         name, (_, ours, theirs) = project_name(file.path), remotes[file]
         others = [other for other in scopes if other is not file and remotes[other][2]]
-        twin = next((o for o in others if remotes[o][2] & (ours - theirs) - remotes[o][1]), None)
+        new_here = ours - theirs
+        alike = [other for other in others if (remotes[other][2] - remotes[other][1]) & new_here]
+        twin = _twin(sides, file, alike, scopes, ours)
         clashes = ours and not file.theirs and any(o.path == file.path for o in others)
         if twin:
             new_name = project_name(twin.path)
@@ -91,6 +93,27 @@ def _match_projects(sides: Sides, files: list[Lineage]) -> None:
         for member in files:
             if not (clashes and member.path == member.theirs):
                 member.path = _renamed(member.path, {name: new_name})
+
+
+def _twin(
+    sides: Sides, file: Lineage, alike: list[Lineage], scopes: list[Lineage], remotes: set[str]
+) -> Lineage | None:
+    """Of the remote's projects for one repository, the one that ours is.
+
+    Marker files can part a repository into several, each under a name that someone chose.
+    """
+
+    def is_whole_repository(scope: Lineage) -> bool:
+        _, ours, theirs = sides.objects(scope)
+        names = [project_name(scope.path), *sides.blobs.fields(theirs or ours).aliases]
+        given = (slug(remote.rpartition("/")[2]) for remote in remotes)
+        return any(re.fullmatch(rf"(?:.+-)?{g}(?:-\d+)?", n) for g in given for n in names)
+
+    if namesake := next((other for other in alike if other.path == file.path), None):
+        return namesake
+    spoken_for = {scope.path for scope in scopes if scope.ours and not scope.theirs}
+    free = (other for other in alike if other.path not in spoken_for)
+    return next((o for o in free if is_whole_repository(o) or is_whole_repository(file)), None)
 
 
 def _remotes(sides: Sides, name: str) -> set[str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.hosts.dialects import dialect_of
+from lorewell.hosts.dialects import dialect_of, read_event
 from lorewell.memory import handoffs, messages
 from lorewell.memory.handoffs import Handoff
 from lorewell.memory.messages import Message
@@ -110,13 +110,13 @@ def hook_event(
     late: bool = False,
 ) -> HookAnswer:
     """Handle one event of an agent host. One `key` is stored once. Nobody hears a `late` answer."""
-    dialect_of(host)
-    call.hosted.settle()
+    request = Request(host, event, key or secrets.token_hex(8), json.dumps(payload).encode())
+    if read_event(dialect_of(host), request.payload, event).moment == "start":
+        call.hosted.settle()
     memory = call.memory
     # Events become pages later, with nobody there to refuse them.
     if not capture or not memory.may_see(Place(Scope("", memory.caller.project))):
         memory = memory.acting(read_only=True)
-    request = Request(host, event, key or secrets.token_hex(8), json.dumps(payload).encode())
     answer = handle(memory, request)
     if late and answer.unheard:
         answer.unheard()

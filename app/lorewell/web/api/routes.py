@@ -46,11 +46,10 @@ ENDPOINTS = (
 
 
 def api_routes(hosted: Hosted) -> list[Route]:
-    # Writes take the wiki's lock anyway. Queued here they go in order, and hold up no read or hook.
-    writing, reading, hooks = map(anyio.CapacityLimiter, (1, _READERS, _READERS))
+    reading, hooks = anyio.CapacityLimiter(_READERS), anyio.CapacityLimiter(_READERS)
 
     def route(endpoint: Endpoint) -> Route:
-        queue = reading if endpoint.method == "GET" else writing
+        queue = reading if endpoint.method == "GET" else hosted.writing
         queue = hooks if endpoint.function is agents.hook_event else queue
 
         async def respond(request: Request) -> Response:

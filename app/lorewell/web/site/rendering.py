@@ -13,18 +13,19 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-from lorewell_indexer.search.snippets import matches
+from lorewell_indexer.search.snippets import matches, snippet
 from lorewell_indexer.wiki.paths import slug
 
 # The address of the page that a link's target names, given whether it is a wikilink.
 Locate = Callable[[str, bool], str | None]
 # A longer page is shown as plain text.
-MAX_RENDERED_CHARS = 300_000
+MAX_RENDERED_CHARS = 150_000
 _WIKILINK = re.compile(
     r"!?\[\[([^\[\]\n|#]{0,500}+)(?:#([^\[\]\n|]{0,500}+))?(?:\|([^\[\]\n]{0,500}+))?\]\]"
 )
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]{0,40}:|//", re.IGNORECASE)
+_MARKS = re.compile(r"\[\[|\]\]|\*\*|`+|^#{1,6} |^> ", re.MULTILINE)
 _BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
@@ -48,7 +49,11 @@ def render_value(text: str, locate: Locate) -> Markup:
     return Markup.escape(text)
 
 
-def highlighted(text: str, wanted: frozenset[str]) -> Markup:
+def extract(body: str, passage: str, wanted: frozenset[str]) -> Markup:
+    """A line from where a page matched, without Markdown's marks and with the words marked."""
+    # The first passage opens with the header's values.
+    source = passage if passage in body else body[: len(passage)]
+    text = snippet(_MARKS.sub("", source), wanted)
     pieces: list[str] = []
     done = 0
     for start, end in matches(text, wanted):

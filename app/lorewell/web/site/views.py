@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qs, quote, urlencode
 
 import jinja2
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -111,11 +112,12 @@ class Site:
         if query:
             results = finding.search(memory, query, reach, _PER_PAGE + 1, offset)
             found = [
-                (h.entry, rendering.highlighted(h.snippet, results.tokens)) for h in results.hits
+                (h.entry, rendering.extract(h.body, h.passage, results.tokens))
+                for h in results.hits
             ]
         else:
             entries = finding.list_pages(memory, reach, _PER_PAGE + 1, offset)
-            found = [(entry, rendering.highlighted("", frozenset())) for entry in entries]
+            found = [(entry, Markup()) for entry in entries]
         later = self.url("search", q=query, tag=tag, project=project, offset=offset + _PER_PAGE)
         return self._show(
             "search",
