@@ -56,7 +56,8 @@ class AgentMemoryGit:
         for name, title, _, body in notes(pages):
             header = (
                 f"id: 20260101-{name}-aaaa\nname: {name}\ntype: project\nscope: here\n"
-                f"description: {title}\ncreated: 2026-01-01T09:00:00Z\nsource:\n  cwd: {self.home.cwd}"
+                f"description: {title}\ncreated: 2026-01-01T09:00:00Z\n"
+                f"source:\n  cwd: {self.home.cwd}"
             )
             (month / f"20260101-{name}-aaaa.md").write_text(f"---\n{header}\n---\n{body}\n")
         self.home.run("git", "-C", store, "add", "-A")

@@ -135,3 +135,7 @@ def test_an_ambiguous_date_says_so():
 def test_file_names_are_readable_and_portable(title, name):
     assert slug(title) == name
     check_portable(name + ".md")
+
+
+def test_a_header_with_bare_carriage_returns_is_not_silently_missed():
+    assert "CR alone" in page(CLEAN.replace("\n", "\r")).problem

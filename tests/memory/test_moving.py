@@ -131,3 +131,11 @@ def test_any_moves_keep_each_links_target_and_undo_restores_every_byte(memory, s
     for before in reversed(trees):
         undoing.undo(memory)
         assert tree(memory.wiki.root) == before
+
+
+def test_moving_away_and_back_restores_every_spelling(memory):
+    write(memory.wiki.root, {"a/Page.md": "[x](../a/i.md)", "a/i.md": "[[page]] [y](../a/Page.md)"})
+    before = tree(memory.wiki.root)
+    moving.move(memory, ["a/Page.md"], "b/c/other.md")
+    moving.move(memory, ["b/c/other.md"], "a/Page.md")
+    assert tree(memory.wiki.root) == before

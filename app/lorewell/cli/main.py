@@ -1,5 +1,6 @@
 """The `lorewell` command: its global options, and the one place that turns failures into exits."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -34,6 +35,9 @@ MODULES = {
     "profiles": ("profile",),
     "messages": ("message",),
     "sync": ("sync",),
+    "serve": ("serve", "token"),
+    "install": ("install", "uninstall", "doctor"),
+    "importing": ("import", "export", "bootstrap"),
 }
 _GLOBAL_VALUES = ("--wiki", "--persona")
 
@@ -77,6 +81,7 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the default, collecting is a good part of a command's time.
     try:
         build_app(_command_in(sys.argv[1:]))(prog_name="lorewell")
     except LorewellError as error:

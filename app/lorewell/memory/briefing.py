@@ -25,7 +25,7 @@ from lorewell_indexer.wiki.page import Entry
 _LEFT_OUT = "{:,} more {} left out. Find them with memory_search."
 _CLOSING_CHARS = 70
 _SMALLEST_ENTRY = 60
-_MAX_TRIED = 80
+_MAX_TRIED = 50
 
 
 def briefing(memory: Memory) -> str:

@@ -22,7 +22,7 @@ _PRIORITY_STEP, _FLAG_PENALTY, _SALIENCE = 0.08, 0.3, 0.2
 _HALF_LIFE_SECONDS = 30 * 86_400
 _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
 # Of a large wiki, only this many of each promising kind are weighed.
-_CANDIDATES = 200
+_CANDIDATES = 80
 _SESSIONS = 3
 
 
@@ -50,7 +50,10 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
 
 
 def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:
-    return memory.lookup.listing(filter_for(memory, reach), "recent", limit)
+    within = filter_for(memory, reach)
+    return memory.wiki.derived(
+        ("latest", within, limit), lambda: memory.lookup.listing(within, "recent", limit)
+    )
 
 
 def is_our_session(memory: Memory, entry: Entry) -> bool:

@@ -4,10 +4,10 @@ import contextlib
 import getpass
 import hashlib
 import logging
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lorewell.memory import belonging
@@ -23,7 +23,7 @@ from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.history import new_change_id
-from lorewell_indexer.wiki.paths import fold
+from lorewell_indexer.wiki.paths import fold, is_under
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder
@@ -45,6 +45,8 @@ class Memory:
         self.last_change = ""  # the id to give `undo`, once a change has been made
         self.last_proposal = ""  # the proposal that the last change became instead, if any
         self._changes_begun = 0
+        self._project_in: tuple[Scopes | None, Scope | None] = (None, None)
+        wiki.index.look_again()
 
     def acting(self, **changes: Any) -> "Memory":
         """The same wiki, for a caller who differs in these fields."""
@@ -68,7 +70,11 @@ class Memory:
     @property
     def project(self) -> Scope | None:
         """The caller's project, if it exists yet."""
-        scopes = self.scopes
+        if (scopes := self.scopes) is not self._project_in[0]:
+            self._project_in = (scopes, self._find_project(scopes))
+        return self._project_in[1]
+
+    def _find_project(self, scopes: Scopes) -> Scope | None:
         if self.caller.project or self.identity is None:
             return scopes.project(self.caller.project)
         if (inside := self.folder_in_wiki) is not None:
@@ -81,14 +87,10 @@ class Memory:
         """Where the caller stands, if that is in a wiki that is not itself part of a project."""
         if self.identity is None:
             return None
-        cwd, root, checkout = (
-            Path(self.caller.cwd).resolve(),
-            self.wiki.root,
-            self.identity.checkout,
-        )
-        if not cwd.is_relative_to(root) or checkout not in (None, root):
+        cwd, root = os.path.realpath(self.caller.cwd), self.wiki.root
+        if not is_under(cwd, str(root)) or self.identity.checkout not in (None, root):
             return None
-        return "/".join(cwd.relative_to(root).parts)
+        return cwd.removeprefix(str(root)).lstrip("/")
 
     @cached_property
     def persona(self) -> str:
@@ -170,6 +172,7 @@ class Memory:
             return
         self.check_writable()
         with wiki.store.lock() as recovered:
+            wiki.index.look_again()
             if recovered:
                 wiki.index.refresh()
             note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())

@@ -20,17 +20,21 @@ if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder
 
 MAX_HITS = 1000
-_SPARE_HITS = 10  # so that authority can lift one from just below the cut
+_SPARE_HITS = 5  # so that authority can lift one from just below the cut
 
 
 @dataclass(frozen=True)
 class Hit:
     entry: Entry
     score: float
-    snippet: str
     body: str
     passage: str
     parts: dict[str, float]  # they add up to the score
+    tokens: frozenset[str] = frozenset()  # the query's
+
+    @property
+    def snippet(self) -> str:
+        return snippet(self.passage, self.tokens)
 
     def as_json(self, explain: bool = False) -> dict[str, Any]:
         entry = self.entry
@@ -92,15 +96,17 @@ def list_pages(
 
 
 def count_pages(memory: Memory, reach: Reach | None = None) -> int:
-    return memory.lookup.count(filter_for(memory, reach or Reach()))
+    within = filter_for(memory, reach or Reach())
+    if within.is_narrow:
+        return memory.lookup.count(within)
+    return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
 
 
 def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
     score, parts = match.evidence.score, dict(match.evidence.parts)
     if factor != 1:
         parts["authority"] = score * (factor - 1)
-    extract = snippet(match.passage, matches.tokens)
-    return Hit(match.entry, score * factor, extract, match.body, match.passage, parts)
+    return Hit(match.entry, score * factor, match.body, match.passage, parts, matches.tokens)
 
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:

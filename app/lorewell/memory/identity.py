@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +89,13 @@ def nearest_marker(start: Path, names: tuple[str, ...] = (MARKER,)) -> Marker | 
 
 def is_too_broad(folder: Path) -> bool:
     """The home folder, and those above it, hold everything and so say nothing."""
-    return Path(os.path.realpath(Path.home())).is_relative_to(folder)
+    return folder in _home_and_above(os.path.expanduser("~"))
+
+
+@lru_cache(maxsize=1)
+def _home_and_above(home: str) -> frozenset[Path]:
+    real = Path(os.path.realpath(home))
+    return frozenset((real, *real.parents))
 
 
 def normalise_remote(url: str) -> str:

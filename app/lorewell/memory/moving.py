@@ -11,9 +11,12 @@ from lorewell.memory.scopes import Scope, is_scope_file, qualifiers_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk
 from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.paths import check_portable, fold, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.relink import Relinker, Rewrite
 from lorewell_indexer.wiki.resolver import over_files
+
+_RECENT_CHANGES = 20
 
 
 @dataclass(frozen=True)
@@ -76,11 +79,14 @@ def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
     _check_targets(memory, moves, files)
     relinker = relinker_for(memory, moves, files)
     rewrites: list[Rewrite] = []
+    former = _before_the_opposite_move(memory, draft, moves)
     for path in sorted(linking_pages(memory, moves) | {p for p in draft.after if is_page(p)}):
         with contextlib.suppress(Invalid, NotFound):  # Unreadable or read-only: never rewritten.
             text, changed = relinker.relink(path, draft.text(path))
             if changed:
-                draft.write(path, text)
+                home = moves.get(path, path)
+                is_same = path in former and relinker.agree(home, former[path], text)
+                draft.write(path, former[path] if is_same else text)
                 rewrites += changed
     draft.move(moves)
     return Plan(moves, [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)])
@@ -118,6 +124,24 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
             qualifiers_of([project for project in after if is_scope_file(project.file)]),
         ),
     )
+
+
+def _before_the_opposite_move(
+    memory: Memory, draft: Draft, moves: Mapping[str, str]
+) -> dict[str, str]:
+    """Moving back gives a page that has not changed since its links' old spellings again."""
+    history, opposite = memory.wiki.history, {new: old for old, new in moves.items()}
+    with contextlib.suppress(GitError, Invalid):
+        for commit in history.log(next(iter(moves)), limit=_RECENT_CHANGES):
+            if commit.note.moves == opposite:
+                changes = history.changes(commit)
+                return {
+                    path: before.decode(errors="replace")
+                    for path, (_, after) in changes.items()
+                    if after == draft.read(path)
+                    and (before := changes.get(moves.get(path, path), (None, None))[0])
+                }
+    return {}
 
 
 def _moved_project(project: Scope, moves: Mapping[str, str]) -> Scope:

@@ -61,7 +61,12 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     facts = [("tag", (tag.removeprefix("#"),)) for tag in reach.tags]
     facts += [("type", reach.types)] if reach.types else []
     facts += [("pinned", ("true",))] if reach.pinned else []
-    folders = frozenset(f for f, place in memory.scopes.folders.items() if covers(f, place))
+    viewer = (memory.persona, memory.caller.projects, memory.caller.kind)
+    where = (reach.folder, reach.archive, reach.shared, reach.unfiled, reach.sessions)
+    folders = memory.wiki.derived(
+        ("folders", viewer, where, None if projects is None else frozenset(projects)),
+        lambda: frozenset(f for f, place in memory.scopes.folders.items() if covers(f, place)),
+    )
     return Filter(folders, tuple(facts), reach.only, hidden, reach.since, reach.until)
 
 

@@ -13,7 +13,6 @@ from lorewell_indexer.sync.finder import Match, Matches
 
 MAX_RECALLED = 3
 _MAX_TEXT_CHARS = 3000
-_READ_CHARS = 1500  # of a candidate, beside its best passage
 _CANDIDATES = 8
 _BY_WORDS, _BY_BOTH = 2.2, 0.358  # what a page must exceed
 _WORDS_WORTH = 0.07  # of one unit of word evidence, as a cosine
@@ -51,9 +50,10 @@ def _strength(match: Match, matches: Matches) -> float:
 
 def _word_evidence(match: Match, matches: Matches) -> float:
     """In units of one word that no other page holds."""
-    entry = match.entry
-    title = set(tokens(" ".join((entry.title, *entry.fields.aliases))))
-    held = title.union(tokens(f"{match.passage} {match.body[:_READ_CHARS]}"))
+    title = set(" ".join(match.opening.split("\n")[:2]).split())
+    held = set(match.opening.split())
+    if match.evidence.passage:
+        held.update(tokens(match.passage))
     shared = [term for term in matches.terms if not held.isdisjoint(term.options)]
     bm25 = match.evidence.page_bm25 - _CROWD_BM25 * matches.also_ran.page_bm25
     evidence = (bm25 / matches.rarest_idf + sum(term.rarity**2 for term in shared)) / 2

@@ -1,6 +1,8 @@
 """The resident process: it holds the watcher, the index, the model and the MCP SDK."""
 
 import contextlib
+import ctypes
+import gc
 import importlib
 import logging
 import select
@@ -31,6 +33,7 @@ _REQUEST_SECONDS = 10.0
 # How long a rescan may take and still be run before answering.
 _HOOK_RESCAN, _CALL_RESCAN = 0.002, 0.008
 _SETTLE_SECONDS = 0.5
+_TRIM_AFTER_CPU_SECONDS = 0.3
 
 
 class Service:
@@ -56,9 +59,10 @@ class Service:
             signal.signal(number, lambda *_: self._stop())
         self.follower.start()
         self.schedule.start()
-        preload = threading.Timer(0.5, importlib.import_module, ["lorewell.mcp.connection"])
+        preload = threading.Timer(0.5, _preload)
         preload.daemon = True
         preload.start()
+        trim_at = 0.0
         while not self._stopping:
             ready = select.select([self.door.listener, wakeup], [], [], _TICK_SECONDS)[0]
             if self.door.listener in ready:
@@ -67,6 +71,9 @@ class Service:
                 threading.Thread(target=self._guard, args=(connection,), daemon=True).start()
             elif self._is_unneeded():
                 break
+            elif time.process_time() > trim_at:
+                _release_memory()
+                trim_at = time.process_time() + _TRIM_AFTER_CPU_SECONDS
         self._shut_down()
 
     def _stop(self) -> None:
@@ -175,6 +182,19 @@ class Service:
             "embedding": self.follower.embedder.busy,
             "clients": len(self._clients) - 1,
         }
+
+
+def _preload() -> None:
+    importlib.import_module("lorewell.mcp.connection")
+    # Otherwise each full collection walks the SDK's objects, in the middle of a request.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def _release_memory() -> None:
+    """glibc keeps what a large batch freed, unless it is asked to give it back."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _logged(work: Callable[[], None]) -> None:

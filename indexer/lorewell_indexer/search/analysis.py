@@ -12,7 +12,8 @@ from itertools import pairwise
 import tantivy
 
 _MAX_TOKEN_CHARS = 80
-_MAX_REMEMBERED = 200_000
+_MAX_REMEMBERED = 100_000
+_PUNCTUATION = '.,;:!?()[]{}"`*'
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han; and Hangul, which
 # joins its particles to the word.
 _UNSPACED = (
@@ -21,11 +22,6 @@ _UNSPACED = (
 )
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u200f\ufe0f]")
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-# Indic vowel signs are marks, which \w leaves out.
-_LETTER = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
-_WORD = rf"{_LETTER}++(?:(?:\+\+|(?<=\b[A-Za-z])#)(?!\w))?"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|{_WORD}(?:(?:[-_.]++|::){_WORD})*+")
-_WORDS = re.compile(_WORD)
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", re.IGNORECASE)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 
@@ -34,6 +30,16 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 def _stemmer() -> tantivy.TextAnalyzer:
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
     return builder.filter(tantivy.Filter.stemmer("english")).build()
+
+
+@cache
+def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    """For a run of joined words, and for a word. The Unicode ones are slow to compile."""
+    # Indic vowel signs are marks, which \w leaves out.
+    any_letter = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
+    letter, unspaced = ("[A-Za-z0-9]", "(?!)") if is_ascii else (any_letter, f"[{_UNSPACED}]+")
+    word = rf"{letter}++(?:(?:\+\+|(?<=\b[A-Za-z])#)(?!\w))?"
+    return re.compile(rf"({unspaced})|{word}(?:(?:[-_.]++|::){word})*+"), re.compile(word)
 
 
 def stems(words: list[str]) -> list[str]:
@@ -49,12 +55,13 @@ def split(chunk: str) -> tuple[list[str], list[str]]:
         chunk = unicodedata.normalize("NFC", bare)
     parts: list[str] = []
     wholes: list[str] = []
-    for run in _RUN.finditer(_APOSTROPHE.sub("", chunk)):
+    runs, word_pattern = _patterns(chunk.isascii())
+    for run in runs.finditer(_APOSTROPHE.sub("", chunk)):
         if run[1]:
             parts += run[1]
             wholes += map("".join, pairwise(run[1]))
             continue
-        words = _WORDS.findall(run[0])
+        words = word_pattern.findall(run[0])
         pieces = [_HUMP.split(word) for word in words]
         parts += (_folded(piece) for word in pieces for piece in word)
         wholes += (_folded(w) for w, humps in zip(words, pieces, strict=True) if len(humps) > 1)
@@ -77,8 +84,11 @@ class _Remembered(dict[str, tuple[str, str]]):
     """Most chunks are words that were seen before."""
 
     def __missing__(self, chunk: str) -> tuple[str, str]:
-        parts, wholes = split(chunk)
-        tokens = " ".join(stems(parts)), " ".join(stems(wholes)) if wholes else ""
+        if (bare := chunk.strip(_PUNCTUATION)) != chunk:
+            tokens = self[bare]
+        else:
+            parts, wholes = split(chunk)
+            tokens = " ".join(stems(parts)), " ".join(stems(wholes)) if wholes else ""
         if len(self) >= _MAX_REMEMBERED:
             self.clear()
         if len(chunk) <= _MAX_TOKEN_CHARS:

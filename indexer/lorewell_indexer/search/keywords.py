@@ -10,7 +10,6 @@ import tantivy
 from tantivy import Occur
 from tantivy import Query as Clause
 
-from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.query import Term, Terms, Vocabulary
 
 _WRITER_BYTES = 40_000_000
@@ -27,6 +26,8 @@ class Damaged(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Document:
+    """Each text is its tokens: the parts, a tab, and the wholes."""
+
     id: int
     folder: str
     title: str
@@ -149,22 +150,21 @@ class KeywordIndex:
 
 
 def _add(pages: tantivy.IndexWriter, passages: tantivy.IndexWriter, document: Document) -> None:
-    title = " ".join(analysed(document.title))
-    names = " ".join((title, *analysed(document.names)))
-    texts = [analysed(passage) for passage in document.passages]
-    for number, (parts, wholes) in enumerate(texts):
+    names = f"{document.title} {document.names}"
+    for number, text in enumerate(document.passages):
         passage = tantivy.Document()
         passage.add_integer("page", document.id)
         passage.add_integer("number", number)
-        passage.add_text("text", f"{title} {parts} {wholes}")
+        passage.add_text("text", f"{document.title} {text}")
         passages.add_document(passage)
     page = tantivy.Document()
     page.add_integer("page", document.id)
     page.add_integer("number", 0)
     page.add_text("folder", document.folder)
     page.add_text("names", names)
+    texts = [passage.partition("\t") for passage in document.passages]
     # Wholes go last, where they do not break a phrase.
-    page.add_text("text", " ".join([names, *(t[0] for t in texts), *(t[1] for t in texts)]))
+    page.add_text("text", " ".join([names, *(t[0] for t in texts), *(t[2] for t in texts)]))
     pages.add_document(page)
 
 

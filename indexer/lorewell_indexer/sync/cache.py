@@ -13,19 +13,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorewell_indexer.search.keywords import Damaged, Document, KeywordIndex
-from lorewell_indexer.sync.catalog import Catalog, Mark, passages_of
-from lorewell_indexer.wiki.paths import fold, stem
+from lorewell_indexer.sync.catalog import Catalog, Mark
 
 if TYPE_CHECKING:
     from lorewell_indexer.sync.layout import LayoutFollower
 
 # Raise it with any change to the schemas, the analysis or the cutting of passages.
-VERSION = 1
+VERSION = 2
 _BATCH = 500
 _DOCUMENTS = """
-SELECT id, path, folder, title, about, body, spans,
-    (SELECT group_concat(value, ' ') FROM facts WHERE page = id AND key IN ('alias', 'entities'))
-FROM pages JOIN texts USING (id) WHERE id > ? ORDER BY id LIMIT ?
+SELECT id, folder, tokens FROM pages JOIN texts USING (id) WHERE id > ? ORDER BY id LIMIT ?
 """
 
 
@@ -101,11 +98,9 @@ class Cache:
 
     def _documents(self, after: int) -> Iterator[Document]:
         while batch := self.catalog.rows(_DOCUMENTS, [after, _BATCH]):
-            for number, path, folder, title, about, body, spans, aliases in batch:
-                name = stem(path)
-                repeats_title = fold(name).replace("-", " ") == fold(title).replace("-", " ")
-                names = f"{'' if repeats_title else name} {aliases or ''}"
-                yield Document(number, folder, title, names, passages_of(about, body, spans))
+            for number, folder, tokens in batch:
+                title, names, *passages = tokens.split("\n")
+                yield Document(number, folder, title, names, passages)
             after = batch[-1][0]
 
 

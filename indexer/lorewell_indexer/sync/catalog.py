@@ -5,36 +5,28 @@ follower needs only two numbers, a `Mark`, to know what it has missed.
 """
 
 import contextlib
-import json
 import sqlite3
-from array import array
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from lorewell_indexer.database import Database
-from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
-from lorewell_indexer.wiki.links import body_links, find_links
-from lorewell_indexer.wiki.page import Page
-from lorewell_indexer.wiki.paths import fold, parent, stem
+from lorewell_indexer.sync.records import Record
 
-# The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
-WORD_KEYS = (
-    *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
-)
-LIST_KEYS = ("files", "entities", "contradicts", "supersedes")
 _KEPT_REMOVALS = 20_000
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE pages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, folder TEXT, signature INTEGER,
-    title TEXT, fields TEXT, revision TEXT, modified REAL, problem TEXT,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature INTEGER, revision TEXT,
+    problem TEXT, folder TEXT, title TEXT, fields TEXT, modified REAL,
     created REAL, updated REAL, size INTEGER, keys BLOB
 );
 CREATE INDEX pages_by_folder ON pages (folder, updated);
 CREATE INDEX pages_by_time ON pages (updated, folder);
 CREATE INDEX pages_with_problems ON pages (problem) WHERE problem != '';
-CREATE TABLE texts (id INTEGER PRIMARY KEY, about TEXT, body TEXT, spans BLOB, links TEXT);
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY, about TEXT, body TEXT, spans BLOB, links TEXT, tokens TEXT
+);
 CREATE TABLE facts (key TEXT, value TEXT, page INTEGER, PRIMARY KEY (key, value, page))
     WITHOUT ROWID;
 CREATE INDEX facts_by_page ON facts (page);
@@ -76,22 +68,23 @@ class Catalog(Database):
         under = " WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')"
         return dict(self.rows(sql + under, [path]))
 
-    def store(self, pages: Iterable[tuple[Page, int]], gone: Iterable[str]) -> list[str]:
-        """Record pages with their signatures, and return the paths whose content changed."""
+    def store(self, records: Iterable[Record]) -> list[str]:
+        """Returns the paths whose content changed."""
         changed = []
         with self.transaction() as db:
-            for page, signature in pages:
-                same = db.execute(
-                    "UPDATE pages SET signature = ? WHERE (path, revision, problem) = (?, ?, ?)",
-                    (signature, page.path, page.revision, page.problem),
-                )
-                if not same.rowcount:
-                    changed.append(page.path)
-                    _remove(db, page.path)
-                    _insert(db, page, signature)
-            for path in gone:
-                changed.append(path)
-                _remove(db, path)
+            for record in records:
+                sql = "SELECT id, revision, problem FROM pages WHERE path = ?"
+                old = db.execute(sql, [record.path]).fetchone()
+                if old and record.page and old[1:] == (record.revision, record.problem):
+                    db.execute(
+                        "UPDATE pages SET signature = ? WHERE id = ?", (record.signature, old[0])
+                    )
+                    continue
+                changed.append(record.path)
+                if old:
+                    _remove(db, old[0])
+                if record.page:
+                    _insert(db, record)
         return changed
 
     def indexed(self) -> Mark:
@@ -111,53 +104,15 @@ class Catalog(Database):
         return bool(self.rows("SELECT scanned FROM progress")[0][0])
 
 
-def passages_of(about: str, body: str, spans: bytes) -> list[str]:
-    text, offsets = about + body, array("I", spans)
-    return [text[start:end] for start, end in zip(offsets[::2], offsets[1::2], strict=True)]
+def _remove(db: sqlite3.Connection, page: int) -> None:
+    db.execute("DELETE FROM pages WHERE id = ?", [page])
+    db.execute("DELETE FROM texts WHERE id = ?", [page])
+    db.execute("DELETE FROM facts WHERE page = ?", [page])
+    db.execute("INSERT INTO removed (page) VALUES (?)", [page])
 
 
-def _remove(db: sqlite3.Connection, path: str) -> None:
-    for old in db.execute("SELECT id FROM pages WHERE path = ?", [path]).fetchall():
-        db.execute("DELETE FROM pages WHERE id = ?", old)
-        db.execute("DELETE FROM texts WHERE id = ?", old)
-        db.execute("DELETE FROM facts WHERE page = ?", old)
-        db.execute("INSERT INTO removed (page) VALUES (?)", old)
-
-
-def _insert(db: sqlite3.Connection, page: Page, signature: int) -> None:
-    about = header_text(page)
-    text = about + page.body
-    spans = passage_spans(text)
-    keys = b"".join(passage_key(page.title, text[start:end]) for start, end in spans)
-    number = db.execute(
-        "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(page.path, parent(page.path), signature, page.title, json.dumps(page.fields)),
-            *(page.revision, page.modified, page.problem, page.created, page.updated),
-            *(len(page.body), keys),
-        ),
-    ).lastrowid
-    header = page.text[: len(page.text) - len(page.body)]
-    links = find_links(page.text) if "[[" in header or "](" in header else body_links(page.body)
-    targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
-    offsets = array("I", (offset for span in spans for offset in span)).tobytes()
-    db.execute(
-        "INSERT INTO texts VALUES (?, ?, ?, ?, ?)",
-        (number, about, page.body, offsets, json.dumps(targets) if targets else ""),
-    )
-    facts = _facts(page)
-    # The part before a colon may name a project rather than the page.
-    facts += [("link", n) for link in links for n in {link.name, link.name.rpartition(":")[2]}]
-    db.executemany("INSERT INTO facts VALUES (?, ?, ?)", [(*fact, number) for fact in set(facts)])
-
-
-def _facts(page: Page) -> list[tuple[str, str]]:
-    fields = page.fields
-    facts = [("name", stem(page.path)), ("title", page.title), ("type", page.type)]
-    facts += [("alias", alias) for alias in fields.aliases]
-    facts += [("tag", tag) for tag in fields.tags]
-    facts += [(key, fields.text(key)) for key in WORD_KEYS if key in fields]
-    facts += [(key, item) for key in LIST_KEYS if key in fields for item in fields.each(key)]
-    if page.pinned:
-        facts.append(("pinned", "true"))
-    return [(key, fold(value)) for key, value in facts if value]
+def _insert(db: sqlite3.Connection, record: Record) -> None:
+    values = (*record[:4], *record.page)
+    number = db.execute(f"INSERT INTO pages VALUES (NULL{', ?' * len(values)})", values).lastrowid
+    db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)", (number, *record.text))
+    db.executemany("INSERT INTO facts VALUES (?, ?, ?)", [(*fact, number) for fact in record.facts])

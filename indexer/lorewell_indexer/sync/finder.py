@@ -1,6 +1,7 @@
 """Runs one search: gathers each signal's evidence, ranks it, and loads the winners."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,8 +10,8 @@ from lorewell_indexer.search.periods import closeness, named_periods
 from lorewell_indexer.search.query import Query, Term, Terms, parse
 from lorewell_indexer.search.ranking import Evidence, also_ran, rank
 from lorewell_indexer.sync.cache import Cache
-from lorewell_indexer.sync.catalog import passages_of
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
+from lorewell_indexer.sync.records import passages_of
 from lorewell_indexer.sync.selection import select
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
     from lorewell_indexer.sync.meaning import Meaning
 
 _MIN_CANDIDATES = 60
-_PASSAGES_PER_CANDIDATE = 4
+_PASSAGES_PER_CANDIDATE = 3
+_OPENING_CHARS = 2000
+# The model and Tantivy both release the GIL, so they run side by side.
+_ENCODING = ThreadPoolExecutor(4, "encoding")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +34,7 @@ class Match:
     passage: str
     evidence: Evidence
     signature: int
+    opening: str  # the tokens of the title, a line of other names, then the first passages
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,9 @@ def find(
     vector: "Vector | None" = None,
     now: float | None = None,
 ) -> Matches:
+    encoding = None
+    if meaning is not None and vector is None and query.text.strip():
+        encoding = _ENCODING.submit(meaning.encoder.query, query.text)
     cache.load()
     selection = select(cache, cache.catalog.mark(), within)
     vocabulary = cache.keywords.vocabulary()
@@ -64,13 +72,13 @@ def find(
     candidates = {page: Evidence(page_bm25=score) for page, _, score in pages}
     for page in _named(cache, query.text, within):
         candidates.setdefault(page, Evidence()).named = True
-    if meaning is not None and query.text.strip():
-        vector = meaning.encoder.query(query.text) if vector is None else vector
+    vector = encoding.result() if encoding else vector
+    if meaning is not None and vector is not None:
         more = 0 if terms.all_words or terms.phrases else count // 2
         meaning.weigh(vector, selection, candidates, more)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
-    found = _load(cache, rank(candidates)[: limit + 5], candidates)
+    found = _load(cache, rank(candidates)[: limit + 2], candidates)
     return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1))
 
 
@@ -105,11 +113,13 @@ def _weigh_dates(cache: Cache, text: str, candidates: dict[int, Evidence], now: 
 
 
 def _load(cache: Cache, pages: list[int], candidates: dict[int, Evidence]) -> list[Match]:
-    sql = f"""SELECT {ENTRY_COLUMNS}, id, signature, about, body, spans
+    sql = f"""SELECT {ENTRY_COLUMNS}, id, signature, about, body, spans,
+              substr(tokens, 1, {_OPENING_CHARS})
               FROM pages JOIN texts USING (id) WHERE id {IN_LIST}"""
     found = []
-    for *columns, page, signature, about, body, spans in cache.catalog.rows(sql, [as_list(pages)]):
+    for row in cache.catalog.rows(sql, [as_list(pages)]):
+        *columns, page, signature, about, body, spans, opening = row
         at = 8 * candidates[page].passage
         passage = "".join(passages_of(about, body, spans[at : at + 8]))
-        found.append(Match(entry_of(columns), body, passage, candidates[page], signature))
+        found.append(Match(entry_of(columns), body, passage, candidates[page], signature, opening))
     return sorted(found, key=lambda match: (-match.evidence.score, match.entry.path))

@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,8 +21,9 @@ from lorewell_indexer.search.query import Query
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.finder import Matches, find
 from lorewell_indexer.sync.lookup import Filter, Lookup
-from lorewell_indexer.sync.scan import UNSETTLED, scan, settled_signature, signature
-from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
+from lorewell_indexer.sync.readers import read_records
+from lorewell_indexer.sync.records import Record
+from lorewell_indexer.sync.scan import scan, signature
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder, Vector
@@ -32,7 +34,14 @@ Progress = Callable[[int, int], None]
 log = logging.getLogger(__name__)
 _BATCH = 1000
 _MAX_HINTS = 500
+_VERSION_SECONDS = 0.005
 _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
+
+
+class _Holding(threading.local):
+    lock = False
+    version: object = None
+    version_lapses = 0.0
 
 
 class Index:
@@ -44,11 +53,23 @@ class Index:
         self.scan_seconds = 0.0
         self._cache: Cache | None = None
         self._meanings: dict[str, Meaning] = {}
-        self._holding = threading.local()
+        self._holding = _Holding()
 
     def version(self) -> object:
-        """Differs after any change to the catalog, by any process."""
-        return self._healing(lambda cache: (cache.folder, cache.catalog.mark()))
+        """Differs after any change to the catalog, by any process.
+
+        A request asks this dozens of times, so the answer is kept for a moment.
+        """
+        if time.monotonic() >= self._holding.version_lapses:
+            self._holding.version = self._healing(
+                lambda cache: (cache.folder, cache.catalog.mark())
+            )
+            self._holding.version_lapses = time.monotonic() + _VERSION_SECONDS
+        return self._holding.version
+
+    def look_again(self) -> None:
+        """Make the next `version` exact."""
+        self._holding.version_lapses = 0.0
 
     def is_complete(self) -> bool:
         """Whether the whole wiki has been read at least once."""
@@ -63,7 +84,9 @@ class Index:
                 f"The wiki folder {self.root} is missing. Restore it, or run `lorewell init`."
             )
         places = [""] if paths is None or len(paths) > _MAX_HINTS else paths
-        return self._healing(lambda cache: self._reconcile(cache, places, progress), fills=False)
+        changed = self._healing(lambda cache: self._reconcile(cache, places, progress), fills=False)
+        self.look_again()
+        return changed
 
     def rebuild(self, progress: Progress | None = None) -> None:
         with self._lock():
@@ -159,13 +182,14 @@ class Index:
                 raise Damaged("the index was replaced")
             if cache.catalog.mark() != asked:  # The last holder may have done our work.
                 differing = self._differing(cache, places)
-            for start in range(0, len(differing), _BATCH):
-                if progress:
-                    progress(start, len(differing))
-                batch = differing[start : start + _BATCH]
-                gone = [path for path, there in batch if not there]
-                pages = (self._read(path, gone) for path, there in batch if there)
-                changed += cache.catalog.store(filter(None, pages), gone)
+            gone = [Record(path) for path, there in differing if not there]
+            changed += cache.catalog.store(gone)
+            present = [path for path, there in differing if there]
+            with contextlib.closing(read_records(self.root, present)) as records:
+                for start in range(0, len(present), _BATCH):
+                    if progress:
+                        progress(start, len(present))
+                    changed += cache.catalog.store(islice(records, _BATCH))
             cache.catch_up()
             if first:
                 cache.catalog.set_scanned()
@@ -183,17 +207,6 @@ class Index:
             self.misnamed = [path for path in new if not _is_text(path)]
         gone = [(path, False) for path in known if path not in found]
         return gone + [(path, True) for path in sorted(filter(_is_text, new))]
-
-    def _read(self, path: str, gone: list[str]) -> tuple[Page, int] | None:
-        file = self.root / path
-        try:
-            seen = file.stat()
-            return parse_page(path, read_bytes(file), seen.st_mtime), settled_signature(seen)
-        except FileNotFoundError:
-            gone.append(path)
-            return None
-        except OSError as error:
-            return unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED
 
     def _rows(self, sql: str, values: Sequence[object]) -> list[Any]:
         return self._healing(lambda cache: cache.catalog.rows(sql, values))
@@ -236,7 +249,7 @@ class Index:
 
     @contextlib.contextmanager
     def _lock(self, wait: float = 600) -> Iterator[None]:
-        if getattr(self._holding, "lock", False):
+        if self._holding.lock:
             yield
             return
         self.home.mkdir(parents=True, exist_ok=True)

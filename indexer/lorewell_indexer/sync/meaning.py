@@ -11,8 +11,8 @@ from lorewell_indexer.search.passages import titled
 from lorewell_indexer.search.ranking import Evidence
 from lorewell_indexer.search.vectors import Rows, VectorStore
 from lorewell_indexer.sync.cache import Cache
-from lorewell_indexer.sync.catalog import passages_of
 from lorewell_indexer.sync.layout import Layout
+from lorewell_indexer.sync.records import passages_of
 from lorewell_indexer.sync.selection import Selection
 
 _MAX_RESCORED = 2000

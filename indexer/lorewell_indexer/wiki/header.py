@@ -74,6 +74,8 @@ def read_header(text: str) -> Header:
     lead = _LEAD.match(text)
     offset = lead.end() if lead else 0
     rest = text[offset:]
+    if rest.startswith("---\r") and not rest.startswith("---\r\n"):
+        raise BrokenHeader(1, "its lines end in CR alone; save it with LF or CRLF")
     if not _HANDLER.detect(rest):
         return no_header(text)
     start = offset + rest.find("\n") + 1

@@ -56,8 +56,10 @@ class History:
             if before != committed
         }
         commits = [(_outside_note(outside, note.time), outside)] if outside else []
-        if local:
-            note = self._set_aside(replace(note, local=revisions), names_shared=bool(shared))
+        if local or note.local:
+            note = self._set_aside(
+                replace(note, local=note.local | revisions), names_shared=bool(shared)
+            )
         commits.append((note, {path: after for path, (_, after) in shared.items()}))
         self._commit(commits, has_parent=head is not None)
 

@@ -59,7 +59,7 @@ def find_links(text: str) -> list[Link]:
 
 
 def body_links(body: str, offset: int = 0) -> list[Link]:
-    if not (_WIKILINK.search(body) or "](" in body or "]:" in body):
+    if not (("[[" in body and _WIKILINK.search(body)) or "](" in body or "]:" in body):
         return []
     return sorted(_scan(without_code(body), offset, "", ""), key=lambda link: link.start)
 
@@ -76,8 +76,8 @@ def _scan(text: str, offset: int, key: str, quote: str) -> Iterator[Link]:
             yield Link(
                 unescaped(written), start, start + len(written), True, anchor, label, key, quote
             )
-    for pattern in (_INLINE, _DEFINITION):
-        for found in pattern.finditer(text):
+    for mark, pattern in (("](", _INLINE), ("]:", _DEFINITION)):
+        for found in pattern.finditer(text) if mark in text else ():
             group = 1 if found[1] else 2
             written, _, anchor = found[group].partition("#")
             if written and not _URL.match(written):

@@ -39,6 +39,20 @@ class Relinker:
             done = link.end
         return "".join(pieces) + text[done:], rewrites
 
+    def agree(self, path: str, one: str, other: str) -> bool:
+        """Whether two texts, after the moves, differ only in how their links are spelled."""
+
+        def meaning(text: str) -> list[object]:
+            links = find_links(text)
+            edges = [0, *(at for link in links for at in (link.start, link.end)), len(text)]
+            between = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+            return [
+                between,
+                [self.after.resolve(path, k.target, k.wiki) or k.target for k in links],
+            ]
+
+        return meaning(one) == meaning(other)
+
     def _retarget(self, source: str, link: Link) -> str:
         new_source = self.moves.get(source, source)
         old = self.before.resolve(source, link.target, link.wiki)
@@ -68,6 +82,8 @@ class Relinker:
         if written.startswith("/"):
             return [f"/{new}"]
         beside = self.before.exact(relative_target(source, written)) == old
+        if beside and self.after.exact(relative_target(new_source, written)) == new:
+            return [written, dotted]
         if written.startswith("./") or (link.wiki and written.startswith("../")):
             return [dotted]
         if beside and not link.wiki:

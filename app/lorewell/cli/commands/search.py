@@ -35,6 +35,7 @@ def search(
     ] = False,
     archive: Annotated[bool, typer.Option("--archive", help="Search the archive instead.")] = False,
     explain: Annotated[bool, typer.Option("--explain", help="Show each score's parts.")] = False,
+    expand: Annotated[bool, typer.Option("--expand", help="Let the LLM reword it too.")] = False,
     as_json: Json = False,
 ) -> None:
     """Search this project, global and unfiled pages."""
@@ -50,18 +51,23 @@ def search(
     }
     text = " ".join(words).encode(errors="replace").decode()
     options = {"limit": limit, "explain": explain, "all_words": all_words}
+    options |= {"expand": True} if expand else {}
     found = _search({"text": text, "since": since, "until": until, "reach": reach, **options})
     if as_json:
         report(True, found)
         return
     for line in _lines(found["hits"]):
         print(line)
-    tell(f"{counted(len(found['hits']), 'hit')} in {found['searched']} ({found['mode']} search)")
+    if found.get("expanded"):
+        tell(f"Also searched for: {'; '.join(found['expanded'])}")
+    how = f"{found['mode']} search" + ", with the advisor" * found.get("advised", False)
+    tell(f"{counted(len(found['hits']), 'hit')} in {found['searched']} ({how})")
 
 
 def _search(arguments: dict[str, Any]) -> dict[str, Any]:
     wiki, message = locations.wiki(), {"kind": "search", "arguments": arguments}
-    if not locations.service_is_off():
+    # A model may outlast the wait for the service, and would then be paid twice.
+    if not locations.service_is_off() and "expand" not in arguments:
         if answer := wire.ask(wiki, message, _PICKUP_SECONDS, _ANSWER_SECONDS):
             if "error" in answer:
                 raise LorewellError(answer["error"])

@@ -1,0 +1,87 @@
+"""Reads a file into everything that the indexes keep of it."""
+
+import json
+from array import array
+from pathlib import Path
+from typing import NamedTuple
+
+from lorewell_indexer.search.analysis import analysed
+from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
+from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
+from lorewell_indexer.wiki.links import body_links, find_links
+from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
+from lorewell_indexer.wiki.paths import fold, parent, stem
+
+# The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
+WORD_KEYS = (
+    *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
+)
+LIST_KEYS = ("files", "entities", "contradicts", "supersedes")
+
+
+class Record(NamedTuple):
+    """Plain values, which can pass between processes. A file that is gone has only a path."""
+
+    path: str
+    signature: int = UNSETTLED
+    revision: str = ""
+    problem: str = ""
+    page: tuple[object, ...] = ()  # the catalog's other columns
+    text: tuple[object, ...] = ()
+    facts: tuple[tuple[str, str], ...] = ()
+
+
+def read_record(root: Path, path: str) -> Record:
+    file = root / path
+    try:
+        seen = file.stat()
+        return _record(parse_page(path, read_bytes(file), seen.st_mtime), settled_signature(seen))
+    except FileNotFoundError:
+        return Record(path)
+    except OSError as error:
+        return _record(unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED)
+
+
+def passages_of(about: str, body: str, spans: bytes) -> list[str]:
+    text, offsets = about + body, array("I", spans)
+    return [text[start:end] for start, end in zip(offsets[::2], offsets[1::2], strict=True)]
+
+
+def _record(page: Page, signature: int) -> Record:
+    about = header_text(page)
+    spans = array("I", [at for span in passage_spans(about + page.body) for at in span]).tobytes()
+    passages = passages_of(about, page.body, spans)
+    keys = b"".join([passage_key(page.title, passage) for passage in passages])
+    header = page.text[: len(page.text) - len(page.body)]
+    links = find_links(page.text) if "[[" in header or "](" in header else body_links(page.body)
+    targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
+    facts = _facts(page)
+    # The part before a colon may name a project rather than the page.
+    facts |= {("link", n) for link in links for n in (link.name, link.name.rpartition(":")[2])}
+    columns = (parent(page.path), page.title, json.dumps(page.fields), page.modified)
+    return Record(
+        *(page.path, signature, page.revision, page.problem),
+        (*columns, page.created, page.updated, len(page.body), keys),
+        (about, page.body, spans, json.dumps(targets) if targets else "", _tokens(page, passages)),
+        tuple(facts),
+    )
+
+
+def _tokens(page: Page, passages: list[str]) -> str:
+    """A line each for the title, the other names and every passage: parts, a tab, wholes."""
+    name = stem(page.path)
+    repeats_title = fold(name).replace("-", " ") == fold(page.title).replace("-", " ")
+    names = ["" if repeats_title else name, *page.fields.aliases, *page.fields.each("entities")]
+    return "\n".join(["\t".join(analysed(t)) for t in (page.title, " ".join(names), *passages)])
+
+
+def _facts(page: Page) -> set[tuple[str, str]]:
+    fields = page.fields
+    facts = [("name", stem(page.path)), ("title", page.title), ("type", page.type)]
+    facts += [("alias", alias) for alias in fields.aliases]
+    facts += [("tag", tag) for tag in fields.tags]
+    facts += [(key, fields.text(key)) for key in WORD_KEYS if key in fields]
+    facts += [(key, item) for key in LIST_KEYS if key in fields for item in fields.each(key)]
+    if page.pinned:
+        facts.append(("pinned", "true"))
+    return {(key, fold(value)) for key, value in facts if value}
