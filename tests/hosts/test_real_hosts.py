@@ -122,3 +122,14 @@ def test_codex_starts_with_a_bad_config_and_no_wiki(home, memory, repo):
     write(home, {".lorewell/config.toml": "not toml"})
     memory.wiki.root.rename(home / "moved")
     assert "Still there?" in drive("codex", home, repo, "Still there?")[-1]
+
+
+@pytest.mark.parametrize("host", ["claude", "gemini"])
+def test_at_project_level(host, home, memory, repo):
+    run("uninstall", "--yes")
+    run("install", host, "--level", "project", "--yes")
+    writing.add(memory, "Release day", "Releases go out on Tuesdays.")
+    warm(memory)
+    calls = [("mcp__lorewell__memory_search", {"query": "release"})]
+    *_, last = until_seen(["Results 1-1"], lambda: drive(host, home, repo, "Hello.", calls))
+    assert "Releases go out on Tuesdays." in last.partition("Results 1-1")[0]

@@ -26,6 +26,12 @@ await hooks["experimental.chat.system.transform"]({ sessionID }, { system });
 await hooks["tool.execute.after"](tool.input, tool.output);
 const args = { filePath: `${process.cwd()}/src/cart.ts` };
 await hooks["tool.execute.after"]({ ...tool.input, tool: "read", callID: "b", args }, read);
+const run = { ...tool.input, tool: "bash", callID: "c", args: { command: "make release" } };
+await hooks["tool.execute.after"](run, { output: "Error: no tag", metadata: { exit: 2 } });
+const say = (type, properties) => hooks.event({ event: { type, properties } });
+await say("message.updated", { info: { id: "m", role: "assistant", sessionID } });
+const part = { type: "text", messageID: "m", sessionID, text: "Tag it first." };
+await say("message.part.updated", { part });
 await hooks.event({ event: recorded("session.idle") });
 console.log(JSON.stringify({ system, parts: chat.output.parts, read: read.output }));
 """
@@ -52,7 +58,8 @@ def test_the_plugin_briefs_recalls_and_hands_off(home, memory):
     assert "make release" in seen["parts"][1]["text"] and seen["parts"][1]["synthetic"]
     assert seen["read"].startswith("1: code") and "integer cents" in seen["read"]
     memory.wiki.refresh()
-    assert "How do we deploy the shop?" in handoffs.list_handoffs(memory)[0].body
+    handoff = handoffs.list_handoffs(memory)[0].body
+    assert all(text in handoff for text in ("deploy the shop?", "Tag it first.", "Error: no tag"))
 
 
 def test_the_plugin_is_harmless_once_lorewell_is_gone(home, memory):

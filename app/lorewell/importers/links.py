@@ -34,7 +34,7 @@ class Links:
     def rewritten(self, record: Record, text: str) -> str:
         here, pieces, done = self._places[record.path], [], 0
         for link in find_links(text):
-            old = self._before.resolve(record.path, link.target, link.wiki)
+            old = self._before.resolve(record.path, link.target, link.wiki) or ""
             if old not in self._places or link.start < done:
                 continue
             new = self._places[old]

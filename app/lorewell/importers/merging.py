@@ -76,9 +76,10 @@ class Merge:
             if not (record.body.strip() or record.fields):
                 self._skip(label, "it is empty")
                 return None
-            self._places[record.path] = path = self._new_path(record)
+            path = self._new_path(record)
+            self._places |= {record.path: path} if record.path else {}
             return _Due(record, origin, digest, path, "", True)
-        self._places[record.path] = path
+        self._places |= {record.path: path} if record.path else {}
         if path.startswith(f"{ARCHIVE}/") and not record.archived:
             self._skip(label, f"its page was archived, as {path}")
             return None

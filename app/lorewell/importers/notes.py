@@ -53,6 +53,14 @@ def each_note(
         yield found
 
 
+def needed_note(source: Source, name: str) -> Note:
+    """For a file that the rest of the import depends on."""
+    try:
+        return parse_note(name, source.text(name))
+    except Invalid as error:
+        raise Invalid(f"{name} cannot be imported: {error}. Nothing was imported.") from None
+
+
 def parse_note(path: str, text: str) -> Note:
     try:
         header = read_header(text)

@@ -10,24 +10,27 @@ from lorewell.hosts.edits import without_block
 from lorewell.importers import commits
 from lorewell.importers.notes import Note, parse_note
 from lorewell.importers.records import Skip
+from lorewell.importers.sources import plain_text
 from lorewell.memory.capture_policy import Policy
 from lorewell.memory.core import Memory
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.markdown import headings
-from lorewell_indexer.wiki.page import decode, read_bytes
+from lorewell_indexer.wiki.page import read_bytes
 
 BUDGET_CHARS = 60_000
 _README_CHARS, _RULES_CHARS, _DOCUMENT_CHARS = 4000, 6000, 1200
 _MAX_RECORDS = 100
 _README = re.compile(r"readme(\.(md|rst|txt))?", re.I)
 _RULES = re.compile(
-    r"(.*/)?(agents|claude|gemini|contributing|copilot-instructions)\.md"
+    r"(.*/)?((?-i:AGENTS|CLAUDE|GEMINI)|contributing|copilot-instructions)\.md"
     r"|\.(cursor|windsurf|cline)rules|\.(cursor|claude)/rules/.+\.mdc?",
     re.I,
 )
-_DECISION = re.compile(r"(.*/)?(adrs?|decisions|decision-records|rfcs)/[^/]+\.(md|rst)", re.I)
+_DECISION = re.compile(
+    r"(?!tests?/)([^/]+/){0,2}(adrs?|decisions|decision-records|rfcs)/[^/]+\.(md|rst)", re.I
+)
 _DOCUMENT = re.compile(r"(docs?|documentation)/.+\.(md|mdx|rst)|(architecture|design)\.md", re.I)
 
 
@@ -101,7 +104,7 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS) -> Gathered:
 def _note(memory: Memory, root: Path, path: str) -> Note:
     if (root / path).is_symlink():
         raise Invalid("it is a symbolic link")
-    text = decode(read_bytes(root / path)).removeprefix("\ufeff").replace("\r\n", "\n")
+    text = plain_text(read_bytes(root / path))
     note = parse_note(path, without_block(text))
     note.body = memory.redact(note.body).strip()
     return note

@@ -1,5 +1,7 @@
 """Holds what an import will write until its whole source has been read, and then writes it."""
 
+import contextlib
+import ctypes
 import marshal
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -12,6 +14,7 @@ from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.page import revision_of
 
 _BATCH_BYTES = 6_000_000
+_M_ARENA_MAX = -8
 
 
 class Pending:
@@ -73,6 +76,8 @@ class Pending:
         return memory.last_change
 
     def _batches(self) -> Iterator[dict[str, bytes]]:
+        if self._spooled:
+            _share_one_heap()
         self._spool.seek(0)
         return (marshal.load(self._spool) for _ in range(self._spooled))
 
@@ -81,3 +86,9 @@ class Pending:
             if draft.read(path) != self.draft.before[path]:
                 raise Conflict(f"{path} changed during the import. Nothing was saved; try again.")
             draft.put(path, data)
+
+
+def _share_one_heap() -> None:
+    """Each batch is indexed on new threads, and glibc would keep a full heap for every one."""
+    with contextlib.suppress(AttributeError, OSError):
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

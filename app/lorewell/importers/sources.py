@@ -72,7 +72,7 @@ class Source:
             return stream.read(min(most, self._sizes[name] + 4096) + 1)
 
     def text(self, name: str) -> str:
-        return decode(self.data(name)).removeprefix("\ufeff").replace("\r\n", "\n")
+        return plain_text(self.data(name))
 
     def items(self, name: str, under: str = "") -> Iterator[dict[str, Any]]:
         """Streams the objects of a JSON list, which is the whole file or its key `under`."""
@@ -105,7 +105,7 @@ class Source:
                     yield item
 
     @contextlib.contextmanager
-    def open(self, name: str, skips_bom: bool = False) -> Iterator[io.BufferedReader]:
+    def open(self, name: str, skips_bom: bool = False) -> Iterator["io.BufferedReader[_Counted]"]:
         self.current = name
         try:
             with self._raw(name) as raw:
@@ -145,6 +145,10 @@ class Source:
             )
         kept = (e for e in entries if not (e.is_dir() or any(map(_hidden, e.filename.split("/")))))
         return {entry.filename: entry.file_size for entry in kept}
+
+
+def plain_text(data: bytes) -> str:
+    return re.sub(r"\r\n?", "\n", decode(data).removeprefix("\ufeff"))
 
 
 def files_under(root: Path) -> Iterator[tuple[str, int]]:

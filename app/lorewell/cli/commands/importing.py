@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -63,14 +64,27 @@ def import_pages(
 @app.command()
 def bootstrap(
     budget: Annotated[int, typer.Option(min=1, help="The most characters to keep.")] = 60_000,
+    llm: Annotated[bool, typer.Option("--llm", help="Also have the LLM distil them.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Seed this project from its README, docs, rule files and git log."""
     from lorewell.importers.bootstrap import bootstrap as seed
+    from lorewell.importers.repository import gather
 
     memory = open_memory()
-    _report(memory, seed(memory, budget, dry_run), dry_run, as_json)
+    outcome = seed(memory, budget, dry_run)
+    if dry_run or not llm:
+        _report(memory, outcome, dry_run, as_json)
+        return
+    from lorewell.llm.distilling import distil
+
+    if not as_json:  # First, as the seeding stands even if the LLM fails.
+        _report(memory, outcome, dry_run, as_json)
+    parts = gather(memory, budget).parts
+    learned = distil(memory.acting(), {part.key: part.text for part in parts})
+    report(as_json, asdict(outcome) | {"distilled": learned}, learned.lines())
+    wake_service(memory)
 
 
 @app.command()

@@ -31,7 +31,7 @@ def man(context: typer.Context, as_json: Json = False) -> None:
 @app.command()
 def completions(shell: Literal["bash", "zsh", "fish"], as_json: Json = False) -> None:
     """Print the script that completes commands and flags in this shell."""
-    from typer.completion import get_completion_script
+    from typer.completion import get_completion_script  # type: ignore[attr-defined]
 
     script = get_completion_script(
         prog_name="lorewell", complete_var="_LOREWELL_COMPLETE", shell=shell

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from lorewell.importers.notes import Note, each_note, parse_note
+from lorewell.importers.notes import Note, each_note, needed_note
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip
 from lorewell.importers.sources import Source, WrongFormat
 from lorewell_indexer.wiki.paths import parent, stem
@@ -19,7 +19,7 @@ _LEFT = {
 
 def read(source: Source) -> Found:
     names = source.find(r"[^/]+\.md")
-    metas = {parent(n): parse_note(n, source.text(n)) for n in names if stem(n) == "_meta"}
+    metas = {parent(n): needed_note(source, n) for n in names if stem(n) == "_meta"}
     projects = {folder: meta for folder, meta in metas.items() if "project" in meta.header}
     if not projects:
         raise WrongFormat("no _meta.md in it names a project")

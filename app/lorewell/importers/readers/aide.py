@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from lorewell.importers.notes import Note, first_line, parse_note
+from lorewell.importers.notes import Note, first_line, needed_note
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip, moment
 from lorewell.importers.sources import Source, WrongFormat
 from lorewell_indexer.wiki.paths import stem
@@ -23,7 +23,7 @@ def read(source: Source) -> Found:
     ]
     listed, deleted, topics = [], {}, defaultdict(list)
     for name in source.find(r"[^/]+\.md"):
-        note = parse_note(name, source.text(name))
+        note = needed_note(source, name)
         if "deleted_at" in note.header:
             deleted[note.take("id")] = moment(note.take("deleted_at"))
             yield Skip(name, "it marks something as deleted")
@@ -36,7 +36,7 @@ def read(source: Source) -> Found:
             listed += _listed(note)
     if not (memories or listed or topics or deleted):
         raise WrongFormat("it has no memories or decisions")
-    seen = set()
+    seen: set[object] = set()
     for memory in memories + listed:
         # The Markdown export has no ids and is in local time, so the text is all that is shared.
         marks = {memory["content"].strip(), memory.get("id")} - {None}

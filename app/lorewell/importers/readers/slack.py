@@ -27,7 +27,7 @@ def read(source: Source) -> Found:
         channel = (source.root / folder).name
         threads: dict[str, list[Json]] = defaultdict(list)
         for file in files:
-            loose = []
+            loose: list[Json] = []
             for message in source.items(file):
                 if message.get("subtype", "").startswith(_NOTICES):
                     continue

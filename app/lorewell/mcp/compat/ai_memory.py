@@ -7,7 +7,15 @@ from pydantic import Field
 
 from lorewell.hosts.edits import BEGIN, END
 from lorewell.mcp.arguments import Lines, Names, in_project
-from lorewell.mcp.compat.answers import NO_LLM, WHOLE_CHARS, answer, bounded, notes, outcome
+from lorewell.mcp.compat.answers import (
+    NO_LLM,
+    WHOLE_CHARS,
+    answer,
+    bounded,
+    has_llm,
+    notes,
+    outcome,
+)
 from lorewell.mcp.tool import Tool
 from lorewell.memory import (
     briefing,
@@ -200,12 +208,20 @@ def memory_message_cancel(memory: Memory, message_id: str = "", project: str = "
 
 def memory_consolidate(memory: Memory, instructions: str = "", project: str = "") -> str:
     """Turn this session into lasting pages. It needs an LLM."""
-    raise Refused(f"{NO_LLM} Then `lorewell consolidate` does it. Or use memory_write_page.")
+    if not has_llm(memory):
+        raise Refused(f"{NO_LLM} Meanwhile, save what matters with memory_write_page.")
+    from lorewell.llm.consolidating import consolidate
+
+    return notes(**asdict(consolidate(_in(memory, project), instructions=instructions)))
 
 
 def memory_auto_improve(memory: Memory, project: str = "") -> str:
     """Learn from finished sessions. It needs an LLM."""
-    raise Refused(f"{NO_LLM} Then `lorewell improve` does it.")
+    if not has_llm(memory):
+        raise Refused(NO_LLM)
+    from lorewell.llm.consolidating import improve
+
+    return notes(**asdict(improve(_in(memory, project))))
 
 
 def memory_recent(memory: Memory, limit: int = 10, project: str = "") -> str:
@@ -285,4 +301,4 @@ _WRITING = (
     *(memory_handoff_accept, memory_handoff_cancel, memory_message_send, memory_message_pop),
     *(memory_message_cancel, memory_consolidate, memory_auto_improve),
 )
-TOOLS = (*(Tool(tool, read_only=True) for tool in _READING), *map(Tool, _WRITING))
+TOOLS = (*(Tool(tool, read_only=True) for tool in _READING), *(Tool(tool) for tool in _WRITING))

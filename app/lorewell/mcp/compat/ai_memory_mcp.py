@@ -235,4 +235,4 @@ _READING = (
     memory_session_start,
 )
 _WRITING = (memory_store, memory_update, memory_delete, memory_promote, memory_link)
-TOOLS = (*(Tool(tool, read_only=True) for tool in _READING), *map(Tool, _WRITING))
+TOOLS = (*(Tool(tool, read_only=True) for tool in _READING), *(Tool(tool) for tool in _WRITING))

@@ -10,6 +10,7 @@ from lorewell.mcp.compat.answers import (
     WHOLE_CHARS,
     answer,
     bounded,
+    has_llm,
     notes,
     outcome,
     row,
@@ -74,17 +75,30 @@ def memory_gc(memory: Memory, dry_run: bool = False) -> str:
 
 def memory_auto_tag(memory: Memory, id: str) -> str:
     """Suggest tags for a memory. Apply them with memory_update."""
+    if has_llm(memory):
+        from lorewell.llm.tagging import suggest_tags
+
+        return notes(id=id, suggested_tags=suggest_tags(memory, id))
     note = f"These are its keywords. For more: {NO_LLM}"
     return notes(id=id, suggested_tags=keywords.keywords(memory, id, 5), note=note)
 
 
 def memory_expand_query(memory: Memory, query: str) -> str:
     """Suggest other words for a query. It needs an LLM."""
-    raise Refused(f"{NO_LLM} memory_recall already searches by meaning.")
+    if not has_llm(memory):
+        raise Refused(f"{NO_LLM} memory_recall already searches by meaning.")
+    from lorewell.llm.expanding import expand_query
+
+    return notes(original=query, expanded_terms=expand_query(memory, query))
 
 
 def memory_detect_contradiction(memory: Memory, id_a: str, id_b: str) -> str:
     """Whether two memories seem to contradict each other."""
+    if has_llm(memory):
+        from lorewell.llm.contradictions import contradiction
+
+        reason = contradiction(memory, id_a, id_b)
+        return notes(contradicts=bool(reason), reason=reason)
     first, second = refs.resolve(memory, id_a), refs.resolve(memory, id_b)
     rivals = similar.rivals(memory, first, wait=True)
     clash = next((rival.clash for rival in rivals if rival.entry.path == second), "")
@@ -187,6 +201,6 @@ _WRITING = (
 )
 TOOLS = (
     *(Tool(tool, read_only=True) for tool in _READING),
-    *map(Tool, _WRITING),
+    *(Tool(tool) for tool in _WRITING),
     Tool(memory_archive_purge, destructive=True),
 )

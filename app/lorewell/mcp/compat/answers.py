@@ -39,6 +39,10 @@ def outcome(memory: Memory, **values: object) -> str:
     return answer(**values)
 
 
+def has_llm(memory: Memory) -> bool:
+    return bool(memory.config.llm.provider)
+
+
 def bounded(limit: int) -> int:
     return max(1, min(limit, MAX_LIMIT))
 
