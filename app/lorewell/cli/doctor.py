@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from lorewell.cli.output import counted
-from lorewell.client import locations, wire
-from lorewell.hosts.checks import Check, hook_errors, host_checks
+from lorewell.client import locations, servers, wire
+from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
 from lorewell.memory import belonging, status, switches
 from lorewell.memory.capture_policy import Policy
 from lorewell.memory.config import config_file, load_config
@@ -18,16 +18,21 @@ from lorewell.memory.redaction import redactor_for
 from lorewell.memory.setup import local_caller, open_wiki
 from lorewell.memory.syncing.remote import sync_state
 from lorewell.service import door
+from lorewell.web.remote.link import Link, Post
+from lorewell.web.remote.spool import Spool
 from lorewell_indexer.errors import LorewellError
 
 _NAMED_FILES = 5
 
 
 def examine() -> list[Check]:
-    checks = _tried("config", _config)
-    checks += _tried("wiki", partial(_with_wiki, checks[0].status == "ok"))
-    checks += _tried("service", _service)
     checkout = identify(locations.working_folder()).checkout
+    checks, urls = _tried("config", _config), servers_in_use(checkout)
+    if not urls or locations.chosen_wiki() or Path(locations.wiki()).exists():
+        checks += _tried("wiki", partial(_with_wiki, checks[0].status == "ok"))
+        checks += _tried("service", _service)
+    for url in urls:
+        checks += _tried("server", partial(_server, Link(url)))
     return [*checks, *_tried("hosts", partial(host_checks, checkout)), *hook_errors()]
 
 
@@ -115,6 +120,17 @@ def _sync(memory: Memory) -> Iterator[Check]:
         yield Check("sync", "warning", state.summary, "Run `lorewell sync`.")
     else:
         yield Check("sync", "ok", state.summary)
+
+
+def _server(link: Link) -> Iterator[Check]:
+    if waiting := len(Spool(link).waiting()):
+        yield Check("server", "warning", f"Waiting for {link.url}: {counted(waiting, 'request')}.")
+    if not servers.token_for(link.url):
+        advice = f"Run `lorewell install --server {link.url} --token TOKEN`."
+        yield Check("server", "problem", f"No token is kept for {link.url}.", advice)
+        return
+    link.send(Post("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}))
+    yield Check("server", "ok", f"{link.url} answers, and accepts this machine's token.")
 
 
 def _service() -> Iterator[Check]:

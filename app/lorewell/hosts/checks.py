@@ -1,5 +1,7 @@
 """Checks that each host is wired to programs that exist, and that its hooks really run."""
 
+import contextlib
+import itertools
 import os
 import re
 import shlex
@@ -9,7 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from lorewell.client import locations, servers
+from lorewell.client import locations
 from lorewell.hosts import documents, files
 from lorewell.hosts.edits import Hooks, NotOurs, Server
 from lorewell.hosts.installer import HOSTS, is_wired
@@ -46,6 +48,15 @@ def host_checks(project: Path | None) -> Iterator[Check]:
         yield Check("hosts", "warning", "No agent host was found.", "See `lorewell install -h`.")
 
 
+def servers_in_use(project: Path | None) -> list[str]:
+    urls, launch = [], Launch.here()
+    for host, place in itertools.product(HOSTS.values(), {None, project}):
+        with contextlib.suppress(ValueError, OSError):  # The host's own check names the file.
+            settings = _as_installed(host.wires_for(launch, place), launch).settings
+            urls.append(settings.get("LOREWELL_SERVER", ""))
+    return sorted(set(urls) - {""})
+
+
 def hook_errors() -> Iterator[Check]:
     for error in hook_runs.recent_errors(Path(locations.home()), 5):
         if (age := time.time() - error.time) < _RECENT_SECONDS:
@@ -70,9 +81,6 @@ def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator
         parts = ", ".join(dict.fromkeys(wire.part for wire in wires))
         level, caveat = " in this project" * bool(project), " (untested host)" * (not host.tested)
         yield Check(host.name, "ok", f"Connected{level}: {parts}{caveat}.")
-    if (url := launch.settings.get("LOREWELL_SERVER")) and not servers.token_for(url):
-        advice = f"Run `lorewell install --server {url} --token TOKEN`."
-        yield Check(host.name, "problem", f"It uses {url}, and no token is kept for that.", advice)
     if (wiki := launch.settings.get("LOREWELL_WIKI")) and not os.path.isdir(wiki):
         yield Check(host.name, "problem", f"It uses the wiki {wiki}, which is gone.", again)
     for file in dict.fromkeys(wire.file for wire in wires if isinstance(wire.edit, Hooks)):
