@@ -136,9 +136,17 @@ class Exchange:
         if briefed.is_owed(memory, if_unknown="start" not in self.dialect.hears):
             opening = self._brief(claims=True, size=size * 2 // 3)
             shown = injections.in_context(memory, self.event.subagent)
-        found = recall.for_prompt(memory, prompt, shown | self._in_context()) if prompt else []
+        found = self._for_prompt(prompt, shown | self._in_context()) if prompt else []
         recalled = self._recalled(found, size - len(opening.encode()))
         return "\n\n".join(filter(None, (opening, recalled, reminder)))
+
+    def _for_prompt(self, prompt: str, without: frozenset[str]) -> list[Recalled]:
+        # A prompt that may not be captured may not be sent either.
+        if self.memory.config.llm.advisor == "off" or not self._policy.switch().captured:
+            return recall.for_prompt(self.memory, prompt, without)
+        from lorewell.llm import advisor
+
+        return recall.for_prompt(self.memory, prompt, without, advisor.for_prompt)
 
     def _is_reminder_due(self) -> bool:
         every = self.memory.config.remind_every
@@ -182,6 +190,13 @@ class Exchange:
         if self._writes:
             may_be_last = event.moment == "answer" and not self.dialect.reports_end
             self.later.append(lambda: session_ends.settle(memory, session, hand_off=may_be_last))
+            if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
+                self.later.append(self._queue_consolidation)
+
+    def _queue_consolidation(self) -> None:
+        from lorewell.llm import queue
+
+        queue.offer(self.memory, self.memory.caller.session)
 
     def _record(self, observe: Callable[[], list[capture.Observation]]) -> None:
         if self._captures:

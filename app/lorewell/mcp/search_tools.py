@@ -118,13 +118,18 @@ def _find(
         entries = finding.list_pages(memory, reach, limit, offset)
         bodies = memory.lookup.bodies(entry.path for entry in entries)
         return [_Found(entry, bodies.get(entry.path, "")) for entry in entries], "newest first"
-    results = finding.search(memory, query, reach, limit, offset)
+    if memory.config.llm.advisor == "off":
+        results, advised = finding.search(memory, query, reach, limit, offset), False
+    else:
+        from lorewell.llm.advisor import advised_search
+
+        results, advised = advised_search(memory, query, reach, limit, offset)
     found = []
     for hit in results.hits:
         parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
         score = f"Score {hit.score:.3f} = {parts}" if explain else ""
         found.append(_Found(hit.entry, hit.body, hit.passage, score))
-    return found, f"{results.mode} search"
+    return found, f"{results.mode} search" + ", with the advisor" * advised
 
 
 def _fitted(memory: Memory, found: list[_Found]) -> tuple[list[str], list[Entry]]:

@@ -11,6 +11,7 @@ from lorewell.memory import (
     lint,
     merging,
     messages,
+    overlaps,
     retiring,
     review,
     similar,
@@ -26,7 +27,7 @@ _MAX_LINES = 40
 _PREVIEW_CHARS = 100
 Chore = Literal[
     "lint", "stats", "recent", "similar", "keywords", "suggest", "inbox",
-    "merge", "resolve", "confirm", "promote", "restore", "sweep",
+    "merge", "resolve", "confirm", "promote", "restore", "sweep", "consolidate",
 ]  # fmt: skip
 
 
@@ -95,7 +96,8 @@ def memory_maintain(
     the first, given their `revisions` and optionally a new `title` and `body`; resolve `refs`
     [winner, loser]; confirm `ref` once checked against the code; promote `ref` to keep it for
     good; restore `ref` from the archive. sweep (archives expired pages) and lint (fixes the
-    mechanical) change nothing without `apply`."""
+    mechanical) change nothing without `apply`. consolidate: gives this session (or `ref`) and
+    the pages it overlaps, for you to save its lessons; with `apply` the user's LLM does it."""
     memory, pages = _in(memory, project), refs or []
     match action:
         case "lint":
@@ -108,6 +110,8 @@ def memory_maintain(
             swept = sweeping.sweep(memory, dry_run=not apply)
             lines = [f"{fate}: {path}" for fate, paths in vars(swept).items() for path in paths]
             return _outcome(memory, _listed("swept" if apply else "to sweep with `apply`", lines))
+        case "consolidate":
+            return _consolidate(memory, ref, apply)
         case "merge":
             if len(revisions or []) != len(pages) or not all(revisions or []):
                 raise Invalid("Give `refs`, and in `revisions` the revision that you read of each.")
@@ -127,6 +131,14 @@ def memory_maintain(
         case _:
             return _report(memory, action, ref, tag, project)
     return _outcome(memory, f"Done: {saved.title} ({saved.path}), revision {saved.revision}.")
+
+
+def _consolidate(memory: Memory, session: str, apply: bool) -> str:
+    if not (apply and memory.config.llm.provider):
+        return overlaps.handed_over(memory, session)
+    from lorewell.llm.consolidating import consolidate
+
+    return wrapped("\n".join(consolidate(memory, session).lines()))
 
 
 def _report(memory: Memory, action: Chore, ref: str, tag: str, project: str) -> str:

@@ -107,6 +107,16 @@ class Llm:
     rerank_url: str = ""
     rerank_model: str = ""
 
+    def __post_init__(self) -> None:
+        moments = [moment.strip().lower() for moment in self.consolidate_at]
+        if not {*moments} <= {"compact", "end"}:
+            raise Invalid("llm.consolidate_at can hold compact and end")
+        object.__setattr__(self, "consolidate_at", moments)
+        if self.improve_every != "0" and duration(self.improve_every) is None:
+            raise Invalid("llm.improve_every must be a duration such as 6h or 1d, or 0")
+        if not 1 <= self.timeout_seconds <= 86_400:
+            raise Invalid("llm.timeout_seconds must be from 1 to 86400")
+
 
 @dataclass(frozen=True)
 class Tui:

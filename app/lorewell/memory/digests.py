@@ -20,7 +20,7 @@ def turns_text(events: Sequence[Event], root: str) -> str:
 
 
 def title(events: Sequence[Event]) -> str:
-    return _unlinked(one_line(_first(events, "prompt"), 70))
+    return unlinked(one_line(_first(events, "prompt"), 70))
 
 
 def description(events: Sequence[Event], root: str) -> str:
@@ -28,7 +28,7 @@ def description(events: Sequence[Event], root: str) -> str:
     changed = _paths(events, ("edited", "wrote"), root)
     parts = [one_line(_first(events[::-1], "answer") or _first(events[::-1], "prompt"), 220)]
     parts += [f"Changed {_some(changed, 4)}."] if changed else []
-    return _unlinked(one_line(" ".join(parts), 380))
+    return unlinked(one_line(" ".join(parts), 380))
 
 
 def handoff_text(events: Sequence[Event], root: str) -> str:
@@ -53,7 +53,7 @@ def handoff_text(events: Sequence[Event], root: str) -> str:
         lines.append(f"Committed: {_some(dict.fromkeys(commits), 3)}")
     if not lines and (read := _paths(events[::-1], ("read",), root)):
         lines.append(f"Read: {_some(map(_code, read), 8)}")
-    return "".join(f"- {_inert(line)}\n" for line in lines)
+    return "".join(f"- {inert(line)}\n" for line in lines)
 
 
 def relative(path: str, root: str) -> str:
@@ -75,7 +75,7 @@ def _turn_text(turn: list[Event], root: str) -> str:
     clock = datetime.fromtimestamp(turn[0].time, UTC).strftime("%H:%M")
     is_brief = len(prompt) <= _HEADING_CHARS and "\n" not in prompt
     name = (prompt if is_brief else "Request") if prompt else "Continued"
-    parts = [f"## {clock} {_inert(name)}"] + ([] if is_brief else [_quote(prompt)])
+    parts = [f"## {clock} {inert(name)}"] + ([] if is_brief else [_quote(prompt)])
     lines = []
     changed = _paths(turn, ("edited", "wrote"), root)
     read = [path for path in _paths(turn, ("read",), root) if path not in changed]
@@ -96,7 +96,7 @@ def _step(event: Event) -> str:
         return f"- Ran {_code(one_line(event.text, 200))}"
     if event.kind == "failure":
         return f"- Failed: {_failure(event, 400)}"
-    return f"- Committed {_inert(_commit(event))}" if event.kind == "commit" else ""
+    return f"- Committed {inert(_commit(event))}" if event.kind == "commit" else ""
 
 
 def _failure(event: Event, most: int) -> str:
@@ -132,15 +132,15 @@ def _quote(text: str) -> str:
     lines, fenced = [], False
     for line in shortened(text, _PAGE_TEXT_CHARS).splitlines():
         fenced ^= line.lstrip().startswith("```")
-        lines.append(f"> {line if fenced else _inert(line)}".rstrip())
+        lines.append(f"> {line if fenced else inert(line)}".rstrip())
     return "\n".join(lines)
 
 
-def _unlinked(text: str) -> str:
+def unlinked(text: str) -> str:
     """For a header, where a link counts and cannot be escaped."""
     return re.sub(r"\[{2,}+|\]{2,}+", "", text).replace("](", "] (")
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Outside code, links and HTML are escaped: they were not written for this wiki."""
     return _CODE_OR_PROSE.sub(lambda part: part[1] or _MARKUP.sub(r"\\", part[0]), text)

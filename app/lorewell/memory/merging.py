@@ -63,7 +63,7 @@ def merge(
         if len(paths) < 2:
             raise Invalid("Name at least two different pages to merge.")
         expected = {refs.resolve(memory, ref): seen for ref, seen in (revisions or {}).items()}
-        _check_live(memory, paths)
+        check_live(memory, paths)
         first, *others = (checked_page(draft, path, expected.get(path, "")) for path in paths)
         if body is not None and not body.strip():
             raise Invalid("The merged body is empty. Leave it out to join the pages' own.")
@@ -88,7 +88,7 @@ def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receip
         paths = refs.resolve(memory, winner), refs.resolve(memory, loser)
         if paths[0] == paths[1]:
             raise Invalid("The winner and the loser are one page. Name two.")
-        _check_live(memory, paths)
+        check_live(memory, paths)
         for path, other in (paths, paths[::-1]):
             _drop_contradiction(memory, draft, path, other)
         supersede(memory, draft, *paths)
@@ -129,7 +129,7 @@ def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Sugges
     ]
 
 
-def _check_live(memory: Memory, paths: Sequence[str]) -> None:
+def check_live(memory: Memory, paths: Sequence[str]) -> None:
     """The first page stands in for the others, so all who read them must be able to read it."""
     scopes = memory.scopes
     for path in paths:

@@ -3,13 +3,14 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from lorewell.memory import file_globs, refs
 from lorewell.memory.core import Memory
 from lorewell.memory.digests import relative
+from lorewell.memory.finding import Hit
 from lorewell.memory.injections import Given
 from lorewell.memory.presenting import MAX_HOOK_BYTES, WHOLE_BODY_CHARS, Budget, entry_text, heading
 from lorewell.memory.reach import Reach, filter_for
@@ -51,13 +52,17 @@ class Told:
 
 
 def for_prompt(
-    memory: Memory, prompt: str, without: frozenset[str] = frozenset()
+    memory: Memory,
+    prompt: str,
+    without: frozenset[str] = frozenset(),
+    advisor: Callable[[Memory, str, list[Hit]], list[Hit]] | None = None,
 ) -> list[Recalled]:
     """The pages that it names, whatever else holds, then those that pass the relevance gate."""
     named = _named(memory, prompt[:_MAX_PROMPT_CHARS])
     if len(named) >= MAX_RECALLED or not memory.config.recall.prompts:
         return named
     hits = relevant(memory, prompt, without | {page.given.entry.path for page in named})
+    hits = advisor(memory, prompt, hits) if advisor and hits else hits
     found = [
         Recalled(Given(hit.entry, "prompt", "it bears on the prompt"), hit.body, hit.passage)
         for hit in hits

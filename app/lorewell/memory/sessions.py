@@ -52,6 +52,10 @@ class Session:
     handed: int  # the last event that a handoff covers
 
 
+_COLUMNS = ", ".join(field.name for field in fields(Session))
+_IS_FLAG = [field.type is bool for field in fields(Session)]
+
+
 @dataclass(frozen=True)
 class Event:
     """`text` is a prompt, an answer, a path, a command or a commit's subject."""
@@ -72,8 +76,7 @@ def select(
     memory: Memory, test: str = "1", *values: object, limit: int = -1, hidden: bool = False
 ) -> list[Session]:
     """Most lately active first. `hidden` takes in those that the caller may not see."""
-    columns = ", ".join(field.name for field in fields(Session))
-    sql = f"SELECT {columns} FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
+    sql = f"SELECT {_COLUMNS} FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
     found = []
     for row in database(memory).rows(sql, values):
         session = _session(row)
@@ -183,7 +186,5 @@ def acting_as(memory: Memory, session: Session) -> Memory:
 
 
 def _session(row: Any) -> Session:
-    values: Any = (
-        bool(v) if f.type is bool else v for f, v in zip(fields(Session), row, strict=True)
-    )
+    values: Any = (bool(v) if is_flag else v for is_flag, v in zip(_IS_FLAG, row, strict=True))
     return Session(*values)

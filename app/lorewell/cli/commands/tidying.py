@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.output import Json, Reason, Ref, report, table
-from lorewell.memory import keywords, merging, similar
+from lorewell.cli.output import Json, Reason, Ref, Yes, confirm, report, table, tell
+from lorewell.memory import keywords, merging, reading, similar
+from lorewell.memory.core import Memory
+from lorewell.memory.editing import Stale
 from lorewell.memory.reach import Reach
 
 app = typer.Typer()
@@ -49,6 +51,8 @@ def merge(
     suggest: Annotated[bool, typer.Option("--suggest", help="List what could be merged.")] = False,
     project: Annotated[str, typer.Option(help="Suggest only in this project.")] = "",
     tag: Annotated[str, typer.Option(help="Suggest only with this tag.")] = "",
+    llm: Annotated[bool, typer.Option("--llm", help="Have the LLM write the text.")] = False,
+    yes: Yes = False,
     reason: Reason = "",
     as_json: Json = False,
 ) -> None:
@@ -57,6 +61,8 @@ def merge(
         raise typer.BadParameter("--suggest, --project and --tag take no pages.")
     if revisions and len(revisions) != len(refs or ()):
         raise typer.BadParameter("Give one --revision for each page, in the same order.")
+    if llm and (body is not None or not refs):
+        raise typer.BadParameter("--llm takes the pages to merge, and no --body.")
     body, memory = body and text_or_stdin(body), open_memory()
     if not refs:
         found = merging.suggestions(memory, project, tag)
@@ -66,8 +72,33 @@ def merge(
         report(as_json, {"suggestions": found}, lines or "Nothing to merge.")
         return
     seen = dict(zip(refs, revisions or (), strict=False))
+    if llm:
+        _merge_by_llm(memory, refs, seen, title, reason, yes, as_json)
+        return
     saved = merging.merge(memory, refs, title=title, body=body, revisions=seen, reason=reason)
     report(as_json, saved, f"Merged into {saved.path}, revision {saved.revision}")
+    wake_service(memory)
+
+
+def _merge_by_llm(
+    memory: Memory,
+    refs: list[str],
+    seen: dict[str, str],
+    title: str,
+    reason: str,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    from lorewell.llm import summaries
+
+    for ref, revision in seen.items():
+        if (page := reading.show(memory, ref).page).revision != revision.strip().lower():
+            raise Stale(page.path, page.revision)
+    summary = summaries.merge_summary(memory, refs)
+    tell(summary.body)
+    confirm("Merge the pages with this text?", yes)
+    learned = summaries.merge_with(memory, summary, title, reason)
+    report(as_json, learned, learned.lines())
     wake_service(memory)
 
 

@@ -70,14 +70,21 @@ def run_lint(
     project: Project = "",
     summary: Annotated[bool, typer.Option("--summary", help="Only count each rule.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Fix what takes no judgement.")] = False,
+    llm: Annotated[bool, typer.Option("--llm", help="Have the LLM seek contradictions.")] = False,
     as_json: Json = False,
 ) -> None:
     """List what is broken, stale, repeated or contradictory."""
     memory = open_memory()
+    judged = []
+    if llm:
+        from lorewell.llm import contradictions
+
+        judged = contradictions.check(memory, project)
     findings = lint.lint(memory, project)
     fixed = lint.fix(memory, findings) if fix else []
     if fixed:
         findings = lint.lint(memory, project)
+    findings += judged
     counts = lint.summary(findings)
     lines = [f"{f.path}: fixed {f.rule}: {f.fix.description}" for f in fixed if f.fix]
     lines += (

@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll
 
 from lorewell.tui.settings.agents import Agents
+from lorewell.tui.settings.llm import Llm, LlmCalls
 from lorewell.tui.settings.memory import Projects, Switches
 from lorewell.tui.settings.profiles import Profiles
 from lorewell.tui.settings.search import Appearance, Search
@@ -12,7 +13,7 @@ from lorewell.tui.view import View
 
 SECTIONS: tuple[tuple[type[Section], ...], ...] = (
     (Switches, Search, Appearance, Projects),
-    (Profiles, Agents),
+    (Profiles, Agents, Llm, LlmCalls),
 )
 
 

@@ -1,0 +1,1 @@
+"""The optional LLM. Every request passes through `gate`, which checks consent and the cap."""

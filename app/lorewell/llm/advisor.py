@@ -1,0 +1,127 @@
+"""Lets a model order, or also thin, what search found. Any failure leaves the ordinary order."""
+
+import hashlib
+import logging
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lorewell.llm import consent, destinations, ledger
+from lorewell.llm.destinations import Destination
+from lorewell.llm.exchange import within
+from lorewell.memory import refs
+from lorewell.memory.core import Memory
+from lorewell.memory.finding import MAX_HITS, Hit, Results, search
+from lorewell.memory.reach import Reach
+from lorewell_indexer.errors import Invalid, LorewellError
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.paths import fold, stem
+
+log = logging.getLogger(__name__)
+PURPOSE = "advice"
+MAX_CANDIDATES = 30
+# The prompt hook gives up after a second, and would then recall nothing at all.
+_PROMPT_SECONDS = 0.7
+_FAILURES, _REST_SECONDS = 3, 300
+_KEPT_ANSWERS = 64
+_answers: dict[str, list[float]] = {}  # so that the pages of one search agree, and cost one call
+
+
+def advised_search(
+    memory: Memory, query: str | Query, reach: Reach, limit: int, offset: int = 0
+) -> tuple[Results, bool]:
+    """Also says whether the advice was taken."""
+    is_valid = limit >= 1 and offset >= 0 and limit + offset <= MAX_HITS
+    if not is_valid:
+        return search(memory, query, reach, limit, offset), False
+    results = search(memory, query, reach, min(MAX_HITS, MAX_CANDIDATES + limit + offset))
+    text = query if isinstance(query, str) else query.text
+    hits = advise(memory, text, results.hits, asks=not offset)
+    ordered = results.hits if hits is None else hits
+    return replace(results, hits=ordered[offset : offset + limit]), hits is not None
+
+
+def for_prompt(memory: Memory, prompt: str, hits: list[Hit]) -> list[Hit]:
+    advised = advise(memory, prompt, hits, hurried=True)
+    return hits if advised is None else advised
+
+
+def advise(
+    memory: Memory, text: str, hits: Sequence[Hit], asks: bool = True, hurried: bool = False
+) -> list[Hit] | None:
+    """Pinned and named pages keep their places, as do those that may not be sent."""
+    config = memory.config.llm
+    try:
+        place = destination(memory)
+        allowed = consent.consents(memory, place)
+        if not text.strip() or fold(consent.current_project(memory)) not in allowed:
+            return None
+        places = [
+            at
+            for at, hit in enumerate(hits[:MAX_CANDIDATES])
+            if fold(consent.project_of(memory, hit.entry.path)) in allowed
+            and not (hit.entry.pinned or _is_named(memory, text, hit))
+        ]
+        if len(places) < (1 if config.advisor == "select" else 2):
+            return None
+        grades = _grades(memory, place, text, [hits[at] for at in places], asks, hurried)
+    except (LorewellError, OSError) as error:
+        log.info("The advisor was passed over: %s", error)
+        return None
+    if grades is None:
+        return None
+    ranked = sorted(zip(grades, places, strict=True), key=lambda pair: -pair[0])
+    kept = (hits[at] for grade, at in ranked if grade > 0 or config.advisor == "rank")
+    arranged = (next(kept, None) if at in places else hit for at, hit in enumerate(hits))
+    return [hit for hit in arranged if hit]
+
+
+def destination(memory: Memory) -> Destination:
+    place = destinations.reranker(memory.config.llm) or destinations.chat(memory.config.llm)
+    if place.provider == "command":
+        raise Invalid("A command starts too slowly to advise. Set llm.rerank_url, or an endpoint.")
+    return place
+
+
+def _grades(
+    memory: Memory, place: Destination, text: str, hits: list[Hit], asks: bool, hurried: bool
+) -> list[float] | None:
+    seen = repr((place, text, [(hit.entry.path, hit.entry.revision) for hit in hits]))
+    key = hashlib.sha256(seen.encode()).hexdigest()
+    if key in _answers or not asks or _is_resting(memory):
+        return _answers.get(key)
+    seconds = memory.config.llm.advisor_deadline_ms / 1000
+    if hurried:
+        seconds = min(seconds, _PROMPT_SECONDS)
+    else:  # Loading an SDK takes longer than the deadline, and only a hook cannot wait for it.
+        from lorewell.llm.gate import Gate
+
+        Gate(memory, [], place).prepare()
+    deadline = time.monotonic() + seconds
+
+    def ask() -> list[float]:
+        from lorewell.llm.grading import grade
+
+        return grade(memory, place, PURPOSE, text, hits, deadline)
+
+    grades = within(seconds, ask)
+    if len(_answers) >= _KEPT_ANSWERS:
+        _answers.clear()
+    _answers[key] = grades
+    return grades
+
+
+def _is_resting(memory: Memory) -> bool:
+    """An advisor that keeps failing would only cost every search its deadline, and tokens."""
+    latest = ledger.calls(memory, _FAILURES, PURPOSE)
+    has_failed = len(latest) == _FAILURES and all(call.outcome != "ok" for call in latest)
+    return has_failed and math.isclose(memory.now(), latest[0].time, abs_tol=_REST_SECONDS)
+
+
+def _is_named(memory: Memory, text: str, hit: Hit) -> bool:
+    entry, asked = hit.entry, fold(text.strip().strip('"'))
+    names = {fold(n) for n in (entry.title, stem(entry.path), *entry.fields.aliases)}
+    marks = [fold(entry.path), fold(entry.fields.text("id")), *(f"[[{name}" for name in names)]
+    is_mentioned = any(mark and mark in asked for mark in marks)
+    return asked in names or is_mentioned or refs.find(memory, text[:300]) == entry.path

@@ -1,0 +1,132 @@
+"""What the user has agreed to send, and where. It is local: no sync or clone can bring it."""
+
+import json
+from dataclasses import dataclass
+
+from lorewell.llm import destinations
+from lorewell.llm.destinations import Destination
+from lorewell.llm.errors import NotAllowed
+from lorewell.memory.core import Memory
+from lorewell.memory.filing import own_project
+from lorewell.memory.reach import known_project
+from lorewell_indexer.database import Database
+from lorewell_indexer.errors import Refused
+from lorewell_indexer.wiki.paths import fold
+
+GLOBAL = ""  # stands for all that is in no project
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS llm_consents (
+    project TEXT, provider TEXT, origin TEXT, ties TEXT, time REAL, PRIMARY KEY (project, provider)
+)
+"""
+
+
+@dataclass(frozen=True)
+class Consent:
+    project: str
+    provider: str
+    origin: str
+    time: float
+
+
+def label(project: str) -> str:
+    return f"project {project}" if project else "global and unfiled pages"
+
+
+def project_of(memory: Memory, path: str) -> str:
+    scope = memory.scopes.place(path).scope
+    return scope.project if scope else GLOBAL
+
+
+def current_project(memory: Memory) -> str:
+    return memory.project.project if memory.project else GLOBAL
+
+
+def chosen_project(memory: Memory, name: str = "") -> str:
+    """The named project or else the caller's, which is made if it has no page yet."""
+    if name and memory.scopes.project(name):
+        return known_project(memory, name).project
+    with memory.change("Start a project") as draft:
+        scope = own_project(memory, draft)
+        if name and fold(name) != fold(scope.project if scope else GLOBAL):
+            return known_project(memory, name).project
+    return scope.project if scope else GLOBAL
+
+
+def disclosure(memory: Memory, project: str) -> str:
+    """What the user is shown before agreeing."""
+    config = memory.config.llm
+    lines = [f"For {label(project)}, Lorewell will send text to:"]
+    for place in destinations.required(config):
+        lines.append(f"  {place}")
+        if place.provider == "command":
+            lines.append("    which passes it to the service that this program is signed in to")
+        else:
+            lines.append(f"    with the key in ${place.key_variable}, if that is set")
+        if place.url.startswith("http:") and not place.is_loopback:
+            lines.append("    over a connection that is not encrypted")
+    unasked = [f"sessions at {moment}" for moment in config.consolidate_at]
+    unasked += [f"finished sessions every {config.improve_every}"] * (config.improve_every != "0")
+    unasked += ["searches, prompts and the pages that they find"] * (config.advisor != "off")
+    return "\n".join(
+        [
+            *lines,
+            "What goes there, with secrets redacted first:",
+            "  sessions: prompts, answers, commands, errors, commit subjects and file names",
+            "  pages: titles, paths, tags and text",
+            "  search queries, and for `bootstrap --llm` the repository's documents and log",
+            f"Sent without a command: {'; '.join(unasked) or 'nothing, as the settings stand'}.",
+            f"At most {config.daily_tokens:,} tokens a day. `lorewell llm revoke` ends this.",
+        ]
+    )
+
+
+def allow(memory: Memory, project: str) -> list[Consent]:
+    """For the destinations in `memory.config`, which are those that `disclosure` showed."""
+    if memory.caller.kind != "person":
+        raise Refused("Only a person can allow this, with `lorewell llm allow` or in the app.")
+    config, ties = memory.config.llm, json.dumps(sorted(_ties(memory, project)))
+    places = destinations.required(config)
+    given = [Consent(fold(project), p.provider, p.origin, memory.now()) for p in places]
+    with _database(memory).transaction() as db:
+        db.execute("DELETE FROM llm_consents WHERE project = ?", [fold(project)])
+        rows = [(c.project, c.provider, c.origin, ties, c.time) for c in given]
+        db.executemany("INSERT INTO llm_consents VALUES (?, ?, ?, ?, ?)", rows)
+    return given
+
+
+def revoke(memory: Memory, project: str | None) -> list[str]:
+    """For every project with None. Returns those that had consent."""
+    sql = "DELETE FROM llm_consents WHERE ?1 IS NULL OR project = ?1 RETURNING project"
+    return sorted({row[0] for row in _database(memory).rows(sql, [project and fold(project)])})
+
+
+def consents(memory: Memory, place: Destination) -> dict[str, Consent]:
+    """Those in force, by folded project name."""
+    sql = "SELECT project, ties, time FROM llm_consents WHERE provider = ? AND origin = ?"
+    found = {}
+    for project, ties, time in _database(memory).rows(sql, [place.provider, place.origin]):
+        # A name can pass to another repository, which nobody has agreed to.
+        if not (then := json.loads(ties)) or not _ties(memory, project).isdisjoint(then):
+            found[project] = Consent(project, place.provider, place.origin, time)
+    return found
+
+
+def require(memory: Memory, place: Destination, projects: set[str]) -> None:
+    given = consents(memory, place)
+    for project in sorted(projects):
+        if fold(project) not in given:
+            flag = f"--project {project}" if project else "--global"
+            raise NotAllowed(
+                f"Nothing was sent: {place.origin} is not allowed for {label(project)}. "
+                f"See what would go there with `lorewell llm allow {flag}`."
+            )
+
+
+def _ties(memory: Memory, project: str) -> set[str]:
+    scope = memory.scopes.project(project) if project else None
+    return {*scope.fields.each("remotes"), *scope.fields.each("folders")} if scope else set()
+
+
+def _database(memory: Memory) -> Database:
+    return memory.wiki.state.using(_SCHEMA)

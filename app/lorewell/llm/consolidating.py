@@ -1,0 +1,155 @@
+"""Turns sessions into pages. No event is consolidated twice, whatever crashes or races."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from lorewell.llm import consent, destinations, grounding, lessons, queue
+from lorewell.llm.errors import BadAnswer, NotAllowed, Unavailable
+from lorewell.llm.gate import Gate
+from lorewell.llm.learning import Evidence, Learned, learn
+from lorewell.llm.lessons import Lesson, Lessons
+from lorewell.memory import digests, session_ends, session_pages, sessions
+from lorewell.memory.core import AlreadyDone, Memory
+from lorewell.memory.filing import ScopeChoice
+from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.liveness import is_over
+from lorewell.memory.overlaps import chosen_session
+from lorewell.memory.sessions import Event, Session
+from lorewell.memory.switches import is_on_in
+from lorewell_indexer.errors import Invalid, LorewellError
+from lorewell_indexer.locks import Busy, locked
+from lorewell_indexer.wiki.paths import fold
+
+_PART_CHARS = 10_000
+# The most that a digest shows of an event.
+_SHOWN_CHARS = {"prompt": 2000, "answer": 2000, "failure": 600}
+_OTHER_CHARS = 100
+
+
+def consolidate(memory: Memory, session: str = "", instructions: str = "") -> Learned:
+    """By default the running session, or else the latest here. A passing failure is queued."""
+    destinations.chat(memory.config.llm)
+    chosen = chosen_session(memory, session)
+    with turn(memory):
+        try:
+            return run(memory, chosen, instructions)
+        except Unavailable as error:
+            queue.retry(memory, chosen.id, str(error), error.retry_after or 0)
+            queue.update(memory, chosen.id, instructions=memory.redact(instructions))
+            error.args = (f"{error} The session is queued, and the service will try again.",)
+            raise
+
+
+def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
+    """The finished sessions that have not been reviewed: here or, with `all`, wherever allowed."""
+    if limit < 1:
+        raise Invalid("The limit is 1 or more.")
+    if not all:
+        Gate(memory, [consent.current_project(memory)])
+    waiting = [s for s in unreviewed(memory) if all or sessions.is_here(memory, s)]
+    learned = Learned()
+    with turn(memory):
+        for session in waiting[:limit]:
+            try:
+                learned.include(run(memory, session))
+            except NotAllowed:  # Once written up, it turned out to be another project's.
+                continue
+            except LorewellError as error:
+                learned.failures.append(f"Session {session_pages.short_id(session.id)}: {error}")
+                if not isinstance(error, BadAnswer):
+                    break
+                # Or each review would pay for the same failure.
+                queue.retry(memory, session.id, str(error), 0, most=1)
+    return learned
+
+
+def unreviewed(memory: Memory) -> list[Session]:
+    """Finished, in a project that is allowed, and not given up on. Oldest first."""
+    allowed = consent.consents(memory, destinations.chat(memory.config.llm))
+    jobs, found = queue.jobs(memory), []
+    for session in reversed(sessions.select(memory, "latest > 0")):
+        job = jobs.get(session.id) or queue.Job(session.id)
+        is_due = session.latest > job.done and job.state != "failed"
+        if is_due and fold(session.project) in allowed and is_over(session, memory.now()):
+            found.append(session)
+    return [s for s in found if is_on_in(memory, memory.scopes.project(s.project))]
+
+
+@contextlib.contextmanager
+def turn(memory: Memory, wait: float = 180) -> Iterator[None]:
+    """One consolidation at a time in a wiki, so that each sees the pages of the last."""
+    memory.wiki.local.mkdir(parents=True, exist_ok=True)
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(locked(memory.wiki.local / "llm.lock", wait))
+        except Busy:
+            raise Busy("Another consolidation is running. Try again when it is done.") from None
+        yield
+
+
+def run(memory: Memory, session: Session, instructions: str = "") -> Learned:
+    """Call it within `turn`."""
+    memory.check_writable()
+    session_ends.settle(memory, session.id)
+    session = sessions.get(memory, session.id) or session
+    gate = Gate(sessions.acting_as(memory, session), [session.project])
+    style, learned = lessons.style_for(gate, instructions), Learned()
+    try:
+        while part := _part(_fresh(memory, session)):
+            learned.include(_consolidate_part(gate, session, part, style))
+            learned.sessions = [session.id]
+    except LorewellError as error:
+        if learned.changes:
+            error.args = (f"{error} Its earlier turns are saved: see `lorewell history`.",)
+        raise
+    queue.close(memory, session.id)
+    return learned
+
+
+def _consolidate_part(gate: Gate, session: Session, part: list[Event], style: str) -> Learned:
+    memory, root = gate.memory, session_pages.root_of(gate.memory, session)
+    if kept := queue.kept_answer(memory, session.id):
+        upto, found, dropped = kept[0], Lessons.model_validate_json(kept[1]).lessons, 0
+    else:
+        upto, source = part[-1].id, digests.turns_text(part, root)
+        found, dropped = lessons.draw(gate, "consolidate", source, style)
+        queue.keep_answer(memory, session.id, upto, Lessons(lessons=found).model_dump_json())
+    writer = gate.writer(f"consolidate/{session.id}/{upto}")
+    scope: ScopeChoice = "" if session.project else "persona" if session.persona else "global"
+    name = session_pages.short_id(session.id)
+    cited = [(lesson, _evidence(memory, session, part, lesson)) for lesson in found]
+    try:
+        learned = learn(writer, f"Consolidate session {name}", cited, scope)
+    except AlreadyDone:
+        learned = Learned()
+    queue.advance(memory, session.id, upto)
+    learned.dropped += dropped
+    return learned
+
+
+def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: Lesson) -> Evidence:
+    quoted = (e for e in part if grounding.quotes(f"{e.text} {e.detail}", lesson.evidence))
+    event = next(quoted, None)
+    what = f"the {event.kind} at {stamp_of(event.time)} in " if event else ""
+    pages = session_pages.pages_of(memory, session.id)
+    holding = (p for p in pages if p.fields.number("captured", 0) >= (event or part[0]).id)
+    page = next(holding, None)
+    note = f"From {what}{session.agent} session {session_pages.short_id(session.id)}"
+    return Evidence(note, page.path if page else "")
+
+
+def _fresh(memory: Memory, session: Session) -> list[Event]:
+    """A running session's newer events wait, or each would get a call of its own."""
+    events = sessions.events(memory, session.id, queue.get(memory, session.id).done)
+    return [event for event in events if event.id <= session.latest]
+
+
+def _part(events: list[Event]) -> list[Event]:
+    """As many as suit one request, ending with a whole turn where they hold one."""
+    size, turn_start = 0, 0
+    for at, event in enumerate(events):
+        turn_start = at if event.kind == "prompt" else turn_start
+        size += min(len(event.text) + len(event.detail), _SHOWN_CHARS.get(event.kind, _OTHER_CHARS))
+        if size > _PART_CHARS:
+            return events[: turn_start or at]
+    return events

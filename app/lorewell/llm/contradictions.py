@@ -1,0 +1,75 @@
+"""Has a model read pairs of similar pages for claims that cannot both hold. It changes nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import Field
+
+from lorewell.llm import consent, grounding
+from lorewell.llm.gate import Answer, Gate
+from lorewell.memory import reading
+from lorewell.memory.core import Memory
+from lorewell.memory.finding import list_pages
+from lorewell.memory.lint import Finding
+from lorewell.memory.presenting import one_line
+from lorewell.memory.reach import Reach, known_project
+from lorewell.memory.similar import similar
+from lorewell_indexer.wiki.page import Entry
+
+RULE = "llm-contradiction"
+_NEWEST, _NEIGHBOURS, _MAX_PAIRS, _PAIRS_AT_ONCE = 30, 2, 24, 6
+_PAGE_CHARS = 1000
+_TASK = (
+    "Each of `pairs` has two notes. List only the pairs whose claims cannot both be true. For "
+    "each, copy the clashing words exactly from `first` and from `second`, and give a `reason`."
+)
+Pair = tuple[Entry, Entry]
+
+
+class Clash(Answer):
+    pair: int
+    first: str
+    second: str
+    reason: str = Field(min_length=3, max_length=500)
+
+
+class Clashes(Answer):
+    contradictions: list[Clash] = Field(max_length=20)
+
+
+def contradiction(memory: Memory, ref: str, other: str) -> str:
+    """Why two pages cannot both hold, or nothing."""
+    pair = reading.show(memory, ref).page, reading.show(memory, other).page
+    gate = Gate.for_pages(memory, (page.path for page in pair))
+    return next((reason for _, reason in _judged(gate, [pair])), "")
+
+
+def check(memory: Memory, project: str = "") -> list[Finding]:
+    """Compares a project's most lately changed pages with their nearest."""
+    name = known_project(memory, project).project if project else consent.current_project(memory)
+    gate, reach = Gate(memory, [name]), Reach(project=name, unfiled=False, sessions=False)
+    scored: dict[frozenset[str], tuple[float, Pair]] = {}
+    for entry in list_pages(memory, reach, _NEWEST):
+        for near in (
+            similar(memory, entry.path, _NEIGHBOURS, reach) if gate.covers(entry.path) else ()
+        ):
+            if gate.covers(near.entry.path):
+                paths = frozenset((entry.path, near.entry.path))
+                scored.setdefault(paths, (near.score, (entry, near.entry)))
+    pairs = [pair for _, pair in sorted(scored.values(), key=lambda s: -s[0])][:_MAX_PAIRS]
+    return [
+        Finding(one.path, RULE, f"A model finds it at odds with {other.path}: {why}", other.path)
+        for at in range(0, len(pairs), _PAIRS_AT_ONCE)
+        for (one, other), why in _judged(gate, pairs[at : at + _PAIRS_AT_ONCE])
+    ]
+
+
+def _judged(gate: Gate, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, str]]:
+    bodies = gate.memory.lookup.bodies(entry.path for pair in pairs for entry in pair)
+    shown = [[gate.page(e, bodies.get(e.path, ""), _PAGE_CHARS) for e in pair] for pair in pairs]
+    data = {"pairs": [{"pair": n, "first": a, "second": b} for n, (a, b) in enumerate(shown)]}
+    clashes = {c.pair: c for c in gate.ask("contradictions", _TASK, data, Clashes).contradictions}
+    for number, pages in enumerate(shown):
+        if (clash := clashes.get(number)) and clash.first != clash.second:
+            cited = zip(pages, (clash.first, clash.second), strict=True)
+            if all(grounding.quotes(f"{p['title']}\n{p['text']}", words) for p, words in cited):
+                yield pairs[number], one_line(clash.reason, 300)

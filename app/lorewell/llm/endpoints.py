@@ -1,0 +1,142 @@
+"""The HTTP providers. Their SDKs are imported only when one is used."""
+
+import contextlib
+import importlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from lorewell.llm.destinations import Destination
+from lorewell.llm.errors import BadAnswer, NotReady, Rejected, Unavailable
+from lorewell.llm.exchange import Reply, Request, counted, late
+
+_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+_PASSING = (408, 409, 425, 429)
+_MAX_RETRY_AFTER = 86_400
+
+
+def library(place: Destination) -> Any:
+    name = "httpx2" if place.provider == "rerank" else place.provider
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise NotReady(
+            f"The {place.provider} provider needs the `llm` extra. Install Lorewell with it: "
+            "in its checkout, `pip install '.[llm]'`."
+        ) from None
+
+
+def send(place: Destination, key: str, request: Request) -> Reply:
+    call = {"openai": _openai, "anthropic": _anthropic, "rerank": _rerank}[place.provider]
+    try:
+        return call(library(place), place, key, request)
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        # The SDKs hand over whatever came with a 200, be it a proxy's HTML page.
+        raise BadAnswer(f"was not in the form of the {place.provider} API") from None
+
+
+def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
+    # OpenAI's newer models refuse the old name, and other servers know only that one.
+    limit = "max_completion_tokens" if place.is_official else "max_tokens"
+    options: dict[str, Any] = {limit: request.max_tokens}
+    if request.schema:
+        form = {"name": "answer", "schema": request.schema}
+        options["response_format"] = {"type": "json_schema", "json_schema": form}
+    messages = [
+        {"role": "system", "content": request.system},
+        {"role": "user", "content": request.text},
+    ]
+    with _client(sdk, sdk.OpenAI, place, _bearer(key), request.seconds) as client:
+        answer = client.chat.completions.create(model=place.model, messages=messages, **options)
+    choice, usage = answer.choices[0], answer.usage
+    tokens = counted(usage.prompt_tokens, usage.completion_tokens) if usage else 0
+    return Reply("".join([choice.message.content or ""]), tokens, choice.finish_reason == "length")
+
+
+def _anthropic(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
+    headers = {"x-api-key": key} if key else {}
+    with _client(sdk, sdk.Anthropic, place, headers, request.seconds) as client:
+        answer = client.messages.create(
+            model=place.model,
+            max_tokens=request.max_tokens,
+            system=request.system,
+            messages=[{"role": "user", "content": request.text}],
+        )
+    text = "".join(block.text for block in answer.content if block.type == "text")
+    tokens = counted(answer.usage.input_tokens, answer.usage.output_tokens) if answer.usage else 0
+    return Reply(text, tokens, answer.stop_reason == "max_tokens")
+
+
+def _rerank(http: Any, place: Destination, key: str, request: Request) -> Reply:
+    """The form that llama.cpp, vLLM, Jina and Cohere share."""
+    body = json.loads(request.text) | ({"model": place.model} if place.model else {})
+    try:
+        with _transport(http.Client, place, _bearer(key)) as client:
+            response = client.post(place.url, json=body, timeout=request.seconds)
+    except http.TimeoutException:
+        raise late(request.seconds) from None
+    except http.HTTPError:
+        raise _unreachable(place) from None
+    if not response.is_success:
+        raise _refusal(place, response)
+    return Reply(response.text)
+
+
+@contextlib.contextmanager
+def _client(
+    sdk: Any, kind: Any, place: Destination, credentials: dict[str, str], seconds: float
+) -> Iterator[Any]:
+    """The SDK retries nothing, as each try has to pass the cap."""
+    with _transport(sdk.DefaultHttpxClient, place, credentials) as http:
+        try:
+            yield kind(
+                api_key="none", base_url=place.url, timeout=seconds, max_retries=0, http_client=http
+            )
+        except sdk.APITimeoutError:
+            raise late(seconds) from None
+        except sdk.APIConnectionError:
+            raise _unreachable(place) from None
+        except sdk.APIStatusError as error:
+            raise _refusal(place, error.response) from None
+        except sdk.APIError:
+            raise BadAnswer("could not be read") from None
+
+
+def _transport(kind: Any, place: Destination, credentials: dict[str, str]) -> Any:
+    """Consent is for one origin, so no redirect is followed."""
+
+    def own_headers(request: Any) -> None:
+        # The SDKs add headers from this process's environment, which may not be the caller's.
+        for name in set(request.headers) - {*_HEADERS, "anthropic-version"}:
+            if not name.startswith("x-stainless-raw"):
+                del request.headers[name]
+        request.headers.update(credentials)
+
+    hooks = {"request": [own_headers]}
+    # Loading the trusted certificates takes longer than a local model's answer.
+    plain = {"verify": False} if place.url.startswith("http:") and place.is_loopback else {}
+    return kind(follow_redirects=False, trust_env=not place.is_loopback, event_hooks=hooks, **plain)
+
+
+def _bearer(key: str) -> dict[str, str]:
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+def _unreachable(place: Destination) -> Unavailable:
+    return Unavailable(f"{place.origin} cannot be reached. Check that it is up, and the URL.")
+
+
+def _refusal(place: Destination, response: Any) -> Exception:
+    status = response.status_code
+    cause = f"{place.origin} answered {status}"
+    if status in _PASSING or status >= 500:
+        wait = response.headers.get("retry-after", "").partition(".")[0]
+        seconds = min(int(wait[:9]), _MAX_RETRY_AFTER) if wait.isdecimal() else None
+        return Unavailable(f"{cause}: it is busy, or over its limit. Try again later.", seconds)
+    if status in (401, 403):  # These quote the key.
+        return Rejected(f"{cause}. Check the key in ${place.key_variable}.", status)
+    if status < 400:
+        return Rejected(f"{cause}, a redirect. Set up the URL that it leads to.", status)
+    return Rejected(
+        f"{cause}. Check the URL and the model. It said: {response.text[:4000]}", status
+    )

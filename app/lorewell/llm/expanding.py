@@ -1,0 +1,51 @@
+"""Searches for a query in other words too."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from pydantic import Field
+
+from lorewell.llm import consent
+from lorewell.llm.gate import Answer, Gate
+from lorewell.memory.core import Memory
+from lorewell.memory.finding import Hit, Results, search
+from lorewell.memory.presenting import one_line
+from lorewell.memory.reach import Reach
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.paths import fold
+
+_MAX_QUERIES = 4
+_QUERY_CHARS = 1000
+_FUSION_RANK = 10
+_TASK = (
+    "Give up to four other short `queries` that would find the notes which `query` is after, in a "
+    "software team's wiki: synonyms, the technical term, an abbreviation spelled out."
+)
+
+
+class Queries(Answer):
+    queries: list[str] = Field(max_length=20)
+
+
+def expand_query(memory: Memory, query: str) -> list[str]:
+    gate = Gate(memory, [consent.current_project(memory)])
+    data = {"query": gate.clean(query, _QUERY_CHARS)}
+    given = (one_line(q, 100) for q in gate.ask("expand", _TASK, data, Queries, 1000).queries)
+    return [q for q in dict.fromkeys(given) if q and fold(q) != fold(query)][:_MAX_QUERIES]
+
+
+def widened(memory: Memory, own: Results, others: list[str], reach: Reach, limit: int) -> Results:
+    """Fused by rank. The user's own words weigh as much as all the model's together."""
+    lists = [(own, 1.0)]
+    lists += [
+        (search(memory, Query(q, literal=True), reach, limit), 1 / len(others)) for q in others
+    ]
+    scores: dict[str, float] = defaultdict(float)
+    hits: dict[str, Hit] = {}
+    for results, weight in lists:
+        for rank, hit in enumerate(results.hits):
+            scores[hit.entry.path] += weight * _FUSION_RANK / (_FUSION_RANK + rank)
+            hits.setdefault(hit.entry.path, hit)
+    best = sorted(scores, key=lambda path: -scores[path])[:limit]
+    fused = [replace(hits[p], score=scores[p], parts={"fusion": scores[p]}) for p in best]
+    return replace(own, hits=fused)

@@ -1,0 +1,31 @@
+"""Checks that what a model says comes from what it was shown."""
+
+import re
+
+from lorewell.memory.wording import wording_of
+from lorewell_indexer.wiki.paths import fold
+
+_MIN_QUOTED_WORDS = 3
+_MIN_QUOTED_CHARS = 12
+_WORD = re.compile(r"\w+")
+
+
+def quotes(source: str, quotation: str) -> bool:
+    """Word for word, whatever the punctuation, case and markup."""
+    words = _WORD.findall(fold(quotation))
+    # Some scripts put no spaces between words.
+    is_telling = len(words) >= _MIN_QUOTED_WORDS or not quotation.isascii()
+    run = " ".join(words)
+    if not is_telling or len(run.encode()) < _MIN_QUOTED_CHARS:
+        return False
+    return run in " ".join(_WORD.findall(fold(source)))
+
+
+def share(text: str, source: str) -> float:
+    """How many of the text's telling words the source has, from 0 to 1."""
+    own = _telling(text)
+    return len(own & _telling(source)) / len(own) if own else 0
+
+
+def _telling(text: str) -> set[str]:
+    return {word for line in text.splitlines() for word in wording_of("", line).words}

@@ -1,0 +1,100 @@
+"""Every call, and the daily cap. One file under the home serves all wikis and processes.
+
+It holds no text that was sent or received.
+"""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from lorewell.llm.destinations import Destination
+from lorewell.llm.errors import CapReached
+from lorewell.memory.core import Memory
+from lorewell_indexer.errors import Refused
+
+DAY = 86_400
+_KEPT_DAYS = 90
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS calls (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, wiki TEXT, project TEXT, purpose TEXT,
+    provider TEXT, origin TEXT, model TEXT, tokens INTEGER, seconds REAL, outcome TEXT
+);
+CREATE INDEX IF NOT EXISTS calls_by_time ON calls (time);
+"""
+_SPENT = "SELECT coalesce(sum(tokens), 0) FROM calls WHERE time >= ?"
+
+
+@dataclass(frozen=True)
+class Call:
+    time: float
+    project: str
+    purpose: str
+    provider: str
+    origin: str
+    model: str
+    tokens: int
+    seconds: float
+    outcome: str  # ok, invalid, late, unavailable, rejected, or sent while no answer is known
+
+
+def day_start(moment: float) -> float:
+    return moment - moment % DAY
+
+
+def reserve(memory: Memory, place: Destination, purpose: str, project: str, most: int) -> int:
+    """Count the most that a call can cost before it is made. A crash leaves that counted."""
+    now, cap = memory.now(), memory.config.llm.daily_tokens
+    with _opened(memory) as db:
+        db.execute("BEGIN IMMEDIATE")
+        used = db.execute(_SPENT, [day_start(now)]).fetchone()[0]
+        if used + most > cap:
+            raise CapReached(
+                f"Nothing was sent: this call may take {most:,} tokens, and {used:,} of the daily "
+                f"cap of {cap:,} are used. Wait for midnight UTC, or raise llm.daily_tokens."
+            )
+        db.execute("DELETE FROM calls WHERE time < ?", [now - _KEPT_DAYS * DAY])
+        row = (now, str(memory.wiki.root), project, purpose, place.provider, place.origin)
+        sql = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, 'sent')"
+        return db.execute(sql, [*row, place.model, most]).lastrowid or 0
+
+
+def settle(memory: Memory, call: int, tokens: int, seconds: float, outcome: str) -> None:
+    with _opened(memory) as db:
+        sql = "UPDATE calls SET tokens = ?, seconds = ?, outcome = ? WHERE id = ?"
+        db.execute(sql, [tokens, round(seconds, 3), outcome, call])
+
+
+def spent_today(memory: Memory) -> int:
+    if not _file(memory).exists():
+        return 0
+    with _opened(memory) as db:
+        return int(db.execute(_SPENT, [day_start(memory.now())]).fetchone()[0])
+
+
+def calls(memory: Memory, limit: int = 50, purpose: str = "") -> list[Call]:
+    """Newest first."""
+    if not _file(memory).exists():
+        return []
+    sql = """SELECT time, project, purpose, provider, origin, model, tokens, seconds, outcome
+        FROM calls WHERE ?1 IN ('', purpose) ORDER BY id DESC LIMIT ?2"""
+    with _opened(memory) as db:
+        return [Call(*row) for row in db.execute(sql, [purpose, limit])]
+
+
+def _file(memory: Memory) -> Path:
+    return memory.wiki.home / "llm.db"
+
+
+@contextlib.contextmanager
+def _opened(memory: Memory) -> Iterator[sqlite3.Connection]:
+    try:
+        with contextlib.closing(sqlite3.connect(_file(memory), 30, isolation_level=None)) as db, db:
+            db.executescript(_SCHEMA)
+            yield db
+    except sqlite3.Error as error:
+        raise Refused(
+            f"The ledger {_file(memory)} cannot be kept ({error}), and no call is made without it. "
+            "Make it writable, or remove it if it is damaged."
+        ) from None

@@ -1,0 +1,105 @@
+"""How far each session has been consolidated, and which are waiting. Hooks only add to it."""
+
+from dataclasses import dataclass
+
+from lorewell.llm import consent, destinations
+from lorewell.memory import sessions
+from lorewell.memory.core import Memory
+from lorewell_indexer.database import Database
+from lorewell_indexer.wiki.paths import fold
+
+MAX_ATTEMPTS = 8
+_FIRST_RETRY, _LAST_RETRY = 30, 3600
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS llm_jobs (
+    session TEXT PRIMARY KEY, done INTEGER DEFAULT 0, state TEXT DEFAULT 'idle',
+    attempts INTEGER DEFAULT 0, due REAL DEFAULT 0, error TEXT DEFAULT '',
+    instructions TEXT DEFAULT ''
+);
+CREATE TABLE IF NOT EXISTS llm_answers (session TEXT PRIMARY KEY, upto INTEGER, lessons TEXT)
+"""
+
+
+@dataclass(frozen=True)
+class Job:
+    session: str
+    done: int = 0  # the last event that has been consolidated
+    state: str = "idle"  # idle, queued, or failed once the retries are used up
+    attempts: int = 0
+    due: float = 0
+    error: str = ""
+    instructions: str = ""
+
+
+def get(memory: Memory, session: str) -> Job:
+    return next(iter(_select(memory, "session = ?", session)), Job(session))
+
+
+def jobs(memory: Memory) -> dict[str, Job]:
+    return {job.session: job for job in _select(memory, "1")}
+
+
+def unfinished(memory: Memory) -> list[Job]:
+    return _select(memory, "state != 'idle'")
+
+
+def update(memory: Memory, session: str, **values: object) -> None:
+    settings = ", ".join(f"{column} = ?" for column in values)
+    with _database(memory).transaction() as db:
+        db.execute("INSERT OR IGNORE INTO llm_jobs (session) VALUES (?)", [session])
+        db.execute(f"UPDATE llm_jobs SET {settings} WHERE session = ?", [*values.values(), session])
+
+
+def offer(memory: Memory, session_id: str) -> None:
+    """Queue a session, if its project is allowed by now. One that waits keeps its turn."""
+    session, job = sessions.get(memory, session_id), get(memory, session_id)
+    if session and session.latest > job.done and job.state == "idle":
+        allowed = consent.consents(memory, destinations.chat(memory.config.llm))
+        if fold(session.project) in allowed:
+            update(memory, session_id, state="queued", due=0)
+
+
+def close(memory: Memory, session: str) -> None:
+    update(memory, session, state="idle", attempts=0, due=0, error="", instructions="")
+
+
+def retry(memory: Memory, session: str, error: str, wait: float, most: int = MAX_ATTEMPTS) -> None:
+    """After twice as long each time, and no sooner than `wait`."""
+    attempts = get(memory, session).attempts + 1
+    due = memory.now() + max(wait, min(_FIRST_RETRY * 2 ** (attempts - 1), _LAST_RETRY))
+    state = "queued" if attempts < most else "failed"
+    update(memory, session, state=state, attempts=attempts, due=due, error=error)
+
+
+def keep_answer(memory: Memory, session: str, upto: int, lessons: str) -> None:
+    """Until it is saved, so that a crash in between costs no second call."""
+    _database(memory).rows("REPLACE INTO llm_answers VALUES (?, ?, ?)", [session, upto, lessons])
+
+
+def kept_answer(memory: Memory, session: str) -> tuple[int, str] | None:
+    sql = "SELECT upto, lessons FROM llm_answers WHERE session = ?"
+    return next(iter(_database(memory).rows(sql, [session])), None)
+
+
+def advance(memory: Memory, session: str, upto: int) -> None:
+    with _database(memory).transaction() as db:
+        db.execute("INSERT OR IGNORE INTO llm_jobs (session) VALUES (?)", [session])
+        db.execute("UPDATE llm_jobs SET done = ?, attempts = 0 WHERE session = ?", [upto, session])
+        db.execute("DELETE FROM llm_answers WHERE session = ?", [session])
+
+
+def forget_gone(memory: Memory) -> None:
+    sessions.database(memory)
+    for table in ("llm_jobs", "llm_answers"):
+        _database(memory).rows(
+            f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)"
+        )
+
+
+def _select(memory: Memory, test: str, *values: object) -> list[Job]:
+    sql = f"SELECT * FROM llm_jobs WHERE {test} ORDER BY due, rowid"
+    return [Job(*row) for row in _database(memory).rows(sql, values)]
+
+
+def _database(memory: Memory) -> Database:
+    return memory.wiki.state.using(_SCHEMA)

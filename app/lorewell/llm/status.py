@@ -1,0 +1,101 @@
+"""How the LLM stands, and whether it answers."""
+
+import time
+from dataclasses import dataclass
+
+from lorewell.llm import advisor, consent, destinations, grading, ledger, queue
+from lorewell.llm.errors import BadAnswer
+from lorewell.llm.gate import Answer, Gate
+from lorewell.memory.core import Memory
+from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.wiki.paths import fold
+
+_TASK = "Give the `colour` of the kite in `note`, as one word."
+_NOTE, _OTHER_NOTE = "The kite over the harbour is green.", "Bread rises in a warm kitchen."
+
+
+class Colour(Answer):
+    colour: str
+
+
+@dataclass(frozen=True)
+class Status:
+    provider: str | None
+    origin: str | None
+    model: str | None
+    reranker: str | None
+    advisor: str
+    project: str | None
+    allowed: bool  # for this project
+    allowed_projects: list[str]
+    allowed_global: bool
+    tokens_today: int
+    daily_tokens: int
+    jobs: list[dict[str, object]]
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Tested:
+    provider: str
+    origin: str
+    model: str
+    seconds: float
+
+
+def status(memory: Memory) -> Status:
+    """Sends nothing."""
+    config, project = memory.config.llm, consent.current_project(memory)
+    places, problems = destinations.configured(config), []
+    checks = [Gate(memory, [], place).prepare for place in places]
+    for check in [*checks, lambda: config.advisor == "off" or advisor.destination(memory)]:
+        try:
+            check()
+        except LorewellError as error:
+            problems.append(str(error))
+    given = [set(consent.consents(memory, place)) for place in places]
+    allowed = set.intersection(*given) if given else set()
+    chat, reranker = places[0] if config.provider else None, destinations.reranker(config)
+    return Status(
+        chat.provider if chat else None,
+        chat.origin if chat else None,
+        chat.model or None if chat else None,
+        reranker.origin if reranker else None,
+        config.advisor,
+        project or None,
+        fold(project) in allowed,
+        sorted(filter(None, allowed)),
+        consent.GLOBAL in allowed,
+        ledger.spent_today(memory),
+        config.daily_tokens,
+        [
+            {
+                "session": j.session,
+                "state": j.state,
+                "attempts": j.attempts,
+                "error": j.error or None,
+            }
+            for j in queue.unfinished(memory)
+        ],
+        problems,
+    )
+
+
+def try_out(memory: Memory) -> list[Tested]:
+    """With made-up text alone, so it needs no consent. It counts against the cap."""
+    config, tested = memory.config.llm, []
+    for place in destinations.required(config):
+        gate = Gate(memory, [], place)
+        gate.prepare()
+        started = time.monotonic()
+        if place.provider == "rerank":
+            grading.rerank(gate, "test", "What colour is the kite?", [_NOTE, _OTHER_NOTE])
+        else:
+            try:
+                gate.ask("test", _TASK, {"note": _NOTE}, Colour, 500)
+            except BadAnswer as error:
+                error.args = (f"{place.origin} was reached. {error}",)
+                raise
+        seconds = round(time.monotonic() - started, 2)
+        tested.append(Tested(place.provider, place.origin, place.model, seconds))
+    return tested

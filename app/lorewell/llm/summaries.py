@@ -1,0 +1,120 @@
+"""Has a model write one page's text from several, and a catch-up in prose."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from lorewell.llm import consent, grounding
+from lorewell.llm.errors import BadAnswer
+from lorewell.llm.gate import Answer, Gate
+from lorewell.llm.learning import Learned, write_unless_pinned
+from lorewell.memory import merging, reading
+from lorewell.memory.catching_up import catch_up
+from lorewell.memory.core import Memory
+from lorewell.memory.digests import inert
+from lorewell.memory.editing import checked_page, set_header
+from lorewell.memory.presenting import TAG
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki.links import body_links
+
+_MERGED_CHARS = 16_000
+_MIN_KEPT, _MIN_FOUNDED = 0.5, 0.4
+_CODE = re.compile(r"`([^`\n]++)`")
+_LINK = re.compile(r"\[\[[^\[\]\n]++\]\]|\[[^\[\]\n]*+\]\([^()\s]++\)")
+_MERGE = (
+    "Write one Markdown note that says everything that `pages` say, once, with no title. Keep "
+    "each reason, number, link and piece of code as it is. Add nothing. Say where they clash."
+)
+_CATCH_UP = (
+    "From `notes`, tell a developer who is coming back to this project what happened, what was "
+    "decided and what is still open, in at most three short paragraphs. Add nothing."
+)
+
+
+class Prose(Answer):
+    text: str = Field(min_length=10)
+
+
+@dataclass(frozen=True)
+class Summary:
+    body: str
+    revisions: dict[str, str]  # of the pages that it was written from, by path
+
+
+def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
+    """It changes nothing. A text that loses or invents much is refused."""
+    pages = list({p.path: p for p in (reading.show(memory, r).page for r in refs)}.values())
+    if len(pages) < 2:
+        raise Invalid("Name at least two different pages to merge.")
+    merging.check_live(memory, [page.path for page in pages])
+    source = "\n".join(page.body for page in pages)
+    if len(source) > _MERGED_CHARS:
+        raise Invalid(f"A model merges {_MERGED_CHARS:,} characters at most. Name fewer pages.")
+    gate = Gate.for_pages(memory, (page.path for page in pages))
+    titled = "\n".join([source, *(page.title for page in pages)])
+
+    def check(answer: Prose) -> None:
+        lost = any(code not in answer.text for code in _CODE.findall(source))
+        if lost or grounding.share(source, answer.text) < _MIN_KEPT:
+            raise BadAnswer("left out part of what the pages say")
+        _check_founded(answer, titled)
+
+    data = {"pages": [gate.page(page, page.body, _MERGED_CHARS) for page in pages]}
+    text = gate.ask("merge", _MERGE, data, Prose, 6000, check=check).text
+    return Summary(_with_known_links(text, source), {page.path: page.revision for page in pages})
+
+
+def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = "") -> Learned:
+    """Into the first page. If any is pinned, none is merged, and the text goes to the inbox."""
+    paths, learned = list(summary.revisions), Learned()
+    writer = Gate.for_pages(memory, paths).writer()
+    with writer.change(f"Merge {len(paths)} pages into {paths[0]}", reason=reason) as draft:
+        pages = [checked_page(draft, *seen) for seen in summary.revisions.items()]
+        note = f"A model's summary of {len(paths)} pages"
+        if pinned := next((page for page in pages if page.pinned), None):
+            text = edits.set_fields(edits.replace_body(pinned.text, summary.body), _basis(note))
+            write_unless_pinned(writer, draft, pinned.path, text, learned)
+        else:
+            merging.merge(writer, paths, title=title, body=summary.body)
+            set_header(draft, paths[0], _basis(note))
+            learned.updated = paths
+    return learned.saved_by(writer)
+
+
+def prose_catch_up(memory: Memory, since: float | None = None) -> str:
+    project = consent.current_project(memory)
+    gate = Gate(memory, [project])
+    if project and not gate.covers(""):  # Global pages are not allowed.
+        memory = memory.acting(projects=frozenset([project]), project=project)
+    elif not project and not memory.caller.cwd:
+        raise Invalid("A catch-up is for one project. Name it.")
+    notes = catch_up(memory, since).replace(f"<{TAG}>", "").replace(f"</{TAG}>", "")
+    data = {"notes": notes}
+    return gate.ask(
+        "catch-up", _CATCH_UP, data, Prose, check=lambda a: _check_founded(a, notes)
+    ).text
+
+
+def _check_founded(answer: Prose, source: str) -> None:
+    if grounding.share(answer.text, source) < _MIN_FOUNDED:
+        raise BadAnswer("had little to do with what it was given")
+
+
+def _basis(note: str) -> dict[str, str]:
+    return {"basis": "derived", "basis_note": note}
+
+
+def _with_known_links(text: str, source: str) -> str:
+    """Links that the pages had stay links. Any other link, and any HTML, becomes plain text."""
+    known = {link.target for link in body_links(source)}
+    parts, start = [], 0
+    for link in _LINK.finditer(text):
+        targets = {found.target for found in body_links(link[0])}
+        is_known = link[0] in source or (link[0].startswith("[[") and targets and targets <= known)
+        if is_known:
+            parts += [inert(text[start : link.start()]), link[0]]
+            start = link.end()
+    return "".join([*parts, inert(text[start:])]) + "\n"

@@ -1,0 +1,51 @@
+"""Suggests tags for a page."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import Field
+
+from lorewell.llm.gate import Answer, Gate
+from lorewell.llm.learning import Learned, write_unless_pinned
+from lorewell.memory import reading, refs
+from lorewell.memory.core import Memory
+from lorewell.memory.editing import naming
+from lorewell.memory.finding import list_pages
+from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.paths import fold
+
+_MAX_TAGS, _KNOWN_TAGS, _SAMPLED_PAGES = 5, 60, 500
+_PAGE_CHARS = 6000
+_TAG = re.compile(r"[^\W\d_][\w/-]{1,39}")
+_TASK = "Suggest up to five short lower-case tags for `page`. Prefer those in `tags_in_use`."
+
+
+class Tags(Answer):
+    tags: list[str] = Field(max_length=20)
+
+
+def suggest_tags(memory: Memory, ref: str) -> list[str]:
+    """Those that the page does not have yet."""
+    page = reading.show(memory, ref).page
+    gate = Gate.for_pages(memory, [page.path])
+    others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if gate.covers(e.path))
+    in_use = Counter(tag for entry in others for tag in entry.tags).most_common(_KNOWN_TAGS)
+    data = {"page": gate.page(page, page.body, _PAGE_CHARS), "tags_in_use": [t for t, _ in in_use]}
+    given = gate.ask("tags", _TASK, data, Tags, 1000).tags
+    tags = dict.fromkeys("-".join(fold(tag).lstrip("#").split()) for tag in given)
+    had = set(map(fold, page.tags))
+    return [tag for tag in tags if _TAG.fullmatch(tag) and tag not in had][:_MAX_TAGS]
+
+
+def apply_tags(memory: Memory, ref: str, tags: Sequence[str]) -> Learned:
+    path, learned = refs.resolve(memory, ref), Learned()
+    writer = Gate.for_pages(memory, [path]).writer()
+    with writer.change(f"Tag {path}") as draft, naming(path):
+        page = draft.page(path)
+        if new := [tag for tag in tags if tag not in page.tags]:
+            had = Fields(tags=page.fields.get("tags") or []).tags
+            text = edits.set_fields(page.text, {"tags": [*had, *new]})
+            write_unless_pinned(writer, draft, path, text, learned)
+    return learned.saved_by(writer)

@@ -1,0 +1,94 @@
+"""Tags, query expansion, contradictions, merge summaries and the catch-up."""
+
+import pytest
+
+from lorewell.llm import contradictions, summaries, tagging
+from lorewell.llm.errors import BadAnswer
+from lorewell.memory import editing, reading, review
+from support import run, run_json, tree
+from support.agents import add
+
+MERGED = "Store prices as integer cents with `Money`. Round coupons down. See [[Tax]]."
+
+
+@pytest.fixture
+def pair(allowed):
+    add(allowed, "Tax", "Added last.")
+    first = add(allowed, "Cents", "Store prices as integer cents with `Money`.", tags=["money"])
+    return [first.path, add(allowed, "Coupons", "Round coupons down. See [[Tax]].").path]
+
+
+def test_tags_are_cleaned_and_applied_on_request(allowed, server, pair):
+    server.says({"tags": ["#Money", "Price Rules", "[[x]]", "2024", "a: b", "checkout"]})
+    assert tagging.suggest_tags(allowed, "Cents") == ["price-rules", "checkout"]
+    assert run_json("llm", "tags", "Cents", "--apply")["updated"] == pair[:1]
+    assert list(reading.show(allowed, "Cents").page.tags) == ["money", "price-rules", "checkout"]
+
+
+def test_a_pinned_page_is_neither_tagged_nor_merged(allowed, server, pair):
+    editing.edit(allowed, pair[1], fields={"pinned": "true"})
+    before = tree(allowed.wiki.root)
+    server.says({"text": MERGED})
+    assert tagging.apply_tags(allowed, pair[1], ["x1"]).conflicts == pair[1:]
+    assert (
+        summaries.merge_with(allowed, summaries.merge_summary(allowed, pair)).conflicts == pair[1:]
+    )
+    assert before.items() <= tree(allowed.wiki.root).items() and review.count(allowed) == 2
+
+
+def test_an_expanded_search_finds_other_words(allowed, server, pair):
+    server.says({"queries": ["coupons", "Vouchers", ""]})
+    found = run_json("--keyword-only", "search", "--expand", "vouchers")
+    assert (found["expanded"], [hit["path"] for hit in found["hits"]]) == (["coupons"], pair[1:])
+
+
+def test_a_contradiction_must_quote_both_pages(allowed, server):
+    add(allowed, "Queue", "Background jobs run on Redis queues.")
+    add(allowed, "Jobs", "Background jobs run from a Postgres table.")
+
+    def clash(data):
+        first, second = (data["pairs"][0][side]["text"] for side in ("first", "second"))
+        return {"contradictions": [{"pair": 0, "first": first, "second": second, "reason": "Two"}]}
+
+    invented = {"pair": 0, "first": "jobs never run at all", "second": "x", "reason": "Made up"}
+    server.says({"contradictions": [invented, invented | {"pair": 7}]}, clash)
+    assert not contradictions.check(allowed)
+    assert contradictions.contradiction(allowed, "Queue", "Jobs") == "Two"
+    assert run_json("--keyword-only", "lint", "--llm")["summary"]["llm-contradiction"] == 1
+
+
+def test_a_merge_summary_is_shown_then_saved_as_derived(allowed, server, pair):
+    server.says({"text": f"{MERGED} [[New]]"})
+    assert MERGED in run("merge", "--llm", *pair, ok=False).stderr
+    assert run_json("merge", "--llm", "--yes", *pair)["updated"] == pair
+    page = reading.show(allowed, pair[0]).page
+    assert MERGED in page.body and "[[New" not in page.body and page.fields["basis"] == "derived"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        MERGED.replace("`Money`", "a class"),
+        "Use `Money`, always.",
+        MERGED + " Bananas ripen quickly beside apples while zebras graze across distant savannah"
+        " plains, watching lions, herons, storks, beetles, termites, vultures, jackals.",
+    ],
+)
+def test_a_summary_that_loses_or_invents_is_refused(allowed, server, pair, text):
+    server.says({"text": text})
+    with pytest.raises(BadAnswer):
+        summaries.merge_summary(allowed, pair)
+
+
+def test_a_page_edited_meanwhile_is_not_merged(allowed, server, pair):
+    server.says({"text": MERGED})
+    summary = summaries.merge_summary(allowed, pair)
+    editing.edit(allowed, pair[1], append="Except on Sundays.")
+    with pytest.raises(editing.Stale):
+        summaries.merge_with(allowed, summary)
+
+
+def test_the_catch_up_is_prose_about_the_project(allowed, server, pair):
+    server.says({"text": "Prices are integer cents, and coupons round down."})
+    assert "coupons round down" in run("llm", "catch-up", "--since", "30d").stdout
+    assert "Round coupons down" in server.data["notes"]

@@ -1,0 +1,152 @@
+"""The real SDKs against a scripted server."""
+
+import json
+import sys
+
+import pytest
+
+from lorewell.llm import destinations, ledger, queue, status
+from lorewell.llm.consolidating import consolidate
+from lorewell.llm.errors import BadAnswer, Late, NotReady, Rejected, Unavailable
+from lorewell_indexer.errors import Invalid
+from support import tree
+from support.agents import stored
+from support.llm import KEY, Server, Step, allow, configure, lesson, lessons, set_up, worked
+
+PAGE = "projects/shop/decisions/prices-are-integer-cents.md"
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def ready(request, memory, server):
+    worked(memory)
+    return allow(set_up(memory, server, request.param))
+
+
+def outcomes(memory):
+    return [(call.outcome, call.tokens) for call in reversed(ledger.calls(memory))]
+
+
+def test_success_uses_the_callers_key_and_keeps_it_nowhere(ready, server, monkeypatch):
+    for name in ("OPENAI", "ANTHROPIC"):
+        monkeypatch.setenv(f"{name}_API_KEY", "of-this-process")
+        monkeypatch.setenv(f"{name}_CUSTOM_HEADERS", "X-Other: of-this-process")
+    server.says(lessons(lesson(body=f"Store prices as integer cents, says {KEY}.")))
+    assert consolidate(ready).added == [PAGE]
+    assert KEY in json.dumps(server.headers) and "of-this-process" not in json.dumps(server.headers)
+    assert KEY.encode() not in stored(ready)
+    assert outcomes(ready) == [("ok", 100)]
+
+
+def test_a_brief_429_is_waited_out_and_a_long_one_is_queued(ready, server):
+    server.says(
+        Step(status=429, headers={"Retry-After": 0}), Step(status=429, headers={"Retry-After": 900})
+    )
+    with pytest.raises(Unavailable, match=r"429.*queued"):
+        consolidate(ready)
+    assert outcomes(ready) == [("unavailable", 0)] * 2
+    [job] = queue.unfinished(ready)
+    assert (job.state, job.due) == ("queued", ready.now() + 900)
+
+
+def test_a_time_out_is_counted_as_if_it_was_answered(ready, server):
+    server.says(Step(hangs=True))
+    before = tree(ready.wiki.root)
+    with pytest.raises(Late):
+        consolidate(configure(ready, timeout_seconds=1))
+    [(outcome, tokens)] = outcomes(ready)
+    assert outcome == "late" and tokens > 4000 and tree(ready.wiki.root) == before
+
+
+def test_truncated_and_nonsensical_answers_change_nothing(ready, server):
+    before = tree(ready.wiki.root)
+    steps = [
+        Step(lessons(), truncated=True),
+        Step(json.dumps(lessons())[:-20]),
+        Step("As a language model, I like cents."),
+        Step(""),
+        Step({"lessons": "none"}),
+        Step(lessons(lesson(type="session"))),
+        Step(lessons(*[lesson()] * 13)),
+        Step('{"lessons":' + "[" * 100_000),
+        Step("{" + " " * 300_000),
+        Step(raw="<html>Sign in</html>"),
+        Step(raw="<html>Sign in</html>", headers={"Content-Type": "text/html"}),
+        Step(raw="{}"),
+        Step(raw='{"choices": [{"message": {"content": 5}}], "content": [{"type": "text"}]}'),
+    ]
+    for step in steps:
+        server.says(step)
+        with pytest.raises(BadAnswer):
+            consolidate(ready)
+    assert tree(ready.wiki.root) == before and len(server.requests) == len(steps)
+    assert all(outcome == "invalid" and tokens for outcome, tokens in outcomes(ready))
+
+
+def test_reasoning_and_fences_are_read_past(ready, server):
+    text = f"<think>{{hm}}</think>Here:\n```json\n{json.dumps(lessons())}\n```"
+    server.says(Step(text, tokens=None))
+    assert consolidate(ready).added == [PAGE]
+    assert outcomes(ready)[0][1] > 500
+
+
+def test_an_error_never_shows_the_key(ready, server):
+    for code in (401, 404):
+        server.says(Step(f"Bad key {KEY}", status=code))
+        with pytest.raises(Rejected, match=str(code)) as raised:
+            consolidate(ready)
+        assert KEY not in str(raised.value)
+
+
+def test_a_redirect_is_not_followed(ready, server):
+    other = Server()
+    try:
+        server.says(Step(status=307, headers={"Location": f"{other.url}/v1/messages"}))
+        with pytest.raises(Rejected, match="redirect"):
+            consolidate(ready)
+        assert not other.requests
+    finally:
+        other.close()
+
+
+def test_a_missing_extra_or_key_is_named(ready, server, monkeypatch):
+    with pytest.raises(NotReady, match=r"\$MY_KEY is not set"):
+        consolidate(configure(ready, key_variable="MY_KEY"))
+    monkeypatch.setitem(sys.modules, ready.config.llm.provider, None)
+    with pytest.raises(NotReady, match="`llm` extra"):
+        consolidate(configure(ready, key_variable=None))
+    assert "`llm` extra" in status.status(ready.acting()).problems[0]
+    assert not server.requests and not ledger.calls(ready)
+
+
+def test_a_server_that_takes_no_schema_is_asked_without(allowed, server):
+    worked(allowed)
+    server.says(Step("response_format is not supported", status=400), lessons())
+    assert consolidate(allowed).added == [PAGE]
+    assert ["response_format" in body for body in server.requests] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"provider": "gemini", "model": "m"},
+        {"provider": "openai"},
+        {"provider": "openai", "model": "m", "url": "localhost:11434"},
+        {"provider": "openai", "model": "m", "url": "http://localhost:port/"},
+        {"provider": "openai", "model": "m", "url": "https://me:hunter2@example.com/v1"},
+        {"provider": "openai", "model": "m", "url": "https://example.com/v1?key=hunter2"},
+        {"provider": "openai", "model": "m", "variable": "sk-hunter2"},
+        {"provider": "command", "command": "cat"},
+        {"provider": "command", "command": "claude 'open"},
+        {"provider": "command", "command": "claude", "url": "https://example.com"},
+    ],
+)
+def test_a_bad_setup_is_refused_and_stores_nothing(memory, values):
+    before = memory.config
+    with pytest.raises(Invalid) as raised:
+        destinations.set_up(memory.wiki.home, **values)
+    assert "hunter2" not in str(raised.value) and memory.acting().config == before
+
+
+def test_an_origin_has_one_spelling():
+    assert destinations.origin_of("HTTPS://Example.com:443/v1") == "https://example.com"
+    assert destinations.origin_of("http://[::1]:8080/") == "http://[::1]:8080"
