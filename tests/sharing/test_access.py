@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from lorewell.mcp.tools import TOOLS
+from lorewell.mcp.tools import tools_named
 from lorewell.memory import (
     editing,
     handoffs,
@@ -147,36 +147,32 @@ def test_the_walk_would_see_a_leak(served, names):
     assert shown >= {"pages", "search", "history", "inbox", "handoffs", "messages", "folders", ""}
 
 
-def test_nor_does_it_through_any_tool(served, wiki, names):
+def tool_arguments(names):
+    """Every tool takes what it knows of these, whatever it calls a page or a project."""
+    fixed = dict.fromkeys(("query", "context"), "prices") | {"title": "Zebra rule"}
+    fixed |= dict.fromkeys(("body", "content", "summary"), "x") | {"apply": True, "global": True}
+    fixed |= dict.fromkeys(("verdict", "signal"), "wrong") | {"to": "vault", "to_project": "vault"}
+    fixed |= {"include": ["other_projects"], "path": "notes/mine.md", "pattern": "prices"}
+    yield fixed | {"project": "vault", "namespace": "vault", "title": "Zebra plan"}
+    yield fixed | {"scope": "global", "namespace": "global"}
+    yield fixed | {"include": ["archive"], "query": "", "title": "Mine"}
+    for name in names:
+        pair = dict.fromkeys(("refs", "ids"), ("open-page", name)) | {"namespace": "shop"}
+        pair |= dict.fromkeys(("source_id", "id_a"), "open-page")
+        keys = ("ref", "id", "path", "target_id", "id_b", "handoff_id", "message_id")
+        yield fixed | pair | dict.fromkeys(keys, name) | {"title": "", "body": None, "append": "x"}
+    yield fixed | {"project": "shop", "namespace": "shop", "title": "Mine"}
+
+
+@pytest.mark.parametrize("tool_set", ["", "ai-memory", "ai-memory-mcp"])
+def test_nor_does_it_through_any_tool(served, wiki, names, tool_set):
     client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
-    fixed = {"query": "prices", "title": "Zebra rule", "verdict": "wrong", "to": "vault"}
-    fixed |= {"body": "x", "summary": "x", "apply": True, "include": ["other_projects"]}
-    variants = [
-        {"project": "vault"},
-        {"project": "vault", "title": "Zebra plan"},
-        {"scope": "global"},
-    ]
-    variants += [{"include": ["archive"]}, {"query": ""}, {"project": "shop", "title": "Mine"}]
-    for name in (*names[:7], "the-alias", "open-page"):
-        variants.append(
-            {
-                "ref": name,
-                "id": name,
-                "refs": ["open-page", name],
-                "title": "",
-                "body": None,
-                "append": "x",
-            }
-        )
-    for tool, variant in itertools.product(TOOLS, variants):
+    client.params = {"tools": tool_set}
+    tried = tool_arguments([*names[:7], "the-alias", "open-page"])
+    for arguments, tool in itertools.product(tried, tools_named(tool_set)):
         for action in tool.listing.input_schema["properties"].get("action", {"enum": [""]})["enum"]:
-            text = call_tool(client, tool.name, **fixed | variant, action=action)[1]
-            assert not leaks(text) and "Lorewell failed" not in text, (
-                tool.name,
-                action,
-                variant,
-                text,
-            )
+            text = call_tool(client, tool.name, **arguments, action=action)[1]
+            assert not leaks(text) and "Lorewell failed" not in text, (tool.name, action, text)
     assert hidden_files(wiki) == before
 
 

@@ -93,7 +93,7 @@ def test_a_bad_body_is_explained(ann, body):
     [
         *("api/pages/..%2F..%2F.lorewell/machine", "api/pages/.git/config", "api/pages/a%00b.md"),
         *("api/pages//etc/x.md", "api/pages/", "api/history/HEAD", "api/history?ref=%00"),
-        *("api/search", "api/search?q=a&limit=0", "api/search?q=a&offset=5000", "api/nothing"),
+        *("api/search", "api/search?q=a&limit=0", "api/search?q=a&offset=5000", "mcp?tools=none"),
         *("api/pages?project=../x", "web/pages/%ff", "web/folders/none", f"api/pages/{'a' * 3000}"),
     ],
     ids=range(15),
@@ -116,6 +116,8 @@ def test_a_handoff_is_its_creators_unless_shared(served, ann):
     assert bob.post(f"/api/handoffs/{shared['id']}/cancel").status_code == 403
     assert bob.post(f"/api/handoffs/{shared['id']}/accept").json()["claimed_by"] == "bob"
     assert ann.post(f"/api/handoffs/{shared['id']}/accept").status_code == 409
+    for client, allowed in ((bob, False), (boss, True)):
+        assert call_tool(client, "memory_handoff", action="show", id=private["id"])[0] == allowed
     assert boss.post(f"/api/handoffs/{private['id']}/accept").json()["status"] == "claimed"
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorewell.memory import editing, moving, projects, retiring, review, writing
+from lorewell.memory import editing, handoffs, moving, projects, retiring, review, writing
 from lorewell.memory.history import history
 from lorewell.memory.syncing.texts import merge_page
 from support import git, repository, write
@@ -177,6 +177,15 @@ def test_a_new_page_follows_its_renamed_project(pair):
     writing.add(b.memory, "Beta", "Second", project="shop")
     converge(a, b)
     assert [(p.name, p.pages) for p in projects.list_projects(b.memory)] == [("store", 2)]
+
+
+def test_a_handoff_claimed_on_two_machines_records_the_first_to_sync(pair):
+    left = handoffs.begin(pair[0].memory, "Half done")
+    converge(*pair)
+    for machine, session in zip(pair, ("first", "second"), strict=True):
+        handoffs.accept(machine.memory.acting(session=session), left.id)
+    assert converge(*pair) == []
+    assert [h.claimed_by for h in handoffs.list_handoffs(pair[1].memory, True, True)] == ["first"]
 
 
 def test_change_ids_survive(pair):
