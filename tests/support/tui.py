@@ -8,6 +8,8 @@ from textual.keys import _character_to_key
 
 from lorewell.tui.app import LorewellApp
 
+NOON = 1_793_620_800  # 2026-11-02, in UTC
+
 
 class Driver:
     def __init__(self, app, pilot):
@@ -16,17 +18,25 @@ class Driver:
     async def settle(self):
         """Until no job is running and nothing more is to be drawn."""
         deadline, calm = time.monotonic() + 60, 0
-        while calm < 3:
+        while calm < 4:
             assert time.monotonic() < deadline, "the app never came to rest"
-            await self.pilot.pause(0.01)
-            calm = 0 if self.app.jobs.busy else calm + 1
+            await asyncio.sleep(0.005)
+            if self.app.jobs.busy:
+                calm = 0
+            elif self.app._exit:
+                return
+            else:
+                await self.pilot.pause(0.005)
+                calm += 1
         assert not self.app.jobs.faults, self.app.jobs.faults
 
     async def press(self, *keys):
         for key in keys:
-            await self.pilot.press(key)
-            if self.app.is_running and not self.app._exit:
-                await self.settle()
+            is_character = len(key) == 1
+            self.app.post_message(
+                Key(_character_to_key(key), key) if is_character else Key(key, None)
+            )
+            await self.settle()
 
     async def type(self, text):
         for character in text:

@@ -1,11 +1,13 @@
 """The app: its screens, its notices, and the threads that keep it level with the wiki."""
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import App
+from textual.events import Event, Key
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 from textual.screen import Screen
@@ -36,8 +38,6 @@ class LorewellApp(App[str]):
     TITLE = "Lorewell"
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
-    HORIZONTAL_BREAKPOINTS: ClassVar = [(0, "-narrow"), (120, "-wide")]
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-short"), (32, "-tall")]
     DEFAULT_MODE = "library"
     MODES: ClassVar = {
         "library": Library,
@@ -68,7 +68,7 @@ class LorewellApp(App[str]):
         self.waiting = 0  # proposals
         self.undoable: list[str] = []
         self.preferences = preferences.read_preferences(wiki.home)
-        self._has_begun = False
+        self.painted = asyncio.Event()
         self._no_colour = NoColor()
         for theme in list(self.available_themes):
             self.unregister_theme(theme)
@@ -82,17 +82,28 @@ class LorewellApp(App[str]):
         """Textual's own answer to NO_COLOR is shades of grey, which are still colours."""
         return [self._no_colour] if self.no_color else super().get_line_filters()
 
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual parses every style again as it starts, though nothing has changed."""
+        if self.painted.is_set():
+            super().refresh_css(animate)
+
     @property
     def view(self) -> View:
         """The screen under any dialogs."""
         return next(screen for screen in self.screen_stack if isinstance(screen, View))
 
+    async def on_event(self, event: Event) -> None:
+        if isinstance(event, Key) and not event.is_forwarded and isinstance(self.screen, View):
+            self.screen.before_key(event)
+        await super().on_event(event)
+
+    def on_ready(self) -> None:
+        self.painted.set()
+
     def begin(self) -> None:
         """Called once the first pages are on the screen, so that they wait for none of this."""
-        if not self._has_begun:
-            self._has_begun = True
-            self.jobs.start(self, self._follow)
-            self.set_interval(_POLL_SECONDS, self.check_preferences)
+        self.jobs.start(self, self._follow)
+        self.set_interval(_POLL_SECONDS, self.check_preferences)
 
     async def _follow(self) -> None:
         def catch_up(memory: Memory) -> "Follower":

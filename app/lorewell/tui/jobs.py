@@ -46,20 +46,23 @@ class Jobs:
         self._complain = complain
         self._lanes: dict[str, _Lane] = {}
         self._running = 0
-        self._loads: list[Worker[None]] = []
+        self._loads: list[Worker[Any]] = []
 
     @property
     def busy(self) -> bool:
         return bool(self._running or self._unfinished())
 
-    async def run(self, job: Callable[[Memory], T], lane: str = "reads") -> T:
+    def submit(self, job: Callable[[Memory], T], lane: str) -> asyncio.Future[T]:
         if lane not in self._lanes:
             self._lanes[lane] = _Lane(lane)
         future: Future[T] = Future()
         self._lanes[lane].queue.put((future, lambda: job(self._memory())))
+        return asyncio.wrap_future(future)
+
+    async def run(self, job: Callable[[Memory], T], lane: str = "reads") -> T:
         self._running += 1
         try:
-            return await asyncio.wrap_future(future)
+            return await self.submit(job, lane)
         finally:
             self._running -= 1
 
@@ -93,7 +96,7 @@ class Jobs:
         if WRITES in self._lanes:
             self._lanes[WRITES].thread.join()
 
-    def _unfinished(self) -> list[Worker[None]]:
+    def _unfinished(self) -> list[Worker[Any]]:
         return [load for load in self._loads if not (load.is_finished or load.is_cancelled)]
 
     def _guarded(self, steps: Callable[[], Awaitable[object]]) -> Callable[[], Awaitable[None]]:

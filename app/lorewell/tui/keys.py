@@ -1,4 +1,4 @@
-"""Every action, by the id that `[tui.keys]` in the config uses. Footer, help and palette read it."""
+"""Every action, by its name in `[tui.keys]`. The footer, the help and the palette read this."""
 
 from dataclasses import dataclass
 
@@ -27,8 +27,8 @@ GROUPS = {
     },
     "Library": {
         "open": Action("enter", "Open the page", "Open"),
-        "leave": Action("escape", "Back to the search, then clear it", "Search"),
-        "back": Action("alt+left", "Go back to the page before", "Back"),
+        "leave": Action("escape", "Back to the search, then clear it", "Back"),
+        "back": Action("alt+left", "Go back to the page before", "Last page"),
         "forward": Action("alt+right", "Go forward again"),
         "scopes": Action("ctrl+l", "Choose a scope in the tree", "Scopes"),
         "select": Action("ctrl+s", "Select or unselect the page", "Select"),
@@ -68,6 +68,9 @@ GROUPS = {
         "discard": Action("x", "Discard the proposal", "Discard"),
         "fix": Action("f", "Fix the finding", "Fix"),
         "visit": Action("o", "Open the page in the library", "Open page"),
+    },
+    "Settings": {
+        "change": Action("enter", "Change the setting", "Change"),
     },
     "History": {
         "revert": Action("u", "Undo this change", "Undo this change"),

@@ -54,7 +54,10 @@ def read_preferences(home: Path) -> Preferences:
 def apply(app: "LorewellApp", new: Preferences, old: Preferences | None = None) -> None:
     for theme in new.themes.values():
         app.register_theme(theme)
-    if old is None or old.theme != new.theme:
+    if old is None:  # Setting it the usual way would parse every style twice at the start.
+        app.set_reactive(type(app).theme, new.theme)
+        app.stylesheet.set_variables(app.get_css_variables())
+    elif old.theme != new.theme:
         app.theme = new.theme
     elif old.themes.get(app.theme) != new.themes.get(app.theme):
         app.mutate_reactive(type(app).theme)

@@ -89,15 +89,16 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
     plan = await app.jobs.run(
         lambda m: importing.import_store(_own(app, m), found.format, found.path, True)
     )
-    question = (
-        f"{found.path}\n\nThis would add {counted(plan.added, 'page')}. The source is only read."
-    )
+    question = f"{found.path}\n\nThis would add {counted(len(plan.added), 'page')}. The source is only read."
     if not await app.push_screen_wait(Ask(f"Import {found.title}", question, {"yes": "Import"})):
         return
 
     def carry_out(memory: Memory) -> tuple[str, str]:
         report = importing.import_store(memory := _own(app, memory), found.format, found.path)
-        return f"Imported {counted(report.added, 'page')} from {found.title}", memory.last_change
+        return (
+            f"Imported {counted(len(report.added), 'page')} from {found.title}",
+            memory.last_change,
+        )
 
     app.tell(*await app.jobs.run(carry_out, WRITES))
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
+from textual.events import Key
 from textual.screen import Screen
 
 from lorewell.tui.keys import bindings
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 class View(Screen[None]):
     app: "LorewellApp"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     HELP_GROUPS: ClassVar[tuple[str, ...]] = ()
     BINDINGS: ClassVar = bindings("help", "palette", "undo", *SCREENS, priority=True)
 
@@ -29,6 +32,9 @@ class View(Screen[None]):
 
     def reload(self) -> None:
         """Called when the screen is shown, and when the wiki changes."""
+
+    def before_key(self, event: Key) -> None:
+        """Called before a key is sent to the focus, and so before any later key is."""
 
     def on_screen_resume(self) -> None:
         self.refresh_bars()

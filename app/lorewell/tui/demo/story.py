@@ -53,6 +53,7 @@ class _Story:
             setup.make_repository(empty)
         self.wiki = Wiki(root, home, lambda: self.time)
         settings.store(home, ["profiles"], {"work": str(root), "personal": str(other)})
+        settings.store(home, ["briefing", "max_chars"], 1500)  # Leaves some pages for recall.
         setup.activate(root, home)
 
     def at(self, days_ago: float) -> None:
@@ -109,12 +110,9 @@ class _Story:
             relating.link(memory, "prices-are-integer-cents", "prices-are-floats", "supersedes")
             retiring.archive(memory, ["deploys-go-through-the-bastion-host"])
         self.at(1.2)
-        moving.move(
-            self.by(),
-            ["rounding"],
-            "projects/shop/gotchas/coupon-rounding.md",
-            reason="A clearer name",
-        )
+        with memory.change("Rename the page on rounding", reason="A clearer name"):
+            editing.edit(memory, "rounding", fields={"title": "Coupons are split by remainder"})
+            moving.move(memory, ["rounding"], "projects/shop/gotchas/coupon-rounding.md")
         self.at(0.9)
         addition = "Postgres 17 changes nothing here: it was checked on staging."
         editing.edit(
@@ -140,7 +138,10 @@ class _Story:
             )
 
     def leave_work(self) -> None:
-        """A message, and changes that wait for approval."""
+        """A last edit, a message, and changes that wait for approval."""
+        self.at(0.3)
+        rejected = "- A money library: we sell in one currency."
+        editing.edit(self.by(), "prices-are-integer-cents", append=rejected)
         self.at(0.1)
         message = self.script["message"]
         messages.send(

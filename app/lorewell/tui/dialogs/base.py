@@ -65,7 +65,7 @@ class Dialog(ModalScreen[T | None]):
 
 
 class Ask(Dialog[str]):
-    """`answers` maps each answer to its label, whose first letter chooses it. Enter takes the first."""
+    """`answers` gives the label of each, whose first letter chooses it. Enter takes the first."""
 
     AUTO_FOCUS = "Button"
     DEFAULT_CSS = """

@@ -37,11 +37,11 @@ class Form(Dialog[Values]):
     Form .field:focus-within > .name { color: $primary; text-style: bold; }
     Form .name { width: 14; color: $muted; }
     Form .field > Input, Form .field > Select { width: 1fr; }
-    Form .field > Input, Form .field SelectCurrent { padding: 0 1; }
+    Form .field > Input, Form .field > Select { padding: 0 1; background: $surface; }
     Form #problem { height: auto; }
     """
     BINDINGS: ClassVar = [
-        *bindings("save", priority=True),
+        *bindings("save"),
         Binding("up", "app.focus_previous", show=False),
         Binding("down", "app.focus_next", show=False),
     ]

@@ -35,7 +35,9 @@ async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:
 
 async def _ask_and_save(app: "LorewellApp", base: Page, mine: str) -> Page | None:
     theirs = await app.jobs.run(lambda memory: page_at(memory, base.path))
-    merged = theirs and await app.jobs.run(lambda m: rescuing.combined(m, base, mine, theirs))
+    merged = await app.jobs.run(
+        lambda memory: rescuing.combined(memory, base, mine, theirs) if theirs else None
+    )
     answer = await app.push_screen_wait(_question(base.path, mine, theirs, bool(merged)))
     if answer is None:
         return None

@@ -48,7 +48,7 @@ class Editor(ModalScreen[str]):
     Editor MarkdownArea > .text-area--cursor-gutter { background: $surface; color: $primary; }
     App:nocolor Editor MarkdownArea > .text-area--cursor { text-style: reverse; }
     """
-    BINDINGS: ClassVar = [*bindings("save", priority=True), *bindings("close")]
+    BINDINGS: ClassVar = bindings("save", "close")  # With priority, they would overtake typing.
 
     def __init__(
         self, name: str, text: str, page: Page | None = None, create: Create | None = None

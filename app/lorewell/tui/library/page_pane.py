@@ -20,10 +20,6 @@ _DETAILS_DELAY = 0.15  # They cost several searches, so they wait for a pause in
 
 class PagePane(Vertical):
     app: "LorewellApp"
-    DEFAULT_CSS = """
-    PagePane > #details { height: 12; }
-    .-short PagePane > #details { height: 7; }
-    """
 
     def __init__(self) -> None:
         super().__init__()

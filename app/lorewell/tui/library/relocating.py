@@ -47,7 +47,8 @@ async def move(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         return None
 
     def carry_out(memory: Memory) -> str:
-        return f"Moved {_named(pages)} to {chosen[0] or 'the top'}{_relinked(_move(memory, pages, chosen))}"
+        done = _move(memory, pages, chosen)
+        return f"Moved {_named(pages)} to {chosen[0] or 'the top'}{_relinked(done)}"
 
     await app.change(carry_out)
     return plan.moves

@@ -14,11 +14,12 @@ from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
 from lorewell.tui.text import MUTED, plain
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
-from lorewell_indexer.search.snippets import matches
+from lorewell_indexer.search.snippets import matches, snippet
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 
 FIRST_ROWS = 20
+_ROOMY = 36
 _LEAD_CHARS = 14
 _MARKS = re.compile(r"\*\*|\[\[|\]\]|`+|(?<!\S)#+ ")
 
@@ -53,7 +54,10 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
         limit = min(limit, finding.MAX_HITS)
         query = Query(parsed.words, typing=not parsed.words.endswith(" "))
         results = finding.search(memory, query, parsed.reach, limit, hurried=True)
-        rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
+        rows = [
+            _row(memory, hit.entry, _extract(hit, results.tokens), hit.parts)
+            for hit in results.hits
+        ]
         has_more = len(rows) == limit < finding.MAX_HITS
         return Found(rows, typed, results.tokens, None, has_more, parsed.options, now=memory.now())
     entries = finding.list_pages(memory, parsed.reach, limit)
@@ -82,6 +86,16 @@ def _has_any_page(memory: Memory) -> bool:
     return any(finding.list_pages(memory, r, 1) for r in (live, Reach(all=True, archive=True)))
 
 
+def _extract(hit: finding.Hit, tokens: frozenset[str]) -> str:
+    """A first passage opens with the header's tags and globs, which the row has no need of."""
+    start = hit.passage.find(hit.body.lstrip()[:30])
+    return (
+        snippet(f"{hit.entry.fields.text('description')} {hit.passage[start:]}", tokens)
+        if start > 0
+        else hit.snippet
+    )
+
+
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:
     return bodies.get(entry.path, "")[:600].lstrip().removeprefix(f"# {entry.title}")[:300]
 
@@ -106,6 +120,15 @@ class Results(Rows[Row]):
         self.found, self._place = found, place
         self.show(found.rows, empty, keep_place)
         self.label()
+
+    def on_mount(self) -> None:
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        """Rows stand apart where there is room."""
+        if (gap := int(self.app.size.height >= _ROOMY)) != self.gap:
+            self.gap, self.lines = gap, 3 + gap
+            self.show(self.items, self.empty)
 
     def label(self) -> None:
         found = self.found

@@ -1,6 +1,6 @@
 """The first screen: a search field over the scopes, the list of pages and the page in view."""
 
-import zlib
+import asyncio
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import on
@@ -9,9 +9,9 @@ from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.events import Key
 
-from lorewell.memory.core import Memory
 from lorewell.tui.jobs import WRITES
 from lorewell.tui.keys import PAGE_ACTIONS, bindings
+from lorewell.tui.library.last_view import mark, remember, restore
 from lorewell.tui.library.page_actions import PageActions
 from lorewell.tui.library.page_pane import PagePane
 from lorewell.tui.library.results import FIRST_ROWS, Found, Results, find
@@ -19,12 +19,13 @@ from lorewell.tui.library.scope_tree import ALL, Branch, ScopeTree, Trail, branc
 from lorewell.tui.library.search_box import SearchBox
 from lorewell.tui.widgets.reader import Reader
 from lorewell.tui.widgets.rows import Rows
+from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.page import Entry
 
 if TYPE_CHECKING:
     from lorewell.tui.library.welcome import Welcome
 
-_LAST_VIEW = "tui.view"
+_FIRST_FRAME_SECONDS = 0.2
 
 
 class Library(PageActions):
@@ -34,6 +35,8 @@ class Library(PageActions):
     Library #scopes { width: 26; }
     Library #results { width: 2fr; }
     Library PagePane { width: 3fr; }
+    Library #details { height: 12; }
+    Library.-short #details { height: 6; }
     Library.-narrow #results { width: 3fr; }
     Library.-narrow #scopes, Library.-short #details, Library.-welcome #panes { display: none; }
     Library.-narrow.-scoping PagePane, Library.-narrow.-reading #results { display: none; }
@@ -48,6 +51,7 @@ class Library(PageActions):
 
     def __init__(self) -> None:
         super().__init__()
+        self._first = self.app.jobs.submit(restore, "search")
         self.search, self.scopes = SearchBox(), ScopeTree()
         self.results, self.pane = Results(), PagePane()
         self.welcome: Welcome | None = None
@@ -61,32 +65,42 @@ class Library(PageActions):
         yield self.search
         yield Horizontal(self.scopes, self.results, self.pane, id="panes")
 
+    async def on_mount(self) -> None:
+        """The first frame waits a moment for its pages, which saves drawing an empty one."""
+        await asyncio.wait([self._first], timeout=_FIRST_FRAME_SECONDS)
+        if self._first.done() and not self._first.exception():
+            self._show_first(*self._first.result())
+        else:
+            self.results.show([], "Reading the wiki…")
+            self.app.jobs.start(self, self._await_first)
+
+    async def _await_first(self) -> None:
+        try:
+            self._show_first(*await self._first)
+        except (LorewellError, OSError):
+            self._show_first(ALL, 0, Found())
+            raise
+
+    def _show_first(self, trail: Trail, page: int, found: Found) -> None:
+        async def go_on() -> None:
+            await self.app.painted.wait()
+            self._has_listed = True
+            self._greet(found.is_wiki_empty)
+            self._preview()
+            self.app.jobs.load(self, branches, self._show_scopes, "scopes")
+            self.app.begin()
+
+        if not self.search.value:
+            self.trail, self._listed = trail, ("", trail)
+            self.results.present(found, " › ".join(trail), self._when_empty(found), False)
+            paths = (row.entry.path for row in found.rows)
+            self.results.point_at(next((path for path in paths if mark(path) == page), None))
+        self.app.jobs.start(self, go_on)
+
     def reload(self) -> None:
         if self._has_listed:
             self._find()
             self.app.jobs.load(self, branches, self._show_scopes, "scopes")
-        else:
-            self._restore()
-
-    def _restore(self) -> None:
-        typed = self.search.value
-
-        def first(memory: Memory) -> tuple[Trail, int, Found]:
-            view = memory.wiki.state.get(_LAST_VIEW, {})
-            trail = tuple(view.get("scope", ALL))
-            found = find(memory, typed, trail, FIRST_ROWS)
-            if not found.rows and trail != ALL:
-                trail, found = ALL, find(memory, typed, ALL, FIRST_ROWS)
-            return trail, view.get("page", 0), found
-
-        def show(result: tuple[Trail, int, Found]) -> None:
-            self.trail, page, found = result
-            self._show_found(found)
-            paths = (row.entry.path for row in found.rows)
-            if self.results.point_at(next((p for p in paths if _mark(p) == page), None)):
-                self._preview()
-
-        self.app.jobs.load(self, first, show, "search")
 
     def _find(self) -> None:
         typed, trail = self.search.value, self.trail
@@ -97,6 +111,8 @@ class Library(PageActions):
 
     def _show_found(self, found: Found) -> None:
         is_same, self._listed = self._listed == (found.typed, self.trail), (found.typed, self.trail)
+        if bool(found.typed) != bool(self.results.found.typed):
+            self.refresh_bindings()
         self.search.offer(found.options, found.problem)
         self.results.present(found, " › ".join(self.trail), self._when_empty(found), is_same)
         self._greet(found.is_wiki_empty)
@@ -106,18 +122,13 @@ class Library(PageActions):
             self._preview()
         if self._opens_when_found and found.typed == self.search.value:
             self.action_open()
-        if not self._has_listed:
-            self._has_listed = True
-            self.app.jobs.load(self, branches, self._show_scopes, "scopes")
-            self.call_after_refresh(self.app.begin)
 
     @property
     def _is_reading_another(self) -> bool:
         """A page stays in view when a change only pushes it off the list."""
-        page, row = self.pane.page, self.results.current
-        is_other = page is not None and (row is None or row.entry.path != page.path)
-        exists = page is not None and (self.app.wiki.root / page.path).exists()
-        return self.has_class("-reading") and is_other and exists
+        path, row = self.pane.path, self.results.current
+        is_other = row is None or row.entry.path != path
+        return self.has_class("-reading") and is_other and (self.app.wiki.root / path).is_file()
 
     def _when_empty(self, found: Found) -> str:
         if self.app.follower is None and not found.typed:
@@ -170,7 +181,6 @@ class Library(PageActions):
     def changed(self, moves: dict[str, str]) -> None:
         self.results.selected.clear()
         if (new := moves.get(self.pane.path)) and self.has_class("-reading"):
-            self.pane.behind.append(new)  # So that the reload below keeps it in view.
             self.pane.reload(new)
         self.reload()
 
@@ -180,16 +190,16 @@ class Library(PageActions):
     def on_input_submitted(self) -> None:
         self.action_open()
 
-    def on_key(self, event: Key) -> None:
+    def before_key(self, event: Key) -> None:
         """Typing searches, wherever the focus is."""
-        if self.focused is self.search or event.key in self.active_bindings:
-            return
-        if event.key == "space" and self.focused is self.results:
-            self.action_select()
-        elif event.is_printable and event.character and event.key != "space":
+        is_typing = event.is_printable and event.key != "space"
+        if is_typing and self.focused is not self.search and event.key not in self.active_bindings:
+            self.search.value = ""
             self.set_focus(self.search)
-            self.search.value = event.character.replace("/", "")
-            self.search.cursor_position = len(self.search.value)
+
+    def key_space(self) -> None:
+        if self.focused is self.results:
+            self.action_select()
 
     def on_descendant_focus(self) -> None:
         self.set_class(self.focused is self.scopes, "-scoping")
@@ -232,8 +242,11 @@ class Library(PageActions):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("back", "forward"):
             return bool(self.pane.behind if action == "back" else self.pane.ahead)
+        if action == "open":
+            return not isinstance(self.focused, Reader)
         if action == "leave":
-            return self.focused is not self.search or self.search.has_focus
+            is_narrowed = self.search.value or self.results.selected or self.trail != ALL
+            return self.focused is not self.search or bool(is_narrowed)
         return not (self.welcome and action in (*PAGE_ACTIONS, "actions", "scopes", "select"))
 
     def action_step(self, distance: int) -> None:
@@ -286,11 +299,6 @@ class Library(PageActions):
         self.results.label()
 
     async def may_leave(self) -> bool:
-        view = {"scope": self.trail, "page": _mark(self.pane.path)}
-        await self.app.jobs.run(lambda memory: memory.wiki.state.set(_LAST_VIEW, view), WRITES)
+        trail, path = self.trail, self.pane.path
+        await self.app.jobs.run(lambda memory: remember(memory, trail, path), WRITES)
         return True
-
-
-def _mark(path: str) -> int:
-    """Kept in place of the path, which must not outlive a page that is erased."""
-    return zlib.crc32(path.encode())

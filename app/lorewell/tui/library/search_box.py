@@ -6,6 +6,7 @@ from textual.binding import Binding
 from textual.events import Key
 from textual.widgets import Input
 
+from lorewell.tui.keys import bindings
 from lorewell.tui.library.filters import KEYS, completed
 from lorewell.tui.text import BAD, MUTED, joined, plain
 
@@ -17,6 +18,7 @@ class SearchBox(Input):
     SearchBox, SearchBox:focus { padding: 0 1; background-tint: transparent; }
     """
     BINDINGS: ClassVar = [
+        *bindings("open", on="screen"),
         Binding("up", "screen.step(-1)", show=False),
         Binding("down", "screen.step(1)", show=False),
         Binding("pageup", "screen.step(-8)", show=False),
@@ -44,11 +46,14 @@ class SearchBox(Input):
             self.styles.border_subtitle_align = "left"
             self.border_subtitle = hint or None
 
-    def check_consume_key(self, key: str, character: str | None) -> bool:
-        """In an empty field, `?` asks for help."""
-        return super().check_consume_key(key, character) and (character != "?" or bool(self.value))
-
-    def on_key(self, event: Key) -> None:
-        if event.key == "tab" and (finished := completed(self.value, self._options)) != self.value:
+    async def on_key(self, event: Key) -> None:
+        if event.character in ("?", "/") and not self.value:  # By habit: help, and search.
+            event.stop()
+            event.prevent_default()
+            if event.character == "?":
+                await self.run_action("screen.help")
+        elif (
+            event.key == "tab" and (finished := completed(self.value, self._options)) != self.value
+        ):
             event.stop()
             self.value, self.cursor_position = finished, len(finished)

@@ -38,7 +38,7 @@ class Welcome(Vertical):
     DEFAULT_CSS = """
     Welcome { align: center middle; }
     Welcome > Static { width: 70; max-width: 100%; padding: 0 2 1 2; }
-    Welcome > Rows { width: 70; max-width: 100%; height: auto; max-height: 14; background: $background; }
+    Welcome > Rows { width: 70; max-width: 100%; height: auto; max-height: 14; }
     """
 
     def __init__(self) -> None:

@@ -50,7 +50,7 @@ class Activity(Browser[Item]):
 
     @property
     def empty(self) -> str:
-        return "No agent has been here yet. Connect yours in Settings, and sessions appear as they run."
+        return "No sessions yet. Connect your agents in Settings, and they appear as they run."
 
     def on_mount(self) -> None:
         self._titles = {}
@@ -150,5 +150,5 @@ class Activity(Browser[Item]):
 
     def action_simulate(self) -> None:
         source = self.rows.current and self.rows.current.source
-        is_here = isinstance(source, Session) and source.local
-        self.app.push_screen(Simulator(source.folder if is_here else self.app.caller.cwd))  # type: ignore[union-attr]
+        folder = source.folder if isinstance(source, Session) and source.local else ""
+        self.app.push_screen(Simulator(folder or self.app.caller.cwd))

@@ -15,6 +15,7 @@ from lorewell.tui.widgets.reader import Document
 DAYS, _DAY = 30, 86_400
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _MAX_BARS = 16
+_LABEL = 14
 
 
 def figures(memory: Memory) -> dict[str, Document]:
@@ -29,18 +30,26 @@ def figures(memory: Memory) -> dict[str, Document]:
         "archived": (found.archived, "$foreground"),
     }
     parts = [
-        Content.assemble(
-            (f"{number:,}", f"bold {style if number else MUTED}"),
-            (f"\xa0{name}".replace(" ", "\xa0"), MUTED),
-        )
+        Content.assemble((f"{number:,}", f"bold {style if number else MUTED}"), (f" {name}", MUTED))
         for name, (number, style) in totals.items()
     ]
     return {
-        "totals": lambda width: text.wrapped(Content("   ").join(parts), width),
+        "totals": lambda width: _flowed(parts, width),
         "pulse": _pulse(memory),
         "types": lambda width: _bars(found.by_type, width, by_type=True),
         "projects": lambda width: _bars(found.by_scope, width),
     }
+
+
+def _flowed(parts: list[Content], width: int) -> Iterator[Content]:
+    line = parts[0]
+    for part in parts[1:]:
+        if line.cell_length + 3 + part.cell_length > width:
+            yield line
+            line = part
+        else:
+            line += "   " + part
+    yield line
 
 
 def _bars(counts: Mapping[str, int], width: int, by_type: bool = False) -> Iterator[Content]:
@@ -67,10 +76,10 @@ def _pulse(memory: Memory) -> Document:
     runs = [sum(start < last <= start + _DAY for last in ran) for start in starts]
 
     def lines(width: int) -> Iterator[Content]:
-        step = max(1, (width - 16) // DAYS)
+        step = max(1, (width - _LABEL) // DAYS)
         yield from _sparkline(pages, text.counted(sum(pages), "page"), step, "$primary")
         yield from _sparkline(runs, text.counted(sum(runs), "session"), step, "$secondary")
-        yield " " * 16 + text.spread(
+        yield " " * _LABEL + text.spread(
             plain(f"{DAYS} days ago", MUTED), plain("today", MUTED), step * DAYS
         )
 
@@ -89,4 +98,4 @@ def _sparkline(counts: list[int], label: str, step: int, style: str) -> Iterator
             )
             for level in levels
         )
-        yield Content(name.ljust(16)) + Content(" " * (step > 1)).join(cells)
+        yield Content(name.ljust(_LABEL)) + Content(" " * (step > 1)).join(cells)

@@ -19,10 +19,13 @@ class Overview(View):
     AUTO_FOCUS = "#figures"
     DEFAULT_CSS = """
     Overview #figures {
-        layout: grid; grid-size: 2; grid-rows: auto; grid-columns: 1fr; scrollbar-gutter: stable;
+        layout: grid; grid-size: 2; grid-columns: 1fr; grid-rows: auto auto 7 1fr;
     }
-    Overview Reader { height: auto; min-height: 100%; }
-    Overview #totals, Overview #pulse, Overview.-narrow #index, Overview.-narrow #hooks { column-span: 2; }
+    Overview Reader { height: 100%; }
+    Overview #totals, Overview #pulse { column-span: 2; height: auto; }
+    Overview.-short #figures { grid-rows: auto auto 7 19; }
+    Overview.-narrow #figures { grid-rows: auto auto auto auto 19; }
+    Overview.-narrow #index, Overview.-narrow #hooks { column-span: 2; height: auto; }
     """
     PANES: ClassVar = {
         "totals": "Pages",

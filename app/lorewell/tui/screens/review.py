@@ -108,9 +108,10 @@ class Review(Browser[Item]):
 
     async def _keep(self, proposal: Proposal) -> None:
         force = bool(proposal.conflicts and proposal.steps)
-        why = f"{'; '.join(proposal.conflicts)}. Keeping the proposal overwrites that, as its diff shows."
-        if not force or await self.app.push_screen_wait(Ask("A conflict", why, {"yes": "Keep"})):
-            await self.app.change(lambda m: f"Kept: {review.keep(m, proposal.path, force).title}")
+        why = f"{'; '.join(proposal.conflicts)}. Keeping the proposal overwrites that."
+        if force and not await self.app.push_screen_wait(Ask("A conflict", why, {"yes": "Keep"})):
+            return
+        await self.app.change(lambda m: f"Kept: {review.keep(m, proposal.path, force).title}")
 
     def action_discard(self) -> None:
         def discard(memory: Memory) -> str:

@@ -33,7 +33,10 @@ def picture(name: str) -> list[Content]:
 
 class Profiles(Section):
     TITLE = "Profiles"
-    LINES = 3
+    LINES = 4
+
+    def on_mount(self) -> None:
+        self.gap = 1
 
     def settings(self, memory: Memory) -> list[Setting]:
         found = [

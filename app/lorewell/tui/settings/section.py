@@ -8,11 +8,14 @@ from textual.binding import Binding
 from textual.content import Content
 
 from lorewell.memory.core import Memory
+from lorewell.tui.keys import bindings
 from lorewell.tui.text import GOOD, MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
+
+_NAME_WIDTH = 20
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Section(Rows[Setting]):
     Section { height: auto; }
     """
     BINDINGS: ClassVar = [
-        Binding("enter", "choose", "Change", id="change"),
+        *bindings("change"),
         Binding("space", "choose", show=False),
     ]
 
@@ -56,9 +59,8 @@ class Section(Rows[Setting]):
         raise NotImplementedError
 
     def row(self, setting: Setting, width: int) -> list[Content]:
-        return [
-            spread(plain(setting.name) + "  " + plain(setting.note, MUTED), setting.value, width)
-        ]
+        name = plain(setting.name).truncate(max(_NAME_WIDTH, len(setting.name) + 2), pad=True)
+        return [spread(name + plain(setting.note, MUTED), setting.value, width)]
 
     def reload(self) -> None:
         self.app.jobs.load(self, self.settings, self.show, "settings")
@@ -66,6 +68,9 @@ class Section(Rows[Setting]):
     def on_rows_chosen(self) -> None:
         if self.current:
             self.app.jobs.start(self.app, self.current.change)
+
+    def action_change(self) -> None:
+        self.action_choose()
 
     def action_step(self, distance: int) -> None:
         """The cursor runs on into the next section."""

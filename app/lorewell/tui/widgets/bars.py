@@ -49,8 +49,8 @@ class NavBar(Bar):
         if (name + tabs + state).cell_length < width:
             return spread(name + tabs, state, width)
         if app.progress:
-            tabs = BLANK.join(self._tab(name, with_key=False) for name in SCREENS)
-        return spread(tabs, state if app.progress else plain("demo" * app.demo, WARN), width)
+            return spread(BLANK.join(self._tab(n, with_key=False) for n in SCREENS), state, width)
+        return tabs
 
     def _tab(self, name: str, with_key: bool) -> Content:
         key = f"{self.app.preferences.key(name)} " * with_key
@@ -74,6 +74,11 @@ class KeyBar(Bar):
                 key = (spelled(binding.key), "bold $primary")
                 label = Content.assemble(" ", key, f" {binding.description} ")
                 keys[binding.id] = self.button(label, binding.action)
+        if self.screen is self.app.view:  # A text field keeps `?` from the list of live keys.
+            label = Content.assemble(
+                " ", (self.app.preferences.key("help"), "bold $primary"), " Help "
+            )
+            keys["help"] = self.button(label, "help")
         always = [keys.pop(name) for name in _ALWAYS if name in keys]
         width, left = self.size.width, BLANK
         if sum(label.cell_length for label in (*keys.values(), *always)) > width:

@@ -56,7 +56,7 @@ def diff(
 
 
 def _groups(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int, int, int]]]:
-    """Comparing is quadratic at worst, so only the part that differs is, and only if it is short."""
+    """Comparing is quadratic at worst, so a long difference is shown whole."""
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)

@@ -1,4 +1,4 @@
-"""Lays Markdown out as lines. A long page is parsed a part at a time, as its lines are asked for."""
+"""Lays Markdown out as lines. A long page is parsed a part at a time, as it is read."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
@@ -186,16 +186,12 @@ def _words(node: Node) -> Content:
 
 def _coloured(code: str, language: str) -> list[Content]:
     if language.strip() and len(code) <= _MAX_COLOURED_CHARS:
-        from pygments.lexers import get_lexer_by_name
-        from pygments.util import ClassNotFound
+        from rich.syntax import Syntax
 
-        try:
-            lexer = get_lexer_by_name(language.split()[0], stripnl=False, ensurenl=False)
-        except ClassNotFound:
-            return Content(code).split(allow_blank=True)
-        pieces = (
-            Content.styled(text, next(filter(None, map(_CODE_COLOURS.get, kind)), ""))
-            for kind, text in lexer.get_tokens(code)
-        )
-        return BLANK.join(pieces).split(allow_blank=True)
+        if lexer := Syntax("", language.split()[0]).lexer:
+            pieces = (
+                Content.styled(text, next(filter(None, map(_CODE_COLOURS.get, kind)), ""))
+                for kind, text in lexer.get_tokens(code)
+            )
+            return BLANK.join(pieces).split(allow_blank=True)[:-1]  # The lexer ends the last line.
     return [Content(line) for line in code.split("\n")]

@@ -70,6 +70,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.index = 0
         self.empty = ""
         self.lines = lines
+        self.gap = 0  # how many of a row's lines are left blank
         self._draw, self._key, self._one_click = draw, key, one_click
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}
 
@@ -108,12 +109,12 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         width, style = self.scrollable_content_region.width, self.visual_style
         index, line = divmod(y + self.scroll_offset.y, self.lines)
         content = BLANK
-        if index < len(self.items):
+        if index < len(self.items) and line < self.lines - self.gap:
             if (index, width) not in self._drawn:
                 self._drawn[index, width] = self._draw(self.items[index], width - 2)
-            drawn, is_current = self._drawn[index, width], index == self.index and self.shows_cursor
+            is_current = index == self.index and self.shows_cursor
             edge = Content.styled("▌" if is_current else " ", "$primary")
-            content = edge + (drawn[line] if line < len(drawn) else BLANK).truncate(width - 2, ellipsis=True)
+            content = edge + self._drawn[index, width][line].truncate(width - 2, ellipsis=True)
             style = self.get_visual_style("rows--cursor") if is_current else style
         elif not self.items:
             content = " " + [*block(self.empty, width - 2, MUTED), *[BLANK] * (y + 1)][y]

@@ -1,0 +1,45 @@
+"""Each screen as text, on the demo at a fixed time. Renew with `pytest --snapshot-update`."""
+
+import re
+
+import pytest
+
+from lorewell.tui.demo.story import tell_story
+from support.tui import NOON, drive
+
+SCREENS = {
+    "library": "=cents",
+    "reading": "enter",
+    "help": "?",
+    "palette": "escape ctrl+p",
+    "form": "escape ctrl+f",
+    "picker": "escape ctrl+r =infra",
+    "editor": "escape ctrl+e =[[tax",
+    "activity": "escape escape d f3",
+    "simulator": "w =midnight",
+    "review": "escape f4 down",
+    "history": "f5 down down down down",
+    "overview": "f6",
+    "settings": "f7",
+}
+_RANDOM = re.compile(r"(?<=\d{8}-)[a-z\d]{6}\b|\b[\da-f]{12}\b")
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
+def test_screens(home, snapshot, size):
+    async def steps(ui):
+        for name, keys in SCREENS.items():
+            for key in keys.split():
+                await (ui.type(key[1:]) if key[0] == "=" else ui.press(key))
+            assert _RANDOM.sub(lambda found: "x" * len(found[0]), ui.text) == snapshot(name=name)
+
+    drive(*tell_story(home.resolve() / "demo", NOON), steps, size, demo=True)
+
+
+def test_welcome(home, monkeypatch, snapshot, play):
+    monkeypatch.setenv("PATH", str(home))  # So that no agent host is found.
+
+    async def steps(ui):
+        assert ui.text == snapshot
+
+    play(steps, size=(80, 24))
