@@ -134,13 +134,13 @@ def test_with_the_advisor_off_nothing_of_it_is_loaded(allowed):
 import json, os, sys
 from lorewell.cli.opening import open_memory
 from lorewell.hooks.handling import Request, handle
-from lorewell.service.searching import search_report
+from lorewell.service.searching import answer_search
 memory = open_memory().acting(keyword_only=True)
 for name in ("SessionStart", "UserPromptSubmit", "PreCompact", "SessionEnd"):
     event = {"hook_event_name": name, "session_id": "s", "prompt": "webhook signature retries"}
     answer = handle(memory, Request("claude", "", name, json.dumps(event).encode()))
     answer.afterwards and answer.afterwards()
-assert search_report(memory, "webhook", 5, False, False, "", "", {})["hits"]
+assert "raw payload" in answer_search(memory, {"words": ["webhook"], "as_json": True})["output"]
 print([m for m in sys.modules if m.startswith(("lorewell.llm", "openai", "anthropic"))])
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

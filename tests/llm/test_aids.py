@@ -5,8 +5,9 @@ import pytest
 from lorewell.llm import contradictions, summaries, tagging
 from lorewell.llm.errors import BadAnswer
 from lorewell.memory import editing, reading, review
+from lorewell_indexer.errors import Invalid
 from support import run, run_json, tree
-from support.agents import add
+from support.agents import TOKEN, add
 
 MERGED = "Store prices as integer cents with `Money`. Round coupons down. See [[Tax]]."
 
@@ -78,6 +79,25 @@ def test_a_summary_that_loses_or_invents_is_refused(allowed, server, pair, text)
     server.says({"text": text})
     with pytest.raises(BadAnswer):
         summaries.merge_summary(allowed, pair)
+
+
+def test_a_summary_must_keep_what_sets_each_page_apart(allowed, server):
+    first = "1. Background jobs run on Redis queues, with 3 retries."
+    add(allowed, "Queue", first)
+    add(allowed, "Jobs", "Background jobs run from a Postgres table.")
+    whole = "Background jobs run on Redis queues or from a Postgres table, with 3 retries."
+    server.says({"text": first}, {"text": whole.replace("3", "5")}, {"text": whole})
+    for _ in range(2):
+        with pytest.raises(BadAnswer, match="left out"):
+            summaries.merge_summary(allowed, ["Queue", "Jobs"])
+    assert summaries.merge_summary(allowed, ["Queue", "Jobs"]).body.strip() == whole
+
+
+def test_a_page_with_a_secret_is_not_summarised_without_it(allowed, server, pair):
+    editing.edit(allowed.acting(redacts=False), pair[0], append=f"Sign with {TOKEN}.")
+    with pytest.raises(Invalid, match="never sent"):
+        summaries.merge_summary(allowed, pair)
+    assert not server.requests
 
 
 def test_a_page_edited_meanwhile_is_not_merged(allowed, server, pair):

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Sequence
 
 from lorewell.llm import consent, consolidating, destinations, ledger, queue
-from lorewell.llm.errors import BadAnswer, CapReached, NotAllowed, NotReady, Unavailable
+from lorewell.llm.errors import BadAnswer, CapReached, Late, NotAllowed, NotReady, Unavailable
 from lorewell.llm.gate import Gate
 from lorewell.memory import sessions
 from lorewell.memory.caller import Caller
@@ -19,7 +19,7 @@ from lorewell_indexer.wiki.paths import fold
 log = logging.getLogger(__name__)
 _IMPROVED_AT = "llm:improved"
 _REVIEWED_AT_ONCE = 10
-_BAD_ANSWERS = 3  # Each is paid for.
+_PAID_FAILURES = 3
 
 
 def work(memory: Memory, callers: Sequence[Caller]) -> None:
@@ -79,8 +79,8 @@ def _attempt(memory: Memory, job: queue.Job) -> None:
     except LorewellError as error:
         log.warning("Session %s could not be consolidated: %s", job.session, error)
         wait = error.retry_after or 0 if isinstance(error, Unavailable) else 0
-        most = _BAD_ANSWERS if isinstance(error, BadAnswer) else queue.MAX_ATTEMPTS
+        most = _PAID_FAILURES if isinstance(error, BadAnswer | Late) else queue.MAX_ATTEMPTS
         queue.retry(memory, job.session, str(error), wait, most)
     except Exception as error:  # Or a fault would repeat a paid call at every tick.
-        queue.retry(memory, job.session, type(error).__name__, 0, _BAD_ANSWERS)
+        queue.retry(memory, job.session, type(error).__name__, 0, _PAID_FAILURES)
         raise

@@ -152,7 +152,9 @@ class Gate:
             outcome = "late"
             raise
         except (Unavailable, Rejected) as error:
-            tokens, outcome = 0, type(error).__name__.lower()
+            # A program that failed may have been to its model first.
+            tokens = tokens if place.provider == "command" else 0
+            outcome = type(error).__name__.lower()
             error.args = (one_line(self.clean(str(error)), 500),)
             raise
         finally:

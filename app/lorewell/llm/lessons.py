@@ -14,7 +14,7 @@ from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.page import decode, read_bytes
 
 MAX_STYLE_CHARS = 2000
-STYLE_FILE = f"{PROMPTS}/consolidation.md"
+_STYLE_NAME = "consolidation.md"
 _PAGE_CHARS = 700
 _MAX_TOKENS = 4000
 _MIN_SHARE = 0.3
@@ -51,9 +51,10 @@ def style_for(gate: Gate, instructions: str = "") -> str:
     memory, origin = gate.memory, "The instructions are"
     scope = memory.project or memory.scopes.shared
     if not instructions.strip() and scope and gate.covers(scope.file):
-        file = memory.wiki.root / scope.folder / STYLE_FILE
-        origin = f"{scope.folder}/{STYLE_FILE} is"
-        if file.is_file() and file.resolve().is_relative_to(memory.wiki.root):
+        files = (memory.wiki.root / scope.folder / PROMPTS).glob("*")
+        file = min((file for file in files if file.name.lower() == _STYLE_NAME), default=None)
+        origin = f"{scope.folder}/{PROMPTS}/{_STYLE_NAME} is"
+        if file and file.is_file() and file.resolve().is_relative_to(memory.wiki.root):
             try:
                 instructions = decode(read_bytes(file))
             except Invalid as error:

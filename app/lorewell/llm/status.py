@@ -1,7 +1,9 @@
 """How the LLM stands, and whether it answers."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from lorewell.llm import advisor, consent, destinations, grading, ledger, queue
 from lorewell.llm.errors import BadAnswer
@@ -47,8 +49,9 @@ def status(memory: Memory) -> Status:
     """Sends nothing."""
     config, project = memory.config.llm, consent.current_project(memory)
     places, problems = destinations.configured(config), []
-    checks = [Gate(memory, [], place).prepare for place in places]
-    for check in [*checks, lambda: config.advisor == "off" or advisor.destination(memory)]:
+    checks: list[Callable[[], object]] = [Gate(memory, [], place).prepare for place in places]
+    checks += [partial(advisor.destination, memory)] * (config.advisor != "off")
+    for check in checks:
         try:
             check()
         except LorewellError as error:

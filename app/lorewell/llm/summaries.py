@@ -21,8 +21,7 @@ from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.links import body_links
 
 _MERGED_CHARS = 16_000
-_MIN_KEPT, _MIN_FOUNDED = 0.5, 0.4
-_CODE = re.compile(r"`([^`\n]++)`")
+_MIN_FOUNDED = 0.4
 _LINK = re.compile(r"\[\[[^\[\]\n]++\]\]|\[[^\[\]\n]*+\]\([^()\s]++\)")
 _MERGE = (
     "Write one Markdown note that says everything that `pages` say, once, with no title. Keep "
@@ -54,11 +53,12 @@ def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
     if len(source) > _MERGED_CHARS:
         raise Invalid(f"A model merges {_MERGED_CHARS:,} characters at most. Name fewer pages.")
     gate = Gate.for_pages(memory, (page.path for page in pages))
+    if secret := next((p for p in pages if gate.clean(p.body).split() != p.body.split()), None):
+        raise Invalid(f"{secret.path} holds text that is never sent. Merge it without the LLM.")
     titled = "\n".join([source, *(page.title for page in pages)])
 
     def check(answer: Prose) -> None:
-        lost = any(code not in answer.text for code in _CODE.findall(source))
-        if lost or grounding.share(source, answer.text) < _MIN_KEPT:
+        if not grounding.keeps(answer.text, [page.body for page in pages]):
             raise BadAnswer("left out part of what the pages say")
         _check_founded(answer, titled)
 
