@@ -1,3 +1,4 @@
+import json
 import re
 
 from lorewell.importers.discovery import found_stores
@@ -142,3 +143,12 @@ def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
     }
     assert links(memory, "Style: tabs") == ["projects/shop/facts/the-freeze.md"]
     assert memory.acting().project.project == "shop"
+
+
+def test_json_values_in_other_spellings(memory, home):
+    record = {"id": 7, "title": None, "content": "Use tabs.", "namespace": "Global"}
+    record |= {"priority": 8.0, "tier": "LONG", "tags": "a, b", "created_at": "1788616800"}
+    write(home, {"a.json": json.dumps({"memories": [record]})})
+    assert bring(memory, "ai-memory-mcp", home / "a.json").added == ["global/notes/use-tabs.md"]
+    expected = {"priority": "8", "tier": "long", "tags": ["a", "b"], "source_id": "7"}
+    assert has(page(memory, "Use tabs"), created="2026-09-05T14:00:00Z", **expected)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import string
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from lorewell_indexer.wiki.header import BrokenHeader, Node, read_header
 from lorewell_indexer.wiki.page import parse_page
 
 _UNQUOTED = re.compile(r"^([\w-]{1,80}): ++([^\s\"'\[{|>].*+)$", re.MULTILINE)
+_IN_WORDS = string.ascii_letters + string.digits + string.punctuation
 # The four kinds that Claude Code brought in, and that other tools took up.
 KINDS = {"user": "preference", "project": "fact"}
 
@@ -73,9 +75,9 @@ def parse_note(path: str, text: str) -> Note:
 
 
 def first_line(text: str, most: int = 100) -> str:
-    """A title for text that has none."""
+    """A title for text that has none. It cuts no word, as half a secret would not be redacted."""
     line = text.strip().partition("\n")[0].lstrip("#-* ").rstrip(". ")
-    return line if len(line) <= most else line[:most].rsplit(" ", 1)[0] + " …"
+    return line if len(line) <= most else line[:most].rstrip(_IN_WORDS).rstrip() + " …"
 
 
 def _requoted(text: str) -> str:

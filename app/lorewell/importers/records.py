@@ -1,5 +1,6 @@
 """What every reader yields, and what an import reports."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,6 +9,8 @@ from typing import Any
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.dates import parse_time, stamp
 from lorewell_indexer.wiki.fields import Value
+
+_SECONDS = re.compile(r"\d{9,11}(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Record:
     archived: bool = False
     modified: str = ""  # its file's time, which stands in for a missing date
 
+    def __post_init__(self) -> None:
+        # JSON may hold a null or a number where text is meant.
+        self.key, self.title, self.body = map(_text, (self.key, self.title, self.body))
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -60,9 +67,9 @@ class Report:
 def moment(value: object) -> str:
     """A timestamp from seconds or text. Year 1 is how Go writes "never"."""
     try:
-        if isinstance(value, int | float):
-            return stamp(datetime.fromtimestamp(value, UTC))
         text = str(value or "")
+        if _SECONDS.fullmatch(text):
+            return stamp(datetime.fromtimestamp(float(text), UTC))
         if not text or text.startswith("0001-"):
             return ""
         return stamp(parse_time(text)) if ":" in text else parse_time(text).date().isoformat()
@@ -84,6 +91,8 @@ def flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Value]:
 def _text(value: object) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_text(item)}" for key, item in value.items())
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     if isinstance(value, list):
         return ", ".join(map(_text, value))
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from lorewell.importers.notes import first_line
 from lorewell.importers.records import GLOBAL, Found, Home, Record, moment
 from lorewell.importers.sources import Source, WrongFormat
 
@@ -34,4 +35,6 @@ def _record(memory: dict[str, Any], links: dict[str, list[str]]) -> Record:
         "agent": metadata.pop("agent_id", ""),
     }
     home, key = GLOBAL if space.lower() == "global" else Home(space), str(memory["id"])
-    return Record(key, title, body, memory | fields | links, home, "", f"{key}.md", (key,))
+    return Record(
+        key, title or first_line(body), body, memory | fields | links, home, "", f"{key}.md", (key,)
+    )

@@ -31,7 +31,7 @@ def read_claude(source: Source) -> Found:
     for chat in _chats(source):
         turns = map(_claude_turn, chat["chat_messages"])
         fields = {
-            "description": (chat.get("summary") or "")[:1000],
+            "description": chat.get("summary"),
             "created": chat.get("created_at"),
             "updated": chat.get("updated_at"),
             "agent": "claude-ai",
