@@ -8,6 +8,7 @@ import argparse
 import gzip
 import json
 import os
+import shutil
 import tempfile
 from collections import defaultdict
 from pathlib import Path
@@ -110,9 +111,13 @@ def main():
     parser.add_argument("--only", default="", help="the sets whose names start with this")
     parser.add_argument("--mode", choices=MODES)
     parser.add_argument("--work", type=Path, help="keep the wikis and vectors here between runs")
+    parser.add_argument("--config", type=Path, help="a config.toml, to try another model")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = options.work or Path(scratch)
+        if options.config:
+            (work / "home").mkdir(parents=True, exist_ok=True)
+            shutil.copy(options.config, work / "home/config.toml")
         for folder in sorted(options.data.glob(f"{options.only}*/")):
             for mode in [options.mode] if options.mode else MODES:
                 if not folder.name.startswith("prompts"):
@@ -121,7 +126,7 @@ def main():
                     )
                     continue
                 print(f"{folder.name:42}{mode:9}{prompt_scores(work, folder, mode)}", flush=True)
-                for label, others in crowds(options.data):
+                for label, others in () if options.config else crowds(options.data):
                     scores = prompt_scores(work, folder, mode, others, label)
                     print(f"{'  with 1,000 ' + label:42}{mode:9}{scores}", flush=True)
 

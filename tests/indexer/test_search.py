@@ -107,6 +107,11 @@ def test_a_date_in_the_query_decides_between_equal_pages(folder):
     assert named_periods("we may march on", datetime(2026, 1, 1, tzinfo=UTC).timestamp()) == []
 
 
+def test_a_link_from_the_best_page_decides_between_equal_ones(folder):
+    folder.save({"a.md": "cache", "b.md": "cache", "best.md": "warm cache [[b]]", "c.md": "cache"})
+    assert folder.find("warm cache")[:2] == ["best.md", "b.md"]
+
+
 def test_a_small_folder_is_searched_whole_beside_a_large_one(folder, encoder):
     folder.save(
         {f"big/{n}.md": "cache cache" for n in range(300)} | {"small/a.md": "one cache, and more"}

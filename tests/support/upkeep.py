@@ -4,7 +4,7 @@ import json
 
 from typer.testing import CliRunner
 
-from lorewell.cli.main import build_app
+from lorewell.cli.application import build_app
 from lorewell.mcp.upkeep_tools import TOOLS
 from lorewell.memory import finding, settings, writing
 from lorewell.memory.reach import Reach

@@ -125,7 +125,8 @@ def start_service(wiki: str) -> int | None:
     try:
         return spawn(
             python_command("lorewell.service"),
-            {"LOREWELL_WIKI": wiki, "LOREWELL_HOME": locations.home()},
+            # Each index update starts threads, and glibc would keep a heap for every one.
+            {"LOREWELL_WIKI": wiki, "LOREWELL_HOME": locations.home(), "MALLOC_ARENA_MAX": "2"},
         )
     except OSError:
         return None

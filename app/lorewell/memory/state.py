@@ -19,7 +19,7 @@ from lorewell_indexer.locks import locked
 log = logging.getLogger(__name__)
 _NOTES = "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT)"
 # The tables that can hold a page's text or name, which `erase` must reach.
-_ERASABLE = ("events", "injections", "uses", "feedback", "staleness")
+_ERASABLE = ("events", "injections", "uses", "feedback", "staleness", "llm_answers")
 
 
 class State:

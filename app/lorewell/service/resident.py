@@ -24,7 +24,7 @@ from lorewell.memory.following import Follower
 from lorewell.memory.wiki import Wiki
 from lorewell.service.door import Door
 from lorewell.service.schedule import Schedule
-from lorewell.service.searching import search_report
+from lorewell.service.searching import answer_search
 from lorewell_indexer.errors import LorewellError
 
 log = logging.getLogger(__name__)
@@ -127,7 +127,7 @@ class Service:
             self._hook(connection, caller, message)
         elif message["kind"] == "search":
             with self._attending(caller):
-                wire.send(connection, self._search(caller, message["arguments"]))
+                wire.send(connection, self._search(caller, message["options"]))
         elif message["kind"] == "mcp":
             from lorewell.mcp.connection import serve_connection
 
@@ -152,9 +152,9 @@ class Service:
                 if answer.afterwards:
                     self._latest_work = self._afterwards.submit(_logged, answer.afterwards)
 
-    def _search(self, caller: Caller, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _search(self, caller: Caller, options: dict[str, Any]) -> dict[str, Any]:
         try:
-            return {"report": search_report(self._memory_of(caller), **arguments)}
+            return answer_search(self._memory_of(caller), options)
         except LorewellError as error:
             return {"error": str(error)}
 

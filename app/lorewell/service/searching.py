@@ -1,38 +1,93 @@
-"""`lorewell search` as plain data, the same from the service and from the command's own process."""
+"""`lorewell search` answered, the same in the service and in the command's own process."""
 
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import Results, search
 from lorewell.memory.lifetime import past_moment
 from lorewell.memory.reach import Reach, described
+from lorewell.memory.redaction import printable
 from lorewell.memory.staleness import cautions
 from lorewell_indexer.search.query import Query
 
+_BOLD, _DIM, _YELLOW = 1, 2, 33
 
-def search_report(
-    memory: Memory,
-    text: str,
-    limit: int,
-    explain: bool,
-    all_words: bool,
-    since: str,
-    until: str,
-    reach: dict[str, Any],
-    expand: bool = False,
-) -> dict[str, Any]:
-    """`reach` holds fields of `Reach`."""
-    within = Reach(
-        **reach,
-        since=past_moment(since, memory.now()) if since else None,
-        until=past_moment(until, memory.now(), end_of_day=True) if until else None,
-    )
-    results, aided = _results(memory, Query(text, all_words=all_words), within, limit, expand)
-    report = results.as_json(explain) | {"searched": described(memory, within)} | aided
+
+@dataclass(frozen=True)
+class Search:
+    words: Sequence[str]
+    all_projects: bool = False
+    project: str = ""
+    workspace: str = ""
+    types: Sequence[str] | None = None
+    tags: Sequence[str] | None = None
+    since: str = ""
+    until: str = ""
+    limit: int = 10
+    all_words: bool = False
+    include_expired: bool = False
+    include_superseded: bool = False
+    archive: bool = False
+    explain: bool = False
+    expand: bool = False
+    as_json: bool = False
+    styled: bool = False  # for a terminal
+
+    def reach(self, now: float) -> Reach:
+        return Reach(
+            all=self.all_projects,
+            project=self.project,
+            workspace=self.workspace,
+            types=tuple(self.types or ()),
+            tags=tuple(self.tags or ()),
+            include_expired=self.include_expired,
+            include_superseded=self.include_superseded,
+            archive=self.archive,
+            since=past_moment(self.since, now) if self.since else None,
+            until=past_moment(self.until, now, end_of_day=True) if self.until else None,
+        )
+
+
+def answer_search(memory: Memory, options: Mapping[str, Any]) -> dict[str, str]:
+    """What to print: `output` on standard output, and `remarks` on standard error."""
+    asked = Search(**options)
+    within = asked.reach(memory.now())
+    query = Query(" ".join(asked.words).encode(errors="replace").decode(), asked.all_words)
+    results, aided = _results(memory, query, within, asked.limit, asked.expand)
+    report = results.as_json(asked.explain) | aided
+    report["searched"] = described(memory, within)
     warnings = cautions(memory, (hit.entry for hit in results.hits))
     for hit in report["hits"]:
         hit["cautions"] = warnings.get(hit["path"], [])
-    return report
+    if asked.as_json:
+        return {"output": json.dumps(report) + "\n", "remarks": ""}
+    styled = asked.styled and not memory.caller.environment.get("NO_COLOR")
+    lines = (line for hit in report["hits"] for line in _lines(hit, styled))
+    return {"output": "".join(f"{line}\n" for line in lines), "remarks": _remarks(report)}
+
+
+def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
+    def shown(text: str, style: int) -> str:
+        return f"\x1b[{style}m{printable(text)}\x1b[0m" if styled else printable(text)
+
+    yield f"{shown(hit['title'], _BOLD)}  {shown(hit['path'], _DIM)}"
+    if hit["snippet"]:
+        yield f"    {printable(hit['snippet'])}"
+    for caution in hit["cautions"]:
+        yield shown(f"    ! {caution}", _YELLOW)
+    if "explain" in hit:
+        parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit["explain"].items())
+        yield shown(f"    score {hit['score']:.3f}: {parts}", _DIM)
+
+
+def _remarks(report: dict[str, Any]) -> str:
+    count, others = len(report["hits"]), "; ".join(report.get("expanded", ()))
+    how = f"{report['mode']} search" + ", with the advisor" * report.get("advised", False)
+    summary = f"{count:,} hit{'s' * (count != 1)} in {report['searched']} ({how})\n"
+    return printable(f"Also searched for: {others}\n{summary}" if others else summary)
 
 
 def _results(

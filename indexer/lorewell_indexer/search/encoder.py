@@ -11,12 +11,22 @@ from lorewell_indexer.search.models import ModelError, ModelFiles
 Vector = NDArray[np.float32]
 _QUERY_TOKENS = 96
 _CHARS_PER_TOKEN = 8  # generous: it only spares the tokenizer text that would be cut anyway
+# All about software, as notes and prompts are, and each about something else.
 _UNRELATED = (
-    "The ferry leaves at dawn in winter.",
     "Raise the timeout of the database pool.",
-    "She planted tulips along the wall.",
-    "Interest rates rose again last quarter.",
+    "The settings dialog closes when you press escape.",
+    "Rename this function and update its callers.",
+    "Certificates are renewed every ninety days.",
+    "Why does the build print a linker warning?",
+    "Write the release notes for the next version.",
+    "The parser accepts trailing commas in arrays.",
+    "Make the sidebar narrower on small screens.",
+    "Logs are compressed and rotated each night.",
+    "Add a test for the empty spreadsheet case.",
+    "Only administrators may invite new members.",
+    "Audio playback stutters after the laptop wakes.",
 )
+_CHANCE_COSINE = 0.18  # where the high end of unrelated texts is made to lie
 
 
 class Encoder:
@@ -55,10 +65,16 @@ class Encoder:
 
     @cached_property
     def floor(self) -> float:
-        """The cosine of unrelated texts: near 0 for some models and 0.7 for others."""
-        queries = np.array([self.query(text) for text in _UNRELATED])
-        passages = np.array([self.passage(text) for text in _UNRELATED])
-        return max(0.0, float((queries @ passages.T)[~np.eye(len(_UNRELATED), dtype=bool)].mean()))
+        """The cosine to count as 0, so that one scale holds for every model.
+
+        Unrelated texts lie near 0 for some models and near 0.7 for others, more or less spread.
+        """
+        queries = passages = np.array([self.query(text) for text in _UNRELATED])
+        if self.spec.passage_prefix != self.spec.query_prefix:
+            passages = np.array([self.passage(text) for text in _UNRELATED])
+        chance = np.einsum("ik,jk->ij", queries, passages)[~np.eye(len(queries), dtype=bool)]
+        high = min(0.99, float(chance.mean() + 2 * chance.std()))
+        return (high - _CHANCE_COSINE) / (1 - _CHANCE_COSINE)
 
     def _encode(self, text: str, limit: int) -> Vector:
         """One text a call: a quantised model's vectors would otherwise depend on their batch."""

@@ -1,6 +1,6 @@
 """Combines the evidence for each candidate page into one score."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 # Words count for more the further their best page is ahead of their fifth.
@@ -8,6 +8,7 @@ _WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
 _PAGE_SHARE = 0.4  # the rest is the best passage's
 _DATE_BONUS = 0.2
 _NAME_BONUS = 0.5
+_LINK_SHARE = 0.1
 # With no word in common, a page must be at least this near to count as a match.
 _MIN_LONE_COSINE = 0.22
 
@@ -54,6 +55,15 @@ def rank(candidates: dict[int, Evidence]) -> list[int]:
         if words[page] or evidence.named or (evidence.cosine or 0) >= _MIN_LONE_COSINE
     )
     return sorted(matching, key=lambda page: -candidates[page].score)
+
+
+def lift_linked(
+    order: list[int], candidates: dict[int, Evidence], linked: Collection[int]
+) -> list[int]:
+    """The order again, with a small lift for the pages that the best ones link to."""
+    for page in linked:
+        candidates[page].parts["links"] = _LINK_SHARE * candidates[page].score
+    return sorted(order, key=lambda page: -candidates[page].score) if linked else order
 
 
 def also_ran(candidates: dict[int, Evidence]) -> Evidence:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lorewell_indexer.search.periods import closeness, named_periods
 from lorewell_indexer.search.query import Query, Term, Terms, parse
-from lorewell_indexer.search.ranking import Evidence, also_ran, rank
+from lorewell_indexer.search.ranking import Evidence, also_ran, lift_linked, rank
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
 from lorewell_indexer.sync.records import passages_of
@@ -78,7 +78,9 @@ def find(
         meaning.weigh(vector, selection, candidates, more)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
-    found = _load(cache, rank(candidates)[: limit + 2], candidates)
+    order = rank(candidates)
+    order = lift_linked(order, candidates, _linked(cache, order))
+    found = _load(cache, order[: limit + 2], candidates)
     return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1))
 
 
@@ -94,6 +96,14 @@ def _named(cache: Cache, text: str, within: Filter) -> list[int]:
     tests, values = within.sql()
     sql = f"SELECT id FROM pages WHERE id {IN_LIST} AND {tests} LIMIT 100"
     return [page for (page,) in cache.catalog.rows(sql, [as_list(p for (p,) in found), *values])]
+
+
+def _linked(cache: Cache, order: list[int]) -> set[int]:
+    """The other matches whose file name one of the best three links to."""
+    sql = f"""SELECT name.page FROM facts AS link INDEXED BY facts_by_page
+              CROSS JOIN facts AS name ON name.key = 'name' AND name.value = link.value
+              WHERE link.page {IN_LIST} AND link.key = 'link' AND name.page != link.page"""
+    return {page for (page,) in cache.catalog.rows(sql, [as_list(order[:3])])} & set(order[1:])
 
 
 def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence]) -> None:

@@ -35,13 +35,13 @@ def _start(
     stack: contextlib.ExitStack, root: Path, batches: Sequence[Sequence[str]]
 ) -> "subprocess.Popen[bytes] | None":
     with contextlib.suppress(OSError):
-        command = [sys.executable, "-P", "-m", __name__, root]
+        command = [sys.executable, "-P", "-m", __name__, str(root)]
         pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
         child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, pipesize=1 << 20)
         stack.enter_context(child)
         assert child.stdin
         with child.stdin:
-            child.stdin.write(marshal.dumps(batches))
+            child.stdin.write(marshal.dumps([list(batch) for batch in batches]))
         return child
     return None
 

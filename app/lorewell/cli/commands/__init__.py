@@ -1,1 +1,1 @@
-"""The commands. Each module here has a Typer `app`, which `cli.main` takes in."""
+"""The commands. Each module here has a Typer `app`, which `cli.application` lists."""

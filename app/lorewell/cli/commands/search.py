@@ -1,18 +1,13 @@
-"""`lorewell search`. It asks the service first, and loads the index only if that fails."""
+"""The options of `lorewell search`."""
 
-import sys
-from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from lorewell.cli.output import Json, counted, report, tell
-from lorewell.client import locations, wire
-from lorewell.memory.redaction import printable
-from lorewell_indexer.errors import LorewellError
+from lorewell.cli.output import Json
+from lorewell.cli.searching import run_search
 
 app = typer.Typer()
-_PICKUP_SECONDS, _ANSWER_SECONDS = 1.0, 15.0
 
 
 @app.command()
@@ -39,56 +34,4 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search this project, global and unfiled pages."""
-    reach = {
-        "all": all_projects,
-        "project": project,
-        "workspace": workspace,
-        "types": tuple(types or ()),
-        "tags": tuple(tags or ()),
-        "include_expired": include_expired,
-        "include_superseded": include_superseded,
-        "archive": archive,
-    }
-    text = " ".join(words).encode(errors="replace").decode()
-    options = {"limit": limit, "explain": explain, "all_words": all_words}
-    options |= {"expand": True} if expand else {}
-    found = _search({"text": text, "since": since, "until": until, "reach": reach, **options})
-    if as_json:
-        report(True, found)
-        return
-    for line in _lines(found["hits"]):
-        print(line)
-    if found.get("expanded"):
-        tell(f"Also searched for: {'; '.join(found['expanded'])}")
-    how = f"{found['mode']} search" + ", with the advisor" * found.get("advised", False)
-    tell(f"{counted(len(found['hits']), 'hit')} in {found['searched']} ({how})")
-
-
-def _search(arguments: dict[str, Any]) -> dict[str, Any]:
-    wiki, message = locations.wiki(), {"kind": "search", "arguments": arguments}
-    # A model may outlast the wait for the service, and would then be paid twice.
-    if not locations.service_is_off() and "expand" not in arguments:
-        if answer := wire.ask(wiki, message, _PICKUP_SECONDS, _ANSWER_SECONDS):
-            if "error" in answer:
-                raise LorewellError(answer["error"])
-            return dict(answer["report"])
-        wire.start_service(wiki)
-    from lorewell.cli.opening import open_memory
-    from lorewell.service.searching import search_report
-
-    return search_report(open_memory(), **arguments)
-
-
-def _lines(hits: list[dict[str, Any]]) -> Iterator[str]:
-    def styled(text: str, **style: Any) -> str:
-        return typer.style(printable(text), **style) if sys.stdout.isatty() else printable(text)
-
-    for hit in hits:
-        yield f"{styled(hit['title'], bold=True)}  {styled(hit['path'], dim=True)}"
-        if hit["snippet"]:
-            yield f"    {printable(hit['snippet'])}"
-        for caution in hit["cautions"]:
-            yield styled(f"    ! {caution}", fg="yellow")
-        if "explain" in hit:
-            parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit["explain"].items())
-            yield styled(f"    score {hit['score']:.3f}: {parts}", dim=True)
+    run_search(dict(locals()))

@@ -1,0 +1,112 @@
+"""Puts the commands together under `lorewell`, with its global options."""
+
+import importlib
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from lorewell import __version__
+
+# As the help lists them: each section's modules in `cli.commands`, and the commands in each.
+SECTIONS = {
+    "Start": {
+        "indexing": "init status index model",
+        "install": "install uninstall doctor",
+        "app": "demo",
+        "importing": "import export bootstrap",
+    },
+    "Pages": {
+        "search": "search",
+        "pages": "add show list edit link",
+        "relocating": "move project",
+        "retiring": "archive restore delete forget erase",
+        "history": "history undo",
+    },
+    "Agents": {
+        "agents": "briefing capture",
+        "handoffs": "handoff",
+        "sessions": "session relocate",
+        "messages": "message",
+        "inbox": "inbox",
+    },
+    "Upkeep": {
+        "upkeep": "lint sweep confirm feedback promote stats recent",
+        "tidying": "similar keywords merge resolve",
+        "llm": "llm consolidate improve",
+    },
+    "Sharing": {"sync": "sync", "serve": "serve token"},
+    "Settings": {
+        "settings": "config on off",
+        "personas": "persona",
+        "profiles": "profile",
+        "service": "service watch",
+        "manual": "man completions",
+    },
+}
+COMMANDS = {
+    command: (section, module)
+    for section, modules in SECTIONS.items()
+    for module, commands in modules.items()
+    for command in commands.split()
+}
+_GLOBAL_VALUES = ("--wiki", "--persona")
+
+
+class _InSections(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        for name, command in self.commands.items():
+            vars(command)["rich_help_panel"] = COMMANDS[name][0]
+        return sorted(self.commands, key=list(COMMANDS).index)
+
+
+def lorewell(
+    context: typer.Context,
+    wiki: Annotated[Path | None, typer.Option(help="Use this folder as the wiki.")] = None,
+    keyword_only: Annotated[bool, typer.Option("--keyword-only", help="Load no model.")] = False,
+    persona: Annotated[str, typer.Option(help="Act as this persona.", show_default=False)] = "",
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Long-term memory for coding agents, kept as a Markdown wiki. Run it alone for the app."""
+    if version:
+        print(f"lorewell {__version__}")
+        raise typer.Exit
+    # Through the environment, these also reach the service and any child.
+    given = {
+        "WIKI": wiki and wiki.absolute(),
+        "KEYWORD_ONLY": int(keyword_only),
+        "PERSONA": persona,
+    }
+    os.environ.update({f"LOREWELL_{name}": str(value) for name, value in given.items() if value})
+    if context.invoked_subcommand is None:
+        from lorewell.cli.commands.app import open_app
+
+        open_app()
+
+
+def build_app(arguments: list[str] | None = None) -> typer.Typer:
+    """With every command, or with only those that a run with these arguments needs."""
+    app = typer.Typer(
+        cls=_InSections,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(lorewell)
+    needed = COMMANDS if arguments is None else _needed(arguments)
+    for module in dict.fromkeys(COMMANDS[command][1] for command in needed):
+        app.add_typer(importlib.import_module(f"lorewell.cli.commands.{module}").app)
+    return app
+
+
+def _needed(arguments: list[str]) -> list[str]:
+    for before, argument in zip(["", *arguments], arguments, strict=False):
+        if argument in ("-h", "--help"):
+            break
+        if not argument.startswith("-") and before not in _GLOBAL_VALUES:
+            is_alone = argument in COMMANDS and argument != "man"
+            return [argument] if is_alone else list(COMMANDS)
+    else:
+        return list(COMMANDS) if "_LOREWELL_COMPLETE" in os.environ else []
+    return list(COMMANDS)

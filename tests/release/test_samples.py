@@ -1,0 +1,44 @@
+"""What each release stored still opens, whole."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from lorewell import __version__
+from lorewell.memory import tokens
+from lorewell.memory.setup import open_wiki
+from support import run, run_json, tree
+
+SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.tar.gz"))
+
+
+def test_this_version_has_a_sample():
+    assert f"{__version__}.tar.gz" in [sample.name for sample in SAMPLES]
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_a_released_wiki_and_home_open(sample, home, repo):
+    with tarfile.open(sample) as archive:
+        archive.extractall(home, filter="data")
+    facts, root = json.loads((home / "sample.json").read_text()), home / "lorewell"
+    stored = tree(root)
+    run("init", root, "--moved-from", facts["wiki"])
+
+    assert [hit["title"] for hit in run_json("search", "prices")["hits"]] == ["Prices are cents"]
+    assert "global/rules/spaces.md" in run_json("show", "prices-are-cents")["links"]
+    assert "Be brief" not in run("list", "--all").stdout
+    assert "Be brief" in run("--persona", "reviewer", "list").stdout
+    assert "Old host" in run("archive").stdout
+    assert "Ports" in run("inbox").stdout
+    assert "Fix the coupon rounding" in run("session", "show", "monday").stdout
+    assert "Use integer cents." in run("briefing").stdout
+    assert tokens.find(open_wiki(), tokens.digest_of(facts["token"])).name == "laptop"
+    assert run_json("status")["problems"] == []
+    assert tree(root) == stored
+
+    assert run_json("undo")["undone"]["summary"].startswith("Move")
+    assert run_json("message", "pop", "--project", "api")["message"]["body"].startswith(
+        "Please add"
+    )

@@ -1,0 +1,53 @@
+import re
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from lorewell.cli import searching
+from lorewell.cli.application import COMMANDS, build_app
+from release.surface import present, released
+from support import run
+
+PROJECT = Path(__file__).parents[2]
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def test_nothing_that_was_released_has_gone():
+    assert released() - present() == set()
+
+
+def test_what_is_new_was_added_on_purpose():
+    assert present() - released() == set(), "Run `python tests/release/surface.py`."
+
+
+def test_every_command_is_in_a_section_and_in_the_manual():
+    assert set(typer.main.get_command(build_app()).commands) == set(COMMANDS)
+    manual = (PROJECT / "docs/commands.md").read_text()
+    assert [name for name in COMMANDS if not re.search(rf"`{name}\b", manual)] == []
+    assert "Upkeep" in run("--help").stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_manual_links_to_real_files_and_names_real_commands(page):
+    text = page.read_text()
+    targets = re.findall(r"(?<!`\[text)\]\((?!https?:|#)([^)#]+)", text)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert set(re.findall(r"(?:^|`)lorewell ([a-z]+)\b", text, re.MULTILINE)) <= set(COMMANDS)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["a b", "--json a --all -n 3", "--explain --limit 20 -- --no-verify --all", "a -- b"],
+)
+def test_a_plain_search_is_read_as_the_parser_would(arguments):
+    words = arguments.split()
+    parsed = typer.main.get_command(build_app()).commands["search"].make_context("search", [*words])
+    plain = searching.plain_search(["search", *words])
+    given = {key: value for key, value in parsed.params.items() if value}
+    assert {"limit": 10} | plain == given | {"words": list(given["words"])}
+
+
+@pytest.mark.parametrize("arguments", ["", "--help", "--limit x a", "--type rule a", "-n"])
+def test_any_other_search_is_left_to_the_parser(arguments):
+    assert searching.plain_search(["search", *arguments.split()]) is None
