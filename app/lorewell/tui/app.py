@@ -86,6 +86,8 @@ class LorewellApp(App[str]):
         """Textual parses every style again as it starts, though nothing has changed."""
         if self.painted.is_set():
             super().refresh_css(animate)
+        else:
+            self.stylesheet.apply(self)
 
     @property
     def view(self) -> View:

@@ -89,7 +89,8 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
     plan = await app.jobs.run(
         lambda m: importing.import_store(_own(app, m), found.format, found.path, True)
     )
-    question = f"{found.path}\n\nThis would add {counted(len(plan.added), 'page')}. The source is only read."
+    added = counted(len(plan.added), "page")
+    question = f"{found.path}\n\nThis would add {added}. The source is only read."
     if not await app.push_screen_wait(Ask(f"Import {found.title}", question, {"yes": "Import"})):
         return
 

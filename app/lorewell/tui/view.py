@@ -13,13 +13,23 @@ from lorewell.tui.widgets.reader import Reader
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
+_WIDE, _TALL = 120, 32
+
 
 class View(Screen[None]):
     app: "LorewellApp"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     HELP_GROUPS: ClassVar[tuple[str, ...]] = ()
     BINDINGS: ClassVar = bindings("help", "palette", "undo", *SCREENS, priority=True)
+
+    def __init__(self) -> None:
+        width, height = self.app.size  # Set later, these would restyle every widget.
+        across, down = (
+            "-wide" if width >= _WIDE else "-narrow",
+            "-tall" if height >= _TALL else "-short",
+        )
+        super().__init__(classes=f"{across} {down}")
 
     def compose(self) -> ComposeResult:
         yield NavBar()

@@ -15,6 +15,7 @@ from lorewell_indexer.wiki.page import Page
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
+_TYPING_DELAY = 0.12  # While keys keep coming, only the list follows them.
 _DETAILS_DELAY = 0.15  # They cost several searches, so they wait for a pause in the typing.
 
 
@@ -37,11 +38,13 @@ class PagePane(Vertical):
         yield self.reader
         yield self.details
 
-    def preview(self, path: str, tokens: Set[str], rank: int, parts: Mapping[str, float]) -> None:
+    def preview(
+        self, path: str, tokens: Set[str], rank: int, parts: Mapping[str, float], typing: bool
+    ) -> None:
         """Show a page from the list, which starts a new trail."""
         self.behind, self.ahead = [], []
         self._tokens, self._ranking = tokens, (rank, parts)
-        self._show(path)
+        self._show(path, delay=_TYPING_DELAY * typing)
 
     def visit(self, path: str, heading: str = "") -> None:
         if path != self.path:
@@ -59,7 +62,7 @@ class PagePane(Vertical):
         """`path` is where the page has gone, if it moved."""
         self._show(path or self.path)
 
-    def _show(self, path: str, heading: str = "") -> None:
+    def _show(self, path: str, heading: str = "", delay: float = 0) -> None:
         keep_place, self.path, tokens = path == self.path and not heading, path, self._tokens
 
         def read(memory: Memory) -> tuple[Page | None, Document]:
@@ -83,7 +86,7 @@ class PagePane(Vertical):
             self.reader.show(document, keep_place, heading)
             self._describe(self.page, keep_place)
 
-        self.app.jobs.load(self, read, show, "page")
+        self.app.jobs.load(self, read, show, "page", delay)
 
     def _describe(self, page: Page | None, keep_place: bool) -> None:
         ranking = self._ranking

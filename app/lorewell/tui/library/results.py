@@ -21,7 +21,7 @@ from lorewell_indexer.wiki.paths import parent
 FIRST_ROWS = 20
 _ROOMY = 36
 _LEAD_CHARS = 14
-_MARKS = re.compile(r"\*\*|\[\[|\]\]|`+|(?<!\S)#+ ")
+_MARKS = re.compile(r"\*\*|\[\[|\]\]|`+|(?<!\S)(?:#+|\|[-|:]*+)(?= |$)")
 
 
 @dataclass(frozen=True)

@@ -119,7 +119,7 @@ class Library(PageActions):
         if is_same and (self.pane.behind or self.pane.ahead or self._is_reading_another):
             self.pane.reload()
         else:
-            self._preview()
+            self._preview(typing=bool(found.typed) and not self._opens_when_found)
         if self._opens_when_found and found.typed == self.search.value:
             self.action_open()
 
@@ -131,7 +131,7 @@ class Library(PageActions):
         return self.has_class("-reading") and is_other and (self.app.wiki.root / path).is_file()
 
     def _when_empty(self, found: Found) -> str:
-        if self.app.follower is None and not found.typed:
+        if self.app.follower is None:
             return "Reading the wiki…"
         if found.typed:
             return "No page matches." + " Esc clears the search, then the scope." * (
@@ -155,12 +155,13 @@ class Library(PageActions):
             self.welcome = None
         if self.has_class("-welcome") != is_empty:
             self.set_class(is_empty, "-welcome")
+            self.refresh_bindings()
             self.search.focus()
 
-    def _preview(self) -> None:
+    def _preview(self, typing: bool = False) -> None:
         row, results = self.results.current, self.results
         path, parts = (row.entry.path, row.parts) if row else ("", {})
-        self.pane.preview(path, results.found.tokens, results.index + 1, parts)
+        self.pane.preview(path, results.found.tokens, results.index + 1, parts, typing)
 
     def visit(self, path: str, heading: str = "") -> None:
         self.pane.visit(path, heading)

@@ -140,8 +140,8 @@ class Activity(Browser[Item]):
 
         def withdraw(memory: Memory) -> str:
             if isinstance(item.source, Message):
-                messages.pop(recipient := memory.acting(project=item.source.to), item.source.id)
-                memory.last_change = recipient.last_change
+                with memory.change(f"Withdraw message {item.source.id}"):
+                    messages.pop(memory.acting(project=item.source.to), item.source.id)
             else:
                 handoffs.cancel(memory, item.source.id, any_owner=True)
             return f"Withdrew the {item.kind}"
