@@ -12,7 +12,7 @@ from support.tui import NOON, drive
 
 
 async def steps(ui):
-    await ui.type("cents checkout")
+    await ui.type("prices in cents")
     picture = ui.app.export_screenshot(title="lorewell demo")
     # The picture fetches no font: it uses whichever monospace the reader has.
     picture = re.sub(r"@font-face \{[^}]*\}\s*", "", picture)

@@ -158,6 +158,14 @@ def test_page_text_is_never_markup_or_an_escape(memory, play, size):
     play(steps, size=size)
 
 
+def test_a_page_that_nests_without_limit_is_shown_as_text(memory, play):
+    write(memory.wiki.root, {"stars.md": f"Before {'*' * 3000}a{'*' * 3000}"})
+
+    @play
+    async def steps(ui):
+        assert ui.app.view.pane.reader.lines[3].plain.startswith("Before")
+
+
 def test_search_by_meaning_begins_once_the_model_is_loaded(shop, hybrid):
     async def steps(ui):
         encoder = hybrid.encoder()

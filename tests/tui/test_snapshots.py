@@ -1,5 +1,6 @@
 """Each screen as text, on the demo at a fixed time. Renew with `pytest --snapshot-update`."""
 
+import math
 import re
 
 import pytest
@@ -22,7 +23,21 @@ SCREENS = {
     "overview": "f6",
     "settings": "f7",
 }
-_RANDOM = re.compile(r"(?<=\d{8}-)[a-z\d]{6}\b|\b[\da-f]{12}\b")
+# Ids are random, and scores are the ranking tests' concern.
+_RANDOM = re.compile(r"(?<=\d{8}-)[a-z\d]{6}\b|\b[\da-f]{12}\b|\b\d\.\d\d\b")
+
+
+def unreadable(ui):
+    """Text snapshots cannot tell that words have the colour of their background."""
+    strips = ui.app.screen._compositor.render_strips()
+    words = (s for strip in strips for s in strip if any(map(str.isalnum, s.text)))
+    return [
+        segment.text
+        for segment in words
+        if not segment.style.color
+        or math.dist(segment.style.color.get_truecolor(), segment.style.bgcolor.get_truecolor())
+        < 30
+    ]
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
@@ -31,6 +46,7 @@ def test_screens(home, snapshot, size):
         for name, keys in SCREENS.items():
             for key in keys.split():
                 await (ui.type(key[1:]) if key[0] == "=" else ui.press(key))
+            assert unreadable(ui) == [], name
             assert _RANDOM.sub(lambda found: "x" * len(found[0]), ui.text) == snapshot(name=name)
 
     drive(*tell_story(home.resolve() / "demo", NOON), steps, size, demo=True)

@@ -68,4 +68,4 @@ def _question(path: str, mine: str, theirs: Page | None, can_merge: bool) -> Ask
         yield from diff(theirs.text, mine, width, ("Theirs, on the disk", "Yours"), side_by_side=0)
 
     answers = ({"merge": "Merge"} if can_merge else {}) | {"both": "Both", "yours": "Yours"}
-    return Ask(f"{path} changed while you were editing", document, answers, large=True)
+    return Ask(f"Changed while you were editing: {path}", document, answers, large=True)

@@ -88,12 +88,10 @@ def _has_any_page(memory: Memory) -> bool:
 
 def _extract(hit: finding.Hit, tokens: frozenset[str]) -> str:
     """A first passage opens with the header's tags and globs, which the row has no need of."""
-    start = hit.passage.find(hit.body.lstrip()[:30])
-    return (
-        snippet(f"{hit.entry.fields.text('description')} {hit.passage[start:]}", tokens)
-        if start > 0
-        else hit.snippet
-    )
+    if (start := hit.passage.find(hit.body.lstrip()[:30])) <= 0:
+        return hit.snippet
+    pieces = (hit.entry.fields.text("description"), hit.passage[start:])
+    return snippet(" · ".join(filter(None, pieces)), tokens)
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:

@@ -57,7 +57,8 @@ class History(Browser[Change]):
     def document(self, memory: Memory, item: Change) -> Document:
         files = history.files_changed(memory, item.id)
         when = item.time.replace("T", " ").replace("Z", " UTC")
-        facts = (f"{item.actor} ({item.kind})", when, text.counted(len(files), "file"))
+        actor = item.actor if item.actor == item.kind else f"{item.actor} ({item.kind})"
+        facts = (actor, when, text.counted(len(files), "file"))
 
         def lines(width: int) -> Iterator[Content]:
             yield from text.wrapped(plain(item.summary, text.HEADING), width)

@@ -12,7 +12,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from textual.content import Content
 
 from lorewell.memory.redaction import printable
-from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, hanging, highlighted, link, wrapped
+from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, block, hanging, highlighted, link, wrapped
 
 Resolve = Callable[[str, bool], str | None]  # a link's target, and whether it is a wikilink
 _PART_CHARS, _MAX_PART_CHARS = 4000, 16_000
@@ -81,8 +81,11 @@ class Layout:
         for number, part in enumerate(_parts(body)):
             if number:
                 yield BLANK
-            tree = Node(_parser().parse(printable(part), references))
-            yield from self._blocks(tree.children, width)
+            try:
+                tree = Node(_parser().parse(printable(part), references))
+                yield from self._blocks(tree.children, width)
+            except RecursionError:  # Emphasis can nest without limit.
+                yield from block(part, width)
 
     def _blocks(self, nodes: Sequence[Node], width: int, tight: bool = False) -> Iterator[Content]:
         for number, node in enumerate(nodes):
