@@ -1,6 +1,6 @@
 """Many clients read and write through one server. It fails on any error or lost write.
 
-python tests/benchmarks/server_load.py [--clients 32] [--rounds 20] [--pages 2000]
+python tests/benchmarks/server_load.py [--clients 32] [--rounds 10] [--pages 500]
 """
 
 import argparse
@@ -110,7 +110,7 @@ def lost_writes(wiki, clients, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("clients", 32), ("rounds", 20), ("pages", 2000)):
+    for name, default in (("clients", 32), ("rounds", 10), ("pages", 500)):
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

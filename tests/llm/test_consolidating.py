@@ -6,7 +6,7 @@ from lorewell.llm import consent, consolidating, distilling, queue
 from lorewell.llm.consolidating import consolidate, improve
 from lorewell.memory import lint, reading, review, settings, undoing
 from lorewell_indexer.errors import Invalid
-from support import tree, write
+from support import run_json, tree, write
 from support.agents import Agent, add, call
 from support.llm import PROMPT, lesson, lessons, worked
 
@@ -193,3 +193,8 @@ def test_an_agent_can_ask_the_provider(allowed, server):
     assert not server.requests
     assert PAGE in call(allowed, "memory_maintain", action="consolidate", apply=True)
     assert "cents" in json.dumps(server.data)
+
+
+def test_bootstrap_distils_the_repository(allowed, server, repo):
+    write(repo, {"README.md": f"# Shop\n\n{PROMPT}, because floats drifted.\n"})
+    assert run_json("--keyword-only", "bootstrap", "--llm")["distilled"]["added"] == [PAGE]

@@ -76,8 +76,6 @@ class Pending:
         return memory.last_change
 
     def _batches(self) -> Iterator[dict[str, bytes]]:
-        if self._spooled:
-            _share_one_heap()
         self._spool.seek(0)
         return (marshal.load(self._spool) for _ in range(self._spooled))
 
@@ -88,7 +86,10 @@ class Pending:
             draft.put(path, data)
 
 
-def _share_one_heap() -> None:
-    """Each batch is indexed on new threads, and glibc would keep a full heap for every one."""
+def share_one_heap() -> None:
+    """Each batch is indexed on new threads, and glibc would keep a full heap for every one.
+
+    It works only before the process has indexed anything.
+    """
     with contextlib.suppress(AttributeError, OSError):
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
