@@ -1,7 +1,7 @@
 import pytest
 
 from lorewell.memory import injections, usage, writing
-from lorewell.memory.status import embed_all
+from lorewell.memory.indexing import embed_all
 from support import write
 from support.agents import Agent, add
 

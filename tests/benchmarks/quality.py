@@ -16,8 +16,8 @@ from pathlib import Path
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import search
+from lorewell.memory.indexing import embed_all
 from lorewell.memory.relevance import relevant
-from lorewell.memory.status import embed_all
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.paths import stem

@@ -22,7 +22,7 @@ from textual.events import Key
 
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
-from lorewell.memory.status import embed_all
+from lorewell.memory.indexing import embed_all
 from lorewell.memory.wiki import Wiki
 from lorewell.tui.app import LorewellApp
 

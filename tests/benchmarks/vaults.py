@@ -8,7 +8,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from lorewell.memory import finding, moving, status, undoing
+from lorewell.memory import finding, indexing, moving, status, undoing
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.wiki import Wiki
@@ -29,12 +29,12 @@ def check(source, scratch):
     caller = Caller(cwd=str(scratch), model_dir=os.environ.get("LOREWELL_MODEL_DIR", ""))
     memory = Memory(Wiki(root, scratch / "home"), caller)
     memory.wiki.refresh()
-    status.embed_all(memory)
+    indexing.embed_all(memory)
     pages = finding.list_pages(memory, order="path")
     bodies = memory.lookup.bodies(page.path for page in pages)
     words = {path: body.split() for path, body in bodies.items() if len(body.split()) > 40}
     middles = {path: " ".join(text[len(text) // 2 :][:8]) for path, text in words.items()}
-    print(f"{source.name}: {len(pages)} pages, {len(status.file_problems(memory))} with problems")
+    print(f"{source.name}: {len(pages)} pages, {len(indexing.file_problems(memory))} with problems")
     for searcher in (memory, memory.acting(keyword_only=True)):
         titles = found_share(searcher, {page.path: page.title for page in pages})
         mode = status.search_mode(searcher)[0]

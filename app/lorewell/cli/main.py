@@ -1,5 +1,6 @@
 """The `lorewell` program, and the one place that turns failures into exits."""
 
+import atexit
 import gc
 import sys
 
@@ -9,13 +10,9 @@ from lorewell_indexer.errors import LorewellError
 
 def main() -> None:
     gc.set_threshold(50_000)  # At the default, collecting is a good part of a command's time.
+    atexit.register(gc.freeze)  # So is the last collection, which the exit makes pointless.
     try:
-        if (plain := searching.plain_search(sys.argv[1:])) is not None:
-            searching.run_search(plain)
-            return
-        from lorewell.cli.application import build_app
-
-        build_app(sys.argv[1:])(prog_name="lorewell")
+        _run(sys.argv[1:])
     except LorewellError as error:
         _fail(str(error))
     except (KeyboardInterrupt, BrokenPipeError):
@@ -25,6 +22,19 @@ def main() -> None:
         _fail(f"{error.strerror or error}{where}. Fix that and try again.")
     except Exception as error:
         _fail(f"Lorewell hit a fault: {error!r}. Please report it, with {_logged()}.")
+
+
+def _run(arguments: list[str]) -> None:
+    if (plain := searching.plain_search(arguments)) is not None:
+        searching.run_search(plain)
+    elif arguments in (["index"], ["index", "--json"]):
+        from lorewell.cli.reindexing import run_index
+
+        run_index(as_json="--json" in arguments)
+    else:
+        from lorewell.cli.application import build_app
+
+        build_app(arguments)(prog_name="lorewell")
 
 
 def _logged() -> str:

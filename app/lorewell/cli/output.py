@@ -6,18 +6,11 @@ import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from lorewell.memory.redaction import printable
 from lorewell_indexer.errors import Refused
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and stop.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-Ref = Annotated[str, typer.Argument(help="A page's path, id or unambiguous name.")]
-Reason = Annotated[str, typer.Option(help="Why, for the history.", show_default=False)]
 _PROGRESS_DELAY = 0.5
 _PLAIN_PROGRESS_EVERY = 5.0
 
@@ -55,6 +48,8 @@ def confirm(question: str, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise Refused("Nothing was changed. Add --yes to go ahead.")
+    import typer  # Slow to load, and the plain commands do without it.
+
     typer.confirm(printable(question), abort=True, err=True)
 
 

@@ -192,6 +192,8 @@ class Exchange:
             self.later.append(lambda: session_ends.settle(memory, session, hand_off=may_be_last))
             if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
                 self.later.append(self._queue_consolidation)
+            if memory.wiki.watched:  # The session's page has just emptied the service's caches.
+                self.later.append(lambda: briefing.compose(memory))
 
     def _queue_consolidation(self) -> None:
         from lorewell.llm import queue

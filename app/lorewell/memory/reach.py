@@ -35,6 +35,9 @@ class Reach:
     without: frozenset[str] = frozenset()
 
 
+EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
+
+
 def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     """`guidance` lets in the scope files that have a body."""
     projects = _projects(memory, reach)

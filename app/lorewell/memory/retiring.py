@@ -19,8 +19,6 @@ from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, parent, stem
 
-EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
-
 
 @dataclass(frozen=True)
 class Archived:

@@ -1,21 +1,14 @@
-"""The state of a wiki and its indexes, and bringing them up to date."""
+"""The state of a wiki and its indexes."""
 
 from dataclasses import dataclass
 
 from lorewell.memory import review
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import count_pages
-from lorewell.memory.retiring import EVERYTHING
+from lorewell.memory.indexing import Problem, file_problems
+from lorewell.memory.reach import EVERYTHING
 from lorewell.memory.switches import is_on
 from lorewell.memory.syncing.remote import SyncState, sync_state
-from lorewell_indexer.sync.embedder import embed_batch
-from lorewell_indexer.sync.index import Progress
-
-
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    message: str
 
 
 @dataclass(frozen=True)
@@ -62,21 +55,3 @@ def search_mode(memory: Memory) -> tuple[str, str]:
     if damaged := model.damaged():
         return "keyword", f"{damaged[0]} is damaged; run `lorewell model fetch`"
     return "hybrid", model.spec.name
-
-
-def file_problems(memory: Memory) -> list[Problem]:
-    found = memory.lookup.problems()
-    for path in memory.wiki.index.misnamed:
-        found[path.encode(errors="replace").decode()] = "its name is not UTF-8; rename it"
-    return [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
-
-
-def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
-    """Give every passage a vector. False if there is no model to do it with."""
-    index, encoder = memory.wiki.index, memory.encoder()
-    if encoder is None:
-        return False
-    while embed_batch(index, encoder, wait=600):
-        if progress:
-            progress(*index.embedded(encoder))
-    return True

@@ -21,8 +21,8 @@ CREATE TABLE pages (
     problem TEXT, folder TEXT, title TEXT, fields TEXT, modified REAL,
     created REAL, updated REAL, size INTEGER, keys BLOB
 );
-CREATE INDEX pages_by_folder ON pages (folder, updated);
-CREATE INDEX pages_by_time ON pages (updated, folder);
+CREATE INDEX pages_by_folder ON pages (folder, updated, path);
+CREATE INDEX pages_by_time ON pages (updated, folder, path);
 CREATE INDEX pages_with_problems ON pages (problem) WHERE problem != '';
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY, about TEXT, body TEXT, spans BLOB, links TEXT, tokens TEXT

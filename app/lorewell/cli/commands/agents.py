@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import Json, report, table, tell
+from lorewell.cli.options import Json
+from lorewell.cli.output import report, table, tell
 from lorewell.memory.briefing import preview
 from lorewell.memory.capture_policy import Policy, Verdict, set_capture
 from lorewell.memory.switches import is_on

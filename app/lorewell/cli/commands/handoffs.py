@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin
-from lorewell.cli.output import Json, report, table
+from lorewell.cli.options import Json
+from lorewell.cli.output import report, table
 from lorewell.memory import handoffs
 from lorewell.memory.handoffs import Handoff
 from lorewell.memory.lifetime import stamp_of

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import Json, report
+from lorewell.cli.options import Json
+from lorewell.cli.output import report
 from lorewell.memory import history as past
 from lorewell.memory import undoing
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.output import DryRun, Json, Yes, confirm, counted, progress, report, tell
+from lorewell.cli.options import DryRun, Json, Yes
+from lorewell.cli.output import confirm, counted, progress, report, tell
 from lorewell.memory import exporting
 from lorewell.memory.core import Memory
 from lorewell_indexer.errors import Invalid

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.output import Json, report, table
+from lorewell.cli.options import Json
+from lorewell.cli.output import report, table
 from lorewell.memory import review
 
 app = typer.Typer()

@@ -1,27 +1,25 @@
 """Setting up a wiki, its indexes and its model."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import Json, counted, progress, report, table
+from lorewell.cli.options import Json
+from lorewell.cli.output import counted, report, table
+from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
 from lorewell.memory import setup
 from lorewell.memory import status as state
 from lorewell.memory.config import load_config
-from lorewell.memory.finding import count_pages
 from lorewell.memory.models import model_files
-from lorewell.memory.retiring import EVERYTHING
 from lorewell_indexer.search.models import ModelFiles
 
 app = typer.Typer()
 model_app = typer.Typer(help="The embedding model.", no_args_is_help=True)
 app.add_typer(model_app, name="model")
-_LISTED_PROBLEMS = 20
 
 
 @app.command()
@@ -54,17 +52,7 @@ def index(
     as_json: Json = False,
 ) -> None:
     """Bring the indexes, vectors included, level with the disk."""
-    memory = open_memory(refresh=not rebuild)
-    if rebuild:
-        with progress("Indexing") as update:
-            memory.wiki.index.rebuild(update)
-        if not memory.keyword_only and memory.model.present():
-            memory.wiki.index.drop_vectors()
-    with progress("Embedding") as update:
-        mode = "hybrid" if state.embed_all(memory, update) else "keyword"
-    pages, problems = count_pages(memory, EVERYTHING), state.file_problems(memory)
-    lines = [f"Indexed {counted(pages, 'page')} for {mode} search.", *_problem_lines(problems)]
-    report(as_json, {"pages": pages, "mode": mode, "problems": problems}, lines)
+    run_index(as_json, rebuild)
 
 
 @app.command()
@@ -96,7 +84,7 @@ def status(as_json: Json = False) -> None:
         "Inbox": found.proposals and f"{counted(found.proposals, 'proposal')} to review",
         "Sync": found.sync and found.sync.summary,
     }
-    lines = [*table(row for row in rows.items() if row[1]), *_problem_lines(found.problems)]
+    lines = [*table(row for row in rows.items() if row[1]), *problem_lines(found.problems)]
     report(as_json, vars(found) | {"service": service}, lines)
 
 
@@ -113,10 +101,3 @@ def fetch(as_json: Json = False) -> None:
 def _model() -> ModelFiles:
     home = Path(locations.home())
     return model_files(load_config(home), home, setup.local_caller().model_dir)
-
-
-def _problem_lines(problems: list[state.Problem]) -> Iterator[str]:
-    for problem in problems[:_LISTED_PROBLEMS]:
-        yield f"{problem.path}: {problem.message}"
-    if len(problems) > _LISTED_PROBLEMS:
-        yield f"and {len(problems) - _LISTED_PROBLEMS:,} more; `lorewell lint` lists them"

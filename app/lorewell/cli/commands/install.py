@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lorewell.cli.output import DryRun, Json, Yes, confirm, report, say, table, tell
+from lorewell.cli.options import DryRun, Json, Yes
+from lorewell.cli.output import confirm, report, say, table, tell
 from lorewell.client import locations, servers
 from lorewell.memory.identity import identify
 from lorewell.memory.redaction import Redactor

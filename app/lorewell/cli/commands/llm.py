@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.output import Json, Ref, Yes, confirm, counted, report, table, tell
+from lorewell.cli.options import Json, Ref, Yes
+from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.llm import consent, destinations, ledger
 from lorewell.memory.lifetime import past_moment, stamp_of
 from lorewell_indexer.errors import LorewellError

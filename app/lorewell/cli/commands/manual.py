@@ -9,7 +9,8 @@ from typing import Literal
 
 import typer
 
-from lorewell.cli.output import Json, report
+from lorewell.cli.options import Json
+from lorewell.cli.output import report
 
 app = typer.Typer()
 

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.output import Json, counted, report, table
+from lorewell.cli.options import Json
+from lorewell.cli.output import counted, report, table
 from lorewell.memory import messages
 
 app = typer.Typer()

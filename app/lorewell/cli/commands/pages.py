@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.output import Json, Reason, Ref, counted, report, table, tell
+from lorewell.cli.options import Json, Reason, Ref
+from lorewell.cli.output import counted, report, table, tell
 from lorewell.memory import editing, finding, reading, relating, writing
 from lorewell.memory.core import Memory
 from lorewell.memory.external import edit_in_editor

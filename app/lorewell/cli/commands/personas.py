@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin
-from lorewell.cli.output import Json, Yes, confirm, counted, report, table, tell
+from lorewell.cli.options import Json, Yes
+from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import personas
 
 app = typer.Typer()

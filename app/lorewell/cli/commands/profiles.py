@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from lorewell.cli.output import Json, report, table, tell
+from lorewell.cli.options import Json
+from lorewell.cli.output import report, table, tell
 from lorewell.client import locations
 from lorewell.memory import profiles
 

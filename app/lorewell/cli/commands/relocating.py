@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import DryRun, Json, Reason, Yes, confirm, counted, report, table, tell
+from lorewell.cli.options import DryRun, Json, Reason, Yes
+from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import belonging, moving, projects, relocating
 from lorewell_indexer.errors import Invalid
 

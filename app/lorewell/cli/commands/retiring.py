@@ -6,18 +6,8 @@ import typer
 
 from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import (
-    DryRun,
-    Json,
-    Reason,
-    Ref,
-    Yes,
-    confirm,
-    counted,
-    report,
-    table,
-    tell,
-)
+from lorewell.cli.options import DryRun, Json, Reason, Ref, Yes
+from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import erasing, retiring
 from lorewell.memory.core import Memory
 from lorewell.memory.lifetime import past_moment, stamp_of

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lorewell.cli.output import Json
+from lorewell.cli.options import Json
 from lorewell.cli.searching import run_search
 
 app = typer.Typer()

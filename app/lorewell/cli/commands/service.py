@@ -4,7 +4,8 @@ import os
 
 import typer
 
-from lorewell.cli.output import Json, report, tell
+from lorewell.cli.options import Json
+from lorewell.cli.output import report, tell
 from lorewell.client import locations, wire
 from lorewell.service import door
 from lorewell_indexer.errors import Conflict

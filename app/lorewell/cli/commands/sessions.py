@@ -6,7 +6,8 @@ import typer
 
 from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import DryRun, Json, Yes, confirm, counted, report, table, tell
+from lorewell.cli.options import DryRun, Json, Yes
+from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import digests, injections, relocating, session_pages, sessions
 from lorewell.memory.core import Memory
 from lorewell.memory.lifetime import stamp_of

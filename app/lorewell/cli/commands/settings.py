@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import Json, report
+from lorewell.cli.options import Json
+from lorewell.cli.output import report
 from lorewell.client import locations
 from lorewell.memory import settings, switches
 from lorewell.memory.config import config_file

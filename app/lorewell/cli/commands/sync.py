@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.output import Json, counted, report
+from lorewell.cli.options import Json
+from lorewell.cli.output import counted, report
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.output import Json, Reason, Ref, Yes, confirm, report, table, tell
+from lorewell.cli.options import Json, Reason, Ref, Yes
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory import keywords, merging, reading, similar
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import Stale

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.output import DryRun, Json, Reason, Ref, counted, report, table, tell
+from lorewell.cli.options import DryRun, Json, Reason, Ref
+from lorewell.cli.output import counted, report, table, tell
 from lorewell.memory import feedback, lint, statistics, sweeping
 from lorewell.memory.lifetime import past_moment, stamp_of
 from lorewell.memory.reach import Reach

@@ -31,6 +31,7 @@ from lorewell.memory import (
     sweeping,
 )
 from lorewell.memory.core import Memory
+from lorewell.memory.reach import EVERYTHING
 from lorewell.memory.scopes import ARCHIVE
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.page import Entry
@@ -136,7 +137,7 @@ def memory_archive_stats(memory: Memory) -> str:
 def memory_stats(memory: Memory) -> str:
     """Count the memories."""
     counts = asdict(statistics.statistics(memory))
-    return notes(total=finding.count_pages(memory, retiring.EVERYTHING), **counts)
+    return notes(total=finding.count_pages(memory, EVERYTHING), **counts)
 
 
 def memory_capabilities(memory: Memory) -> str:

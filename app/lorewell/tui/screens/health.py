@@ -4,6 +4,7 @@ from textual.content import Content
 
 from lorewell.memory import hook_runs, status
 from lorewell.memory.core import Memory
+from lorewell.memory.indexing import file_problems
 from lorewell.tui import text
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, WARN, joined, plain
 from lorewell.tui.widgets.reader import Document
@@ -17,7 +18,7 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
     )
     encoder = memory.encoder(wait=False)
     vectors = memory.wiki.index.embedded(encoder) if encoder else None
-    problems = status.file_problems(memory)
+    problems = file_problems(memory)
 
     def progress(done: int, total: int, noun: str) -> Content:
         style = GOOD if done == total else WARN
