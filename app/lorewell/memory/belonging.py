@@ -1,5 +1,6 @@
 """Matches a folder's identity to a project, and decides which of a marker's claims count."""
 
+from functools import lru_cache
 from pathlib import Path
 
 from lorewell.memory.identity import Identity, is_too_broad, normalise_remote
@@ -59,7 +60,7 @@ def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None
     for project in scopes.projects if identity.remote else ():
         if identity.remote in remotes_of(project):
             return project
-    owners = {folder: project for project in scopes.projects for folder in folders_of(project)}
+    owners = _owners(scopes)
     stands_alone = identity.checkout or identity.marker
     for folder in (identity.folder, *(() if stands_alone else identity.folder.parents)):
         if folder in owners and not is_too_broad(folder):
@@ -67,3 +68,8 @@ def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None
     namesake = scopes.project(slug(identity.name))
     fits = namesake and is_unclaimed(namesake) and not is_too_broad(identity.folder)
     return namesake if fits else None
+
+
+@lru_cache(maxsize=1)
+def _owners(scopes: Scopes) -> dict[Path, Scope]:
+    return {folder: project for project in scopes.projects for folder in folders_of(project)}

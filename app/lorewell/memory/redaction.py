@@ -70,7 +70,8 @@ def _built_in() -> tuple[tuple[str, re.Pattern[str]], ...]:
 
 def printable(text: str) -> str:
     """Without terminal escapes, control characters and bidi overrides."""
-    return text if text.isascii() and text.isprintable() else _unprintable().sub("", text)
+    is_plain = text.isascii() and text.replace("\n", "").isprintable()
+    return text if is_plain else _unprintable().sub("", text)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from lorewell.memory import tiers
 from lorewell.memory.core import Memory
@@ -46,7 +46,7 @@ def revise(memory: Memory, entries: Iterable[Entry], revised: Callable[[Entry, U
     if by_key := {page_key(entry): entry for entry in entries}:
         with memory.wiki.state.using(_SCHEMA).transaction() as db:
             known = _by_key(db.execute(_SELECT, [as_list(by_key)]))
-            rows = [(k, *astuple(revised(e, known.get(k, Use())))) for k, e in by_key.items()]
+            rows = [(k, *vars(revised(e, known.get(k, Use()))).values()) for k, e in by_key.items()]
             db.executemany("REPLACE INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
@@ -51,9 +51,9 @@ class ModelFiles:
 
     def fingerprint(self) -> str:
         """Differs whenever the vectors could."""
-        facts: list[object] = [astuple(self.spec)]
+        facts: list[object] = [self.spec]
         for name in self._names():
-            seen = (self.folder / name).stat()
+            seen = os.stat(f"{self.folder}/{name}")
             facts.append((seen.st_size, name in self.spec.sha256 or seen.st_mtime_ns))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 

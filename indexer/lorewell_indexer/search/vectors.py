@@ -144,8 +144,8 @@ class VectorStore:
 
 
 def _signs(vectors: Vector) -> Keys:
-    padding = [(0, 0)] * (vectors.ndim - 1) + [(0, -vectors.shape[-1] % 64)]
-    return np.packbits(np.pad(vectors > 0, padding), axis=-1).view("<u8")
+    padding = np.zeros((*vectors.shape[:-1], -vectors.shape[-1] % 64), bool)
+    return np.packbits(np.concatenate([vectors > 0, padding], axis=-1), axis=-1).view("<u8")
 
 
 def _checks(records: NDArray[Any]) -> Keys:

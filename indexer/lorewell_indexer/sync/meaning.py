@@ -27,9 +27,14 @@ class Meaning:
         self.store = VectorStore(folder, encoder.fingerprint, encoder.dimensions)
         self._cache = cache
         self._allowed = lru_cache(maxsize=4)(self._allowed_passages)
+        self._last_layout: Layout | None = None
 
     def layout(self) -> Layout:
-        return self._cache().layout.current(self.store.matrix())
+        layout = self._cache().layout.current(self.store.matrix())
+        if layout is not self._last_layout:  # An old one would keep its own copy of the matrix.
+            self._allowed.cache_clear()
+            self._last_layout = layout
+        return layout
 
     def progress(self) -> tuple[int, int]:
         """How many passages have a vector, and how many there are."""
@@ -74,19 +79,20 @@ class Meaning:
         allowed, rows = self._allowed(layout, selection)
         near = allowed[layout.matrix.promising(rows, vector)] if more else allowed[:0]
         own = self._passages_to_score(layout, candidates)
-        for page in np.unique(layout.pages[own[layout.rows[own] < 0]]).tolist():
+        for page in set(layout.pages[own[layout.rows[own] < 0]].tolist()):
             candidates[page].pending = True
-        passages = np.union1d(near, own[layout.rows[own] >= 0])
+        own = own[layout.rows[own] >= 0]
+        passages = np.concatenate([own, near])
         cosines = self._scaled(layout.matrix.cosines(layout.rows[passages], vector))
-        order = np.argsort(-cosines, kind="stable")
-        best = order[np.sort(np.unique(layout.pages[passages[order]], return_index=True)[1])]
-        pages = layout.pages[passages[best]]
-        kept = (np.arange(len(best)) < more) | np.isin(pages, list(candidates))
-        best, pages = best[kept], pages[kept]
-        found = zip(pages.tolist(), cosines[best].tolist(), strict=True)
-        for (page, cosine), number in zip(found, layout.numbers(passages[best]), strict=True):
-            evidence = candidates.setdefault(page, Evidence())
-            evidence.cosine, evidence.near_passage = max(0.0, cosine), int(number)
+        order = np.argsort(-cosines)
+        pages = layout.pages[passages[order]]
+        best = np.sort(np.unique(pages, return_index=True)[1])  # each page's nearest passage
+        best = best[(np.arange(len(best)) < more) | np.isin(pages[best], list(candidates))]
+        numbers = layout.numbers(passages[order[best]])
+        found = (column.tolist() for column in (pages[best], cosines[order[best]], numbers))
+        for page, cosine, number in zip(*found, strict=True):
+            evidence = candidates.get(page) or candidates.setdefault(page, Evidence())
+            evidence.cosine, evidence.near_passage = max(0.0, cosine), number
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
         """Of very long pages only the openings; the scan finds their other near passages."""

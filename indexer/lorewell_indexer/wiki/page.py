@@ -1,6 +1,7 @@
 """A Markdown file as a page."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,7 +64,7 @@ def revision_of(data: bytes) -> str:
 def read_bytes(file: Path) -> bytes:
     """The file's content, cut just past the size limit."""
     with file.open("rb") as stream:
-        return stream.read(min(file.stat().st_size + 4096, MAX_PAGE_BYTES + 1))
+        return stream.read(min(os.fstat(stream.fileno()).st_size + 4096, MAX_PAGE_BYTES + 1))
 
 
 def decode(data: bytes) -> str:
