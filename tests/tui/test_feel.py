@@ -17,7 +17,7 @@ def test_help_and_the_palette(shop, play):
         await ui.type("go hist\n")
         assert ui.app.current_mode == "history"
         await ui.click("Overview")
-        assert "4 recalled" in ui.text.replace("\xa0", " ")
+        assert "4 in force" in ui.text.replace("\xa0", " ")
 
 
 def test_keys_are_rebound_in_the_config(shop, wiki, play):

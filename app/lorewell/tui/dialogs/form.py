@@ -31,7 +31,7 @@ class Form(Dialog[Values]):
 
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
-    Form > #frame { padding-top: 1; }
+    Form > #frame { padding: 1 1 0 1; }
     Form VerticalScroll { height: auto; max-height: 65vh; }
     Form .field { height: 1; }
     Form .field:focus-within > .name { color: $primary; text-style: bold; }

@@ -21,7 +21,7 @@ _LABEL = 14
 def figures(memory: Memory) -> dict[str, Document]:
     found = statistics.statistics(memory)
     totals = {
-        "recalled": (found.pages, "$primary"),
+        "in force": (found.pages, "$primary"),
         "pinned": (found.pinned, "$foreground"),
         "to review": (found.proposals, WARN),
         "flagged or stale": (found.flagged + found.stale, WARN),

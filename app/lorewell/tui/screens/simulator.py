@@ -95,6 +95,8 @@ def _answer(memory: Memory, prompt: str) -> Document:
 
     def lines(width: int) -> Iterator[Content]:
         yield text.joined(plain(fact, "bold $secondary") for fact in facts)
+        if prompt.strip() and all(given.trigger == "briefing" for given in pages):
+            yield plain("The prompt recalls no further page.", MUTED)
         yield from told_lines(
             [(g.entry.title, g.entry.path, g.trigger, g.reason) for g in pages], width
         )

@@ -10,9 +10,9 @@ from lorewell.tui.text import MUTED, WARN, plain
 
 _SWITCHES = {
     "enabled": ("Memory", "agents recall and save pages"),
-    "recall.prompts": ("Recall on prompts", "pages that bear on what was asked"),
-    "recall.files": ("Recall on files", "pages about a file that is touched"),
-    "recall.errors": ("Recall on errors", "pages about a failure"),
+    "recall.prompts": ("Recall on prompts", "pages that bear on it"),
+    "recall.files": ("Recall on files", "pages about the file"),
+    "recall.errors": ("Recall on errors", "pages about the failure"),
     "capture.enabled": ("Capture sessions", "kept on this machine"),
 }
 
@@ -26,7 +26,7 @@ class Switches(Section):
             "Approval",
             plain("review", WARN) if waits else plain("auto"),
             partial(store, self.app, "approval", "auto" if waits else "review"),
-            "agents' changes wait in Review" if waits else "agents' changes take effect at once",
+            "agents' changes wait" if waits else "agents change pages freely",
         )
         first, *others = (
             Setting(name, on_or_off(now[key]), partial(store, self.app, key, not now[key]), note)
