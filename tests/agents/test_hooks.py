@@ -13,7 +13,7 @@ from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import DIALECTS, read_event
 from lorewell.memory import capture, handoffs, hook_runs, sessions
 from lorewell.memory.capture_policy import Policy
-from support import eventually, run, run_json, write
+from support import eventually, hang, run, run_json, write
 from support.agents import PAYLOADS, Agent, add, recorded, session_pages
 
 HEARD = {"SessionStart", "SubagentStart", "UserPromptSubmit", "BeforeAgent", "PreToolUse"}
@@ -155,7 +155,7 @@ def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, 
     hook("UserPromptSubmit", repo)
     eventually(lambda: sessions.events(memory, "one"))
     pid = eventually(lambda: run_json("service", "status")["pid"])
-    os.kill(pid, signal.SIGSTOP)
+    hang(pid)
     try:
         assert hook("PostToolUse", repo) == hook("Stop", repo) == hook("SessionEnd", repo) == ""
         eventually(lambda: len(sessions.events(memory, "one")) == 3, 90)

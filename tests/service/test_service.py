@@ -11,7 +11,7 @@ import pytest
 from lorewell.client import locations, wire
 from lorewell.memory import reading, writing
 from lorewell.service.door import running_pid
-from support import BIN, eventually, run, run_json, write
+from support import BIN, eventually, hang, run, run_json, write
 from support.relay import Relay
 
 pytestmark = pytest.mark.usefixtures("service")
@@ -155,7 +155,7 @@ def test_where_it_cannot_start_everything_still_works(memory, repo):
 
 def test_a_hung_service_holds_nobody_up_and_can_be_stopped(memory, repo):
     writing.add(memory, "Cents", "Use cents.")
-    os.kill(started(), signal.SIGSTOP)
+    hang(started())
     eventually(lambda: "Use cents." in start_hook(repo))
     assert len(run_json("search", "cents")["hits"]) == 1
     run("service", "stop")

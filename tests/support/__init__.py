@@ -1,6 +1,8 @@
 """Helpers that the tests share."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -78,3 +80,18 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.02)
     return value
+
+
+def hang(pid):
+    """Freeze the service at a moment when it holds no lock but the one that keeps it single."""
+
+    def is_frozen_harmlessly():
+        os.kill(pid, signal.SIGSTOP)
+        time.sleep(0.1)  # Each of its threads has to get the signal.
+        table = Path("/proc/locks")
+        held = table.read_text().count(f" WRITE {pid} ") if table.exists() else 0
+        if held > 1:
+            os.kill(pid, signal.SIGCONT)
+        return held <= 1
+
+    eventually(is_frozen_harmlessly)
