@@ -58,7 +58,7 @@ def check(source, scratch):
         moving.move(memory, [moves[page.path]], page.path)
     assert_same_targets(start, link_targets(memory), {})
     respelled = [path for path, data in tree(root).items() if data != original[path]]
-    print(f"  moved and moved back: same targets; {len(respelled)} pages differ {respelled[:5]}")
+    print(f"  moved and moved back: same targets; {len(respelled)} pages differ", *respelled[:5])
 
 
 if __name__ == "__main__":

@@ -39,6 +39,15 @@ def test_a_rename_reaches_headers_and_encodes_what_it_must(memory):
     )
 
 
+def test_a_page_moved_and_moved_back_has_its_links_as_they_were(memory):
+    files = {"a/b/i.md": "[x](x.md) [y](../c/y.md#top) [z](sub/z.md)"}
+    files |= dict.fromkeys(("a/b/x.md", "a/c/y.md", "a/b/sub/z.md"), "")
+    write(memory.wiki.root, files)
+    moving.move(memory, ["a/b/i.md"], "far/away/i.md")
+    moving.move(memory, ["far/away/i.md"], "a/b/i.md")
+    assert texts(memory) == files
+
+
 def test_a_move_does_not_steal_another_pages_links(memory):
     write(memory.wiki.root, {"a/i.md": "[[n]]", "b/n.md": "meant", "c/x.md": "other"})
     moving.move(memory, ["c/x.md"], "a/n.md")
