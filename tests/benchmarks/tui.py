@@ -6,7 +6,6 @@ this process, from a key's arrival to the frame that shows its result.
 
 import argparse
 import asyncio
-import gc
 import os
 import pty
 import statistics
@@ -18,12 +17,12 @@ import time
 from pathlib import Path
 
 from corpus import make_wiki, queries
-from textual.events import Key
 
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.indexing import embed_all
 from lorewell.memory.wiki import Wiki
+from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 
 SIZE = (160, 48)
@@ -75,6 +74,8 @@ def first_paint(wiki, hybrid, runs=11):
 
 
 async def timed(app, key, is_shown):
+    from textual.events import Key  # Only after the app, which configures Textual.
+
     started, painted = time.perf_counter(), asyncio.Event()
     app.post_message(Key(key if key != " " else "space", key if len(key) == 1 else None))
     while not is_shown():
@@ -136,7 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("--hybrid", action="store_true", help="embed every page first")
     parser.add_argument("--work", type=Path, help="keep the wikis here between runs")
     options = parser.parse_args()
-    gc.set_threshold(50_000)  # As the command sets it.
+    collecting.postpone()  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
         for count in options.pages:
             measure(options.work or Path(scratch), count, options.hybrid)

@@ -35,6 +35,15 @@ def test_enter_waits_for_the_hits_of_what_was_typed(shop, play):
         assert (ui.app.focused.id, ui.app.view.pane.page.title) == ("page", "Coupon rounding")
 
 
+def test_a_query_wider_than_the_field_keeps_its_end_in_view(shop, play):
+    @play
+    async def steps(ui):
+        await ui.type("opening " + "padding " * 22 + "ending")
+        assert "ending" in ui.text and "opening" not in ui.text
+        await ui.press("home")
+        assert "opening" in ui.text
+
+
 def test_filters_narrow_and_complete(shop, memory, clock, play):
     editing.edit(memory, "use-uv", fields={"pinned": "true"})
     for title, fields in (("Old", {"expires": "2001-01-01"}), ("Doubted", {"flag": "stale"})):

@@ -7,7 +7,6 @@ from pathlib import Path
 from lorewell.client import locations
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
-from lorewell.memory.filing import ensure_global
 from lorewell.memory.wiki import OWN_REPOSITORY, Wiki, local_folder
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.wiki.git import Git, GitError
@@ -43,6 +42,8 @@ def init(root: Path, home: Path, moved_from: Path | None = None) -> tuple[Wiki, 
 
 
 def create_wiki(root: Path, home: Path) -> Wiki:
+    from lorewell.memory.filing import ensure_global  # Opening a wiki needs no YAML.
+
     root.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(GitError):  # History is caught up once git works.
         make_repository(root)

@@ -1,13 +1,14 @@
 """The app: its screens, its notices, and the threads that keep it level with the wiki."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import App
-from textual.events import Event, Key
+from textual.events import Event, InputEvent, Key
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 from textual.screen import Screen
@@ -16,7 +17,7 @@ from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.redaction import printable
 from lorewell.memory.wiki import Wiki
-from lorewell.tui import preferences
+from lorewell.tui import collecting, preferences
 from lorewell.tui.jobs import WRITES, Jobs
 from lorewell.tui.keys import bindings
 from lorewell.tui.library.screen import Library
@@ -70,6 +71,7 @@ class LorewellApp(App[str]):
         self.preferences = preferences.read_preferences(wiki.home)
         self.painted = asyncio.Event()
         self._no_colour = NoColor()
+        self._last_input = 0.0
         for theme in list(self.available_themes):
             self.unregister_theme(theme)
         preferences.apply(self, self.preferences)
@@ -95,6 +97,8 @@ class LorewellApp(App[str]):
         return next(screen for screen in self.screen_stack if isinstance(screen, View))
 
     async def on_event(self, event: Event) -> None:
+        if isinstance(event, InputEvent):
+            self._last_input = time.monotonic()
         if isinstance(event, Key) and not event.is_forwarded and isinstance(self.screen, View):
             self.screen.before_key(event)
         await super().on_event(event)
@@ -106,6 +110,7 @@ class LorewellApp(App[str]):
         """Called once the first pages are on the screen, so that they wait for none of this."""
         self.jobs.start(self, self._follow)
         self.set_interval(_POLL_SECONDS, self.check_preferences)
+        self.set_interval(_POLL_SECONDS, lambda: collecting.collect_if_paused(self._last_input))
 
     async def _follow(self) -> None:
         def catch_up(memory: Memory) -> "Follower":

@@ -6,6 +6,7 @@ from pathlib import Path
 from lorewell.memory.caller import Caller
 from lorewell.memory.logs import log_to_file
 from lorewell.memory.wiki import Wiki
+from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 
 
@@ -13,6 +14,7 @@ def run_app(wiki: Wiki, caller: Caller, demo: bool = False) -> int:
     """Returns the exit status. Leaving a demo that was opened from the app comes back to it."""
     _ = wiki.config  # A bad one is reported before the screen is taken.
     log_to_file(wiki.home)
+    collecting.postpone()
     while following := (app := LorewellApp(wiki, caller, demo)).run():
         if following == "demo":
             run_demo(caller)

@@ -46,6 +46,11 @@ class PagePane(Vertical):
         self._tokens, self._ranking = tokens, (rank, parts)
         self._show(path, delay=_TYPING_DELAY * typing)
 
+    def hold(self) -> None:
+        """A new list is on its way, so a page that is still to be drawn would only delay it."""
+        for lane in ("page", "details"):
+            self.workers.cancel_group(self, lane)
+
     def visit(self, path: str, heading: str = "") -> None:
         if path != self.path:
             self.behind, self.ahead = [*self.behind, self.path] if self.path else [], []

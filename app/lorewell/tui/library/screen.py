@@ -186,6 +186,7 @@ class Library(PageActions):
         self.reload()
 
     def on_input_changed(self) -> None:
+        self.pane.hold()
         self._find()
 
     def on_input_submitted(self) -> None:

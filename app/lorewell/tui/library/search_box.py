@@ -4,6 +4,8 @@ from typing import ClassVar
 
 from textual.binding import Binding
 from textual.events import Key
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.widgets import Input
 
 from lorewell.tui.keys import bindings
@@ -24,6 +26,9 @@ class SearchBox(Input):
         Binding("pageup", "screen.step(-8)", show=False),
         Binding("pagedown", "screen.step(8)", show=False),
     ]
+
+    # Its width is fixed, so a key need not lay out the whole screen, as it does for any Input.
+    virtual_size = Reactive(Size(0, 0))
 
     def __init__(self) -> None:
         filters = " ".join(f"{key}:" for key in KEYS)
