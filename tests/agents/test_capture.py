@@ -1,12 +1,15 @@
 import html
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory import hook_runs, reading, retiring, session_ends, sessions
+from lorewell.memory import history, hook_runs, reading, retiring, session_ends, sessions
 from lorewell.memory.capture_policy import Policy, set_capture
+from lorewell.memory.core import Memory
 from lorewell.memory.presenting import wrapped
+from lorewell.memory.wiki import Wiki
 from support import git, run, run_json, tree, write
 from support.agents import TOKEN, Agent, add, recorded, session_pages, stored
 
@@ -60,6 +63,24 @@ def test_the_owner_can_opt_in_to_git(memory):
     Agent(memory).work("Hello")
     files = git(memory.wiki.root, "ls-files")
     assert "/sessions/" in files and "/_handoffs/auto-" in files
+
+
+def test_sessions_that_end_together_in_a_large_wiki_each_commit_only_their_own_files(memory):
+    root = memory.wiki.root
+    write(memory.wiki.home, {"config.toml": "[sync]\nsessions = true"})
+    write(root, {f"global/notes/{number}.md": f"Note {number}" for number in range(5000)})
+    memory.wiki.refresh()
+    history.record_outside_edits(memory.wiki)
+    agents = [Agent(Memory(Wiki(root, memory.wiki.home), memory.caller)) for _ in range(2)]
+    for number, agent in enumerate(agents):
+        agent.prompt(f"Task {number}")
+    before = git(root, "rev-parse", "HEAD").strip()
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Agent.end, agents))
+    committed = git(root, "diff", "--name-only", before).split()
+    assert sum("/sessions/" in path for path in committed) == 2
+    assert all(path.startswith("projects/shop/") for path in committed)
+    assert git(root, "status", "--porcelain") == ""
 
 
 def test_an_empty_session_leaves_nothing(memory):

@@ -34,6 +34,8 @@ def test_a_released_wiki_and_home_open(sample, home, repo):
     assert "Ports" in run("inbox").stdout
     assert "Fix the coupon rounding" in run("session", "show", "monday").stdout
     assert "Use integer cents." in run("briefing").stdout
+    assert "Refunds are next." in run("handoff", "list").stdout
+    assert run_json("llm", "status")["allowed_projects"] == ["shop"]
     assert tokens.find(open_wiki(), tokens.digest_of(facts["token"])).name == "laptop"
     assert run_json("status")["problems"] == []
     assert tree(root) == stored
