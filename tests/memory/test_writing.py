@@ -18,6 +18,21 @@ def saved(memory, files):
     memory.wiki.refresh()
 
 
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("tags: [money, b]\nfiles: [src/**]\n---\nUse cents.", "Use cents."),
+        ("tags: [money]\ndescription: No floats\n---\nUse cents.", "No floats · Use cents."),
+        ("tags: [money]\n---\n", "money"),
+        (f"description: No floats\n---\n{'Filler. ' * 40}\n\nMoney is cents.", "Money is cents."),
+    ],
+)
+def test_a_snippet_reads_as_prose_and_not_as_header_values(memory, page, shown):
+    saved(memory, {"global/prices.md": f"---\n{page}"})
+    [hit] = finding.search(memory, "money").hits
+    assert hit.snippet == shown
+
+
 def test_a_new_page_is_filed_stamped_and_searchable_at_once(memory):
     agent = memory.acting(kind="agent", name="codex", session="s1")
     fields = {"type": "Discovery", "tags": "a, #b", "files": ["src/**"], "expires": "2099-1-2"}

@@ -34,8 +34,8 @@ def import_store(
     kind = format_named(format)
     path = path or kind.usual_place()
     if path is None or not path.expanduser().exists():
-        where = f" at {path}" if path else ""
-        raise NotFound(f"Nothing to import from {kind.title} was found{where}. Give its path.")
+        missing = f"There is nothing at {path}. " if path else ""
+        raise NotFound(f"{missing}Give the path to import {kind.title} from.")
     with contextlib.closing(Source(path, memory, progress)) as source:
         if source.path.is_dir() and memory.wiki.root.is_relative_to(source.path):
             raise Invalid(f"{source.path} holds the wiki itself. Name a folder outside it.")

@@ -48,7 +48,7 @@ def grade(
 ) -> list[float]:
     """One for each hit. A page graded 0 or less is irrelevant."""
     gate = Gate(memory, [consent.current_project(memory)], place)
-    notes = [gate.page(hit.entry, hit.passage or hit.body, _PASSAGE_CHARS) for hit in hits]
+    notes = [gate.page(hit.entry, hit.extract or hit.body, _PASSAGE_CHARS) for hit in hits]
     query = gate.clean(query, _QUERY_CHARS)
     if place.provider == "rerank":
         return rerank(gate, purpose, query, [f"{n['title']}\n{n['text']}" for n in notes], deadline)

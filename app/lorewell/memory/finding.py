@@ -31,10 +31,17 @@ class Hit:
     passage: str
     parts: dict[str, float]  # they add up to the score
     tokens: frozenset[str] = frozenset()  # the query's
+    about: str = ""  # the header values that were searched with the passage
+
+    @property
+    def extract(self) -> str:
+        """Where the page matched. Of the header's values, only the description reads as prose."""
+        description = self.entry.fields.text("description") if self.about else ""
+        return " · ".join(filter(None, (description, self.passage.strip()))) or self.about
 
     @property
     def snippet(self) -> str:
-        return snippet(self.passage, self.tokens)
+        return snippet(self.extract, self.tokens)
 
     def as_json(self, explain: bool = False) -> dict[str, Any]:
         entry = self.entry
@@ -106,7 +113,9 @@ def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
     score, parts = match.evidence.score, dict(match.evidence.parts)
     if factor != 1:
         parts["authority"] = score * (factor - 1)
-    return Hit(match.entry, score * factor, match.body, match.passage, parts, matches.tokens)
+    return Hit(
+        match.entry, score * factor, match.body, match.passage, parts, matches.tokens, match.about
+    )
 
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:

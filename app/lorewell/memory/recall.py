@@ -110,7 +110,7 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
     found = {
         m.entry.path: Recalled(Given(m.entry, "error", "it quotes the error"), m.body, m.passage)
         for m in matches.found
-        if _quotes(f"{m.entry.title}\n{m.passage}\n{m.body[:5000]}", codes, phrases)
+        if _quotes(f"{m.entry.title}\n{m.about}{m.passage}\n{m.body[:5000]}", codes, phrases)
     }
     for hit in relevant(memory, error, without) if matches.found else ():
         given = Given(hit.entry, "error", "it bears on the error")

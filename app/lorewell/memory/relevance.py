@@ -53,7 +53,7 @@ def _word_evidence(match: Match, matches: Matches) -> float:
     title = set(" ".join(match.opening.split("\n")[:2]).split())
     held = set(match.opening.split())
     if match.evidence.passage:
-        held.update(tokens(match.passage))
+        held.update(tokens(match.about + match.passage))
     shared = [term for term in matches.terms if not held.isdisjoint(term.options)]
     bm25 = match.evidence.page_bm25 - _CROWD_BM25 * matches.also_ran.page_bm25
     evidence = (bm25 / matches.rarest_idf + sum(term.rarity**2 for term in shared)) / 2

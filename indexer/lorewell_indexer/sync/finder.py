@@ -11,7 +11,7 @@ from lorewell_indexer.search.query import Query, Term, Terms, parse
 from lorewell_indexer.search.ranking import Evidence, also_ran, lift_linked, rank
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
-from lorewell_indexer.sync.records import passages_of
+from lorewell_indexer.sync.records import parts_of_passage
 from lorewell_indexer.sync.selection import select
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
@@ -31,7 +31,8 @@ _ENCODING = ThreadPoolExecutor(4, "encoding")
 class Match:
     entry: Entry
     body: str
-    passage: str
+    passage: str  # the body's part of the best passage
+    about: str  # the header values that it opens with, if it is one of the first
     evidence: Evidence
     signature: int
     opening: str  # the tokens of the title, a line of other names, then the first passages
@@ -129,7 +130,7 @@ def _load(cache: Cache, pages: list[int], candidates: dict[int, Evidence]) -> li
     found = []
     for row in cache.catalog.rows(sql, [as_list(pages)]):
         *columns, page, signature, about, body, spans, opening = row
-        at = 8 * candidates[page].passage
-        passage = "".join(passages_of(about, body, spans[at : at + 8]))
-        found.append(Match(entry_of(columns), body, passage, candidates[page], signature, opening))
+        evidence = candidates[page]
+        about, passage = parts_of_passage(about, body, spans, evidence.passage)
+        found.append(Match(entry_of(columns), body, passage, about, evidence, signature, opening))
     return sorted(found, key=lambda match: (-match.evidence.score, match.entry.path))

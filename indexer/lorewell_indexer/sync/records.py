@@ -47,6 +47,12 @@ def passages_of(about: str, body: str, spans: bytes) -> list[str]:
     return [text[start:end] for start, end in zip(offsets[::2], offsets[1::2], strict=True)]
 
 
+def parts_of_passage(about: str, body: str, spans: bytes, number: int) -> tuple[str, str]:
+    """What one passage holds of the header's values, and of the body."""
+    start, end = array("I", spans[8 * number : 8 * number + 8]) or (0, 0)
+    return about[start:end], body[max(0, start - len(about)) : max(0, end - len(about))]
+
+
 def _record(page: Page, signature: int) -> Record:
     about = header_text(page)
     spans = array("I", [at for span in passage_spans(about + page.body) for at in span]).tobytes()

@@ -14,7 +14,7 @@ from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
 from lorewell.tui.text import MUTED, plain
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
-from lorewell_indexer.search.snippets import matches, snippet
+from lorewell_indexer.search.snippets import matches
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 
@@ -54,10 +54,7 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
         limit = min(limit, finding.MAX_HITS)
         query = Query(parsed.words, typing=not parsed.words.endswith(" "))
         results = finding.search(memory, query, parsed.reach, limit, hurried=True)
-        rows = [
-            _row(memory, hit.entry, _extract(hit, results.tokens), hit.parts)
-            for hit in results.hits
-        ]
+        rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
         has_more = len(rows) == limit < finding.MAX_HITS
         return Found(rows, typed, results.tokens, None, has_more, parsed.options, now=memory.now())
     entries = finding.list_pages(memory, parsed.reach, limit)
@@ -84,14 +81,6 @@ def _count(memory: Memory, reach: Reach) -> int:
 def _has_any_page(memory: Memory) -> bool:
     live = Reach(all=True, include_expired=True, include_superseded=True)
     return any(finding.list_pages(memory, r, 1) for r in (live, Reach(all=True, archive=True)))
-
-
-def _extract(hit: finding.Hit, tokens: frozenset[str]) -> str:
-    """A first passage opens with the header's tags and globs, which the row has no need of."""
-    if (start := hit.passage.find(hit.body.lstrip()[:30])) <= 0:
-        return hit.snippet
-    pieces = (hit.entry.fields.text("description"), hit.passage[start:])
-    return snippet(" · ".join(filter(None, pieces)), tokens)
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:

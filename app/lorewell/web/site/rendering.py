@@ -49,10 +49,8 @@ def render_value(text: str, locate: Locate) -> Markup:
     return Markup.escape(text)
 
 
-def extract(body: str, passage: str, wanted: frozenset[str]) -> Markup:
+def extract(source: str, wanted: frozenset[str]) -> Markup:
     """A line from where a page matched, without Markdown's marks and with the words marked."""
-    # The first passage opens with the header's values.
-    source = passage if passage in body else body[: len(passage)]
     text = snippet(_MARKS.sub("", source), wanted)
     pieces: list[str] = []
     done = 0

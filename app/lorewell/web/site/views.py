@@ -111,10 +111,7 @@ class Site:
         reach = Reach(project=project, tags=(tag,) if tag else ())
         if query:
             results = finding.search(memory, query, reach, _PER_PAGE + 1, offset)
-            found = [
-                (h.entry, rendering.extract(h.body, h.passage, results.tokens))
-                for h in results.hits
-            ]
+            found = [(h.entry, rendering.extract(h.extract, results.tokens)) for h in results.hits]
         else:
             entries = finding.list_pages(memory, reach, _PER_PAGE + 1, offset)
             found = [(entry, Markup()) for entry in entries]
