@@ -10,7 +10,7 @@ from support import BIN, eventually, run, run_json, write
 from support.hosts import drive, install_hosts, reading
 
 pytestmark = pytest.mark.hosts
-HOSTS = ["claude", "codex", "gemini"]
+HOSTS = ["claude", "codex", "gemini", "opencode"]
 # By design a hook gives up after a second or less, which a busy machine can take. So a turn
 # that depends on a hook's deadline may be played again, as a new session.
 ATTEMPTS = 3
@@ -23,8 +23,8 @@ def programs():
 
 @pytest.fixture(autouse=True)
 def installed(home, memory, service, model_dir):
-    for host in HOSTS:
-        (home / f".{host}").mkdir()
+    for folder in (".claude", ".codex", ".gemini", ".config/opencode"):
+        (home / folder).mkdir(parents=True)
     assert set(HOSTS) <= set(run_json("install", "--yes")["hosts"])
 
 
@@ -66,7 +66,9 @@ def test_briefing_prompt_recall_and_file_recall(host, home, memory, repo, crowde
     prompt, calls = "How do we deploy the shop to staging?", [reading(host, repo / "src/cart.ts")]
     texts = ["Indent with tabs", "make ship-it", "integer cents"]
     requests = until_seen(texts, lambda: drive(host, home, repo, prompt, calls))
-    first = next(request for request in requests if "make ship-it" in request)
+    titling = [request for request in requests if "You are a title generator" in request]
+    assert not any("Indent with tabs" in request for request in titling)
+    first = next(r for r in requests if "make ship-it" in r and r not in titling)
     assert "Indent with tabs" in first and "integer cents" not in first
     assert "lorewell:begin" in first or "Lorewell keeps this user" in first
     assert "lorewell-recall" in first
@@ -101,6 +103,13 @@ def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, 
     assert "the zebra test is left" in last.partition("Handoff from")[2]
 
 
+def test_opencode_recalls_on_a_failed_command(home, memory, repo, crowded):
+    writing.add(memory, "Stale lock", "ELOCKHELD means that the build's lock file has to go.")
+    warm(memory)
+    calls = [("bash", {"command": "echo Error: ELOCKHELD; exit 3", "description": "Build"})]
+    until_seen(["lock file has to go"], lambda: drive("opencode", home, repo, "Go on.", calls))
+
+
 def test_a_page_saved_through_mcp_reaches_the_next_session_by_the_hook(home, memory, repo):
     page = {"title": "Release day", "body": "Releases go out on Tuesdays.", "type": "rule"}
     drive("claude", home, repo, "Keep that.", [("mcp__lorewell__memory_write", page)])
@@ -111,6 +120,8 @@ def test_a_page_saved_through_mcp_reaches_the_next_session_by_the_hook(home, mem
 def test_a_host_still_works_once_lorewell_is_gone(host, home, repo):
     for name in (
         ".claude.json",
+        ".config/opencode/opencode.json",
+        ".config/opencode/plugins/lorewell.js",
         *(f".{host}/{file}" for file in ("settings.json", "hooks.json", "config.toml")),
     ):
         if (file := home / name).exists():

@@ -12,12 +12,14 @@ PINNED = {
     "@anthropic-ai/claude-code": "2.1.358",
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
+    "opencode-ai": "1.19.5",
 }
 _PROCESSOR = "arm64" if platform.machine() == "aarch64" else "x64"
 PROGRAMS = {
     "claude": f"@anthropic-ai/claude-code-linux-{_PROCESSOR}/claude",
     "codex": ".bin/codex",
     "gemini": ".bin/gemini",
+    "opencode": f"opencode-linux-{_PROCESSOR}/bin/opencode",
 }
 # It stands for the approval that a user gives once, in Codex's /hooks screen.
 _FLAGS = {"codex": ["--dangerously-bypass-hook-trust"]}
@@ -50,6 +52,7 @@ def reading(host, file):
         "claude": ("Read", {"file_path": str(file)}),
         "codex": ("exec_command", {"cmd": f"cat {file}"}),
         "gemini": ("read_file", {"file_path": str(file)}),
+        "opencode": ("read", {"filePath": str(file)}),
     }[host]
 
 

@@ -75,6 +75,8 @@ export const Lorewell = async ({ directory }) => {
 
     // The system prompt is built anew for each request.
     "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      // Only its wording marks the request for a session's title, which needs no briefing.
+      if (output.system[0]?.startsWith("You are a title generator")) return;
       const briefing = sessionID && (await brief(session(sessionID)));
       if (briefing) output.system.push(briefing);
     },
