@@ -32,6 +32,12 @@ CASES = {
 SHA = "3f786850e387550fdab836ed7e6dc881de23001b"
 
 
+def test_words_in_neighbouring_passages_beat_the_same_words_far_apart(folder):
+    rounding, coupons, other = (f"{w} {'filler ' * 50}\n\n" for w in ("round", "coupon", "other"))
+    folder.save({"apart.md": rounding + other + coupons, "beside.md": rounding + coupons + other})
+    assert folder.find("coupon round") == ["beside.md", "apart.md"]
+
+
 @pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 def test_hard_queries_rank_their_page_first(folder, mode, request):
     encoder = request.getfixturevalue("encoder") if mode == "hybrid" else None

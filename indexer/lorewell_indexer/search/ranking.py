@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 # Words count for more the further their best page is ahead of their fifth.
 _WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
 _PAGE_SHARE = 0.4  # the rest is the best passage's
+_NEIGHBOUR_SHARE = 0.2
 _DATE_BONUS = 0.2
 _NAME_BONUS = 0.5
 _LINK_SHARE = 0.1
@@ -55,6 +56,19 @@ def rank(candidates: dict[int, Evidence]) -> list[int]:
         if words[page] or evidence.named or (evidence.cosine or 0) >= _MIN_LONE_COSINE
     )
     return sorted(matching, key=lambda page: -candidates[page].score)
+
+
+def best_stretch(scores: dict[int, float], is_whole: bool) -> float:
+    """The best passage with a share of its better neighbour, as an answer can straddle a cut.
+
+    A passage that is the whole page is its own neighbour, or short pages would fall behind.
+    """
+    if is_whole:
+        return (1 + _NEIGHBOUR_SHARE) * max(scores.values())
+    return max(
+        score + _NEIGHBOUR_SHARE * max(scores.get(number - 1, 0), scores.get(number + 1, 0))
+        for number, score in scores.items()
+    )
 
 
 def lift_linked(

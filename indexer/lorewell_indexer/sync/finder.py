@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from lorewell_indexer.search.periods import closeness, named_periods
 from lorewell_indexer.search.query import Query, Term, Terms, parse
-from lorewell_indexer.search.ranking import Evidence, also_ran, lift_linked, rank
+from lorewell_indexer.search.ranking import Evidence, also_ran, best_stretch, lift_linked, rank
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
 from lorewell_indexer.sync.records import parts_of_passage
@@ -111,9 +111,13 @@ def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence])
     if not candidates:
         return
     count = _PASSAGES_PER_CANDIDATE * len(candidates)
+    scores: dict[int, dict[int, float]] = {}
     for page, number, score in cache.keywords.passages(terms, candidates, count):
-        if (evidence := candidates[page]).word_passage is None:
-            evidence.passage_bm25, evidence.word_passage = score, number
+        scores.setdefault(page, {})[number] = score
+    sql = f"SELECT id, length(keys) = 8 FROM pages WHERE id {IN_LIST}"
+    for page, is_whole in cache.catalog.rows(sql, [as_list(scores)]):
+        candidates[page].word_passage = next(iter(scores[page]))
+        candidates[page].passage_bm25 = best_stretch(scores[page], is_whole)
 
 
 def _weigh_dates(cache: Cache, text: str, candidates: dict[int, Evidence], now: float) -> None:
