@@ -11,7 +11,7 @@ from lorewell_indexer.sync.index import Index
 from lorewell_indexer.wiki.paths import is_ignored
 
 log = logging.getLogger(__name__)
-_STEP_MS = 40
+_STEP_MS = 60  # watchfiles wakes this often even when idle, and a save waits one or two steps
 _DEBOUNCE_MS = 200
 _TICK_MS = 1000
 # Rescans catch what sends no event, such as a link's outside target. Each is followed by a
