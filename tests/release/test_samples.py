@@ -1,7 +1,7 @@
 """What each release stored still opens, whole."""
 
 import json
-import tarfile
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -20,8 +20,7 @@ def test_this_version_has_a_sample():
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_a_released_wiki_and_home_open(sample, home, repo):
-    with tarfile.open(sample) as archive:
-        archive.extractall(home, filter="data")
+    subprocess.run(["tar", "-xzf", sample, "--no-same-owner", "-C", home], check=True)
     facts, root = json.loads((home / "sample.json").read_text()), home / "lorewell"
     stored = tree(root)
     run("init", root, "--moved-from", facts["wiki"])

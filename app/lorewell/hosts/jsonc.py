@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Keys = tuple[str | int, ...]
-_GAP = re.compile(r"(?:\s++|//[^\n]*+|/\*.*?\*/)*+", re.DOTALL)
+_GAP = re.compile(r"(?>(?:\s++|//[^\n]*+|/\*.*?\*/)*)", re.DOTALL)
 _SCALARS = json.JSONDecoder()
 _MAX_DEPTH = 100
 

@@ -36,10 +36,11 @@ def _stemmer() -> tantivy.TextAnalyzer:
 def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
     """For a run of joined words, and for a word. The Unicode ones are slow to compile."""
     # Indic vowel signs are marks, which \w leaves out.
-    any_letter = rf"(?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0963\u0966-\u0dff])"
-    letter, unspaced = ("[A-Za-z0-9]", "(?!)") if is_ascii else (any_letter, f"[{_UNSPACED}]+")
-    word = rf"{letter}++(?:(?:\+\+|(?<=\b[A-Za-z])#)(?!\w))?"
-    return re.compile(rf"({unspaced})|{word}(?:(?:[-_.]++|::){word})*+"), re.compile(word)
+    any_letters = rf"(?>(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff]++){{1,1000}})"
+    letters, unspaced = ("[A-Za-z0-9]++", "(?!)") if is_ascii else (any_letters, f"[{_UNSPACED}]+")
+    word = rf"{letters}(?:(?:\+\+|(?<=\b[A-Za-z])#)(?!\w))?"
+    joined = rf"{word}(?>(?:(?:[-_.]++|::){word}){{0,1000}})"
+    return re.compile(rf"({unspaced})|{joined}"), re.compile(word)
 
 
 def stems(words: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ from lorewell_indexer.wiki.markdown import without_code
 from lorewell_indexer.wiki.paths import fold, stem
 
 _WIKILINK = re.compile(r"(?<!\\)\[\[([^\[\]\n\0|#]*+)(#[^\[\]\n|]*+)?(?:\|([^\[\]\n]*+))?\]\]")
-_DESTINATION = r"(?:<([^<>\n\0]{1,1000})>|((?:[^\s()<\0]|\([^\s()]{0,200}\)){1,1000}+))"
+_DESTINATION = r"(?:<([^<>\n\0]{1,1000})>|((?>(?:[^\s()<\0]|\([^\s()]{0,200}\)){1,1000})))"
 _TITLE = r"""(?:[ \t]++(?:"[^"\n]{0,500}"|'[^'\n]{0,500}'))?[ \t]*+"""
 _INLINE = re.compile(rf"(?<!\\)\]\([ \t]*+{_DESTINATION}{_TITLE}\)")
 _DEFINITION = re.compile(

@@ -10,7 +10,7 @@ from lorewell.memory.scopes import is_scope_file
 from lorewell.memory.syncing.trees import Blobs, Tree
 from lorewell_indexer.wiki.git import Git
 
-_QUOTED = r'"(?:[^"\\\n\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-f]{4})*+"'
+_QUOTED = r'"(?>(?:[^"\\\n\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-f]{4})*)"'
 _MOVED = re.compile(rf"^Lorewell-Moved: (\[{_QUOTED}, {_QUOTED}\])$", re.MULTILINE)
 
 
