@@ -35,7 +35,7 @@ def test_isolation(request, memory, secret, persona, reader):
     shown = reading.show(other, "shared")
     assert shown.links == shown.backlinks == []
     assert similar.similar(other, "shared", reach=Reach(all=True)) == []
-    assert similar.near_duplicates(other, shown.page.path) == []
+    assert similar.rivals(other, shown.page.path) == []
     reports = lint.lint(other), statistics.statistics(other), merging.suggestions(other)
     assert "critic" not in str(reports)
     assert "zebra" not in str(reports)

@@ -41,8 +41,8 @@ def test_the_model_finds_a_paraphrase_that_words_alone_miss(memory, hybrid):
         "Migrate before a deploy",
         "Database migrations have to be applied ahead of each production deploy of the API.",
     )
-    assert similar.near_duplicates(memory, second) == []
-    assert [found.entry.path for found in similar.near_duplicates(hybrid, second)] == [first]
+    assert similar.rivals(memory, second) == []
+    assert [(r.entry.path, r.duplicate) for r in similar.rivals(hybrid, second)] == [(first, True)]
     assert lint.summary(lint.lint(hybrid)) == {"near-duplicate": 1}
 
 

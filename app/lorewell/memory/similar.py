@@ -40,11 +40,6 @@ def similar(memory: Memory, ref: str, limit: int = 10, reach: Reach | None = Non
     return _nearest(memory, refs.resolve(memory, ref), reach, limit, wait=True)[:limit]
 
 
-def near_duplicates(memory: Memory, path: str) -> list[Similar]:
-    """The filed pages that say what this one says. It never waits for a model to load."""
-    return [found for found in rivals(memory, path) if found.duplicate]
-
-
 def rivals(memory: Memory, path: str, wait: bool = False) -> list[Similar]:
     """The near duplicates and likely contradictions among the pages that are read with it."""
     scopes = memory.scopes
