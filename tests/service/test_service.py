@@ -181,3 +181,11 @@ def test_a_repository_cannot_plant_a_module(memory, repo):
     write(repo, {"lorewell/__init__.py": "open('ran', 'w')", "json.py": "open('ran', 'w')"})
     eventually(lambda: "Use cents." in start_hook(repo))
     assert not (repo / "ran").exists()
+
+
+def test_a_spawned_process_leads_its_own_session_on_any_build_of_python(monkeypatch):
+    monkeypatch.delattr(os, "posix_spawn")
+    with wire.spawn(["sleep", "60"], {}) as child:
+        session = os.getsid(child.pid)
+        child.kill()
+    assert session == child.pid

@@ -163,10 +163,9 @@ class Relay:
             started = started or wire.start_service(self.wiki)
             if started is None or time.monotonic() > deadline:
                 return None
-            ended, status = os.waitpid(started, os.WNOHANG)
-            if status:
+            if status := started.poll():
                 return None
-            started = None if ended else started
+            started = started if status is None else None
             time.sleep(0.01)
         return connection
 

@@ -14,6 +14,7 @@ from lorewell.client import locations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from subprocess import Popen
     from typing import Any
 
     Message = dict[str, Any]
@@ -105,21 +106,25 @@ def python_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-P", "-m", module, *arguments]
 
 
-def spawn(command: list[str], extra: dict[str, str], stdin: int = -1, stdout: int = -1) -> int:
+def spawn(
+    command: list[str], extra: dict[str, str], stdin: int | None = None, stdout: int | None = None
+) -> "Popen[bytes]":
     """Start a process that outlives this one and holds none of the host's pipes."""
-    actions: list[tuple[Any, ...]] = [
-        (os.POSIX_SPAWN_DUP2, given, number)
-        if given >= 0
-        else (os.POSIX_SPAWN_OPEN, number, os.devnull, os.O_RDWR, 0)
-        for number, given in enumerate((stdin, stdout, -1))
-    ]
-    return os.posix_spawn(
-        command[0], command, environment() | extra, file_actions=actions, setsid=True
+    # `os.posix_spawn` would spare the import, but portable builds of Python lack its `setsid`.
+    from subprocess import DEVNULL, Popen
+
+    return Popen(
+        command,
+        env=environment() | extra,
+        stdin=DEVNULL if stdin is None else stdin,
+        stdout=DEVNULL if stdout is None else stdout,
+        stderr=DEVNULL,
+        start_new_session=True,
     )
 
 
-def start_service(wiki: str) -> int | None:
-    """Start one, unless told not to, and give its process id. A second one exits by itself."""
+def start_service(wiki: str) -> "Popen[bytes] | None":
+    """Start one, unless told not to. A second one exits by itself."""
     if locations.service_is_off() or not os.path.isdir(wiki):
         return None
     try:
