@@ -34,7 +34,7 @@ class Database:
         except IndexError:
             address = f"{self.file.as_uri()}?mode=rw"
             db = sqlite3.connect(
-                address, 30, isolation_level=None, check_same_thread=False, uri=True
+                address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
             )
             db.execute(f"PRAGMA synchronous = {self._synchronous}")
         try:

@@ -90,7 +90,8 @@ def _file(memory: Memory) -> Path:
 @contextlib.contextmanager
 def _opened(memory: Memory) -> Iterator[sqlite3.Connection]:
     try:
-        with contextlib.closing(sqlite3.connect(_file(memory), 30, isolation_level=None)) as db, db:
+        db = sqlite3.connect(_file(memory), timeout=30, isolation_level=None)
+        with contextlib.closing(db), db:
             db.executescript(_SCHEMA)
             yield db
     except sqlite3.Error as error:

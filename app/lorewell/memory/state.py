@@ -82,7 +82,7 @@ class State:
 
 def _prepare(file: Path) -> None:
     try:
-        with contextlib.closing(sqlite3.connect(file, 30)) as db:
+        with contextlib.closing(sqlite3.connect(file, timeout=30)) as db:
             db.executescript(f"PRAGMA journal_mode = WAL; {_NOTES}")
     except sqlite3.OperationalError:
         raise
