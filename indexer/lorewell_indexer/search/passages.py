@@ -8,6 +8,7 @@ from lorewell_indexer.wiki.fields import LINK_KEYS
 from lorewell_indexer.wiki.page import Page
 
 MAX_PASSAGE_CHARS = 400
+KEY_BYTES = 8
 Span = tuple[int, int]
 
 # Header keys that keep books, and say nothing of what the page is about.
@@ -53,7 +54,8 @@ def titled(title: str, passage: str) -> str:
 
 
 def passage_key(title: str, passage: str) -> bytes:
-    return hashlib.blake2b(titled(title, passage).encode(errors="replace"), digest_size=8).digest()
+    text = titled(title, passage).encode(errors="replace")
+    return hashlib.blake2b(text, digest_size=KEY_BYTES).digest()
 
 
 def _pieces(text: str) -> Iterator[Span]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from lorewell_indexer.search.passages import KEY_BYTES
 from lorewell_indexer.search.periods import closeness, named_periods
 from lorewell_indexer.search.query import Query, Term, Terms, parse
 from lorewell_indexer.search.ranking import Evidence, also_ran, best_stretch, lift_linked, rank
@@ -114,7 +115,7 @@ def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence])
     scores: dict[int, dict[int, float]] = {}
     for page, number, score in cache.keywords.passages(terms, candidates, count):
         scores.setdefault(page, {})[number] = score
-    sql = f"SELECT id, length(keys) = 8 FROM pages WHERE id {IN_LIST}"
+    sql = f"SELECT id, length(keys) = {KEY_BYTES} FROM pages WHERE id {IN_LIST}"
     for page, is_whole in cache.catalog.rows(sql, [as_list(scores)]):
         candidates[page].word_passage = next(iter(scores[page]))
         candidates[page].passage_bm25 = best_stretch(scores[page], is_whole)

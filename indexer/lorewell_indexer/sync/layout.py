@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from lorewell_indexer.search.passages import KEY_BYTES
 from lorewell_indexer.search.vectors import Keys, Matrix, Rows
 from lorewell_indexer.sync.catalog import Catalog, Mark
 
@@ -59,7 +60,7 @@ class LayoutFollower:
             old, removed = Layout(), []
         sql = "SELECT id, folder, keys FROM pages WHERE id > ? AND id <= ? ORDER BY id"
         added = self._catalog.rows(sql, [old.mark.page, mark.page])
-        counts = [len(keys) // 8 for _, _, keys in added]
+        counts = [len(keys) // KEY_BYTES for _, _, keys in added]
         numbers = self.folder_numbers
         folders = [numbers.setdefault(folder, len(numbers)) for _, folder, _ in added]
         keys = np.frombuffer(b"".join(keys for _, _, keys in added), "<u8")

@@ -79,19 +79,19 @@ class Meaning:
         allowed, rows = self._allowed(layout, selection)
         near = allowed[layout.matrix.promising(rows, vector)] if more else allowed[:0]
         own = self._passages_to_score(layout, candidates)
-        for page in set(layout.pages[own[layout.rows[own] < 0]].tolist()):
+        embedded = layout.rows[own] >= 0
+        for page in set(layout.pages[own[~embedded]].tolist()):
             candidates[page].pending = True
-        own = own[layout.rows[own] >= 0]
-        passages = np.concatenate([own, near])
+        passages = np.concatenate([own[embedded], near])
         cosines = self._scaled(layout.matrix.cosines(layout.rows[passages], vector))
         order = np.argsort(-cosines)
-        pages = layout.pages[passages[order]]
+        passages, cosines = passages[order], cosines[order]
+        pages = layout.pages[passages]
         best = np.sort(np.unique(pages, return_index=True)[1])  # each page's nearest passage
         best = best[(np.arange(len(best)) < more) | np.isin(pages[best], list(candidates))]
-        numbers = layout.numbers(passages[order[best]])
-        found = (column.tolist() for column in (pages[best], cosines[order[best]], numbers))
-        for page, cosine, number in zip(*found, strict=True):
-            evidence = candidates.get(page) or candidates.setdefault(page, Evidence())
+        columns = pages[best], cosines[best], layout.numbers(passages[best])
+        for page, cosine, number in zip(*(column.tolist() for column in columns), strict=True):
+            evidence = candidates.setdefault(page, Evidence())
             evidence.cosine, evidence.near_passage = max(0.0, cosine), number
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:

@@ -82,11 +82,11 @@ class Relinker:
         if written.startswith("/"):
             return [f"/{new}"]
         beside = self.before.exact(relative_target(source, written)) == old
-        # A direct path stays direct, even where the old one would still arrive by a detour.
-        direct = written.count("/") == _relative(source, old).count("/")
-        detours = direct and written.count("/") > relative.count("/")
-        if beside and not detours and self.after.exact(relative_target(new_source, written)) == new:
-            return [written, dotted]
+        if beside and self.after.exact(relative_target(new_source, written)) == new:
+            # A direct path stays direct, even where the old one would still arrive by a detour.
+            was_direct = written.count("/") == _relative(source, old).count("/")
+            if not was_direct or written.count("/") <= relative.count("/"):
+                return [written, dotted]
         if written.startswith("./") or (link.wiki and written.startswith("../")):
             return [dotted]
         if beside and not link.wiki:

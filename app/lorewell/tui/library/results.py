@@ -7,7 +7,7 @@ from textual.content import Content
 
 from lorewell.memory import finding
 from lorewell.memory.core import Memory
-from lorewell.memory.reach import Reach
+from lorewell.memory.reach import EVERYTHING, Reach
 from lorewell.tui import text
 from lorewell.tui.library import filters
 from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
@@ -79,8 +79,8 @@ def _count(memory: Memory, reach: Reach) -> int:
 
 
 def _has_any_page(memory: Memory) -> bool:
-    live = Reach(all=True, include_expired=True, include_superseded=True)
-    return any(finding.list_pages(memory, r, 1) for r in (live, Reach(all=True, archive=True)))
+    reaches = (EVERYTHING, Reach(all=True, archive=True))
+    return any(finding.list_pages(memory, reach, 1) for reach in reaches)
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:
