@@ -1,8 +1,5 @@
 """Matches a folder's identity to a project, and decides which of a marker's claims count."""
 
-from functools import lru_cache
-from pathlib import Path
-
 from lorewell.memory.identity import Identity, is_too_broad, normalise_remote
 from lorewell.memory.scopes import Scope, Scopes
 from lorewell.memory.state import State
@@ -11,14 +8,6 @@ from lorewell_indexer.wiki.paths import slug
 
 def remotes_of(project: Scope) -> list[str]:
     return [normalise_remote(remote) for remote in project.fields.each("remotes")]
-
-
-def folders_of(project: Scope) -> list[Path]:
-    return [
-        Path(folder).expanduser()
-        for folder in project.fields.each("folders")
-        if folder[:2] == "~/" or folder[0] == "/"
-    ]
 
 
 def is_unclaimed(project: Scope) -> bool:
@@ -60,16 +49,10 @@ def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None
     for project in scopes.projects if identity.remote else ():
         if identity.remote in remotes_of(project):
             return project
-    owners = _owners(scopes)
     stands_alone = identity.checkout or identity.marker
     for folder in (identity.folder, *(() if stands_alone else identity.folder.parents)):
-        if folder in owners and not is_too_broad(folder):
-            return owners[folder]
+        if folder in scopes.owners and not is_too_broad(folder):
+            return scopes.owners[folder]
     namesake = scopes.project(slug(identity.name))
     fits = namesake and is_unclaimed(namesake) and not is_too_broad(identity.folder)
     return namesake if fits else None
-
-
-@lru_cache(maxsize=1)
-def _owners(scopes: Scopes) -> dict[Path, Scope]:
-    return {folder: project for project in scopes.projects for folder in folders_of(project)}

@@ -83,7 +83,7 @@ class Checkouts:
         written_in = entry.fields.text("folder")
         if project:
             folders = [memory.caller.cwd, self._remembered.get(project.project, ""), written_in]
-            folders += map(str, belonging.folders_of(project))
+            folders += map(str, project.work_folders)
             return next((c for f in folders if (c := self.at(f)) and self._is_in(c, project)), None)
         if remote := normalise_remote(entry.fields.text("remote")):
             folders = [memory.caller.cwd, written_in, *self._remembered.values()]

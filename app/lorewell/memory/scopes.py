@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from lorewell_indexer.sync.lookup import Lookup
 from lorewell_indexer.wiki.fields import Fields
@@ -47,6 +48,12 @@ class Scope:
     @property
     def workspace(self) -> str:
         return self.fields.text("workspace")
+
+    @property
+    def work_folders(self) -> list[Path]:
+        """Where a project's code is, on the machines that have named a place."""
+        named = self.fields.each("folders")
+        return [Path(folder).expanduser() for folder in named if folder.startswith(("~/", "/"))]
 
 
 @dataclass(frozen=True)
@@ -93,6 +100,11 @@ class Scopes:
     def qualifiers(self) -> dict[str, str]:
         """The folder that each name in `[[name:path]]` stands for."""
         return qualifiers_of(self.projects)
+
+    @cached_property
+    def owners(self) -> dict[Path, Scope]:
+        """The project of each work folder."""
+        return {folder: project for project in self.projects for folder in project.work_folders}
 
     @cached_property
     def folders(self) -> dict[str, Place]:
