@@ -76,6 +76,12 @@ def test_a_long_page_is_read_in_parts_with_its_links(memory):
     assert "END" in call(memory, "memory_read", ref="Long", offset=20_000)
 
 
+def test_reading_says_why_a_header_has_no_effect(memory):
+    write(memory.wiki.root, {"odd.md": "---\ntitle: A\ntitle: B\n---\nText"})
+    memory.wiki.refresh()
+    assert "cannot be read at line 3" in call(memory, "memory_read", ref="odd.md")
+
+
 def test_a_write_is_stamped_and_its_receipt_names_a_near_duplicate(memory):
     body = "Store every price as integer cents, never as floating point numbers."
     first = call(memory, "memory_write", title="Prices are cents", body=body, agent="forged")

@@ -113,6 +113,13 @@ def test_a_page_cannot_drive_the_terminal(wiki):
     )
 
 
+def test_show_says_why_a_header_has_no_effect(wiki):
+    write(wiki.root, {"a.md": "---\rtitle: Old\r---\rBody\r"})
+    shown = run("show", "a")
+    assert shown.stdout == "---\ntitle: Old\n---\nBody\n"
+    assert "CR alone" in shown.stderr
+
+
 def test_destructive_commands_ask_first(wiki):
     write(wiki.root, {"global/a.md": "apple"})
     assert "remotes" in run("erase", "a", ok=False).stderr

@@ -4,6 +4,7 @@ import pytest
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.dates import parse_time
+from lorewell_indexer.wiki.edits import append, replace_body
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, parse_page
 from lorewell_indexer.wiki.paths import check_portable, slug
 
@@ -139,3 +140,11 @@ def test_file_names_are_readable_and_portable(title, name):
 
 def test_a_header_with_bare_carriage_returns_is_not_silently_missed():
     assert "CR alone" in page(CLEAN.replace("\n", "\r")).problem
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_each_line_end_gives_the_same_body(end):
+    text = "# Head\n\nText\n".replace("\n", end)
+    assert page(text).body == "# Head\n\nText\n"
+    assert replace_body(text, page(text).body) == text
+    assert page(append(text, "More")).body == "# Head\n\nText\nMore\n"

@@ -11,7 +11,7 @@ from lorewell.memory.headers import MAX_ENTITIES
 from lorewell.memory.overlaps import overlapping
 from lorewell.memory.scopes import PROMPTS
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.page import decode, read_bytes
+from lorewell_indexer.wiki.page import decode, plain_lines, read_bytes
 
 MAX_STYLE_CHARS = 2000
 _STYLE_NAME = "consolidation.md"
@@ -59,7 +59,7 @@ def style_for(gate: Gate, instructions: str = "") -> str:
                 instructions = decode(read_bytes(file))
             except Invalid as error:
                 raise Invalid(f"{origin} unreadable: {error}.") from None
-    style = instructions.removeprefix("\ufeff").replace("\r\n", "\n").strip()
+    style = plain_lines(instructions).strip()
     if len(style) > MAX_STYLE_CHARS:
         raise Invalid(f"{origin} over {MAX_STYLE_CHARS:,} characters. Shorten the text.")
     return style

@@ -97,7 +97,8 @@ def memory_read(memory: Memory, ref: str, offset: int = 0, project: str = "") ->
     about["links to"] = ", ".join(shown.links[:_MAX_LINKS])
     about["linked from"] = ", ".join(shown.backlinks[:_MAX_LINKS])
     details = "; ".join(f"{key}: {one_line(value, 1500)}" for key, value in about.items() if value)
-    lines = [heading(page), *(f"[{note}]" for note in _notes(memory, [page])[page.path])]
+    notes = [*reading.problem_notes(page), *_notes(memory, [page])[page.path]]
+    lines = [heading(page), *(f"[{one_line(note, 1500)}]" for note in notes)]
     lines += [f"[{one_line(details, 5000)}]"] if details and not offset else []
     text = wrapped("\n".join([*lines, "", page.body[offset:end]]))
     more = f"\nMore: repeat with offset {end}, of {len(page.body)}." if page.body[end:] else ""

@@ -28,6 +28,11 @@ def show(memory: Memory, ref: str) -> Shown:
     return Shown(page, place, outgoing, backlinks(memory, page))
 
 
+def problem_notes(page: Page) -> list[str]:
+    """So that a reader knows why the header's keys have no effect."""
+    return [f"Shown as text, as {page.problem}."] if page.problem else []
+
+
 def read(memory: Memory, ref: str) -> Page:
     """The page as it is on the disk now."""
     path = refs.resolve(memory, ref)

@@ -9,6 +9,7 @@ from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.fields import LIST_KEYS, Value
 from lorewell_indexer.wiki.header import BrokenHeader, Header, Node, no_header, read_header
 from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.page import plain_lines
 
 # These stay text for every YAML reader, even when they look like a number or a date.
 _TEXT_KEYS = LIST_KEYS | {"title", "id", "description", "commit", "confirmed", "session", "branch"}
@@ -32,7 +33,7 @@ def set_fields(text: str, changes: Mapping[str, Value | None]) -> str:
 
 def replace_body(text: str, body: str) -> str:
     header = read_header(text)
-    if text[header.body_start :].replace("\r\n", "\n").rstrip("\n") == _unix(body).rstrip("\n"):
+    if plain_lines(text[header.body_start :]).rstrip("\n") == plain_lines(body).rstrip("\n"):
         return text
     head, newline = text[: header.body_start], _newline(text)
     body = _with_ends(body, newline)
@@ -71,7 +72,7 @@ def replace_section(text: str, heading: str, content: str) -> str:
     # The blank lines around the content belong to the page's layout, so they stay.
     before = old[: len(old) - len(old.lstrip("\r\n"))] if old.strip() else ""
     after = old[len(old.rstrip("\r\n")) :] if old.strip() else newline + old
-    written = _unix(content).strip("\n").replace("\n", newline)
+    written = plain_lines(content).strip("\n").replace("\n", newline)
     return _ended(text[:begin], newline) + before + written + after + text[end:]
 
 
@@ -178,16 +179,12 @@ def _margin(text: str, offset: int) -> str:
 
 
 def _newline(text: str) -> str:
-    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-
-
-def _unix(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
 
 
 def _ended(text: str, newline: str) -> str:
-    return text if text in ("", "\ufeff") or text.endswith("\n") else text + newline
+    return text if text in ("", "\ufeff") or text.endswith(("\n", "\r")) else text + newline
 
 
 def _with_ends(text: str, newline: str) -> str:
-    return _ended(_unix(text), "\n").replace("\n", newline)
+    return _ended(plain_lines(text), "\n").replace("\n", newline)

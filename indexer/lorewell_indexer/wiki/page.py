@@ -81,6 +81,11 @@ def decode(data: bytes) -> str:
     return text
 
 
+def plain_lines(text: str) -> str:
+    """With no BOM, and LF for each of Markdown's three line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def unreadable(path: str, cause: str, revision: str = "", modified: float = 0) -> Page:
     return Page(path, stem(path), Fields(), revision, modified, cause, "", "")
 
@@ -100,7 +105,7 @@ def parse_page(path: str, data: bytes, modified: float = 0) -> Page:
     except BrokenHeader as error:
         header, problem = no_header(text), str(error)
     fields = header.fields()
-    body = text[header.body_start :].replace("\r\n", "\n")
+    body = plain_lines(text[header.body_start :])
     heading = _OPENING_HEADING.match(body)
     title = fields.text("title") or (_heading_text(heading[1]) if heading else "") or stem(path)
     title = " ".join(title[:MAX_TITLE_CHARS].split())

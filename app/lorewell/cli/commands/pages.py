@@ -14,6 +14,7 @@ from lorewell.memory.reach import Reach
 from lorewell.memory.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, split_items
+from lorewell_indexer.wiki.page import plain_lines
 
 app = typer.Typer()
 Several = list[str] | None
@@ -84,11 +85,11 @@ def show(ref: Ref, as_json: Json = False) -> None:
         "problem": page.problem,
         "cautions": warnings,
     }
-    report(as_json, data, page.text.removeprefix("\ufeff").rstrip())
+    report(as_json, data, plain_lines(page.text).rstrip())
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")
-        for caution in warnings:
+        for caution in [*reading.problem_notes(page), *warnings]:
             tell(f"! {caution}")
 
 
