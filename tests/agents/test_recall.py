@@ -34,6 +34,15 @@ def test_a_page_in_the_briefing_is_not_repeated_but_a_subagent_gets_it(memory, p
     assert "integer cents" in agent.tool("Read", repo / "src/pricing/a.py", agent_id="sub")
 
 
+def test_a_chance_overlap_of_words_is_not_enough_in_a_large_wiki(memory):
+    add(memory, "API v1 is frozen for the mobile app", "Its routes stay as they are.")
+    filler = {f"projects/shop/notes/{n}.md": f"Filler number {n}" for n in range(1000)}
+    write(memory.wiki.root, filler)
+    memory.wiki.refresh()
+    assert Agent(memory).prompt("Why does the mobile menu stay open?") == ""
+    assert "frozen" in Agent(memory).prompt("Can I change a route in API v1?")
+
+
 def test_an_unrelated_prompt_gets_nothing_and_a_reworded_one_its_page(hybrid, pages):
     embed_all(hybrid)
     agent = Agent(hybrid)

@@ -18,8 +18,8 @@ _BY_WORDS, _BY_BOTH = 2.2, 0.358  # what a page must exceed
 _WORDS_WORTH = 0.07  # of one unit of word evidence, as a cosine
 _CROWD_COSINE, _CROWD_BM25 = 0.4, 0.5
 _TITLE_WORTH = 1.5
-# Past some fifty pages, the nearest unrelated one gets nearer with the logarithm of their number.
-_LUCK, _SMALL_WIKI_IDF = 0.01, 3.6
+# Past some fifty pages, the best unrelated one gets better with the logarithm of their number.
+_LUCK, _SMALL_WIKI_IDF = 0.028, 3.6
 _USUAL_COSINE = 0.12  # stands in for the also-rans of a wiki too small to have any
 
 
@@ -39,12 +39,12 @@ def relevant(memory: Memory, text: str, without: frozenset[str] = frozenset()) -
 def _strength(match: Match, matches: Matches) -> float:
     """Above 1, the page passes."""
     words, evidence = _word_evidence(match, matches), match.evidence
-    by_words = words / _BY_WORDS
+    luck = 1 + _LUCK * max(0.0, matches.rarest_idf - _SMALL_WIKI_IDF)
+    by_words = words / (_BY_WORDS * luck)
     if evidence.cosine is None:
         return by_words
     crowd = _USUAL_COSINE if matches.also_ran.cosine is None else matches.also_ran.cosine
-    luck = _LUCK * max(0.0, matches.rarest_idf - _SMALL_WIKI_IDF)
-    by_both = (evidence.cosine - _CROWD_COSINE * crowd - luck + _WORDS_WORTH * words) / _BY_BOTH
+    by_both = (evidence.cosine - _CROWD_COSINE * crowd + _WORDS_WORTH * words) / (_BY_BOTH * luck)
     return max(by_both, by_words) if evidence.pending else by_both
 
 
