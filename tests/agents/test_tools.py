@@ -76,6 +76,12 @@ def test_a_long_page_is_read_in_parts_with_its_links(memory):
     assert "END" in call(memory, "memory_read", ref="Long", offset=20_000)
 
 
+def test_a_search_says_when_it_ignored_quotes(memory):
+    add(memory, "Pooler", "The statement already exists.")
+    assert "ignoring quotes" in call(memory, "memory_search", query='statement "s9" exists')
+    assert "ignoring" not in call(memory, "memory_search", query='statement "already exists"')
+
+
 def test_reading_says_why_a_header_has_no_effect(memory):
     write(memory.wiki.root, {"odd.md": "---\ntitle: A\ntitle: B\n---\nText"})
     memory.wiki.refresh()

@@ -68,6 +68,12 @@ def test_hard_queries_rank_their_page_first(folder, mode, request):
         ("kubernetes", "kuber"),
         ("migrations", "migrati"),
         ("database", "databse"),
+        ("the websocket", "web socket"),
+        ("a timeout", "time out"),
+        ("in utf8", "utf 8"),
+        ("the web socket", "websocket"),
+        ("three replicas", "3"),
+        ("remove it", "delete"),
         ("To be or not to be", "to be or not"),
         ("---\nauthor: '[[Ada Lovelace]]'\n---\n", "lovelace"),
         ("---\naliases: [Nickname]\ntitle: Other\n---\n", "nickname"),
@@ -97,6 +103,27 @@ def test_phrases_and_all_words(folder):
     assert folder.find('"cache is warm"') == ["a.md"]
     assert sorted(folder.find("warm cache", all_words=True)) == ["a.md", "b.md"]
     assert len(folder.find("warm cache")) == 3
+
+
+def test_quotes_that_no_page_matches_do_not_hide_the_rest_of_a_pasted_error(folder):
+    folder.save({"a.md": "A prepared statement already exists behind the pooler", "b.md": "s4 x"})
+    error = 'prepared statement "s9" already exists'
+    assert folder.find(error) == ["a.md"]
+    assert folder.find(error, all_words=True) == folder.find('"statement prepared"') == []
+    assert folder.find('prepared statement "s4"') == ["b.md"]
+
+
+def test_the_typed_word_beats_its_synonym_however_rare_that_is(folder):
+    typed = {f"{n}.md": "delete the branch" for n in range(8)}
+    folder.save(typed | {"synonym.md": "erase the branch", "neither.md": "keep the branch"})
+    assert folder.find("delete")[8:] == ["synonym.md"]
+    assert sorted(folder.find("delete", all_words=True)) == sorted(typed)
+    assert sorted(folder.find("delete", exact=True)) == sorted(typed)
+
+
+def test_a_word_is_parted_only_where_one_page_holds_both_halves(folder):
+    folder.save({"a.md": "car", "b.md": "pet"})
+    assert folder.find("petcar") == []
 
 
 def test_the_word_being_typed_is_completed(folder):

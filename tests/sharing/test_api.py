@@ -38,6 +38,14 @@ def test_a_page_is_written_found_changed_and_archived(ann):
     assert ann.get("/api/search?q=new").json()["hits"] == []
 
 
+def test_a_search_says_when_it_ignored_quotes(ann):
+    add(ann)
+    found = ann.get("/api/search", params={"q": 'prices "in euros"'}).json()
+    assert found["loosened"] and len(found["hits"]) == 1
+    assert not ann.get("/api/search", params={"q": 'prices "integer cents"'}).json()["loosened"]
+    assert "quotes were ignored" in ann.get("/web/search", params={"q": 'prices "in euros"'}).text
+
+
 def test_a_write_names_its_project_and_a_search_need_not(ann):
     assert add(ann, project="").status_code == 400
     assert not call_tool(ann, "memory_write", title="Cents", body="Text")[0]

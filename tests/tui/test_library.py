@@ -28,6 +28,13 @@ def test_it_starts_on_recent_pages_and_typing_searches(shop, play):
     assert tree(shop) == before
 
 
+def test_the_list_says_when_it_ignored_quotes(shop, play):
+    @play
+    async def steps(ui):
+        await ui.type('remainder "zzz qqq"')
+        assert ui.listed == ["Coupon rounding"] and "1 found without the quotes" in ui.text
+
+
 def test_enter_waits_for_the_hits_of_what_was_typed(shop, play):
     @play
     async def steps(ui):

@@ -130,7 +130,7 @@ def _find(
         parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
         score = f"Score {hit.score:.3f} = {parts}" if explain else ""
         found.append(_Found(hit.entry, hit.body, hit.passage, score))
-    return found, f"{results.mode} search" + ", with the advisor" * advised
+    return found, results.how + ", with the advisor" * advised
 
 
 def _fitted(memory: Memory, found: list[_Found]) -> tuple[list[str], list[Entry]]:

@@ -56,9 +56,15 @@ class Results:
     mode: str  # hybrid or keyword
     hits: list[Hit]
     tokens: frozenset[str]  # for `snippets.matches`
+    loosened: bool = False
+
+    @property
+    def how(self) -> str:
+        return f"{self.mode} search" + ", ignoring quotes that no page matches" * self.loosened
 
     def as_json(self, explain: bool = False) -> dict[str, Any]:
-        return {"mode": self.mode, "hits": [hit.as_json(explain) for hit in self.hits]}
+        hits = [hit.as_json(explain) for hit in self.hits]
+        return {"mode": self.mode, "hits": hits, "loosened": self.loosened}
 
 
 def search(
@@ -82,7 +88,7 @@ def search(
     matches = memory.wiki.index.search(query, within, wanted, encoder, now=memory.now())
     weighed = _weighed(memory, matches)[offset : offset + limit]
     hits = [hit_of(match, matches, factor) for match, factor in weighed]
-    return Results("hybrid" if encoder else "keyword", hits, matches.tokens)
+    return Results("hybrid" if encoder else "keyword", hits, matches.tokens, matches.loosened)
 
 
 def list_pages(

@@ -66,7 +66,8 @@ def answer_search(memory: Memory, options: Mapping[str, Any]) -> dict[str, str]:
         return {"output": json.dumps(report) + "\n", "remarks": ""}
     styled = asked.styled and not memory.caller.environment.get("NO_COLOR")
     lines = (line for hit in report["hits"] for line in _lines(hit, styled))
-    return {"output": "".join(f"{line}\n" for line in lines), "remarks": _remarks(report)}
+    output = "".join(f"{line}\n" for line in lines)
+    return {"output": output, "remarks": _remarks(report, results.how)}
 
 
 def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
@@ -83,9 +84,9 @@ def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
         yield shown(f"    score {hit['score']:.3f}: {parts}", _DIM)
 
 
-def _remarks(report: dict[str, Any]) -> str:
+def _remarks(report: dict[str, Any], how: str) -> str:
     count, others = len(report["hits"]), "; ".join(report.get("expanded", ()))
-    how = f"{report['mode']} search" + ", with the advisor" * report.get("advised", False)
+    how += ", with the advisor" * report.get("advised", False)
     summary = f"{count:,} hit{'s' * (count != 1)} in {report['searched']} ({how})\n"
     return printable(f"Also searched for: {others}\n{summary}" if others else summary)
 

@@ -1,4 +1,4 @@
-"""Spellings of one word that a stemmer cannot bring together."""
+"""English words that stand for each other, and that a stemmer cannot bring together."""
 
 from functools import cache
 
@@ -30,17 +30,39 @@ password/passwd postgresql/postgres previous/prev production/prod reference/ref 
 request/req response/resp sequence/seq source/src specification/spec statistics/stats string/str
 synchronize/sync temporary/temp/tmp typescript/ts utility/util value/val variable/var vector/vec
 """
-
-
-@cache
-def _groups() -> dict[str, set[str]]:
-    groups: dict[str, set[str]] = {}
-    for group in (_IRREGULAR + _ABBREVIATED).split():
-        tokens = stems(group.split("/"))
-        for token in tokens:
-            groups.setdefault(token, set()).update(tokens)
-    return groups
+_NUMBERS = """
+2/two 3/three 4/four 5/five 6/six 7/seven 8/eight 9/nine 10/ten 12/twelve 20/twenty 30/thirty
+1st/first 3rd/third
+"""
+_SYNONYMS = """
+add/append/insert allow/permit average/mean big/large/huge bug/defect/fault calculate/compute
+change/modify/update/alter check/verify/validate choose/select/pick convert/transform/cast
+copy/clone/duplicate crash/panic create/make/generate deploy/release/ship disable/deactivate
+empty/blank enable/activate end/finish/complete error/exception/failure fast/quick
+find/search/locate/lookup fix/repair flaky/intermittent forbid/ban/disallow/prohibit
+get/fetch/retrieve/obtain hang/freeze/stall image/picture/photo item/element/entry
+join/merge/combine/concatenate limit/cap/quota login/signin outdated/stale/obsolete
+prevent/avoid price/cost remove/delete/drop/erase run/execute/invoke save/store/persist
+secret/credential show/display/print size/length slow/sluggish/laggy small/tiny
+start/begin/launch stop/halt/terminate/kill undo/revert/rollback upgrade/bump
+"""
 
 
 def equivalents(token: str) -> list[str]:
-    return sorted(_groups().get(token, set()) - {token})
+    """Other spellings of the same word."""
+    return _others(_IRREGULAR, _ABBREVIATED, _NUMBERS).get(token, [])
+
+
+def synonyms(token: str) -> list[str]:
+    """Other words that mean nearly the same in notes about software."""
+    return _others(_SYNONYMS).get(token, [])
+
+
+@cache
+def _others(*tables: str) -> dict[str, list[str]]:
+    groups: dict[str, set[str]] = {}
+    for group in "".join(tables).split():
+        tokens = stems(group.split("/"))
+        for token in tokens:
+            groups.setdefault(token, set()).update(tokens)
+    return {token: sorted(group - {token}) for token, group in groups.items()}

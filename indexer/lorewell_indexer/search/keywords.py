@@ -10,7 +10,8 @@ import tantivy
 from tantivy import Occur
 from tantivy import Query as Clause
 
-from lorewell_indexer.search.query import Term, Terms, Vocabulary
+from lorewell_indexer.search.query import Term, Terms
+from lorewell_indexer.search.vocabulary import Vocabulary
 
 _WRITER_BYTES = 40_000_000
 _COMPLETIONS = 12
@@ -113,7 +114,12 @@ class KeywordIndex:
                 found = searcher.terms_with_prefix("text", prefix, limit=_COMPLETIONS)
             return [token for token, _ in found]
 
-        return Vocabulary(frequency, starting, searcher.num_docs)
+        def together(tokens: list[str]) -> bool:
+            every = Clause.boolean_query([(Occur.Must, self._phrase([t])) for t in tokens])
+            with _guarded():
+                return bool(searcher.search(every, 1, count=False).hits)
+
+        return Vocabulary(frequency, starting, together, searcher.num_docs)
 
     def pages(
         self, terms: Terms, limits: list[tuple[Occur, Clause]], count: int

@@ -1,22 +1,21 @@
 """Reads what someone typed as words and phrases. No input is a syntax error."""
 
-import math
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from string import ascii_lowercase
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.analysis import analysed, is_unspaced, split, stems
-from lorewell_indexer.search.equivalents import equivalents
+from lorewell_indexer.search.equivalents import equivalents, synonyms
+from lorewell_indexer.search.spelling import compounds, guesses, halves
 from lorewell_indexer.search.stopwords import STOP_WORDS
+from lorewell_indexer.search.vocabulary import Vocabulary
 
 MAX_QUERY_CHARS = 10_000
 _MAX_TERMS = 48
 _MAX_REPAIRS = 4
 _GUESS = 0.6  # what a completed or corrected word is worth beside one that was typed
-_EQUIVALENT = 0.9
+_EQUIVALENT, _SYNONYM = 0.9, 0.7
 _LONE_CHARACTER = 0.3  # in an unspaced script, pairs carry the meaning
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
@@ -51,19 +50,7 @@ class Terms:
     phrases: list[list[str]]  # each must occur
     neighbours: list[tuple[str, str]]  # words that stood side by side
     all_words: bool
-
-
-@dataclass(frozen=True, slots=True)
-class Vocabulary:
-    """How many pages hold a token, and the commonest tokens that start with a prefix."""
-
-    frequency: Callable[[str], int]
-    starting: Callable[[str], list[str]]
-    pages: int
-
-    def idf(self, holders: int) -> float:
-        """As BM25 has it. Deleted pages can still be among the holders."""
-        return math.log(1 + (max(self.pages - holders, 0) + 0.5) / (holders + 0.5))
+    may_loosen: bool = False  # the quotes stand among other words, as in a pasted error
 
 
 def parse(query: Query, vocabulary: Vocabulary) -> Terms:
@@ -72,18 +59,20 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
     if query.typing and parts and parts[-1] not in words and len(parts[-1]) > 2:
         words.append(parts[-1])
     unfinished = parts[-1] if query.typing and parts and not query.text[-1].isspace() else None
+    words, guessed = (words, {}) if query.exact else _repaired(words, unfinished, vocabulary)
+    joined, whole_tokens = compounds(parts[:_MAX_TERMS], vocabulary), stems(wholes)
     terms: dict[str, Term] = {}
-    repairs = 0 if query.exact else _MAX_REPAIRS
     stemmed = stems(words)
     for word, token in zip(words, stemmed, strict=True):
         if token in terms:
             continue
-        options = {token: _LONE_CHARACTER if wholes and is_unspaced(word) else 1.0}
-        if word == unfinished or (repairs and not vocabulary.frequency(token)):
-            repairs = max(0, repairs - 1)
-            options = dict.fromkeys(_guesses(word, token, vocabulary), _GUESS) | options
-        terms[token] = _term(dict.fromkeys(equivalents(token), _EQUIVALENT) | options, vocabulary)
-    for token in stems(wholes):
+        alike = [*equivalents(token), *(t for t in joined.get(word, ()) if t not in whole_tokens)]
+        options = dict.fromkeys(alike, _EQUIVALENT) | dict.fromkeys(guessed.get(word, ()), _GUESS)
+        options[token] = _LONE_CHARACTER if wholes and is_unspaced(word) else 1.0
+        terms[token] = _term(options, vocabulary)
+        if not query.all_words and not query.exact:
+            terms[token] = _with_synonyms(terms[token], synonyms(token), vocabulary)
+    for token in whole_tokens:
         terms.setdefault(token, _term({token: 1.0}, vocabulary, whole=True))
     if len(terms) > _MAX_TERMS:  # A pasted log: its rarest known words say the most.
         known = sorted(filter(vocabulary.frequency, terms), key=lambda t: -terms[t].rarity)
@@ -94,7 +83,24 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
         [phrase for text in quoted if (phrase := analysed(text)[0].split())],
         [(a, b) for a, b in dict.fromkeys(pairwise(stemmed)) if a != b and {a, b} <= terms.keys()],
         query.all_words,
+        bool(quoted) and not query.all_words and any(split(_QUOTED.sub(" ", query.text))),
     )
+
+
+def _repaired(
+    words: list[str], unfinished: str | None, vocabulary: Vocabulary
+) -> tuple[list[str], dict[str, list[str]]]:
+    """The words, with those that ran together parted, and guesses at the other unknown ones."""
+    tokens = dict(zip(words, stems(words), strict=True))
+    unknown = (word for word, token in tokens.items() if not vocabulary.frequency(token))
+    doubtful = {*islice(unknown, _MAX_REPAIRS), *filter(None, [unfinished])} & tokens.keys()
+    guessed = {word: guesses(word, tokens[word], vocabulary) for word in doubtful}
+    parted = {
+        word: [half for half in halves(word, vocabulary) if half not in STOP_WORDS]
+        for word in doubtful
+        if not guessed[word] and not vocabulary.frequency(tokens[word])
+    }
+    return [part for word in words for part in parted.get(word) or [word]], guessed
 
 
 def _term(options: dict[str, float], vocabulary: Vocabulary, whole: bool = False) -> Term:
@@ -105,28 +111,9 @@ def _term(options: dict[str, float], vocabulary: Vocabulary, whole: bool = False
     return Term(worths or options, shared / vocabulary.idf(1), whole)
 
 
-def _guesses(word: str, token: str, vocabulary: Vocabulary) -> list[str]:
-    """What an unknown or unfinished word may be: the start of a word, or one slip from it."""
-    if is_unspaced(word):
-        return []
-    found = vocabulary.starting(word) if len(word) > 1 else []
-    if found or not word.isalpha() or not 5 <= len(word) <= 24 or vocabulary.frequency(token):
-        return found
-    # "migrati" has run past the stem "migrat".
-    cut = (word[:length] for length in range(len(word) - 1, max(5, len(word) - 4), -1))
-    slips = set(stems(list(_one_slip_from(word)))) | set(cut)
-    known = sorted(((vocabulary.frequency(slip), slip) for slip in slips), reverse=True)
-    return [slip for count, slip in known[:3] if count]
-
-
-def _one_slip_from(word: str) -> Iterator[str]:
-    block = ord(max(word)) & ~0x7F
-    nearby = (chr(code) for code in range(block, block + 0x80))
-    letters = ascii_lowercase if word.isascii() else [c for c in nearby if c.islower()]
-    for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
-        yield head + tail[1:]
-        yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in letters:
-            yield head + letter + tail
-            yield head + letter + tail[1:]
+def _with_synonyms(term: Term, others: list[str], vocabulary: Vocabulary) -> Term:
+    """Unlike a spelling, a synonym leaves the word as rare as it was. It never outscores it."""
+    typed = term.rarity * vocabulary.idf(1)
+    idfs = {t: vocabulary.idf(count) for t in others if (count := vocabulary.frequency(t))}
+    worths = {token: _SYNONYM * min(1, typed / idf) for token, idf in idfs.items()}
+    return replace(term, options=worths | term.options)

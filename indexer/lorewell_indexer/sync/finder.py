@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -47,6 +47,7 @@ class Matches:
     terms: list[Term] = field(default_factory=list)
     also_ran: Evidence = field(default_factory=Evidence)  # the fifth best by each signal
     rarest_idf: float = 1.0  # of a word that one page holds
+    loosened: bool = False  # no page has the quoted phrases, so they were taken as words
 
     @cached_property
     def tokens(self) -> frozenset[str]:
@@ -71,6 +72,9 @@ def find(
     terms = parse(query, vocabulary)
     count = max(_MIN_CANDIDATES, 2 * limit)
     pages = cache.keywords.pages(terms, selection.clauses, count)
+    if loosened := terms.may_loosen and not pages:
+        terms = replace(terms, phrases=[])
+        pages = cache.keywords.pages(terms, selection.clauses, count)
     candidates = {page: Evidence(page_bm25=score) for page, _, score in pages}
     for page in _named(cache, query.text, within):
         candidates.setdefault(page, Evidence()).named = True
@@ -83,7 +87,7 @@ def find(
     order = rank(candidates)
     order = lift_linked(order, candidates, _linked(cache, order))
     found = _load(cache, order[: limit + 2], candidates)
-    return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1))
+    return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1), loosened)
 
 
 def _named(cache: Cache, text: str, within: Filter) -> list[int]:

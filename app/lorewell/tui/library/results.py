@@ -1,7 +1,7 @@
 """The list of pages: the recent ones, or the hits for what was typed."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
@@ -43,6 +43,7 @@ class Found:
     problem: str = ""
     is_wiki_empty: bool = False
     now: float = 0
+    loosened: bool = False
 
 
 def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
@@ -56,7 +57,8 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
         results = finding.search(memory, query, parsed.reach, limit, hurried=True)
         rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
         has_more = len(rows) == limit < finding.MAX_HITS
-        return Found(rows, typed, results.tokens, None, has_more, parsed.options, now=memory.now())
+        found = Found(rows, typed, results.tokens, None, has_more, parsed.options)
+        return replace(found, now=memory.now(), loosened=results.loosened)
     entries = finding.list_pages(memory, parsed.reach, limit)
     total = len(entries) if len(entries) < limit else _count(memory, parsed.reach)
     has_more = len(entries) < total
@@ -120,6 +122,7 @@ class Results(Rows[Row]):
     def label(self) -> None:
         found = self.found
         hits = f"{len(found.rows):,}{'+' * found.has_more} found"
+        hits += " without the quotes" * found.loosened
         count = hits if found.total is None else text.counted(found.total, "page")
         self.border_title = plain(self._place)
         selected = plain(f"{len(self.selected)} selected" * bool(self.selected), "bold $success")

@@ -30,6 +30,7 @@ class Hits:
     mode: str
     hits: list[Hit]
     next: int | None
+    loosened: bool  # no page has the quoted phrases, so they were taken as words
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def search(
     reach = Reach(project=project, types=tuple(type), tags=tuple(tag))
     wanted = max(limit, min(limit + 1, finding.MAX_HITS - offset))
     results = finding.search(call.memory, q, reach, wanted, offset)
-    return Hits(results.mode, *paged([Hit(**h.as_json()) for h in results.hits], limit, offset))
+    hits, following = paged([Hit(**hit.as_json()) for hit in results.hits], limit, offset)
+    return Hits(results.mode, hits, following, results.loosened)
 
 
 def list_pages(

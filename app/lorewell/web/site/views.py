@@ -109,8 +109,8 @@ class Site:
         query, tag = (request.query_params.get(name, "").strip() for name in ("q", "tag"))
         project = memory.caller.project
         reach = Reach(project=project, tags=(tag,) if tag else ())
-        if query:
-            results = finding.search(memory, query, reach, _PER_PAGE + 1, offset)
+        results = finding.search(memory, query, reach, _PER_PAGE + 1, offset) if query else None
+        if results:
             found = [(h.entry, rendering.extract(h.extract, results.tokens)) for h in results.hits]
         else:
             entries = finding.list_pages(memory, reach, _PER_PAGE + 1, offset)
@@ -125,6 +125,7 @@ class Site:
             project=project,
             projects=projects.list_projects(memory),
             hits=found[:_PER_PAGE],
+            loosened=results and results.loosened,
             more=len(found) > _PER_PAGE and later,
         )
 
