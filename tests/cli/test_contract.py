@@ -179,6 +179,12 @@ def test_keyword_only_imports_no_model_library(wiki, model_dir):
     assert not loaded & {"onnxruntime", "tokenizers", "numpy", "textual", "mcp", "huggingface_hub"}
 
 
+def test_the_app_paints_without_the_parser_or_yaml(wiki):
+    program = "import lorewell.cli.main, lorewell.cli.opening, lorewell.tui.running"
+    loaded = imported_by(sys.executable, "-c", program)
+    assert "textual" in loaded and not loaded & {"typer", "pydantic", "yaml", "numpy"}
+
+
 def test_the_clients_import_nothing_heavy(wiki):
     def added_by(module):
         return imported_by(sys.executable, "-c", f"import {module}") - imported_by(

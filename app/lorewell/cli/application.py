@@ -15,7 +15,7 @@ SECTIONS = {
     "Start": {
         "indexing": "init status index model",
         "install": "install uninstall doctor",
-        "app": "demo",
+        "demo": "demo",
         "importing": "import export bootstrap",
     },
     "Pages": {
@@ -81,7 +81,7 @@ def lorewell(
     }
     os.environ.update({f"LOREWELL_{name}": str(value) for name, value in given.items() if value})
     if context.invoked_subcommand is None:
-        from lorewell.cli.commands.app import open_app
+        from lorewell.cli.opening import open_app
 
         open_app()
 

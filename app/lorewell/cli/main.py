@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from lorewell.cli import searching
@@ -25,7 +26,12 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    if (plain := searching.plain_search(arguments)) is not None:
+    """The commonest forms skip the argument parser, which is slow to load."""
+    if not arguments and "_LOREWELL_COMPLETE" not in os.environ:
+        from lorewell.cli.opening import open_app
+
+        open_app()
+    elif (plain := searching.plain_search(arguments)) is not None:
         searching.run_search(plain)
     elif arguments in (["index"], ["index", "--json"]):
         from lorewell.cli.reindexing import run_index

@@ -11,7 +11,7 @@ from lorewell.importers.links import Links, mark_superseded
 from lorewell.importers.records import Home, Record, Report, Skip
 from lorewell.importers.saving import Pending
 from lorewell.memory.core import Memory
-from lorewell.memory.filing import type_folder
+from lorewell.memory.page_types import type_folder
 from lorewell.memory.redaction import MARK
 from lorewell.memory.scopes import ARCHIVE
 from lorewell_indexer.errors import Invalid

@@ -17,11 +17,6 @@ from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import fold, parent, slug
 
 ScopeChoice = Literal["", "global", "project", "persona"]
-TYPES = (
-    *("preference", "feedback", "fact", "reference", "decision", "rule", "gotcha", "procedure"),
-    *("pattern", "learning", "discovery", "blocker", "issue", "abandoned", "session", "note"),
-)
-_PLURALS = {"feedback": "feedback", "abandoned": "abandoned", "discovery": "discoveries"}
 
 
 def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project: str = "") -> Scope:
@@ -95,11 +90,6 @@ def scope_name(name: str) -> str:
     if re.search(r"[/\\]|^\s*\.", name) or not any(map(str.isalnum, name)):
         raise Invalid(f"{name!r} cannot be a name. Use letters, digits and hyphens.")
     return slug(name)
-
-
-def type_folder(page_type: str) -> str:
-    name = slug(page_type or "note")
-    return _PLURALS.get(name) or (name if name.endswith("s") else f"{name}s")
 
 
 def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:

@@ -10,8 +10,6 @@ from lorewell.memory.tiers import TIERS as TIERS
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.dates import parse_time, stamp
-from lorewell_indexer.wiki.draft import Draft
-from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.page import Entry
 
 
@@ -52,18 +50,6 @@ def expired(memory: Memory) -> frozenset[str]:
 def mortal(memory: Memory) -> list[tuple[float, Entry]]:
     """The filed pages that have an end, each with the end that its header gives."""
     return memory.wiki.derived(("mortal", memory.config.lifetime), lambda: _mortal(memory))
-
-
-def renew(memory: Memory, draft: Draft, path: str) -> None:
-    """For a page that comes back from the archive: no expiry, and a whole life ahead."""
-    if (entry := memory.lookup.entry(path)) is None or entry.problem:
-        return
-    rules = memory.config.lifetime
-    life = tiers.life_of(tiers.written_tier(entry), rules)
-    if entry.type == "session":
-        life = min(life, tiers.life_of("session", rules))
-    kept = {} if life == tiers.NEVER else {"kept_until": stamp_of(memory.now() + life)}
-    draft.write(path, set_fields(draft.text(path), {"expires": None, **kept}))
 
 
 def _mortal(memory: Memory) -> list[tuple[float, Entry]]:

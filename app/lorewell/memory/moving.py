@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from lorewell.memory import refs
 from lorewell.memory.core import Memory
-from lorewell.memory.filing import ScopeChoice, choose_scope, type_folder
+from lorewell.memory.filing import ScopeChoice, choose_scope
+from lorewell.memory.page_types import type_folder
 from lorewell.memory.scopes import Scope, is_scope_file, qualifiers_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk

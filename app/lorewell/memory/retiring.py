@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lorewell.memory import refs
+from lorewell.memory import refs, tiers
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import checked_page
 from lorewell.memory.filing import free_path
 from lorewell.memory.finding import list_pages
-from lorewell.memory.lifetime import TIERS, renew
+from lorewell.memory.lifetime import TIERS, stamp_of
 from lorewell.memory.moving import Plan, apply_moves
 from lorewell.memory.reach import Reach
 from lorewell.memory.scopes import ARCHIVE, is_scope_file
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, parent, stem
 
@@ -63,7 +64,7 @@ def restore(memory: Memory, pages: Sequence[str]) -> Plan:
             if not place.archived:
                 raise Invalid(f"{path} is not in the archive. `lorewell archive` lists what is.")
             if place.scope:
-                renew(memory, draft, path)
+                _renew(memory, draft, path)
         return apply_moves(memory, draft, {p: p.removeprefix(f"{ARCHIVE}/") for p in paths})
 
 
@@ -154,3 +155,15 @@ def _resolved(memory: Memory, pages: Sequence[str]) -> list[str]:
 
 def _summary(verb: str, pages: Sequence[str]) -> str:
     return f"{verb} {pages[0] if len(pages) == 1 else f'{len(pages)} pages'}"
+
+
+def _renew(memory: Memory, draft: Draft, path: str) -> None:
+    """For a page that comes back from the archive: no expiry, and a whole life ahead."""
+    if (entry := memory.lookup.entry(path)) is None or entry.problem:
+        return
+    rules = memory.config.lifetime
+    life = tiers.life_of(tiers.written_tier(entry), rules)
+    if entry.type == "session":
+        life = min(life, tiers.life_of("session", rules))
+    kept = {} if life == tiers.NEVER else {"kept_until": stamp_of(memory.now() + life)}
+    draft.write(path, set_fields(draft.text(path), {"expires": None, **kept}))

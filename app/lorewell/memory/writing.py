@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from lorewell.memory import refs
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import Receipt, clean_body, receipt
-from lorewell.memory.filing import ScopeChoice, choose_scope, free_path, type_folder
+from lorewell.memory.filing import ScopeChoice, choose_scope, free_path
 from lorewell.memory.headers import clean_fields, clean_title, new_id, provenance
 from lorewell.memory.lifetime import expired
+from lorewell.memory.page_types import type_folder
 from lorewell.memory.reach import superseded
 from lorewell.memory.relating import supersede
 from lorewell.memory.scopes import Place, Scope

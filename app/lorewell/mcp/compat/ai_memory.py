@@ -27,6 +27,7 @@ from lorewell.memory import (
     handoffs,
     lint,
     messages,
+    page_types,
     reading,
     refs,
     retiring,
@@ -45,7 +46,7 @@ from lorewell_indexer.wiki.paths import checked, fold, is_under, parent, slug, s
 
 _GLOBAL = "_global"
 _MAX_LISTED = 50
-_TYPES = {filing.type_folder(kind): kind for kind in filing.TYPES}
+_TYPES = {page_types.type_folder(kind): kind for kind in page_types.TYPES}
 _TYPES |= {"_rules": "rule", "runbooks": "procedure", "concepts": "fact"}
 _ROUTING = """\
 Look things up with `memory_query` before you decide or ask again. Save what will matter later \

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lorewell.memory import writing
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import Receipt
-from lorewell.memory.filing import TYPES
+from lorewell.memory.page_types import TYPES
 from lorewell.memory.scopes import Scope
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.editor.screen import Editor

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from lorewell.memory import editing, marking, merging, moving, reading, retiring
 from lorewell.memory.core import Memory
-from lorewell.memory.filing import type_folder
+from lorewell.memory.page_types import type_folder
 from lorewell.memory.scopes import ARCHIVE, is_scope_file
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.form import Field, Form, Values
