@@ -1,5 +1,6 @@
 """English words that stand for each other, and that a stemmer cannot bring together."""
 
+import re
 from functools import cache
 
 from lorewell_indexer.search.analysis import stems
@@ -30,6 +31,12 @@ password/passwd postgresql/postgres previous/prev production/prod reference/ref 
 request/req response/resp sequence/seq source/src specification/spec statistics/stats string/str
 synchronize/sync temporary/temp/tmp typescript/ts utility/util value/val variable/var vector/vec
 """
+_BRITISH = """
+artefact/artifact behaviour/behavior catalogue/catalog centre/center colour/color defence/defense
+dialogue/dialog favour/favor favourite/favorite flavour/flavor grey/gray honour/honor labour/labor
+licence/license litre/liter metre/meter neighbour/neighbor practise/practice programme/program
+"""
+_ISE_OR_IZE = re.compile(r"(?<=\w{3}[iy])[sz](?=(?:e[dsr]?|ers|ing|able|ations?)$)")
 _NUMBERS = """
 2/two 3/three 4/four 5/five 6/six 7/seven 8/eight 9/nine 10/ten 12/twelve 20/twenty 30/thirty
 1st/first 3rd/third
@@ -48,9 +55,12 @@ start/begin/launch stop/halt/terminate/kill undo/revert/rollback upgrade/bump
 """
 
 
-def equivalents(token: str) -> list[str]:
-    """Other spellings of the same word."""
-    return _others(_IRREGULAR, _ABBREVIATED, _NUMBERS).get(token, [])
+def equivalents(word: str) -> list[str]:
+    """The tokens of the word's spellings, its own among them."""
+    overseas = _ISE_OR_IZE.sub(lambda letter: "z" if letter[0] == "s" else "s", word)
+    tokens = stems([word, overseas])
+    listed = _others(_IRREGULAR, _ABBREVIATED, _BRITISH, _NUMBERS)
+    return [*tokens, *(other for known in tokens for other in listed.get(known, ()))]
 
 
 def synonyms(token: str) -> list[str]:

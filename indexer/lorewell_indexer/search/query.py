@@ -66,8 +66,8 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
     for word, token in zip(words, stemmed, strict=True):
         if token in terms:
             continue
-        alike = [*equivalents(token), *(t for t in joined.get(word, ()) if t not in whole_tokens)]
-        options = dict.fromkeys(alike, _EQUIVALENT) | dict.fromkeys(guessed.get(word, ()), _GUESS)
+        alike = [*equivalents(word), *(t for t in joined.get(word, ()) if t not in whole_tokens)]
+        options = dict.fromkeys(guessed.get(word, ()), _GUESS) | dict.fromkeys(alike, _EQUIVALENT)
         options[token] = _LONE_CHARACTER if wholes and is_unspaced(word) else 1.0
         terms[token] = _term(options, vocabulary)
         if not query.all_words and not query.exact:
