@@ -130,7 +130,12 @@ class KeywordIndex:
             required += [(Occur.Must, self._term("text", t)) for t in terms.terms if not t.whole]
         scored = [self._term("text", term) for term in terms.terms]
         scored += [self._term("names", term, _NAME_WEIGHT) for term in terms.terms]
-        return _top(self._pages, scored, [*limits, *required], count)
+        if not scored:
+            return []
+        query = Clause.boolean_query([(Occur.Should, clause) for clause in scored])
+        if unscored := [(occur, _unscored(limit)) for occur, limit in (*limits, *required)]:
+            query = Clause.boolean_query([(Occur.Must, query), *unscored])
+        return _top(self._pages, query, count)
 
     def passages(
         self, terms: Terms, pages: Collection[int], count: int
@@ -140,7 +145,12 @@ class KeywordIndex:
         for pair in terms.neighbours[:_MAX_NEIGHBOURS]:
             near = Clause.phrase_query(self.schema, "text", list(pair), _NEARNESS_SLOP)
             scored.append(Clause.boost_query(near, _NEARNESS_WEIGHT))
-        return _top(self._passages, scored, [(Occur.Must, self.among("page", pages))], count)
+        # A flat union scores thousands of passages around each wanted one. Nested, each clause
+        # skips straight to it.
+        query = _unscored(self.among("page", pages))
+        for clause in scored:
+            query = Clause.boolean_query([(Occur.Must, query), (Occur.Should, clause)])
+        return [hit for hit in _top(self._passages, query, count) if hit[2]]
 
     def _term(self, field: str, term: Term, weight: float = 1.0) -> Clause:
         options = [
@@ -174,15 +184,11 @@ def _add(pages: tantivy.IndexWriter, passages: tantivy.IndexWriter, document: Do
     pages.add_document(page)
 
 
-def _top(
-    index: tantivy.Index, scored: list[Clause], limits: list[tuple[Occur, Clause]], count: int
-) -> list[tuple[int, int, float]]:
-    if not scored:
-        return []
-    query = Clause.boolean_query([(Occur.Should, clause) for clause in scored])
-    if limits:
-        unscored = [(occur, Clause.const_score_query(limit, 0.0)) for occur, limit in limits]
-        query = Clause.boolean_query([(Occur.Must, query), *unscored])
+def _unscored(limit: Clause) -> Clause:
+    return Clause.const_score_query(limit, 0.0)
+
+
+def _top(index: tantivy.Index, query: Clause, count: int) -> list[tuple[int, int, float]]:
     with _guarded():
         searcher = index.searcher()
         hits = searcher.search(query, count, count=False).hits

@@ -21,6 +21,7 @@ Rows = NDArray[np.int64]
 _EXACT_ROWS = 1500
 _SPARE_ROWS = 32
 _SLICE = 4096
+_SCANNED_ROWS = 16_384  # at a time, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Matrix:
 
     def cosines(self, rows: Rows, vector: Vector) -> Vector:
         # einsum, unlike BLAS, starts no threads.
-        products = np.einsum("ij,j->i", self.records["code"][rows].astype(np.float32), vector)
+        products = np.einsum("ij,j->i", self.records["code"][rows], vector)
         return np.asarray(products * self.records["scale"][rows], np.float32)
 
     def promising(self, rows: Rows, vector: Vector) -> Rows:
@@ -54,11 +55,12 @@ class Matrix:
         wanted = max(_EXACT_ROWS, len(rows) // 100)
         if len(rows) <= wanted:
             return np.arange(len(rows))
-        distance = np.zeros(self.signs.shape[1], np.uint16)
-        for line, word in zip(self.signs, _signs(vector), strict=True):
-            distance += np.bitwise_count(line ^ word)
+        distance, sought = np.empty(self.signs.shape[1], np.uint16), _signs(vector)[:, None]
+        for start in range(0, len(distance), _SCANNED_ROWS):
+            part = slice(start, start + _SCANNED_ROWS)
+            np.bitwise_count(self.signs[:, part] ^ sought).sum(0, np.uint16, distance[part])
         distance = distance[rows]
-        cutoff = np.searchsorted(np.cumsum(np.bincount(distance)), wanted)
+        cutoff = np.partition(distance, wanted - 1)[wanted - 1]
         return np.flatnonzero(distance <= cutoff)[: 2 * wanted]
 
 

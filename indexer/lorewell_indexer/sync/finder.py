@@ -1,7 +1,6 @@
 """Runs one search: gathers each signal's evidence, ranks it, and loads the winners."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 _MIN_CANDIDATES = 60
 _PASSAGES_PER_CANDIDATE = 3
 _OPENING_CHARS = 2000
-# The model and Tantivy both release the GIL, so they run side by side.
-_ENCODING = ThreadPoolExecutor(4, "encoding")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +60,11 @@ def find(
     vector: "Vector | None" = None,
     now: float | None = None,
 ) -> Matches:
-    encoding = None
-    if meaning is not None and vector is None and query.text.strip():
-        encoding = _ENCODING.submit(meaning.encoder.query, query.text)
     cache.load()
     selection = select(cache, cache.catalog.mark(), within)
+    scan = None
+    if meaning is not None and (vector is not None or query.text.strip()):
+        scan = meaning.scan(query.text if vector is None else vector, selection)
     vocabulary = cache.keywords.vocabulary()
     terms = parse(query, vocabulary)
     count = max(_MIN_CANDIDATES, 2 * limit)
@@ -78,10 +75,9 @@ def find(
     candidates = {page: Evidence(page_bm25=score) for page, _, score in pages}
     for page in _named(cache, query.text, within):
         candidates.setdefault(page, Evidence()).named = True
-    vector = encoding.result() if encoding else vector
-    if meaning is not None and vector is not None:
+    if meaning is not None and scan is not None:
         more = 0 if terms.all_words or terms.phrases else count // 2
-        meaning.weigh(vector, selection, candidates, more)
+        meaning.weigh(scan.result(), candidates, more)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
     order = rank(candidates)

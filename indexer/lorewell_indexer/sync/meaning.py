@@ -1,6 +1,8 @@
 """Keeps a vector for every passage, and finds the pages that are near a vector."""
 
 from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,6 +19,17 @@ from lorewell_indexer.sync.selection import Selection
 
 _MAX_RESCORED = 2000
 _TEXT = "SELECT title, about, body, spans FROM pages JOIN texts USING (id) WHERE id = ?"
+_SCANNING = ThreadPoolExecutor(4, "scanning")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Some thousand passages that include those nearest to a vector."""
+
+    layout: Layout
+    vector: Vector
+    passages: Rows
+    cosines: Vector
 
 
 class Meaning:
@@ -70,20 +83,30 @@ class Meaning:
         mean = layout.matrix.vectors(rows).mean(axis=0)
         return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
 
-    def weigh(
-        self, vector: Vector, selection: Selection, candidates: dict[int, Evidence], more: int
-    ) -> None:
-        """Give each candidate its cosine, and add up to `more` near pages."""
+    def scan(self, sought: str | Vector, selection: Selection) -> Future[Scan]:
+        """Start looking for near passages. The model, numpy and Tantivy all release the GIL."""
         layout = self.layout()
+        matrix, (allowed, rows) = layout.matrix, self._allowed(layout, selection)
+        assert matrix is not None
+
+        def run() -> Scan:
+            vector = self.encoder.query(sought) if isinstance(sought, str) else sought
+            at = matrix.promising(rows, vector)
+            return Scan(layout, vector, allowed[at], matrix.cosines(rows[at], vector))
+
+        return _SCANNING.submit(run)
+
+    def weigh(self, scan: Scan, candidates: dict[int, Evidence], more: int) -> None:
+        """Give each candidate its cosine, and add up to `more` near pages."""
+        layout = scan.layout
         assert layout.matrix is not None
-        allowed, rows = self._allowed(layout, selection)
-        near = allowed[layout.matrix.promising(rows, vector)] if more else allowed[:0]
         own = self._passages_to_score(layout, candidates)
         embedded = layout.rows[own] >= 0
         for page in set(layout.pages[own[~embedded]].tolist()):
             candidates[page].pending = True
-        passages = np.concatenate([own[embedded], near])
-        cosines = self._scaled(layout.matrix.cosines(layout.rows[passages], vector))
+        own_cosines = layout.matrix.cosines(layout.rows[own[embedded]], scan.vector)
+        passages = np.concatenate([own[embedded], scan.passages])
+        cosines = self._scaled(np.concatenate([own_cosines, scan.cosines]))
         order = np.argsort(-cosines)
         passages, cosines = passages[order], cosines[order]
         pages = layout.pages[passages]
