@@ -8,9 +8,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from lorewell.memory import finding, indexing, moving, status, undoing
+from lorewell.memory import finding, indexing, moving, undoing
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
+from lorewell.memory.indexing import search_mode
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.wiki.paths import stem
 from support import tree
@@ -37,7 +38,7 @@ def check(source, scratch):
     print(f"{source.name}: {len(pages)} pages, {len(indexing.file_problems(memory))} with problems")
     for searcher in (memory, memory.acting(keyword_only=True)):
         titles = found_share(searcher, {page.path: page.title for page in pages})
-        mode = status.search_mode(searcher)[0]
+        mode = search_mode(searcher)[0]
         print(f"  {mode}: by title {titles}, by eight words {found_share(searcher, middles)}")
     assert tree(root) == original, "reading changed the vault"
 

@@ -59,7 +59,7 @@ def names(memory):
     left = handoffs.begin(owner, "zebra handoff", shared=True)
     sent = messages.send(owner, "vault", "zebra message")
     with owner.change("Conflict") as draft:
-        review.file_conflict(owner, draft, HIDDEN, "zebra version", "zebra reason")
+        owner.proposer.file_conflict(draft, HIDDEN, "zebra version", "zebra reason")
     ids = [page.id for page in pages] + [left.id, sent.id, review.list_proposals(owner)[0].id]
     ids += [change.id for change in history(memory)]
     return [

@@ -81,7 +81,7 @@ def lorewell(
     }
     os.environ.update({f"LOREWELL_{name}": str(value) for name, value in given.items() if value})
     if context.invoked_subcommand is None:
-        from lorewell.cli.opening import open_app
+        from lorewell.cli.no_command import open_app
 
         open_app()
 

@@ -28,7 +28,7 @@ def main() -> None:
 def _run(arguments: list[str]) -> None:
     """The commonest forms skip the argument parser, which is slow to load."""
     if not arguments and "_LOREWELL_COMPLETE" not in os.environ:
-        from lorewell.cli.opening import open_app
+        from lorewell.cli.no_command import open_app
 
         open_app()
     elif (plain := searching.plain_search(arguments)) is not None:

@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from typing import NoReturn
 
 from lorewell.cli.output import progress
 from lorewell.client import locations, wire
@@ -26,18 +25,6 @@ def open_memory(refresh: bool = True) -> Memory:
 
 def has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
-
-
-def open_app() -> NoReturn:
-    """The terminal app or, with no terminal, the status."""
-    if has_terminal():
-        from lorewell.tui.running import run_app
-
-        sys.exit(run_app(open_wiki(), local_caller()))
-    from lorewell.cli.commands.indexing import status
-
-    status()
-    sys.exit(0)
 
 
 def wake_service(memory: Memory) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from lorewell.importers.records import Record, flat, moment
 from lorewell.memory import tiers
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.headers import clean_fields, new_id
-from lorewell.memory.lifetime import stamp_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value

@@ -10,8 +10,8 @@ from lorewell.llm.learning import Evidence, Learned, learn
 from lorewell.llm.lessons import Lesson, Lessons
 from lorewell.memory import digests, session_ends, session_pages, sessions
 from lorewell.memory.core import AlreadyDone, Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.filing import ScopeChoice
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.liveness import is_over
 from lorewell.memory.overlaps import chosen_session
 from lorewell.memory.sessions import Event, Session

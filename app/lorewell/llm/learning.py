@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from lorewell.llm import grounding
 from lorewell.llm.gate import AGENT
 from lorewell.llm.lessons import Lesson
-from lorewell.memory import review, writing
+from lorewell.memory import writing
 from lorewell.memory.core import Memory
 from lorewell.memory.digests import inert, unlinked
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import refreshed
 from lorewell.memory.filing import ScopeChoice, choose_scope
 from lorewell.memory.headers import MAX_ENTITIES
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.reach import superseded
 from lorewell.memory.relating import add_link, link_text
 from lorewell.memory.scopes import Place
@@ -97,7 +97,7 @@ def write_unless_pinned(
 ) -> None:
     if draft.page(path).pinned:
         reason = "A model would have changed this page, which is pinned."
-        review.file_conflict(memory, draft, path, text, reason)
+        memory.proposer.file_conflict(draft, path, text, reason)
         learned.conflicts += [path] * (path not in learned.conflicts)
     else:
         draft.write(path, text)

@@ -8,7 +8,8 @@ from lorewell.mcp.arguments import Names, in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory import catching_up, finding, reading, sessions, usage
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import expired, past_moment, stamp_of
+from lorewell.memory.durations import past_moment, stamp_of
+from lorewell.memory.lifetime import expired
 from lorewell.memory.presenting import entry_text, heading, one_line, wrapped
 from lorewell.memory.reach import Reach, described, superseded
 from lorewell.memory.staleness import cautions

@@ -4,10 +4,10 @@ from lorewell.memory import handoffs, messages, review, sessions
 from lorewell.memory.briefing_order import is_our_session
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import count_pages, list_pages
+from lorewell.memory.indexing import search_mode
 from lorewell.memory.presenting import WHOLE_BODY_CHARS, Budget, ago, entry_text, heading
 from lorewell.memory.reach import Reach, described
 from lorewell.memory.staleness import cautions
-from lorewell.memory.status import search_mode
 
 _DAY = 86_400
 # From this long away: how many pages and sessions, how much of each page, and the room for it.

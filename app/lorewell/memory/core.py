@@ -26,6 +26,7 @@ from lorewell_indexer.wiki.history import new_change_id
 from lorewell_indexer.wiki.paths import fold, is_under
 
 if TYPE_CHECKING:
+    from lorewell.memory.approval import Proposer
     from lorewell_indexer.search.encoder import Encoder
 
 log = logging.getLogger(__name__)
@@ -148,6 +149,12 @@ class Memory:
         return self.redactor(text)
 
     @property
+    def proposer(self) -> "Proposer":
+        from lorewell.memory.approval import Proposer  # Reading needs no YAML writer.
+
+        return Proposer(self.scopes, self.redact, self.caller.session)
+
+    @property
     def actor(self) -> str:
         if self.caller.name:
             return self.caller.name
@@ -203,9 +210,7 @@ class Memory:
     def _hold(self, draft: Draft) -> str:
         if self.caller.kind != "agent" or self.config.approval != "review":
             return ""
-        from lorewell.memory.review import hold_for_review  # It is built on this module.
-
-        return hold_for_review(self, draft)
+        return self.proposer.hold(draft)
 
     def _change_id(self) -> str:
         if not self.caller.request_key:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from lorewell.memory import refs
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.headers import clean_fields
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.redaction import MARK
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki import edits

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lorewell.memory import refs
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.reach import known_project
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki.links import find_links

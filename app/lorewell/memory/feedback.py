@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from lorewell.memory import reading, refs, usage
 from lorewell.memory.checkouts import Checkouts
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import expiry_text
 from lorewell.memory.editing import Receipt, receipt, set_header
-from lorewell.memory.lifetime import expiry_text
 from lorewell.memory.staleness import is_overdue
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value

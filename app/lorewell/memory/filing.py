@@ -1,7 +1,6 @@
 """Decides where a new page goes, and makes its scope if that does not exist yet."""
 
 import itertools
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -9,7 +8,15 @@ from typing import Literal
 from lorewell.memory import belonging
 from lorewell.memory.core import Memory
 from lorewell.memory.identity import Identity, is_too_broad
-from lorewell.memory.scopes import FORMAT, GLOBAL_FILE, PERSONA_FILE, PROJECT_FILE, Place, Scope
+from lorewell.memory.scopes import (
+    FORMAT,
+    GLOBAL_FILE,
+    PERSONA_FILE,
+    PROJECT_FILE,
+    Place,
+    Scope,
+    scope_name,
+)
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page, set_fields
@@ -83,13 +90,6 @@ def own_project(memory: Memory, draft: Draft) -> Scope | None:
     if not name and is_too_broad(identity.folder):
         return None
     return ensure_project(memory, draft, name or _free_name(memory, identity), **ties)
-
-
-def scope_name(name: str) -> str:
-    """A project's or a persona's folder name."""
-    if re.search(r"[/\\]|^\s*\.", name) or not any(map(str.isalnum, name)):
-        raise Invalid(f"{name!r} cannot be a name. Use letters, digits and hyphens.")
-    return slug(name)
 
 
 def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import set_header
 from lorewell.memory.filing import choose_scope, free_path
 from lorewell.memory.headers import new_id, provenance
 from lorewell.memory.identity import is_too_broad
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.presenting import ago, one_line, shortened
 from lorewell.memory.scopes import HANDOFFS, Scope
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused

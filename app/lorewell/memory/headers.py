@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import TIERS, expiry_text, stamp_of
+from lorewell.memory.durations import expiry_text, stamp_of
+from lorewell.memory.tiers import TIERS
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import (
     FALSE_WORDS,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from lorewell.memory import refs
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.errors import LorewellError, NotFound
 from lorewell_indexer.sync.lookup import Filter

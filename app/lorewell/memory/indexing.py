@@ -29,3 +29,14 @@ def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
         if progress:
             progress(*index.embedded(encoder))
     return True
+
+
+def search_mode(memory: Memory) -> tuple[str, str]:
+    """The mode and its cause, without loading the model."""
+    if memory.keyword_only:
+        return "keyword", "as asked"
+    if not (model := memory.model).present():
+        return "keyword", "no model; `lorewell model fetch` adds search by meaning"
+    if damaged := model.damaged():
+        return "keyword", f"{damaged[0]} is damaged; run `lorewell model fetch`"
+    return "hybrid", model.spec.name

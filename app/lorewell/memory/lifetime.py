@@ -1,37 +1,10 @@
 """When a page stops being recalled."""
 
-from datetime import UTC, datetime
-
 from lorewell.memory import tiers, usage
 from lorewell.memory.core import Memory
-from lorewell.memory.durations import duration as duration
 from lorewell.memory.scopes import is_scope_file
-from lorewell.memory.tiers import TIERS as TIERS
-from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.dates import parse_time, stamp
 from lorewell_indexer.wiki.page import Entry
-
-
-def stamp_of(moment: float) -> str:
-    return stamp(datetime.fromtimestamp(moment, UTC))
-
-
-def expiry_text(when: str, now: float) -> str:
-    """A date, a timestamp or a duration, as the header's `expires` holds it."""
-    try:
-        if (seconds := duration(when)) is not None:
-            return stamp_of(now + seconds)
-        moment = parse_time(when)
-    except (Invalid, ValueError) as error:
-        raise Invalid(f"{error} A duration such as 7d also works.") from None
-    return stamp(moment) if ":" in when else moment.date().isoformat()
-
-
-def past_moment(when: str, now: float, *, end_of_day: bool = False) -> float:
-    """A date, a timestamp, or a duration counted back from now."""
-    seconds = duration(when)
-    return parse_time(when, end_of_day=end_of_day).timestamp() if seconds is None else now - seconds
 
 
 def expired(memory: Memory) -> frozenset[str]:

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.filing import own_project
 from lorewell.memory.headers import new_id
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.presenting import wrapped
 from lorewell.memory.reach import known_project
 from lorewell.memory.scopes import MESSAGES, Place, Scope

@@ -9,7 +9,7 @@ from pathlib import Path
 from lorewell.client import locations
 from lorewell.memory import settings
 from lorewell.memory.config import load_config
-from lorewell.memory.filing import scope_name
+from lorewell.memory.scopes import scope_name
 from lorewell.memory.setup import activate, create_wiki
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.wiki.paths import fold

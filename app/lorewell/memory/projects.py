@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from lorewell.memory import belonging
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import set_header
-from lorewell.memory.filing import free_path, scope_name
+from lorewell.memory.filing import free_path
 from lorewell.memory.moving import Plan, apply_moves, files_moved
 from lorewell.memory.reach import Reach, filter_for, known_project
-from lorewell.memory.scopes import ARCHIVE, Place, Scope
+from lorewell.memory.scopes import ARCHIVE, Place, Scope, scope_name
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft

@@ -9,6 +9,7 @@ from typing import Any
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.edits import new_page
+from lorewell_indexer.wiki.page import revision_of
 from lorewell_indexer.wiki.paths import checked
 
 _OPENING = re.compile(r"(~{4,}+)markdown (\{.*)")
@@ -29,6 +30,11 @@ class Step:
     @property
     def label(self) -> str:
         return f"{self.action.capitalize()} {self.path}" + (f" to {self.to}" if self.to else "")
+
+
+def base_of(data: bytes | None) -> str:
+    """The revision that a step names for a file with this content."""
+    return "" if data is None else revision_of(data)
 
 
 def proposal_id(steps: Sequence[Step]) -> str:

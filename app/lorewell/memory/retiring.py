@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from lorewell.memory import refs, tiers
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import checked_page
 from lorewell.memory.filing import free_path
 from lorewell.memory.finding import list_pages
-from lorewell.memory.lifetime import TIERS, stamp_of
 from lorewell.memory.moving import Plan, apply_moves
 from lorewell.memory.reach import Reach
 from lorewell.memory.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.tiers import TIERS
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields

@@ -1,22 +1,18 @@
 """The review inbox: changes that wait for a person, and the losing sides of conflicts."""
 
 import difflib
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lorewell.memory import proposals
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.oversight import overseeing
-from lorewell.memory.proposals import Step
-from lorewell.memory.scopes import PROPOSALS, holds_prompts, is_scope_file
+from lorewell.memory.proposals import Step, base_of
+from lorewell.memory.scopes import PROPOSALS
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.page import decode, parse_page, revision_of
-from lorewell_indexer.wiki.paths import slug, stem
-
-_NAME_CHARS = 50
+from lorewell_indexer.wiki.page import parse_page
+from lorewell_indexer.wiki.paths import stem
 
 
 @dataclass(frozen=True)
@@ -30,64 +26,6 @@ class Proposal:
     created: str
     steps: list[Step]
     conflicts: list[str]  # why it cannot be kept as it stands
-
-
-def hold_for_review(memory: Memory, draft: Draft) -> str:
-    """Put a proposal in the draft in place of its changes to pages, and return its path."""
-    changes, note = draft.changes(), draft.note
-    held = {path for path, pair in changes.items() if _needs_review(memory, path, *pair)}
-    moves = {old: new for old, new in note.moves.items() if old in held or new in held}
-    steps = []
-    for path in sorted((held - {*moves.values()}) | moves.keys()):
-        before, after = draft.before[path], draft.after[moves.get(path, path)]
-        action = "add" if before is None else "delete" if after is None else "change"
-        text = None if after is None or after == before else decode(after)
-        action = "move" if path in moves else action
-        steps.append(Step(action, path, _revision(before), text, moves.get(path, "")))
-    if not steps:
-        return ""
-    for path in {*held, *moves, *moves.values()}:
-        del draft.after[path]
-    note.moves = {old: new for old, new in note.moves.items() if old not in moves}
-    filed = propose(memory, draft, steps, note.summary, reason=note.reason)
-    note.summary = f"Propose: {note.summary}"
-    return filed
-
-
-def file_conflict(
-    memory: Memory, draft: Draft, path: str, losing: str | None, reason: str, agent: str = ""
-) -> str:
-    """File the version of a page that did not prevail, and return the proposal's path.
-
-    Put the winner in the draft first. `losing` is a whole file, or None for a deletion.
-    Keeping the proposal swaps the loser in.
-    """
-    base = _revision(draft.read(path))
-    action = "delete" if losing is None else "change" if base else "add"
-    steps = [Step(action, path, base, losing)]
-    return propose(memory, draft, steps, f"Conflict in {path}", "conflict", reason, agent)
-
-
-def propose(
-    memory: Memory,
-    draft: Draft,
-    steps: Sequence[Step],
-    title: str,
-    kind: str = "change",
-    reason: str = "",
-    agent: str = "",
-) -> str:
-    """It goes in the most private scope that it touches, so it shows no more than they do."""
-    folders = [_scope_folder(memory, draft, p) for s in steps for p in (s.path, s.to) if p]
-    folder = min(folders, key=lambda f: (not f.startswith("personas/"), not f))
-    name, title = proposals.proposal_id(steps), " ".join(memory.redact(title).split())
-    path = f"{folder}/{PROPOSALS}/{slug(title)[:_NAME_CHARS].rstrip('-')}-{name}.md".lstrip("/")
-    fields = {"id": name, "title": title, "type": "proposal", "kind": kind}
-    fields |= {"agent": agent or memory.actor, "session": memory.caller.session}
-    fields |= {"created": stamp_of(memory.now()), "reason": memory.redact(reason)}
-    if not draft.exists(path):
-        draft.write(path, proposals.render(fields, steps))
-    return path
 
 
 def count(memory: Memory) -> int:
@@ -152,19 +90,6 @@ def discard(memory: Memory, ref: str) -> Proposal:
         return proposal
 
 
-def _needs_review(memory: Memory, path: str, before: bytes | None, after: bytes | None) -> bool:
-    if is_scope_file(path) and after is not None:
-        # Making a scope is bookkeeping, but its body is guidance that every session gets.
-        return parse_page(path, after).body.strip() != parse_page(path, before or b"").body.strip()
-    return not holds_prompts(path) and not memory.scopes.place(path).office
-
-
-def _scope_folder(memory: Memory, draft: Draft, path: str) -> str:
-    made = (p.rpartition("/")[0] for p, data in draft.after.items() if data and is_scope_file(p))
-    scope = memory.scopes.place(path).scope
-    return scope.folder if scope else next((f for f in made if path.startswith(f"{f}/")), "")
-
-
 def _paths(memory: Memory) -> list[str]:
     viewer = overseeing(memory)
     folders = frozenset(
@@ -194,7 +119,7 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
 
 
 def _conflict(memory: Memory, disk: Draft, step: Step) -> str:
-    current = _revision(disk.read(step.path))
+    current = base_of(disk.read(step.path))
     if current != step.base:
         fate = "is gone" if not current else "has changed" if step.base else "now exists"
         return f"{step.path} {fate}"
@@ -205,10 +130,6 @@ def _conflict(memory: Memory, disk: Draft, step: Step) -> str:
     if was_filed and memory.scopes.place(step.path).scope is None:
         return f"{top}/{rest[0]} is no longer a scope"
     return ""
-
-
-def _revision(data: bytes | None) -> str:
-    return "" if data is None else revision_of(data)
 
 
 def _check_person(memory: Memory) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Lookup
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.paths import fold, parent, slug
@@ -135,3 +136,10 @@ def qualifiers_of(projects: list[Scope]) -> dict[str, str]:
     names = {fold(alias): p.folder for p in projects for alias in p.fields.aliases}
     names |= {fold(f"{p.workspace}/{p.project}"): p.folder for p in projects if p.workspace}
     return names | {fold(p.project): p.folder for p in projects}
+
+
+def scope_name(name: str) -> str:
+    """A project's or a persona's folder name."""
+    if re.search(r"[/\\]|^\s*\.", name) or not any(map(str.isalnum, name)):
+        raise Invalid(f"{name!r} cannot be a name. Use letters, digits and hyphens.")
+    return slug(name)

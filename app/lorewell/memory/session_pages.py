@@ -9,10 +9,10 @@ from pathlib import Path
 
 from lorewell.memory import digests, sessions
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import set_header
 from lorewell.memory.filing import choose_scope, free_path
 from lorewell.memory.headers import new_id, provenance
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.scopes import Scope, holds_prompts, is_scope_file
 from lorewell.memory.sessions import Event, Session
 from lorewell.memory.throwaway import is_throwaway

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from lorewell.memory import review
 from lorewell.memory.core import Memory
 from lorewell.memory.finding import count_pages
-from lorewell.memory.indexing import Problem, file_problems
+from lorewell.memory.indexing import Problem, file_problems, search_mode
 from lorewell.memory.reach import EVERYTHING
 from lorewell.memory.switches import is_on
 from lorewell.memory.syncing.remote import SyncState, sync_state
@@ -44,14 +44,3 @@ def status(memory: Memory) -> Status:
         review.count(memory),
         sync_state(wiki),
     )
-
-
-def search_mode(memory: Memory) -> tuple[str, str]:
-    """The mode and its cause, without loading the model."""
-    if memory.keyword_only:
-        return "keyword", "as asked"
-    if not (model := memory.model).present():
-        return "keyword", "no model; `lorewell model fetch` adds search by meaning"
-    if damaged := model.damaged():
-        return "keyword", f"{damaged[0]} is damaged; run `lorewell model fetch`"
-    return "hybrid", model.spec.name

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lorewell.memory import lifetime, refs, tiers, usage
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import Receipt, receipt, set_header
 from lorewell.memory.oversight import overseeing
 from lorewell.memory.retiring import archive_paths
@@ -88,7 +89,7 @@ def _archive(memory: Memory, draft: Draft, paths: Sequence[str]) -> None:
 
 def _set_tier(memory: Memory, draft: Draft, path: str, tier: str) -> None:
     life = tiers.life_of(tier, memory.config.lifetime)
-    kept = None if life == tiers.NEVER else lifetime.stamp_of(memory.now() + life)
+    kept = None if life == tiers.NEVER else stamp_of(memory.now() + life)
     set_header(draft, path, {"tier": tier, "expires": None, "kept_until": kept})
 
 
@@ -112,7 +113,7 @@ def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Va
             earned[path] = {"tier": "long", "kept_until": None}
         elif end >= tiers.end_of(entry, tiers.UNUSED, rules) + 1 and end < tiers.NEVER:
             swept.extended.append(path)
-            earned[path] = {"kept_until": lifetime.stamp_of(end)}
+            earned[path] = {"kept_until": stamp_of(end)}
     return swept, earned
 
 

@@ -11,8 +11,8 @@ from typing import Literal
 
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
-from lorewell.memory.filing import scope_name
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
+from lorewell.memory.scopes import scope_name
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 

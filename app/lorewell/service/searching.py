@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import past_moment
 from lorewell.memory.finding import Results, search
-from lorewell.memory.lifetime import past_moment
 from lorewell.memory.reach import Reach, described
 from lorewell.memory.redaction import printable
 from lorewell.memory.staleness import cautions

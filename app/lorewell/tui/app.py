@@ -145,7 +145,7 @@ class LorewellApp(App[str]):
     def refresh_status(self, use_model: bool = False) -> None:
         def read(memory: Memory) -> tuple[str, int]:
             from lorewell.memory import review
-            from lorewell.memory.status import search_mode
+            from lorewell.memory.indexing import search_mode
 
             if use_model and self.follower:
                 self.follower.use_model_of(self.caller)

@@ -15,9 +15,8 @@ from lorewell.memory import belonging
 from lorewell.memory.caller import Caller
 from lorewell.memory.core import Memory
 from lorewell.memory.editing import set_header
-from lorewell.memory.filing import scope_name
 from lorewell.memory.identity import normalise_remote
-from lorewell.memory.scopes import Place, Scope
+from lorewell.memory.scopes import Place, Scope, scope_name
 from lorewell.memory.tokens import Token
 from lorewell.memory.wiki import Wiki
 from lorewell.web.settings import Settings

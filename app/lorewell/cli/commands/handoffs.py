@@ -8,8 +8,8 @@ from lorewell.cli.opening import open_memory, text_or_stdin
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table
 from lorewell.memory import handoffs
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.handoffs import Handoff
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.presenting import ago
 from lorewell.memory.session_ends import catch_up
 

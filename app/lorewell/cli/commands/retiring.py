@@ -10,7 +10,7 @@ from lorewell.cli.options import DryRun, Json, Reason, Ref, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import erasing, retiring
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import past_moment, stamp_of
+from lorewell.memory.durations import past_moment, stamp_of
 from lorewell.memory.syncing.remote import sync_state
 
 app = typer.Typer()

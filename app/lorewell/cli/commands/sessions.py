@@ -10,7 +10,7 @@ from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.memory import digests, injections, relocating, session_pages, sessions
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.liveness import is_over
 from lorewell.memory.presenting import ago
 from lorewell.memory.sessions import Session

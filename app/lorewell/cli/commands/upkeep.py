@@ -8,7 +8,7 @@ from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Reason, Ref
 from lorewell.cli.output import counted, report, table, tell
 from lorewell.memory import feedback, lint, statistics, sweeping
-from lorewell.memory.lifetime import past_moment, stamp_of
+from lorewell.memory.durations import past_moment, stamp_of
 from lorewell.memory.reach import Reach
 
 app = typer.Typer()

@@ -36,7 +36,7 @@ from lorewell.memory import (
     writing,
 )
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.presenting import shortened
 from lorewell.memory.reach import Reach
 from lorewell_indexer.errors import Conflict, NotFound, Refused

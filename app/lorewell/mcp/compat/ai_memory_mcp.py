@@ -19,7 +19,7 @@ from lorewell.memory import (
     writing,
 )
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import past_moment
+from lorewell.memory.durations import past_moment
 from lorewell.memory.reach import Reach
 from lorewell.memory.switches import is_on
 from lorewell.memory.tiers import written_tier

@@ -27,10 +27,10 @@ from lorewell.memory import (
     retiring,
     similar,
     statistics,
-    status,
     sweeping,
 )
 from lorewell.memory.core import Memory
+from lorewell.memory.indexing import search_mode
 from lorewell.memory.reach import EVERYTHING
 from lorewell.memory.scopes import ARCHIVE
 from lorewell_indexer.errors import Invalid, Refused
@@ -142,7 +142,7 @@ def memory_stats(memory: Memory) -> str:
 
 def memory_capabilities(memory: Memory) -> str:
     """What this server can do."""
-    is_hybrid = status.search_mode(memory)[0] == "hybrid"
+    is_hybrid = search_mode(memory)[0] == "hybrid"
     features = {"keyword_search": True, "semantic_search": is_hybrid, "hybrid_recall": is_hybrid}
     tier = "semantic" if is_hybrid else "keyword"
     return answer(server="lorewell", version=__version__, tier=tier, features=features)

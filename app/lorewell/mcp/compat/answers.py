@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.presenting import one_line, shortened
 from lorewell.memory.redaction import printable
 from lorewell_indexer.wiki.page import Entry

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from lorewell.memory import lifetime
 from lorewell.memory.core import Memory
+from lorewell.memory.durations import duration, expiry_text
 from lorewell.memory.editing import set_header
 from lorewell.memory.headers import clean_fields, new_id
 from lorewell.memory.lint.findings import Finding, Fix
@@ -47,8 +47,8 @@ def _values(memory: Memory, entry: Entry) -> Iterator[Finding]:
                 clean_fields(memory, {key: value})
         except Invalid as error:
             fix = None
-            if key in ("expires", "check_until") and lifetime.duration(value):
-                date = lifetime.expiry_text(value, entry.updated)
+            if key in ("expires", "check_until") and duration(value):
+                date = expiry_text(value, entry.updated)
                 setting = partial(set_header, path=entry.path, fields={key: date})
                 fix = Fix(f"set {key} to {date}", setting)
             yield Finding(entry.path, "bad-value", f"Its {key} is ignored: {error}", fix=fix)

@@ -10,7 +10,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lorewell.memory import review
 from lorewell.memory.core import Memory
 from lorewell.memory.proposals import Step
 from lorewell.memory.syncing.merging import Clash, Content, Merged, conflict_name, merge
@@ -129,8 +128,8 @@ def _file_for_review(memory: Memory, draft: Draft, clash: Clash) -> str:
             steps.insert(0, Step("change", clash.path, revision_of(there), text))
             outcome = "Keep this to put it in the other's place"
     reason += f"{outcome}; discard this to leave both pages."
-    return review.propose(
-        memory, draft, steps, f"Conflict in {clash.path}", "conflict", reason, "sync"
+    return memory.proposer.propose(
+        draft, steps, f"Conflict in {clash.path}", "conflict", reason, "sync"
     )
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from lorewell.memory.lifetime import stamp_of
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.wiki import Wiki
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.git import Git

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from lorewell.memory import editing, reading
 from lorewell.memory.core import Memory
 from lorewell.memory.headers import BASES
-from lorewell.memory.lifetime import TIERS
 from lorewell.memory.page_types import TYPES
+from lorewell.memory.tiers import TIERS
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.text import plain
 from lorewell_indexer.errors import Conflict

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from lorewell.memory import reach as reaching
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import expired, past_moment
+from lorewell.memory.durations import past_moment
+from lorewell.memory.lifetime import expired
 from lorewell.memory.page_types import TYPES
 from lorewell.memory.reach import Reach
 from lorewell_indexer.errors import Invalid

@@ -2,9 +2,9 @@
 
 from textual.content import Content
 
-from lorewell.memory import hook_runs, status
+from lorewell.memory import hook_runs
 from lorewell.memory.core import Memory
-from lorewell.memory.indexing import file_problems
+from lorewell.memory.indexing import file_problems, search_mode
 from lorewell.tui import text
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, WARN, joined, plain
 from lorewell.tui.widgets.reader import Document
@@ -14,7 +14,7 @@ _DAY = 86_400
 
 def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None) -> Document:
     mode, reason = memory.wiki.derived(
-        ("mode", memory.keyword_only, memory.model.present()), lambda: status.search_mode(memory)
+        ("mode", memory.keyword_only, memory.model.present()), lambda: search_mode(memory)
     )
     encoder = memory.encoder(wait=False)
     vectors = memory.wiki.index.embedded(encoder) if encoder else None

@@ -7,8 +7,8 @@ from typing import Literal
 from starlette.exceptions import HTTPException
 
 from lorewell.memory import editing, finding, projects, reading, refs, retiring, writing
+from lorewell.memory.durations import stamp_of
 from lorewell.memory.editing import Receipt
-from lorewell.memory.lifetime import stamp_of
 from lorewell.memory.reach import Reach
 from lorewell.memory.scopes import is_scope_file
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged

@@ -13,7 +13,8 @@ from starlette.routing import Route
 
 from lorewell.memory import finding, projects, reading
 from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import expired, stamp_of
+from lorewell.memory.durations import stamp_of
+from lorewell.memory.lifetime import expired
 from lorewell.memory.reach import Reach, superseded
 from lorewell.web.hosting import Hosted
 from lorewell.web.sign_ins import COOKIE, SESSION_SECONDS
