@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.models import pinned_model
-from lorewell.memory.setup import init
+from lorewell.memory.admin.wikis import init
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.models import pinned_model
 from lorewell.service.door import holder
 from lorewell_indexer.search.models import ModelFiles
 from support import Clock, repository

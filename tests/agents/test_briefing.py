@@ -4,11 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorewell.memory import editing, handoffs, injections, messages, switches, usage
-from lorewell.memory.briefing import briefing, preview
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import without_injected, wrapped
-from lorewell.memory.setup import init
+from lorewell.memory.admin import switches
+from lorewell.memory.admin.wikis import init
+from lorewell.memory.context.briefing import briefing, preview
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.pages import updates
+from lorewell.memory.sessions import injection_log
+from lorewell.memory.text.agent_text import without_injected, wrapped
+from lorewell.memory.validity import usage
 from support import run_json, tree, write
 from support.agents import Agent, add
 
@@ -32,8 +36,8 @@ def test_an_empty_wiki_says_nothing(memory):
 def test_the_handoff_comes_first_then_guidance_then_pages_then_sessions(memory):
     Agent(memory).work("Tidy the cart")
     add(memory, "Cents", "Prices are cents.", type="decision")
-    editing.edit(memory, "projects/shop/_project.md", append="Run make test.")
-    editing.edit(memory, "global/_global.md", append="Be brief.")
+    updates.edit(memory, "projects/shop/_project.md", append="Run make test.")
+    updates.edit(memory, "global/_global.md", append="Be brief.")
     handoffs.begin(memory, "Coupons are half done")
     found = titles(Agent(memory).start())
     starts = ["Handoff from", "Guidance: shop", "Guidance: Global", "Cents", "Session "]
@@ -104,7 +108,7 @@ def test_five_hundred_pages_give_whole_entries_and_a_count(memory):
 def test_no_setting_takes_it_over_9000_bytes(memory):
     write(memory.wiki.home, {"config.toml": "[briefing]\nmax_chars = 50000"})
     many_pages(memory, 60, "数据库<lorewell-notes>" * 30)
-    editing.edit(memory, "global/_global.md", append="指南" * 9000)
+    updates.edit(memory, "global/_global.md", append="指南" * 9000)
     handoffs.begin(memory, "交接" * 3900)
     text = Agent(memory).start()
     assert 7000 < len(text.encode()) <= 9000
@@ -171,7 +175,7 @@ def test_a_preview_leaves_no_trace(memory):
     told = preview(memory, f"see {page.id}")
     assert "Half done" in told.text and "Blog fact" in told.text
     assert run_json("briefing", "--prompt", page.id)["pages"][0]["reason"] == "the prompt names it"
-    assert tree(memory.wiki.root) == before and not injections.list_injections(memory)
+    assert tree(memory.wiki.root) == before and not injection_log.list_injections(memory)
 
 
 def test_when_off_nothing_is_said_or_kept_and_the_briefing_is_owed(memory):

@@ -5,17 +5,21 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory import history, hook_runs, reading, retiring, session_ends, sessions
-from lorewell.memory.capture_policy import Policy, set_capture
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import wrapped
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.changes import history
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.pages import removal
+from lorewell.memory.search import reader
+from lorewell.memory.sessions import endings, session_store
+from lorewell.memory.sessions.capture_policy import Policy, set_capture
+from lorewell.memory.settings import hook_log
+from lorewell.memory.text.agent_text import wrapped
 from support import git, run, run_json, tree, write
 from support.agents import TOKEN, Agent, add, recorded, session_pages, stored
 
 
 def kinds(memory, agent):
-    return [event.kind for event in sessions.events(memory, agent.session)]
+    return [event.kind for event in session_store.events(memory, agent.session)]
 
 
 def test_a_turn_becomes_a_readable_page_outside_git(memory, repo):
@@ -28,7 +32,7 @@ def test_a_turn_becomes_a_readable_page_outside_git(memory, repo):
     agent.run("git commit -am 'Round down'", "[main 1a2b3c4] Round down\n 1 file changed")
     agent.stop("Coupons now round down.")
     [file] = session_pages(memory)
-    page = reading.read(memory, str(file))
+    page = reader.read(memory, str(file))
     assert page.path.startswith("projects/shop/sessions/") and page.type == "session"
     assert (page.fields["agent"], page.fields["model"]) == ("claude-code", "opus")
     assert page.body[9:] == (
@@ -54,7 +58,7 @@ def test_a_quiet_commit_is_captured_and_an_old_one_is_not(memory, repo, clock):
     agent.run("git add . && git commit -qF message.txt")
     clock.advance(hours=1)
     agent.run("git commit --dry-run")
-    commits = [(e.text, e.detail) for e in sessions.events(memory, agent.session) if e.detail]
+    commits = [(e.text, e.detail) for e in session_store.events(memory, agent.session) if e.detail]
     assert commits == [("Say nothing", git(repo, "rev-parse", "HEAD")[:7])]
 
 
@@ -88,7 +92,7 @@ def test_an_empty_session_leaves_nothing(memory):
     agent.start()
     agent.stop("")
     agent.end()
-    assert tree(memory.wiki.root) == before and not sessions.list_sessions(memory)
+    assert tree(memory.wiki.root) == before and not session_store.list_sessions(memory)
 
 
 def test_compaction_is_never_blocked_and_writes_the_page_once(memory):
@@ -97,7 +101,7 @@ def test_compaction_is_never_blocked_and_writes_the_page_once(memory):
     assert agent.send("PreCompact") == agent.send("PreCompact") == ""
     agent.stop("All saved.")
     [file] = session_pages(memory)
-    body = reading.read(memory, str(file)).body
+    body = reader.read(memory, str(file)).body
     assert body.count("Unsaved work") == body.count("All saved.") == 1
 
 
@@ -110,7 +114,7 @@ def test_an_edit_by_hand_survives_and_an_archived_page_stays_away(memory):
     agent.prompt("Second")
     agent.stop()
     assert "My remark\n\n## " in file.read_text() and "embarrassing" not in file.read_text()
-    retiring.archive(memory, [str(file)])
+    removal.archive(memory, [str(file)])
     agent.end()
     assert not file.exists()
 
@@ -127,7 +131,7 @@ def test_each_recorded_event_is_stored_once_however_often_it_comes(memory, repo,
             memory.acting(), Request(host, "", str(number), payload)
         ).afterwards:
             afterwards()
-    assert [event.text for event in sessions.events(memory, "s")] == [
+    assert [event.text for event in session_store.events(memory, "s")] == [
         "How do we deploy the shop?",
         f"{repo}/README.md" if host == "gemini" else "cat README.md",
         "Run make release from the main branch.",
@@ -149,8 +153,8 @@ def test_a_crash_between_the_page_and_the_books_doubles_nothing(memory):
     agent = Agent(memory)
     agent.work("Only once")
     before = tree(memory.wiki.root)
-    sessions.update(memory, agent.session, written=0, handed=0)
-    session_ends.catch_up(memory)
+    session_store.update(memory, agent.session, written=0, handed=0)
+    endings.catch_up(memory)
     assert tree(memory.wiki.root) == before
 
 
@@ -162,14 +166,14 @@ def test_our_own_text_is_never_captured(memory):
     agent.fail("lorewell briefing; false", ours)
     agent.stop(f"I was told {ours} today")
     assert b"zebra" not in stored(memory)
-    assert sessions.events(memory, agent.session)[0].text == "Hello"
+    assert session_store.events(memory, agent.session)[0].text == "Hello"
 
 
 def test_an_agent_that_lorewell_runs_is_not_captured(memory, monkeypatch, repo):
     monkeypatch.setenv("LOREWELL_CHILD", "1")
     payload = json.dumps(recorded("claude", "UserPromptSubmit", cwd=str(repo)))
     run("claude", program="lorewell-hook", input=payload)
-    assert not sessions.select(memory)
+    assert not session_store.select(memory)
 
 
 def test_secrets_reach_no_file(memory):
@@ -192,7 +196,7 @@ def test_huge_text_is_bounded_and_markup_in_it_stays_text(memory):
         agent.run(f"echo {number} `" + "y" * 3000)
     agent.stop("z" * 1_000_000)
     [file] = session_pages(memory)
-    shown = reading.show(memory, str(file))
+    shown = reader.show(memory, str(file))
     assert file.stat().st_size < 10_000 and "Ran 68 earlier commands" in shown.page.body
     assert not shown.links and " <img" not in shown.page.body and "\n# " not in shown.page.body
 
@@ -249,7 +253,7 @@ def test_rules_that_cannot_be_read_keep_every_path_out_and_are_reported(memory, 
     agent.tool("Read", "a.py")
     agent.run("make")
     assert kinds(memory, agent) == ["prompt"]
-    assert ".lorewell.toml" in hook_runs.recent_errors(memory.wiki.home)[0].message
+    assert ".lorewell.toml" in hook_log.recent_errors(memory.wiki.home)[0].message
 
 
 @pytest.mark.parametrize("how", ["project", "marker", "config"])
@@ -279,7 +283,7 @@ def test_a_page_written_with_file_tools_gets_its_provenance(memory):
     agent.tool("Edit", root / "global/mine.md")
     agent.tool("Write", root / "diary.md")
     agent.stop()
-    page = reading.read(memory, "global/new.md")
+    page = reader.read(memory, "global/new.md")
     assert (page.fields["agent"], page.fields["session"]) == ("claude-code", agent.session)
     assert page.fields["id"] and page.body == "By the agent\n"
     assert {path: (root / path).read_text() for path in mine} == mine
@@ -290,8 +294,8 @@ def test_old_events_are_dropped_and_their_page_stays(memory, clock):
     agent.work("Long ago")
     Agent(memory).start()
     clock.advance(days=91)
-    session_ends.tidy(memory.acting(kind="upkeep"))
-    assert not sessions.events(memory, agent.session) and len(session_pages(memory)) == 1
+    endings.tidy(memory.acting(kind="upkeep"))
+    assert not session_store.events(memory, agent.session) and len(session_pages(memory)) == 1
     assert not list(memory.wiki.root.rglob("auto-*"))
 
 
@@ -299,5 +303,5 @@ def test_a_personas_session_is_its_own(memory):
     Agent(memory.acting(persona="coach")).work("A private matter")
     assert "personas/coach/projects/shop/sessions" in str(session_pages(memory)[0])
     assert "private" not in Agent(memory).start()
-    assert not sessions.search_events(memory, "private matter")
+    assert not session_store.search_events(memory, "private matter")
     assert "private" in Agent(memory.acting(persona="coach")).start()

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorewell.client import locations
-from lorewell.memory import handoffs, session_ends, sessions
-from lorewell.memory.core import Memory
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.mail import handoffs
+from lorewell.memory.sessions import endings, session_store
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from support import repository, run, run_json
 from support.agents import TOKEN, Agent, add, call, session_pages
@@ -119,10 +120,10 @@ def test_a_running_session_is_only_mentioned_and_a_killed_one_hands_off(memory, 
 def test_the_job_writes_up_a_session_that_has_gone_quiet(memory, clock):
     Agent(memory).prompt("Left open")
     upkeep = memory.acting(kind="upkeep", cwd="")
-    session_ends.catch_up(upkeep)
+    endings.catch_up(upkeep)
     assert not statuses(memory)
     clock.advance(hours=1)
-    session_ends.catch_up(upkeep)
+    endings.catch_up(upkeep)
     assert [(h.project, h.creator) for h in handoffs.list_handoffs(memory)] == [
         ("shop", "claude-code")
     ]
@@ -179,7 +180,7 @@ def test_a_read_only_caller_is_briefed_but_claims_and_leaves_nothing(memory):
 def test_a_token_leaves_nothing_in_a_project_that_is_not_its_own(memory):
     remote = memory.acting(cwd="", project="shop", name="ann", projects=frozenset({"blog"}))
     assert Agent(remote, cwd="/their/shop").work("Hello") == ""
-    assert not sessions.select(memory) and not memory.scopes.projects
+    assert not session_store.select(memory) and not memory.scopes.projects
 
 
 @pytest.mark.parametrize("summary", [" ", "x" * 8001])

@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import DIALECTS, read_event
-from lorewell.memory import capture, handoffs, hook_runs, sessions
-from lorewell.memory.capture_policy import Policy
+from lorewell.memory.mail import handoffs
+from lorewell.memory.sessions import capture, session_store
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.settings import hook_log
 from support import eventually, hang, run, run_json, write
 from support.agents import PAYLOADS, Agent, add, recorded, session_pages
 
@@ -45,10 +47,8 @@ def test_every_recorded_payload_gets_that_hosts_exact_output_or_none(memory, rep
             assert "make release" in output["hookSpecificOutput"].pop("additionalContext")
             assert output == {"hookSpecificOutput": {"hookEventName": event}}
     assert spoke == HEARD & {file.stem for file in (PAYLOADS / host).iterdir()}
-    assert not hook_runs.recent_errors(memory.wiki.home)
-    assert (host, "SessionEnd") in {
-        (r.host, r.event) for r in hook_runs.last_runs(memory.wiki.home)
-    }
+    assert not hook_log.recent_errors(memory.wiki.home)
+    assert (host, "SessionEnd") in {(r.host, r.event) for r in hook_log.last_runs(memory.wiki.home)}
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_odd_characters_in_a_command_cost_nothing(memory):
     agent.run("cat " + "a" * 5000 + " ~nobody/x")
     agent.prompt("\ud800 [[\0]] hi")
     agent.stop("\0\ud800 bye")
-    assert len(sessions.events(memory, agent.session)) == 4
+    assert len(session_store.events(memory, agent.session)) == 4
 
 
 def test_a_remote_hook_never_reads_the_disk_by_its_folder(memory, repo):
@@ -131,7 +131,7 @@ def test_a_remote_hook_never_reads_the_disk_by_its_folder(memory, repo):
 def test_bad_input_exits_zero_in_silence_and_is_logged(wiki, arguments, text, cause):
     done = run(*arguments, program="lorewell-hook", input=text)
     assert done.stdout == done.stderr == ""
-    assert cause in hook_runs.recent_errors(wiki.home)[0].message
+    assert cause in hook_log.recent_errors(wiki.home)[0].message
 
 
 @pytest.mark.parametrize("served", [False, True])
@@ -144,21 +144,21 @@ def test_a_missing_wiki_or_a_bad_config_is_logged(wiki, repo, monkeypatch, fault
     else:
         shutil.rmtree(wiki.root)
     assert hook("SessionStart", repo) == hook("Stop", repo) == ""
-    eventually(lambda: len(hook_runs.recent_errors(wiki.home)) >= 2)
-    assert all(fault in error.message for error in hook_runs.recent_errors(wiki.home))
-    assert {r.event for r in hook_runs.last_runs(wiki.home)} == {"SessionStart", "Stop"}
+    eventually(lambda: len(hook_log.recent_errors(wiki.home)) >= 2)
+    assert all(fault in error.message for error in hook_log.recent_errors(wiki.home))
+    assert {r.event for r in hook_log.last_runs(wiki.home)} == {"SessionStart", "Stop"}
     assert wiki.root.exists() == (fault == "config.toml")
 
 
 def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, repo, service):
     add(memory, "Cents", "x")
     hook("UserPromptSubmit", repo)
-    eventually(lambda: sessions.events(memory, "one"))
+    eventually(lambda: session_store.events(memory, "one"))
     pid = eventually(lambda: run_json("service", "status")["pid"])
     hang(pid)
     try:
         assert hook("PostToolUse", repo) == hook("Stop", repo) == hook("SessionEnd", repo) == ""
-        eventually(lambda: len(sessions.events(memory, "one")) == 3, 90)
+        eventually(lambda: len(session_store.events(memory, "one")) == 3, 90)
         eventually(
             lambda: any("make release" in h.body for h in handoffs.list_handoffs(memory)), 90
         )
@@ -169,12 +169,12 @@ def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, 
     if "Handoff" not in said:
         eventually(lambda: "Handoff" in hook("UserPromptSubmit", repo, "codex", session_id="two"))
     assert [h.status for h in handoffs.list_handoffs(memory, closed=True)] == ["claimed"]
-    assert len(sessions.events(memory, "one")) == 3
+    assert len(session_store.events(memory, "one")) == 3
     assert session_pages(memory)[0].read_text().count("cat README.md") == 1
 
 
 def test_the_error_log_stays_small_and_holds_no_secret(home):
     for number in range(400):
-        hook_runs.record_error(home, "claude", "Stop", f"{number} password='hunter22' " + "x" * 900)
-    assert hook_runs.recent_errors(home, 1)[0].message.startswith("399 password='[REDACTED")
+        hook_log.record_error(home, "claude", "Stop", f"{number} password='hunter22' " + "x" * 900)
+    assert hook_log.recent_errors(home, 1)[0].message.startswith("399 password='[REDACTED")
     assert sum(file.stat().st_size for file in (home / "hooks").iterdir()) < 110_000

@@ -8,7 +8,8 @@ import anyio
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 
-from lorewell.memory import reading, switches
+from lorewell.memory.admin import switches
+from lorewell.memory.search import reader
 from support import BIN, tree, write
 from support.agents import Agent, add
 
@@ -65,7 +66,7 @@ def test_a_round_trip_from_a_cold_service(memory, repo, service, mode):
 
     info = types.Implementation(name="gemini-cli-mcp-client", version="1")
     talk(script, cwd=repo, mode=mode, client_info=info)
-    fields = reading.read(memory, "projects/shop/notes/cents.md").fields
+    fields = reader.read(memory, "projects/shop/notes/cents.md").fields
     assert (fields["agent"], fields["session"]) == ("gemini-cli", agent.session)
 
 

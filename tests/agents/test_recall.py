@@ -1,7 +1,9 @@
 import pytest
 
-from lorewell.memory import injections, usage, writing
-from lorewell.memory.indexing import embed_all
+from lorewell.memory.core.index_jobs import embed_all
+from lorewell.memory.pages import additions
+from lorewell.memory.sessions import injection_log
+from lorewell.memory.validity import usage
 from support import write
 from support.agents import Agent, add
 
@@ -52,7 +54,7 @@ def test_an_unrelated_prompt_gets_nothing_and_a_reworded_one_its_page(hybrid, pa
 
 def test_a_superseded_fact_is_not_recalled(memory, repo):
     add(memory, "Use npm", "Install with npm.", files=["package.json"])
-    writing.add(
+    additions.add(
         memory, "Use pnpm", "With pnpm.", fields={"files": ["package.json"]}, supersedes=["Use npm"]
     )
     text = Agent(memory).tool("Edit", repo / "package.json")
@@ -136,7 +138,7 @@ def test_each_page_is_logged_with_its_reason_and_counted_as_used(memory, pages, 
     agent.prompt(DEPLOY)
     agent.tool("Read", repo / "src/pricing/a.py")
     agent.fail("pnpm dev", "EADDRINUSE")
-    log = injections.list_injections(memory, agent.session)[::-1]
+    log = injection_log.list_injections(memory, agent.session)[::-1]
     assert [(item.title, item.reason) for item in log] == [
         ("Deploying the storefront", "it bears on the prompt"),
         ("Prices", "it is about src/pricing/**"),
@@ -150,7 +152,7 @@ def test_a_second_delivery_gets_the_same_answer_and_an_unheard_one_is_said_again
     agent = Agent(memory)
     first = agent.answer_to("UserPromptSubmit", "key", prompt=DEPLOY)
     assert agent.answer_to("UserPromptSubmit", "key", prompt=DEPLOY).output == first.output != b""
-    assert len(injections.list_injections(memory)) == 1
+    assert len(injection_log.list_injections(memory)) == 1
     first.unheard()
     assert "make release" in agent.prompt(DEPLOY)
 

@@ -1,6 +1,9 @@
 import pytest
 
-from lorewell.memory import handoffs, reading, relocating, sessions, writing
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages import additions
+from lorewell.memory.search import reader
+from lorewell.memory.sessions import reassignment, session_store
 from support import run, run_json, tree
 from support.agents import Agent, add, call, session_pages
 
@@ -47,7 +50,7 @@ def test_relocate_moves_what_was_saved_before_the_project_was_known(memory, repo
     agent = Agent(memory, cwd=scratch)
     there = memory.acting(cwd=str(scratch), name="claude-code", session=agent.session)
     add(memory, "Early", "A namesake")
-    stray = writing.add(there, "Early", "Saved early")
+    stray = additions.add(there, "Early", "Saved early")
     add(there, "For all", "x", scope="global")
     add(memory, "Link", "See [[projects/try-1/notes/early]]")
     agent.tool("Edit", repo / "src/cart.py")
@@ -57,8 +60,8 @@ def test_relocate_moves_what_was_saved_before_the_project_was_known(memory, repo
     moved = "projects/shop/notes/early-2.md"
     assert run_json("relocate", "--yes")["moves"] == [{"from": stray.path, "to": moved}]
     memory.wiki.refresh()
-    assert reading.show(memory, "Link").links == [moved]
-    assert not relocating.relocate(memory).moves
+    assert reader.show(memory, "Link").links == [moved]
+    assert not reassignment.relocate(memory).moves
 
 
 def test_moving_a_session_takes_its_page_its_handoff_and_its_future(memory):
@@ -66,11 +69,14 @@ def test_moving_a_session_takes_its_page_its_handoff_and_its_future(memory):
     agent.work("Really about the blog")
     kept = add(memory.acting(name="claude-code", session=agent.session), "Decision", "x")
     before = tree(memory.wiki.root)
-    assert len(relocating.move_session(memory, agent.session[:8], "blog", dry_run=True).moves) == 2
     assert (
-        tree(memory.wiki.root) == before and sessions.get(memory, agent.session).project == "shop"
+        len(reassignment.move_session(memory, agent.session[:8], "blog", dry_run=True).moves) == 2
     )
-    relocating.move_session(memory, agent.session, "blog")
+    assert (
+        tree(memory.wiki.root) == before
+        and session_store.get(memory, agent.session).project == "shop"
+    )
+    reassignment.move_session(memory, agent.session, "blog")
     agent.work("More")
     assert places(memory) == ["projects/blog/sessions"] and memory.lookup.entry(kept.path)
     assert [handoff.project for handoff in handoffs.list_handoffs(memory, all=True)] == ["blog"]

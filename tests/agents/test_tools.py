@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from lorewell.memory import reading, review
+from lorewell.memory.changes import inbox
+from lorewell.memory.search import reader
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound
 from support import write
 from support.agents import TOKEN, Agent, add, call
@@ -91,7 +92,7 @@ def test_reading_says_why_a_header_has_no_effect(memory):
 def test_a_write_is_stamped_and_its_receipt_names_a_near_duplicate(memory):
     body = "Store every price as integer cents, never as floating point numbers."
     first = call(memory, "memory_write", title="Prices are cents", body=body, agent="forged")
-    page = reading.read(memory, "Prices are cents")
+    page = reader.read(memory, "Prices are cents")
     assert revision(first) == page.revision and page.fields["agent"] == "codex"
     assert "duplicate" not in first
     second = call(memory, "memory_write", title="Prices are in cents", body=body)
@@ -113,9 +114,9 @@ def test_a_body_is_replaced_only_with_the_revision_last_read(memory):
     add(memory, "Yesterday", "x")
     changes = {"body": "New", "tags": [], "supersedes": ["Yesterday"]}
     last = revision(call(memory, "memory_write", ref="Daily", revision=new, **changes))
-    page = reading.read(memory, "Daily")
+    page = reader.read(memory, "Daily")
     assert (page.body, page.tags, page.pinned, page.revision) == ("New\n", [], True, last)
-    assert reading.read(memory, "Yesterday").fields["status"] == "superseded"
+    assert reader.read(memory, "Yesterday").fields["status"] == "superseded"
 
 
 def test_forgetting_archives(memory):
@@ -130,7 +131,7 @@ def test_under_review_a_write_says_that_it_waits_and_bookkeeping_does_not_wait(m
     Agent(memory).work("Hello")
     assert "Handoff" in Agent(memory).start()
     assert "review inbox" in call(memory, "memory_write", title="Held", body="x")
-    assert review.count(memory) == 1
+    assert inbox.count(memory) == 1
 
 
 def test_a_remote_write_needs_a_project_that_it_may_use(memory):

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from timing import BIN, Home
 
-from lorewell.memory.presenting import wrapped
-from lorewell.memory.redaction import Redactor
+from lorewell.memory.text.agent_text import wrapped
+from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import passage_spans
 from lorewell_indexer.wiki.links import find_links

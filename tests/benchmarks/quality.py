@@ -13,12 +13,12 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import search
-from lorewell.memory.indexing import embed_all
-from lorewell.memory.relevance import relevant
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.context.relevance import relevant
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.index_jobs import embed_all
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.search.queries import search
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.paths import stem
 

@@ -18,11 +18,11 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from lorewell.memory import tokens
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.history import record_outside_edits
-from lorewell.memory.setup import init
+from lorewell.memory.admin import tokens
+from lorewell.memory.admin.wikis import init
+from lorewell.memory.changes.history import record_outside_edits
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
 
 LOREWELL = Path(sys.executable).with_name("lorewell")
 WORDS = [a + b for a in ("cart", "tax", "ship", "pay", "user", "log") for b in "abcdefghijklmnop"]

@@ -17,9 +17,9 @@ from corpus import make_wiki, queries, sentence
 from peers import AgentMemoryGit, Qmd
 from timing import BIN, Home, Mcp, medians, p95, process_usage, seconds, shown
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
 
 PAGES = 10_000
 QUERIES = queries(200)

@@ -18,10 +18,10 @@ from pathlib import Path
 
 from corpus import make_wiki, queries
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.indexing import embed_all
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.index_jobs import embed_all
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
 from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 

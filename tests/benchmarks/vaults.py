@@ -8,11 +8,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from lorewell.memory import finding, indexing, moving, undoing
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.indexing import search_mode
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.changes import reversal
+from lorewell.memory.core import index_jobs
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.index_jobs import search_mode
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.pages import page_moves
+from lorewell.memory.search import queries
 from lorewell_indexer.wiki.paths import stem
 from support import tree
 from support.links import assert_same_targets, link_targets
@@ -20,7 +23,7 @@ from support.links import assert_same_targets, link_targets
 
 def found_share(memory, asked):
     """How often a page is among the first three hits for its query."""
-    hits = ((path, finding.search(memory, text, limit=3).hits) for path, text in asked.items())
+    hits = ((path, queries.search(memory, text, limit=3).hits) for path, text in asked.items())
     return f"{sum(path in [hit.entry.path for hit in found] for path, found in hits)}/{len(asked)}"
 
 
@@ -30,12 +33,14 @@ def check(source, scratch):
     caller = Caller(cwd=str(scratch), model_dir=os.environ.get("LOREWELL_MODEL_DIR", ""))
     memory = Memory(Wiki(root, scratch / "home"), caller)
     memory.wiki.refresh()
-    indexing.embed_all(memory)
-    pages = finding.list_pages(memory, order="path")
+    index_jobs.embed_all(memory)
+    pages = queries.list_pages(memory, order="path")
     bodies = memory.lookup.bodies(page.path for page in pages)
     words = {path: body.split() for path, body in bodies.items() if len(body.split()) > 40}
     middles = {path: " ".join(text[len(text) // 2 :][:8]) for path, text in words.items()}
-    print(f"{source.name}: {len(pages)} pages, {len(indexing.file_problems(memory))} with problems")
+    print(
+        f"{source.name}: {len(pages)} pages, {len(index_jobs.file_problems(memory))} with problems"
+    )
     for searcher in (memory, memory.acting(keyword_only=True)):
         titles = found_share(searcher, {page.path: page.title for page in pages})
         mode = search_mode(searcher)[0]
@@ -44,19 +49,19 @@ def check(source, scratch):
 
     start, moves = link_targets(memory), {}
     for number, page in enumerate(pages):
-        moves |= moving.move(
+        moves |= page_moves.move(
             memory, [page.path], f"moved/{number % 7}/{stem(page.path)} {number}.md"
         ).moves
     assert_same_targets(start, link_targets(memory), moves)
     for _ in pages:
-        undoing.undo(memory)
+        reversal.undo(memory)
     assert tree(root) == original, "undoing did not restore every byte"
     links = sum(bool(target) for targets in start.values() for target in targets)
     print(f"  every page moved: {links} links kept their targets; undo restored every byte")
 
     for page in pages:
-        moving.move(memory, [page.path], moves[page.path])
-        moving.move(memory, [moves[page.path]], page.path)
+        page_moves.move(memory, [page.path], moves[page.path])
+        page_moves.move(memory, [moves[page.path]], page.path)
     assert_same_targets(start, link_targets(memory), {})
     respelled = [path for path, data in tree(root).items() if data != original[path]]
     print(f"  moved and moved back: same targets; {len(respelled)} pages differ", *respelled[:5])

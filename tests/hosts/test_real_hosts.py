@@ -5,7 +5,8 @@ import itertools
 import pytest
 
 from lorewell.client import wire
-from lorewell.memory import handoffs, writing
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages import additions
 from support import BIN, eventually, run, run_json, write
 from support.hosts import drive, install_hosts, reading
 
@@ -34,7 +35,9 @@ def crowded(memory):
     with memory.change("Add rules"):
         for number in range(60):
             body = f"Indent with tabs in module {number}, and keep its lines short."
-            writing.add(memory, f"Style {number}", body, fields={"pinned": "true", "type": "rule"})
+            additions.add(
+                memory, f"Style {number}", body, fields={"pinned": "true", "type": "rule"}
+            )
 
 
 def warm(memory):
@@ -60,8 +63,8 @@ def test_briefing_prompt_recall_and_file_recall(host, home, memory, repo, crowde
     cents = (
         "Totals are integer cents, since adding floats lost a cent on large orders with coupons."
     )
-    writing.add(memory, "How we deploy the shop to staging", deploying)
-    writing.add(memory, "Cart totals", cents, fields={"files": "src/cart.ts"})
+    additions.add(memory, "How we deploy the shop to staging", deploying)
+    additions.add(memory, "Cart totals", cents, fields={"files": "src/cart.ts"})
     warm(memory)
     prompt, calls = "How do we deploy the shop to staging?", [reading(host, repo / "src/cart.ts")]
     texts = ["Indent with tabs", "make ship-it", "integer cents"]
@@ -104,7 +107,7 @@ def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, 
 
 
 def test_opencode_recalls_on_a_failed_command(home, memory, repo, crowded):
-    writing.add(memory, "Stale lock", "ELOCKHELD means that the build's lock file has to go.")
+    additions.add(memory, "Stale lock", "ELOCKHELD means that the build's lock file has to go.")
     warm(memory)
     calls = [("bash", {"command": "echo Error: ELOCKHELD; exit 3", "description": "Build"})]
     until_seen(["lock file has to go"], lambda: drive("opencode", home, repo, "Go on.", calls))
@@ -139,7 +142,7 @@ def test_codex_starts_with_a_bad_config_and_no_wiki(home, memory, repo):
 def test_at_project_level(host, home, memory, repo):
     run("uninstall", "--yes")
     run("install", host, "--level", "project", "--yes")
-    writing.add(memory, "Release day", "Releases go out on Tuesdays.")
+    additions.add(memory, "Release day", "Releases go out on Tuesdays.")
     warm(memory)
     calls = [("mcp__lorewell__memory_search", {"query": "release"})]
     *_, last = until_seen(["Results 1-1"], lambda: drive(host, home, repo, "Hello.", calls))

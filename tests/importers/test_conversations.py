@@ -4,7 +4,11 @@ import shutil
 import pytest
 
 from lorewell.importers import saving
-from lorewell.memory import briefing, finding, sweeping, undoing, writing
+from lorewell.memory.changes import reversal
+from lorewell.memory.context import briefing
+from lorewell.memory.pages import additions
+from lorewell.memory.search import queries
+from lorewell.memory.upkeep import sweeper
 from lorewell_indexer.errors import Conflict
 from support import tree, write
 from support.imports import DATA, SAMPLES, bring, page, reasons
@@ -69,12 +73,12 @@ def test_transcripts_become_session_pages_of_their_project(memory, home, repo, h
 
 def test_conversations_are_history(memory, clock):
     bring(memory, "chatgpt")
-    writing.add(memory, "Paging the orders list", "Use keyset pagination on (created_at, id).")
-    hits = finding.search(memory, "keyset pagination orders").hits
+    additions.add(memory, "Paging the orders list", "Use keyset pagination on (created_at, id).")
+    hits = queries.search(memory, "keyset pagination orders").hits
     assert [hit.entry.type for hit in hits] == ["note", "session"]
     assert "sessions/" not in briefing.briefing(memory)
     clock.advance(days=400)
-    assert sweeping.sweep(memory.acting()).archived == []
+    assert sweeper.sweep(memory.acting()).archived == []
 
 
 def test_a_key_over_several_lines_is_redacted_and_odd_text_survives(memory, home):
@@ -88,8 +92,8 @@ def test_an_import_written_in_batches_is_still_all_or_nothing(memory, home, monk
     monkeypatch.setattr(saving, "_BATCH_BYTES", 500)
     file, before = chats(home / "a.json", ["word " * 50] * 7), tree(memory.wiki.root)
     report = bring(memory, "claude-ai", file)
-    assert len(report.added) == 7 and finding.count_pages(memory) == 7
-    undoing.undo(memory)
+    assert len(report.added) == 7 and queries.count_pages(memory) == 7
+    reversal.undo(memory)
     assert tree(memory.wiki.root) == before
 
     def meddle(self, original=saving.Pending._batches):

@@ -2,16 +2,16 @@ import json
 
 import pytest
 
-from lorewell.memory import editing, exporting, retiring, writing
-from lorewell.memory.core import Memory
-from lorewell.memory.setup import create_wiki
+from lorewell.memory.admin.wikis import create_wiki
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import additions, exports, removal, updates
 from lorewell_indexer.errors import Conflict, Invalid
 from support import run, run_json, tree, write
 from support.imports import bring, page, reasons
 
 
 def exported(memory, file, **chosen):
-    file.write_text("".join(exporting.as_json(memory, exporting.chosen_paths(memory, **chosen))))
+    file.write_text("".join(exports.as_json(memory, exports.chosen_paths(memory, **chosen))))
     return file
 
 
@@ -19,8 +19,8 @@ def exported(memory, file, **chosen):
 def test_export_then_import_gives_the_same_wiki(memory, home, form):
     for format in ("ai-memory", "kiki", "basic-memory"):
         bring(memory, format)
-    writing.add(memory.acting(persona="critic"), "Private", "Only mine.")
-    editing.edit(memory, "global/_global.md", body="Be brief.")
+    additions.add(memory.acting(persona="critic"), "Private", "Only mine.")
+    updates.edit(memory, "global/_global.md", body="Be brief.")
     odd = {
         "vault/a.md": "\ufeff---\r\nz: 1 # why\r\n---\r\nNo end",
         "vault/broken.md": "---\ntitle: *x*\n---\n",
@@ -45,7 +45,7 @@ def test_json_of_a_scope_lists_its_pages_and_links(memory):
 
 
 def test_an_edited_page_is_previewed_and_a_stale_one_refused(memory, home):
-    path = writing.add(memory, "Port", "It is 80.").path
+    path = additions.add(memory, "Port", "It is 80.").path
     file = home / "port.md"
     file.write_text(run("export", "Port", "--format", "markdown").stdout.replace("80.", "8080."))
     refusal = run("import", "lorewell", file, ok=False).stderr
@@ -59,11 +59,11 @@ def test_an_edited_page_is_previewed_and_a_stale_one_refused(memory, home):
 
 def test_an_old_export_neither_overwrites_nor_revives(memory, home):
     for title in ("Edited", "Archived", "Deleted"):
-        writing.add(memory, title, "Old.")
+        additions.add(memory, title, "Old.")
     file = exported(memory, home / "all.json")
-    editing.edit(memory, "Edited", body="New.")
-    retiring.archive(memory, ["Archived"])
-    retiring.delete(memory, ["Deleted"])
+    updates.edit(memory, "Edited", body="New.")
+    removal.archive(memory, ["Archived"])
+    removal.delete(memory, ["Deleted"])
     report = bring(memory, "lorewell", file)
     assert not report.change and len(report.skipped) == 3 and "deleted since" in reasons(report)
 

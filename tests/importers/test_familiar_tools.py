@@ -6,7 +6,7 @@ import os
 
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from lorewell.memory import writing
+from lorewell.memory.pages import additions
 from support import BIN
 from support.imports import bring
 
@@ -94,7 +94,7 @@ def test_ai_memory_mcp(memory):
 
 def test_ai_memory(memory):
     bring(memory, "ai-memory")
-    writing.add(memory, "Here", "This project exists.")
+    additions.add(memory, "Here", "This project exists.")
 
     async def script(call):
         there = {"workspace": "default", "project": "shop-web"}

@@ -7,7 +7,8 @@ import pytest
 
 from lorewell.importers.formats import FORMATS
 from lorewell.importers.records import Home
-from lorewell.memory import editing, erasing, moving, retiring, undoing
+from lorewell.memory.changes import erasure, reversal
+from lorewell.memory.pages import page_moves, removal, updates
 from lorewell_indexer.errors import Invalid
 from support import run, run_json, tree, write
 from support.imports import SAMPLES, bring, page, reasons
@@ -24,7 +25,7 @@ def test_dry_run_second_run_and_undo(memory, format):
     full, again = tree(memory.wiki.root), bring(memory, format)
     assert (again.added, again.updated, again.unchanged) == ([], [], len(planned.added))
     assert tree(memory.wiki.root) == full and tree(SAMPLES / format) == source
-    undoing.undo(memory)
+    reversal.undo(memory)
     assert tree(memory.wiki.root) == empty
     assert bring(memory, format).added == planned.added
 
@@ -51,11 +52,11 @@ def test_corrections_stand_and_forgotten_pages_stay_forgotten(memory, home):
     write(home / "notes", {f"{name}.md": "First." for name in names})
     bring(memory, "markdown", home / "notes")
     own_id = page(memory, "kept").fields["id"]
-    editing.edit(memory, "corrected", body="Mine.")
-    moving.move(memory, ["moved"], "global/moved.md")
-    retiring.archive(memory, ["archived"])
-    retiring.delete(memory, ["deleted"])
-    erasing.erase(memory, "erased")
+    updates.edit(memory, "corrected", body="Mine.")
+    page_moves.move(memory, ["moved"], "global/moved.md")
+    removal.archive(memory, ["archived"])
+    removal.delete(memory, ["deleted"])
+    erasure.erase(memory, "erased")
     write(home / "notes", {f"{name}.md": "Second." for name in names})
     report = bring(memory, "markdown", home / "notes")
     assert (report.added, report.updated) == (

@@ -3,8 +3,8 @@ import re
 
 from lorewell.importers.discovery import found_stores
 from lorewell.importers.importing import import_store
-from lorewell.memory import finding
-from lorewell.memory.reach import Reach
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach
 from support import repository, write
 from support.imports import SAMPLES, bring, links, page, reasons
 
@@ -16,7 +16,7 @@ def has(found, **fields):
 
 
 def found_titles(memory, words):
-    return [hit.entry.title for hit in finding.search(memory, words, Reach(all=True)).hits]
+    return [hit.entry.title for hit in queries.search(memory, words, Reach(all=True)).hits]
 
 
 def test_ai_memory(memory):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorewell.mcp.compat import tool_set
-from lorewell.memory import writing
+from lorewell.memory.pages import additions
 from support import run_json, write
 from support.llm import KEY, PROMPT, Server, allow, lessons, set_up, worked
 
@@ -24,7 +24,7 @@ def call(memory, tools, name, **arguments):
 
 def test_the_familiar_tools_use_an_allowed_llm(memory, server):
     memory = allow(set_up(memory, server))
-    other = writing.add(memory, "Queue", "Jobs use Postgres.").path
+    other = additions.add(memory, "Queue", "Jobs use Postgres.").path
     worked(memory)
     server.says(lessons(), {"tags": ["money"]}, {"queries": ["currency"]}, {"contradictions": []})
     assert call(memory, "ai-memory", "consolidate")["added"] == [PAGE]

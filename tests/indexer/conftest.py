@@ -1,6 +1,6 @@
 import pytest
 
-from lorewell.memory.models import load_encoder, pinned_model
+from lorewell.memory.core.models import load_encoder, pinned_model
 from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.sync.index import Index

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorewell.memory.models import pinned_model
+from lorewell.memory.core.models import pinned_model
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.encoder import Encoder
 from lorewell_indexer.search.models import ModelFiles

@@ -2,7 +2,7 @@ import json
 
 from lorewell.cli.doctor import examine
 from lorewell.hosts.installer import HOSTS, connect
-from lorewell.memory import writing
+from lorewell.memory.pages import additions
 from support import BIN, run, write
 
 
@@ -47,7 +47,7 @@ def test_it_goes_on_past_a_bad_config_and_a_missing_wiki(home, monkeypatch):
 def test_it_reports_history_that_git_refuses_and_a_claim_that_waits(memory, repo):
     head = memory.wiki.root / ".git/objects"
     head.rename(away := head.with_name("away"))
-    writing.add(memory, "Use pnpm", "Never npm.")
+    additions.add(memory, "Use pnpm", "Never npm.")
     assert said("problem").startswith("git: ")
     away.rename(head)
     write(repo, {".lorewell.toml": 'persona = "reviewer"'})

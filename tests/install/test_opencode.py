@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from lorewell.hosts.installer import connect
-from lorewell.memory import handoffs, writing
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages import additions
 from support import BIN, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
@@ -48,11 +49,13 @@ def play(home, change=lambda source: source):
 
 def test_the_plugin_briefs_recalls_and_hands_off(home, memory):
     write(home, {".lorewell/config.toml": "[briefing]\nmax_chars = 1500\n"})
-    writing.add(memory, "Answer briefly", "No preamble.", fields={"pinned": "true"})
+    additions.add(memory, "Answer briefly", "No preamble.", fields={"pinned": "true"})
     for number in range(30):
-        writing.add(memory, f"Rule {number}", "Keep to it.", fields={"pinned": "true"})
-    writing.add(memory, "How we deploy the shop", "Deploy the shop with make release from main.")
-    writing.add(memory, "Cart totals", "Totals are integer cents.", fields={"files": "src/cart.ts"})
+        additions.add(memory, f"Rule {number}", "Keep to it.", fields={"pinned": "true"})
+    additions.add(memory, "How we deploy the shop", "Deploy the shop with make release from main.")
+    additions.add(
+        memory, "Cart totals", "Totals are integer cents.", fields={"files": "src/cart.ts"}
+    )
     seen = play(home)
     assert "Keep to it." in seen["system"][0]
     assert "make release" in seen["parts"][1]["text"] and seen["parts"][1]["synthetic"]

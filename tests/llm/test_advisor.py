@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from lorewell.llm import advisor, destinations, ledger
-from lorewell.memory import finding, settings
-from lorewell.memory.reach import Reach
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.settings import config_edits
 from support import eventually
 from support.agents import Agent, add, call
 from support.llm import Step, allow, configure
@@ -36,7 +37,7 @@ def found(memory, query=QUERY, limit=10, offset=0):
 
 
 def ordinary(memory, query=QUERY):
-    return [hit.entry.title for hit in finding.search(memory, query).hits]
+    return [hit.entry.title for hit in queries.search(memory, query).hits]
 
 
 def test_rank_orders_and_select_also_filters(ranked, server):
@@ -118,7 +119,7 @@ def test_a_command_is_never_the_advisor(ranked):
 
 
 def test_prompt_recall_is_thinned_but_keeps_what_is_named(ranked, server):
-    settings.store(ranked.wiki.home, ["briefing", "max_chars"], 0)
+    config_edits.store(ranked.wiki.home, ["briefing", "max_chars"], 0)
     add(ranked, "Webhook signature retries", "Webhook signature retries need the raw payload.")
     prompt = "Why do webhook signature retries fail on the raw payload? See [[Note 2]]"
     server.says("nonsense", grading(lambda _: 0))

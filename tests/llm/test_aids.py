@@ -4,7 +4,9 @@ import pytest
 
 from lorewell.llm import contradictions, summaries, tagging
 from lorewell.llm.errors import BadAnswer
-from lorewell.memory import editing, reading, review
+from lorewell.memory.changes import inbox
+from lorewell.memory.pages import updates
+from lorewell.memory.search import reader
 from lorewell_indexer.errors import Invalid
 from support import run, run_json, tree
 from support.agents import TOKEN, add
@@ -23,18 +25,18 @@ def test_tags_are_cleaned_and_applied_on_request(allowed, server, pair):
     server.says({"tags": ["#Money", "Price Rules", "[[x]]", "2024", "a: b", "checkout"]})
     assert tagging.suggest_tags(allowed, "Cents") == ["price-rules", "checkout"]
     assert run_json("llm", "tags", "Cents", "--apply")["updated"] == pair[:1]
-    assert list(reading.show(allowed, "Cents").page.tags) == ["money", "price-rules", "checkout"]
+    assert list(reader.show(allowed, "Cents").page.tags) == ["money", "price-rules", "checkout"]
 
 
 def test_a_pinned_page_is_neither_tagged_nor_merged(allowed, server, pair):
-    editing.edit(allowed, pair[1], fields={"pinned": "true"})
+    updates.edit(allowed, pair[1], fields={"pinned": "true"})
     before = tree(allowed.wiki.root)
     server.says({"text": MERGED})
     assert tagging.apply_tags(allowed, pair[1], ["x1"]).conflicts == pair[1:]
     assert (
         summaries.merge_with(allowed, summaries.merge_summary(allowed, pair)).conflicts == pair[1:]
     )
-    assert before.items() <= tree(allowed.wiki.root).items() and review.count(allowed) == 2
+    assert before.items() <= tree(allowed.wiki.root).items() and inbox.count(allowed) == 2
 
 
 def test_an_expanded_search_finds_other_words(allowed, server, pair):
@@ -62,7 +64,7 @@ def test_a_merge_summary_is_shown_then_saved_as_derived(allowed, server, pair):
     server.says({"text": f"{MERGED} [[New]]"})
     assert MERGED in run("merge", "--llm", *pair, ok=False).stderr
     assert run_json("merge", "--llm", "--yes", *pair)["updated"] == pair
-    page = reading.show(allowed, pair[0]).page
+    page = reader.show(allowed, pair[0]).page
     assert MERGED in page.body and "[[New" not in page.body and page.fields["basis"] == "derived"
 
 
@@ -94,7 +96,7 @@ def test_a_summary_must_keep_what_sets_each_page_apart(allowed, server):
 
 
 def test_a_page_with_a_secret_is_not_summarised_without_it(allowed, server, pair):
-    editing.edit(allowed.acting(redacts=False), pair[0], append=f"Sign with {TOKEN}.")
+    updates.edit(allowed.acting(redacts=False), pair[0], append=f"Sign with {TOKEN}.")
     with pytest.raises(Invalid, match="never sent"):
         summaries.merge_summary(allowed, pair)
     assert not server.requests
@@ -103,8 +105,8 @@ def test_a_page_with_a_secret_is_not_summarised_without_it(allowed, server, pair
 def test_a_page_edited_meanwhile_is_not_merged(allowed, server, pair):
     server.says({"text": MERGED})
     summary = summaries.merge_summary(allowed, pair)
-    editing.edit(allowed, pair[1], append="Except on Sundays.")
-    with pytest.raises(editing.Stale):
+    updates.edit(allowed, pair[1], append="Except on Sundays.")
+    with pytest.raises(updates.Stale):
         summaries.merge_with(allowed, summary)
 
 

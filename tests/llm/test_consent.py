@@ -20,9 +20,9 @@ from lorewell.llm import (
 )
 from lorewell.llm.consolidating import consolidate, improve
 from lorewell.llm.errors import CapReached, NotAllowed
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import Reach
-from lorewell.memory.setup import init
+from lorewell.memory.admin.wikis import init
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Refused
 from support import repository, run, run_json
 from support.agents import TOKEN, Agent, add

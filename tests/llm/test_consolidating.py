@@ -4,7 +4,10 @@ import pytest
 
 from lorewell.llm import consent, consolidating, distilling, queue
 from lorewell.llm.consolidating import consolidate, improve
-from lorewell.memory import lint, reading, review, settings, undoing
+from lorewell.memory.changes import inbox, reversal
+from lorewell.memory.search import reader
+from lorewell.memory.settings import config_edits
+from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import Invalid
 from support import run_json, tree, write
 from support.agents import Agent, add, call
@@ -25,7 +28,7 @@ def test_a_lesson_becomes_a_derived_page_with_its_evidence(allowed, server):
     files = ["src/pricing/money.py", "src/pricing/**", "**", "/etc/passwd", "invented.py"]
     server.says(lessons(lesson(files=files, entities=["Coupon", "Mars"], **extras)))
     learned = consolidate(allowed)
-    shown = reading.show(allowed, PAGE)
+    shown = reader.show(allowed, PAGE)
     fields = shown.page.fields
     assert learned.added == [PAGE] and not shown.page.pinned
     assert (fields["basis"], fields["agent"], fields["model"]) == (
@@ -36,7 +39,7 @@ def test_a_lesson_becomes_a_derived_page_with_its_evidence(allowed, server):
     assert (fields["files"], fields["entities"]) == (files[:2], ["Coupon"])
     assert fields["session"] == agent.session and "the prompt at" in fields["basis_note"]
     assert "/sessions/" in shown.links[0] and not lint.lint(allowed)
-    undoing.undo(allowed, learned.changes[0])
+    reversal.undo(allowed, learned.changes[0])
     assert tree(allowed.wiki.root) == before
 
 
@@ -69,7 +72,7 @@ def test_a_page_that_exists_is_added_to_and_loses_nothing(allowed, server, by_pa
     learned = consolidate(allowed)
     assert (learned.added, learned.updated) == ([], [old.path])
     assert server.data["pages"][0]["path"] == old.path
-    page = reading.show(allowed, old.path).page
+    page = reader.show(allowed, old.path).page
     assert page.body.startswith("Prices use cents. Ask Ana.") and "derived from [[" in page.body
     assert page.fields["files"] == ["src/pricing/money.py"]
 
@@ -89,9 +92,9 @@ def test_a_pinned_page_is_left_and_the_conflict_recorded(allowed, server):
     worked(allowed)
     server.says(lessons(lesson(page=pinned.path, replaces=True)))
     assert consolidate(allowed).conflicts == [pinned.path]
-    [proposal] = review.list_proposals(allowed)
+    [proposal] = inbox.list_proposals(allowed)
     assert text(allowed, pinned.path) == before and proposal.kind == "conflict"
-    assert "integer cents" in review.diff(allowed, proposal.id)
+    assert "integer cents" in inbox.diff(allowed, proposal.id)
 
 
 def test_a_page_of_another_scope_is_never_changed(allowed, server):
@@ -104,11 +107,11 @@ def test_a_page_of_another_scope_is_never_changed(allowed, server):
 
 
 def test_results_wait_for_approval(allowed, server):
-    settings.store(allowed.wiki.home, ["approval"], "review")
+    config_edits.store(allowed.wiki.home, ["approval"], "review")
     worked(allowed)
     learned = consolidate(allowed.acting())
     assert not learned.added and not (allowed.wiki.root / PAGE).exists()
-    review.keep(allowed, learned.proposals[0])
+    inbox.keep(allowed, learned.proposals[0])
     assert "basis: derived" in text(allowed, PAGE)
 
 
@@ -171,7 +174,7 @@ def test_improve_reviews_finished_sessions_once(allowed, server):
 def test_sources_are_distilled_once(allowed, server):
     sources = {"README.md": "A shop.", "docs/money.md": f"{PROMPT}, because floats drifted."}
     assert distilling.distil(allowed, sources).added == [PAGE]
-    assert reading.show(allowed, PAGE).page.fields["refs"] == ["docs/money.md"]
+    assert reader.show(allowed, PAGE).page.fields["refs"] == ["docs/money.md"]
     distilling.distil(allowed, sources | {"README.md": "A web shop."})
     assert "money.md" not in server.data["source"]
     distilling.distil(allowed, sources)

@@ -2,10 +2,10 @@ import pytest
 
 from lorewell.client import wire
 from lorewell.llm import consent, consolidating, queue
-from lorewell.memory import switches
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.admin import switches
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
 from lorewell.service.jobs.llm import JOBS
 from lorewell_indexer.errors import Invalid
 from support import eventually

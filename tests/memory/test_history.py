@@ -2,8 +2,11 @@ import os
 
 import pytest
 
-from lorewell.memory import editing, history, moving, reading, retiring, setup, undoing, writing
-from lorewell.memory.core import Memory
+from lorewell.memory.admin import wikis
+from lorewell.memory.changes import history, reversal
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import additions, page_moves, removal, updates
+from lorewell.memory.search import reader
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from support import git, repository, tree, write
 
@@ -14,8 +17,8 @@ def summaries(memory, ref=""):
 
 def test_each_operation_is_one_commit_with_its_actor_and_reason(memory):
     agent = memory.acting(kind="agent", name="codex")
-    page = writing.add(agent, "T", "one", reason="learned it")
-    editing.edit(memory, "T", body="two")
+    page = additions.add(agent, "T", "one", reason="learned it")
+    updates.edit(memory, "T", body="two")
     edited, added = history.history(memory, "T")
     assert (added.actor, added.reason, added.kind) == ("codex", "learned it", "agent")
     (file,) = history.files_changed(memory, edited.id)
@@ -26,28 +29,28 @@ def test_each_operation_is_one_commit_with_its_actor_and_reason(memory):
 
 
 def test_a_hand_edit_is_committed_first_as_its_own_change(memory):
-    page = writing.add(memory, "T", "one")
+    page = additions.add(memory, "T", "one")
     with (memory.wiki.root / page.path).open("a") as file:
         file.write("by hand\n")
-    editing.edit(memory, "T", body="replaced")
+    updates.edit(memory, "T", body="replaced")
     assert [change.kind for change in history.history(memory, "T")] == [
         "person",
         "outside",
         "person",
     ]
-    undoing.undo(memory)
-    assert reading.read(memory, "T").body == "one\nby hand\n"
+    reversal.undo(memory)
+    assert reader.read(memory, "T").body == "one\nby hand\n"
 
 
 def test_undo_walks_back_through_a_persons_changes_only(memory):
     start = tree(memory.wiki.root)
-    writing.add(memory, "T", "one", scope="global")
-    editing.edit(memory, "T", append="two")
-    retiring.archive(memory, ["T"])
-    retiring.restore(memory, ["T"])
-    retiring.delete(memory, ["T"])
-    theirs = writing.add(memory.acting(kind="agent"), "Theirs", "x", scope="global")
-    assert [undoing.undo(memory).summary.split()[0] for _ in range(5)] == [
+    additions.add(memory, "T", "one", scope="global")
+    updates.edit(memory, "T", append="two")
+    removal.archive(memory, ["T"])
+    removal.restore(memory, ["T"])
+    removal.delete(memory, ["T"])
+    theirs = additions.add(memory.acting(kind="agent"), "Theirs", "x", scope="global")
+    assert [reversal.undo(memory).summary.split()[0] for _ in range(5)] == [
         "Delete",
         "Restore",
         "Archive",
@@ -56,40 +59,40 @@ def test_undo_walks_back_through_a_persons_changes_only(memory):
     ]
     assert tree(memory.wiki.root).keys() == {*start, theirs.path}
     with pytest.raises(NotFound):
-        undoing.undo(memory)
+        reversal.undo(memory)
 
 
 def test_undo_keeps_later_work_or_refuses(memory):
-    writing.add(memory, "T", "one\n\n\n\ntwo\n")
+    additions.add(memory, "T", "one\n\n\n\ntwo\n")
     added = memory.last_change
-    editing.edit(memory, "T", body="ONE\n\n\n\ntwo\n")
+    updates.edit(memory, "T", body="ONE\n\n\n\ntwo\n")
     first = memory.last_change
-    editing.edit(memory, "T", append="three")
+    updates.edit(memory, "T", append="three")
     with pytest.raises(Conflict, match="would be lost"):
-        undoing.undo(memory, added)
-    undoing.undo(memory, first)
-    assert reading.read(memory, "T").body == "one\n\n\n\ntwo\nthree\n"
+        reversal.undo(memory, added)
+    reversal.undo(memory, first)
+    assert reader.read(memory, "T").body == "one\n\n\n\ntwo\nthree\n"
     with pytest.raises(Invalid, match="already undone"):
-        undoing.undo(memory, first)
+        reversal.undo(memory, first)
 
 
 def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
-    writing.add(memory, "T", "old")
-    retiring.delete(memory, ["T"])
+    additions.add(memory, "T", "old")
+    removal.delete(memory, ["T"])
     deleted = memory.last_change
-    writing.add(memory, "T", "new")
+    additions.add(memory, "T", "new")
     with pytest.raises(Conflict):
-        undoing.undo(memory, deleted)
+        reversal.undo(memory, deleted)
 
 
 def test_undoing_a_move_takes_later_edits_and_links_along(memory):
     write(memory.wiki.root, {"old.md": "one\n", "i.md": "[[old]]\n"})
-    moving.move(memory, ["old"], "new")
+    page_moves.move(memory, ["old"], "new")
     moved = memory.last_change
     write(
         memory.wiki.root, {"new.md": "one\ntwo\n", "j.md": "[[new]]", "i.md": "[[new]]\n[[new]]\n"}
     )
-    undoing.undo(memory, moved)
+    reversal.undo(memory, moved)
     files = tree(memory.wiki.root)
     assert [files.get(f"{name}.md") for name in ("old", "new", "i", "j")] == [
         *(b"one\ntwo\n", None, b"[[old]]\n[[old]]\n", b"[[old]]")
@@ -97,18 +100,18 @@ def test_undoing_a_move_takes_later_edits_and_links_along(memory):
 
 
 def test_undoing_a_projects_first_page_leaves_the_project_for_the_rest(memory):
-    writing.add(memory, "First", "x")
+    additions.add(memory, "First", "x")
     first = memory.last_change
-    writing.add(memory, "Second", "x")
-    undoing.undo(memory, first)
+    additions.add(memory, "Second", "x")
+    reversal.undo(memory, first)
     assert memory.project.project == "shop"
 
 
 def test_a_git_failure_fails_no_save_and_is_caught_up(memory, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("PATH", "")
-        writing.add(memory, "A", "x")
-        editing.edit(memory, "A", append="y")
+        additions.add(memory, "A", "x")
+        updates.edit(memory, "A", append="y")
     assert len(memory.wiki.store.queued()) == 2
     assert summaries(memory)[:2] == ["Edit projects/shop/notes/a.md", "Add A"]
 
@@ -117,7 +120,7 @@ def test_locks_left_by_a_killed_git_do_not_stop_commits(memory):
     for name in ("index.lock", "refs/heads/main.lock", "HEAD.lock"):
         (lock := memory.wiki.root / ".git" / name).touch()
         os.utime(lock, (0, 0))
-    writing.add(memory, "A", "x")
+    additions.add(memory, "A", "x")
     assert git(memory.wiki.root, "log", "-1", "--format=%s") == "Add A\n"
 
 
@@ -132,32 +135,32 @@ def test_the_users_git_setup_cannot_break_it(memory, home, monkeypatch):
         write(root, {f".git/hooks/{hook}": "#!/bin/sh\nexit 1\n"})
         (root / ".git/hooks" / hook).chmod(0o755)
     monkeypatch.setenv("GIT_INDEX_FILE", "/nowhere/index")
-    page = writing.add(memory, "A", "x\n")
+    page = additions.add(memory, "A", "x\n")
     before = tree(root)
-    retiring.delete(memory, [page.path])
-    undoing.undo(memory)
+    removal.delete(memory, [page.path])
+    reversal.undo(memory)
     assert tree(root) == before
 
 
 def test_an_adopted_folder_gains_no_file_and_keeps_its_history_when_moved(memory, home):
     vault = repository(home / "vault")
     write(vault, {"a.md": "one\n"})
-    wiki, created = setup.init(vault, home / ".lorewell")
+    wiki, created = wikis.init(vault, home / ".lorewell")
     adopted = Memory(wiki, memory.caller)
-    editing.edit(adopted, "a", append="two")
+    updates.edit(adopted, "a", append="two")
     assert (created, list(tree(vault))) == (False, ["a.md"])
     assert git(vault, "log", "--format=%s") == "Start\n"
     vault.rename(home / "moved")
-    moved = Memory(setup.init(home / "moved", home / ".lorewell", vault)[0], memory.caller)
-    undoing.undo(moved)
+    moved = Memory(wikis.init(home / "moved", home / ".lorewell", vault)[0], memory.caller)
+    reversal.undo(moved)
     assert tree(home / "moved") == {"a.md": b"one\n"}
 
 
 def test_a_session_page_stays_out_of_git_and_deleting_it_archives_it(memory):
-    page = writing.add(memory, "Monday", "a private prompt", fields={"type": "session"})
-    assert retiring.delete(memory, [page.path]) == {page.path: f"_archive/{page.path}"}
-    undoing.undo(memory)
-    assert reading.read(memory, page.path).body == "a private prompt\n"
+    page = additions.add(memory, "Monday", "a private prompt", fields={"type": "session"})
+    assert removal.delete(memory, [page.path]) == {page.path: f"_archive/{page.path}"}
+    reversal.undo(memory)
+    assert reader.read(memory, page.path).body == "a private prompt\n"
     logged = git(memory.wiki.root, "log", "-p").lower()
     assert "private prompt" not in logged and "projects/shop/sessions" not in logged
     assert summaries(memory)[1] == f"Delete {page.path}"

@@ -4,7 +4,9 @@ from urllib.parse import quote
 
 import pytest
 
-from lorewell.memory import history, moving, reading, undoing, writing
+from lorewell.memory.changes import history, reversal
+from lorewell.memory.pages import additions, page_moves
+from lorewell.memory.search import reader
 from lorewell_indexer.errors import Conflict, Invalid
 from support import tree, write
 from support.links import assert_same_targets, link_targets
@@ -19,7 +21,7 @@ def test_a_folder_move_rewrites_each_link_in_its_own_style(memory):
     links = '[x](docs/a.md) [[docs/a#Setup]] [[a|label]] ![[pic.png]] [y](./docs/a.md#x "t")'
     links += " `[[docs/a]]`"
     write(memory.wiki.root, {"i.md": links, "docs/a.md": "[up](../i.md)", "docs/pic.png": "\x89"})
-    moving.move(memory, ["docs"], "all/guide")
+    page_moves.move(memory, ["docs"], "all/guide")
     assert texts(memory) == {
         "i.md": links.replace("docs/", "all/guide/", 3),
         "all/guide/a.md": "[up](../../i.md)",
@@ -32,7 +34,7 @@ def test_a_rename_reaches_headers_and_encodes_what_it_must(memory):
         "\ufeff---\r\nup: '[[Old]]'\r\n---\r\n[[old#^b|x]] [a](Old.md) [b](<Old.md>) [[Alias]]\r\n"
     )
     write(memory.wiki.root, {"i.md": text, "Old.md": "---\naliases: [Alias]\n---\n"})
-    moving.move(memory, ["Old"], "It's new")
+    page_moves.move(memory, ["Old"], "It's new")
     assert texts(memory)["i.md"] == (
         "\ufeff---\r\nup: '[[It''s new]]'\r\n---\r\n"
         "[[It's new#^b|x]] [a](It's%20new.md) [b](<It's new.md>) [[Alias]]\r\n"
@@ -43,25 +45,25 @@ def test_a_page_moved_and_moved_back_has_its_links_as_they_were(memory):
     files = {"a/b/i.md": "[x](x.md) [y](../c/y.md#top) [z](sub/z.md)"}
     files |= dict.fromkeys(("a/b/x.md", "a/c/y.md", "a/b/sub/z.md"), "")
     write(memory.wiki.root, files)
-    moving.move(memory, ["a/b/i.md"], "far/away/i.md")
-    moving.move(memory, ["far/away/i.md"], "a/b/i.md")
+    page_moves.move(memory, ["a/b/i.md"], "far/away/i.md")
+    page_moves.move(memory, ["far/away/i.md"], "a/b/i.md")
     assert texts(memory) == files
 
 
 def test_a_move_does_not_steal_another_pages_links(memory):
     write(memory.wiki.root, {"a/i.md": "[[n]]", "b/n.md": "meant", "c/x.md": "other"})
-    moving.move(memory, ["c/x.md"], "a/n.md")
-    assert reading.show(memory, "a/i.md").links == ["b/n.md"]
+    page_moves.move(memory, ["c/x.md"], "a/n.md")
+    assert reader.show(memory, "a/i.md").links == ["b/n.md"]
 
 
 def test_a_dry_run_and_a_collision_change_nothing(memory):
     write(memory.wiki.root, {"a/x.md": "", "a/y.md": "", "b/Y.md": "", "i.md": "[[a/x]]"})
     before = tree(memory.wiki.root)
-    plan = moving.move(memory, ["a"], "c", dry_run=True)
+    plan = page_moves.move(memory, ["a"], "c", dry_run=True)
     assert plan.moves == {"a/x.md": "c/x.md", "a/y.md": "c/y.md"}
     assert [(r.path, r.old, r.new) for r in plan.rewrites] == [("i.md", "a/x", "c/x")]
     with pytest.raises(Conflict, match=r"b/Y\.md"):
-        moving.move(memory, ["a/x.md", "a/y.md"], "b")
+        page_moves.move(memory, ["a/x.md", "a/y.md"], "b")
     assert tree(memory.wiki.root) == before
 
 
@@ -73,17 +75,17 @@ def test_a_bad_destination_is_refused(memory, destination, tmp_path):
     (tmp_path / "outside").mkdir()
     (memory.wiki.root / "link").symlink_to(tmp_path / "outside")
     with pytest.raises(Invalid):
-        moving.move(memory, ["a"], destination)
+        page_moves.move(memory, ["a"], destination)
     assert texts(memory) == {"a/x.md": ""}
 
 
 def test_moving_between_scopes_keeps_the_history(memory):
-    page = writing.add(memory, "Cents", "x", fields={"type": "rule"})
-    assert moving.move(memory, [page.id], scope="global").moves == {
+    page = additions.add(memory, "Cents", "x", fields={"type": "rule"})
+    assert page_moves.move(memory, [page.id], scope="global").moves == {
         page.path: "global/rules/cents.md"
     }
-    moving.move(memory, [page.id], project="api")
-    assert reading.read(memory, page.id).path == "projects/api/rules/cents.md"
+    page_moves.move(memory, [page.id], project="api")
+    assert reader.read(memory, page.id).path == "projects/api/rules/cents.md"
     assert [change.summary.split()[0] for change in history.history(memory, page.id)] == [
         "Move",
         "Move",
@@ -131,20 +133,20 @@ def test_any_moves_keep_each_links_target_and_undo_restores_every_byte(memory, s
         if "/" in source and rng.random() < 0.4:
             source, destination = source.rpartition("/")[0], rng.choice(FOLDERS[1:])
         try:
-            moves = moving.move(memory, [source], destination).moves
+            moves = page_moves.move(memory, [source], destination).moves
         except (Conflict, Invalid):
             moves = {}
         assert_same_targets(targets, link_targets(memory), moves)
         trees += [before] if moves else []
         assert moves or tree(memory.wiki.root) == before
     for before in reversed(trees):
-        undoing.undo(memory)
+        reversal.undo(memory)
         assert tree(memory.wiki.root) == before
 
 
 def test_moving_away_and_back_restores_every_spelling(memory):
     write(memory.wiki.root, {"a/Page.md": "[x](../a/i.md)", "a/i.md": "[[page]] [y](../a/Page.md)"})
     before = tree(memory.wiki.root)
-    moving.move(memory, ["a/Page.md"], "b/c/other.md")
-    moving.move(memory, ["b/c/other.md"], "a/Page.md")
+    page_moves.move(memory, ["a/Page.md"], "b/c/other.md")
+    page_moves.move(memory, ["b/c/other.md"], "a/Page.md")
     assert tree(memory.wiki.root) == before

@@ -1,7 +1,8 @@
 import pytest
 
-from lorewell.memory import editing, reading, writing
-from lorewell.memory.redaction import Redactor
+from lorewell.memory.pages import additions, updates
+from lorewell.memory.search import reader
+from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.errors import Invalid
 from support import git, write
 
@@ -72,8 +73,8 @@ def test_nothing_secret_reaches_a_file_the_index_or_git(memory, home):
     secret = "ghp_" + TAIL
     agent = memory.acting(kind="agent")
     fields = {"description": secret, "tags": [secret]}
-    page = writing.add(agent, f"Use {secret}", secret, fields=fields, reason=secret)
-    editing.edit(agent, page.path, append=secret, fields={"password": "hunter2hunter2"})
+    page = additions.add(agent, f"Use {secret}", secret, fields=fields, reason=secret)
+    updates.edit(agent, page.path, append=secret, fields={"password": "hunter2hunter2"})
     stored = b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
     stored += git(memory.wiki.root, "log", "-p").encode()
     assert TAIL.lower().encode() not in stored.lower() and b"hunter2" not in stored
@@ -83,9 +84,9 @@ def test_nothing_secret_reaches_a_file_the_index_or_git(memory, home):
 def test_custom_patterns_the_allow_list_and_opting_out(memory):
     home, token = memory.wiki.home, "ghp_" + TAIL
     write(home, {"config.toml": "[redaction]\npatterns = ['ACME-\\d+']\nallow = ['^ghp_a1B2']"})
-    writing.add(memory.acting(), "A", f"ACME-42 {token}")
-    assert reading.read(memory, "A").body == f"[REDACTED:custom] {token}\n"
-    editing.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
+    additions.add(memory.acting(), "A", f"ACME-42 {token}")
+    assert reader.read(memory, "A").body == f"[REDACTED:custom] {token}\n"
+    updates.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
     assert memory.acting().redact("ACME-42\x1b[0m") == "ACME-42"
     write(home, {"config.toml": "[redaction]\npatterns = ['(']"})
     with pytest.raises(Invalid, match="regular expression"):

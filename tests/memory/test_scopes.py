@@ -1,8 +1,12 @@
 import pytest
 
-from lorewell.memory import belonging, finding, projects, reading, undoing, writing
-from lorewell.memory.identity import normalise_remote
-from lorewell.memory.reach import Reach
+from lorewell.memory.admin import projects
+from lorewell.memory.changes import reversal
+from lorewell.memory.core import project_match
+from lorewell.memory.core.identity import normalise_remote
+from lorewell.memory.pages import additions
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Conflict
 from support import git, repository, tree, write
 
@@ -10,12 +14,12 @@ from support import git, repository, tree, write
 def project_of(memory, folder):
     """The project that a page written from this folder lands in."""
     folder.mkdir(parents=True, exist_ok=True)
-    title = f"Page {finding.count_pages(memory, Reach(all=True))}"
-    return writing.add(memory.acting(cwd=str(folder)), title, "x").path.rsplit("/", 2)[0]
+    title = f"Page {queries.count_pages(memory, Reach(all=True))}"
+    return additions.add(memory.acting(cwd=str(folder)), title, "x").path.rsplit("/", 2)[0]
 
 
 def listed(memory, **reach):
-    return sorted(entry.title for entry in finding.list_pages(memory, Reach(**reach)))
+    return sorted(entry.title for entry in queries.list_pages(memory, Reach(**reach)))
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,7 @@ def test_namesakes_do_not_share_a_project(memory, repo, home):
 
 
 def test_a_project_made_by_name_is_taken_up_by_its_repository(memory, repo, home):
-    writing.add(memory.acting(cwd=str(home)), "By name", "x", project="Shop")
+    additions.add(memory.acting(cwd=str(home)), "By name", "x", project="Shop")
     assert listed(memory) == ["By name"]
     assert project_of(memory, repo) == "projects/shop"
     assert memory.scopes.project("shop").fields["remotes"] == ["example.com/acme/shop"]
@@ -78,7 +82,7 @@ def test_a_marker_cannot_claim_another_remotes_project_unapproved(memory, repo, 
     write(clone, {".lorewell.toml": '\ufeffproject = "shop"\r\npersona = "ops"\r\n'})
     there = memory.acting(cwd=str(clone))
     assert (there.project, there.persona, listed(there)) == (None, "", [])
-    belonging.approve_claims(there.identity, there.scopes, there.wiki.state)
+    project_match.approve_claims(there.identity, there.scopes, there.wiki.state)
     there = there.acting()
     assert (there.project.project, there.persona) == ("shop", "ops")
 
@@ -90,9 +94,9 @@ def test_a_marker_names_a_new_project(memory, repo):
 
 
 def test_what_a_listing_reaches(memory):
-    writing.add(memory, "mine", "x")
-    writing.add(memory, "theirs", "x", project="other")
-    writing.add(memory.acting(persona="ops"), "private", "x")
+    additions.add(memory, "mine", "x")
+    additions.add(memory, "theirs", "x", project="other")
+    additions.add(memory.acting(persona="ops"), "private", "x")
     lapsed = "---\nexpires: 2001-01-01\nstatus: superseded\n---\n"
     files = {
         "global/shared.md": "",
@@ -112,7 +116,7 @@ def test_what_a_listing_reaches(memory):
 
 def test_a_workspace_is_searched_together(memory):
     for name in ("web", "api", "other"):
-        writing.add(memory, name, "x", project=name)
+        additions.add(memory, name, "x", project=name)
     projects.set_workspace(memory, "Acme", ["web", "api"])
     assert listed(memory, workspace="acme") == ["api", "web"]
     assert [(p.name, p.workspace, p.pages) for p in projects.list_projects(memory)] == [
@@ -123,9 +127,9 @@ def test_a_workspace_is_searched_together(memory):
 
 
 def test_renaming_a_project_keeps_its_links_notes_and_repository(memory):
-    writing.add(memory, "Cents", "x")
-    writing.add(memory.acting(persona="ops"), "Private", "x")
-    writing.add(
+    additions.add(memory, "Cents", "x")
+    additions.add(memory.acting(persona="ops"), "Private", "x")
+    additions.add(
         memory,
         "Index",
         "[[shop:notes/cents]] [x](../../projects/shop/notes/cents.md)",
@@ -134,19 +138,19 @@ def test_renaming_a_project_keeps_its_links_notes_and_repository(memory):
     before = tree(memory.wiki.root)
     projects.rename_project(memory, "shop", "Store")
     assert (
-        reading.read(memory, "Index").body
+        reader.read(memory, "Index").body
         == "[[store:notes/cents]] [x](../../projects/store/notes/cents.md)\n"
     )
     assert "personas/ops/projects/store/notes/private.md" in tree(memory.wiki.root)
     assert memory.project.project == memory.scopes.project("shop").project == "store"
-    undoing.undo(memory)
+    reversal.undo(memory)
     assert tree(memory.wiki.root) == before
 
 
 def test_merging_projects_loses_no_page_remote_or_guidance(memory):
-    writing.add(memory, "Setup", "of shop")
-    writing.add(memory, "Setup", "of store", project="store")
-    writing.add(memory, "Index", "[[shop:setup]]", scope="global")
+    additions.add(memory, "Setup", "of shop")
+    additions.add(memory, "Setup", "of store", project="store")
+    additions.add(memory, "Index", "[[shop:setup]]", scope="global")
     with (memory.wiki.root / "projects/shop/_project.md").open("a") as file:
         file.write("Use pnpm.\n")
     with pytest.raises(Conflict, match="Merge"):
@@ -154,7 +158,7 @@ def test_merging_projects_loses_no_page_remote_or_guidance(memory):
     before = tree(memory.wiki.root)
     projects.merge_projects(memory, "shop", "store")
     assert (memory.project.project, listed(memory)) == ("store", ["Index", "Setup", "Setup"])
-    assert reading.read(memory, reading.show(memory, "Index").links[0]).body == "of shop\n"
-    assert reading.read(memory, "projects/store/_project.md").body == "Use pnpm.\n"
-    undoing.undo(memory)
+    assert reader.read(memory, reader.show(memory, "Index").links[0]).body == "of shop\n"
+    assert reader.read(memory, "projects/store/_project.md").body == "Use pnpm.\n"
+    reversal.undo(memory)
     assert tree(memory.wiki.root) == before

@@ -8,19 +8,21 @@ import sys
 
 import pytest
 
-from lorewell.memory import editing, finding, history, reading, writing
-from lorewell.memory.core import Memory
-from lorewell.memory.undoing import undo
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.changes import history
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.pages import additions, updates
+from lorewell.memory.search import queries, reader
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki import store
 from support import git, tree, write
 
 PRELUDE = """
 import os, signal, subprocess, sys
-from lorewell.memory import editing, moving, writing
-from lorewell.memory.core import Memory
-from lorewell.memory.setup import local_caller, open_wiki
+from lorewell.memory.pages import additions, page_moves, updates
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell_indexer.errors import Conflict
 memory = Memory(open_wiki(), local_caller())
 memory.wiki.refresh()
@@ -28,13 +30,13 @@ memory.wiki.refresh()
 RACER = """
 me = sys.argv[1]
 try:
-    writing.add(memory, "Same", me)
+    additions.add(memory, "Same", me)
     print("won")
 except Conflict:
     pass
 for number in range(5):
-    writing.add(memory, "笔记" + "甲乙丙丁戊己庚辛"[int(me)] + "一二三四五"[number], "x")
-    editing.edit(memory, "Log", append=f"line {me} {number}")
+    additions.add(memory, "笔记" + "甲乙丙丁戊己庚辛"[int(me)] + "一二三四五"[number], "x")
+    updates.edit(memory, "Log", append=f"line {me} {number}")
 """
 # Each line of input is a step to die at. A fork for each spares the imports.
 VICTIM = """
@@ -61,19 +63,20 @@ def python(script, *arguments):
 
 
 def test_eight_processes_that_add_and_append_lose_nothing(memory):
-    writing.add(memory, "Log", "")
+    additions.add(memory, "Log", "")
     racers = [python(PRELUDE + RACER, str(number)) for number in range(8)]
     outputs = [racer.communicate(timeout=300)[0] for racer in racers]
     assert [racer.returncode for racer in racers] == [0] * 8
     assert sorted(outputs) == [""] * 7 + ["won\n"]
-    assert len(set(reading.read(memory, "Log").body.splitlines())) == 40
-    assert finding.count_pages(memory) == 42
+    assert len(set(reader.read(memory, "Log").body.splitlines())) == 40
+    assert queries.count_pages(memory) == 42
     assert len(history.history(memory, limit=200)) == 83
     assert git(memory.wiki.root, "status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize(
-    "operation", ["editing.edit(memory, 'i', append='more')", "moving.move(memory, ['a'], 'b/c')"]
+    "operation",
+    ["updates.edit(memory, 'i', append='more')", "page_moves.move(memory, ['a'], 'b/c')"],
 )
 def test_after_a_kill_at_any_step_the_operation_is_whole_or_absent(memory, operation):
     root = memory.wiki.root
@@ -102,7 +105,7 @@ def test_after_a_kill_at_any_step_the_operation_is_whole_or_absent(memory, opera
 @pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS, errno.EACCES])
 @pytest.mark.parametrize("failing", [1, 2, 3])
 def test_a_full_or_read_only_disk_leaves_the_old_pages(memory, monkeypatch, number, failing):
-    writing.add(memory, "Old", "x")
+    additions.add(memory, "Old", "x")
     before, real, calls = tree(memory.wiki.root), store._write, []
 
     def failing_write(file, data, flush=True):
@@ -113,19 +116,19 @@ def test_a_full_or_read_only_disk_leaves_the_old_pages(memory, monkeypatch, numb
 
     monkeypatch.setattr(store, "_write", failing_write)
     with pytest.raises(LorewellError, match=f"Nothing was saved: {os.strerror(number)}"):
-        writing.add(memory, "New", "y", supersedes=["Old"])
+        additions.add(memory, "New", "y", supersedes=["Old"])
     assert tree(memory.wiki.root) == before
-    assert editing.edit(memory, "Old", append="works again").changed
+    assert updates.edit(memory, "Old", append="works again").changed
 
 
 def test_a_write_that_the_system_cuts_short_leaves_the_old_page(memory):
-    writing.add(memory, "Old", "x")
+    additions.add(memory, "Old", "x")
     before = tree(memory.wiki.root)
     script = """
 import resource
 resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 try:
-    editing.edit(memory, "Old", body="word " * 100_000)
+    updates.edit(memory, "Old", body="word " * 100_000)
 except Exception as error:
     print(error)
 """

@@ -8,9 +8,9 @@ import typer.main
 from lorewell.cli.application import build_app
 from lorewell.mcp.compat import tool_set
 from lorewell.mcp.tools import TOOLS
-from lorewell.memory.caller import Caller
-from lorewell.memory.config import Config
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.settings.config import Config
 from lorewell.web import app as web
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import Settings

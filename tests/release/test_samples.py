@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from lorewell import __version__
-from lorewell.memory import tokens
-from lorewell.memory.setup import open_wiki
+from lorewell.memory.admin import tokens
+from lorewell.memory.admin.wikis import open_wiki
 from support import run, run_json, tree
 
 SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.tar.gz"))

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorewell.client import locations, wire
-from lorewell.memory import reading, writing
+from lorewell.memory.pages import additions
+from lorewell.memory.search import reader
 from lorewell.service.door import running_pid
 from support import BIN, eventually, hang, run, run_json, write
 from support.relay import Relay
@@ -111,7 +112,7 @@ def test_an_open_connection_sees_a_save_and_survives_a_restart(memory):
 
 
 def test_two_servers_and_a_command_save_at_once(memory, monkeypatch):
-    writing.add(memory, "Log", "")
+    additions.add(memory, "Log", "")
     through_service = Relay()
     monkeypatch.setenv("LOREWELL_SERVICE", "off")
 
@@ -125,11 +126,11 @@ def test_two_servers_and_a_command_save_at_once(memory, monkeypatch):
         run("edit", "Log", "--append", "c")
         for job in jobs:
             job.result()
-    assert len(set(reading.read(memory, "Log").body.splitlines())) == 41
+    assert len(set(reader.read(memory, "Log").body.splitlines())) == 41
 
 
 def test_nothing_depends_on_who_started_it(memory, home, model_dir):
-    writing.add(memory, "Mine", "apple")
+    additions.add(memory, "Mine", "apple")
     run("--keyword-only", "--persona", "ops", "search", "x", cwd=home)
     eventually(lambda: wire.ask(locations.wiki(), {"kind": "status"}, 5, 5))
     found = run_json("search", "apple")
@@ -145,7 +146,7 @@ def test_a_deep_home_still_works(wiki, monkeypatch, home):
 
 
 def test_where_it_cannot_start_everything_still_works(memory, repo):
-    writing.add(memory, "Cents", "Use cents.")
+    additions.add(memory, "Cents", "Use cents.")
     (memory.wiki.home / "run").touch()
     assert len(run_json("search", "cents")["hits"]) == 1
     with Relay() as relay:
@@ -154,7 +155,7 @@ def test_where_it_cannot_start_everything_still_works(memory, repo):
 
 
 def test_a_hung_service_holds_nobody_up_and_can_be_stopped(memory, repo):
-    writing.add(memory, "Cents", "Use cents.")
+    additions.add(memory, "Cents", "Use cents.")
     hang(started())
     eventually(lambda: "Use cents." in start_hook(repo))
     assert len(run_json("search", "cents")["hits"]) == 1
@@ -163,7 +164,7 @@ def test_a_hung_service_holds_nobody_up_and_can_be_stopped(memory, repo):
 
 
 def test_it_outlives_the_loss_of_its_caches(memory):
-    writing.add(memory, "Cents", "Use cents.")
+    additions.add(memory, "Cents", "Use cents.")
     first = started()
     shutil.rmtree(memory.wiki.home / "cache", ignore_errors=True)
     assert len(run_json("search", "cents")["hits"]) == 1
@@ -177,7 +178,7 @@ def test_an_outside_edit_is_committed_once_it_settles(memory):
 
 
 def test_a_repository_cannot_plant_a_module(memory, repo):
-    writing.add(memory, "Cents", "Use cents.")
+    additions.add(memory, "Cents", "Use cents.")
     write(repo, {"lorewell/__init__.py": "open('ran', 'w')", "json.py": "open('ran', 'w')"})
     eventually(lambda: "Use cents." in start_hook(repo))
     assert not (repo / "ran").exists()

@@ -6,18 +6,12 @@ import re
 import pytest
 
 from lorewell.mcp.tools import tools_named
-from lorewell.memory import (
-    editing,
-    handoffs,
-    messages,
-    moving,
-    retiring,
-    review,
-    sessions,
-    tokens,
-    writing,
-)
-from lorewell.memory.history import history
+from lorewell.memory.admin import tokens
+from lorewell.memory.changes import inbox
+from lorewell.memory.changes.history import history
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.pages import additions, page_moves, removal, updates
+from lorewell.memory.sessions import session_store
 from lorewell.web.api.routes import ENDPOINTS
 from lorewell.web.app import build_app
 from lorewell.web.guard import PUBLIC_PATHS
@@ -35,13 +29,15 @@ def names(memory):
     """Fills the wiki, and gives what an outsider might try as a page's or a change's name."""
     owner = memory.acting(cwd="", name="owner", project="vault")
     link = "See [[open-page]]."
-    writing.add(owner, "Open page", "About prices. See [[the-alias]].", project="shop")
+    additions.add(owner, "Open page", "About prices. See [[the-alias]].", project="shop")
     pages = [
-        writing.add(owner, "Zebra plan", f"zebra prices. {link}", fields={"aliases": "the-alias"}),
-        writing.add(owner, "Zebra rule", f"zebra prices. {link}", scope="global"),
-        writing.add(owner, "Zebra past", "zebra prices"),
-        writing.add(owner, "Zebra gone", "zebra prices"),
-        writing.add(
+        additions.add(
+            owner, "Zebra plan", f"zebra prices. {link}", fields={"aliases": "the-alias"}
+        ),
+        additions.add(owner, "Zebra rule", f"zebra prices. {link}", scope="global"),
+        additions.add(owner, "Zebra past", "zebra prices"),
+        additions.add(owner, "Zebra gone", "zebra prices"),
+        additions.add(
             owner.acting(persona="me"),
             "Zebra diary",
             "zebra prices",
@@ -49,18 +45,18 @@ def names(memory):
             scope="persona",
         ),
     ]
-    moved = writing.add(owner, "Moved page", "zebra prices, once")
-    editing.edit(owner, moved.path, body="Harmless now")
-    moving.move(owner, [moved.path], project="shop")
-    retiring.archive(owner, [pages[2].path])
-    retiring.delete(owner, [pages[3].path])
-    editing.edit(owner, "global/_global.md", append="zebra guidance")
+    moved = additions.add(owner, "Moved page", "zebra prices, once")
+    updates.edit(owner, moved.path, body="Harmless now")
+    page_moves.move(owner, [moved.path], project="shop")
+    removal.archive(owner, [pages[2].path])
+    removal.delete(owner, [pages[3].path])
+    updates.edit(owner, "global/_global.md", append="zebra guidance")
     write(memory.wiki.root, {"zebra-unfiled.md": f"zebra prices. {link}"})
     left = handoffs.begin(owner, "zebra handoff", shared=True)
     sent = messages.send(owner, "vault", "zebra message")
     with owner.change("Conflict") as draft:
         owner.proposer.file_conflict(draft, HIDDEN, "zebra version", "zebra reason")
-    ids = [page.id for page in pages] + [left.id, sent.id, review.list_proposals(owner)[0].id]
+    ids = [page.id for page in pages] + [left.id, sent.id, inbox.list_proposals(owner)[0].id]
     ids += [change.id for change in history(memory)]
     return [
         *ids,
@@ -192,7 +188,7 @@ def test_nor_through_hook_events(served, wiki, names, headers):
         assert answer.status_code == 200 and not leaks(answer.text)
     served.hosted.close()
     assert hidden_files(wiki) == before
-    assert len(sessions.database(served.owner).rows("SELECT * FROM events")) == (
+    assert len(session_store.database(served.owner).rows("SELECT * FROM events")) == (
         "shop" in headers.values()
     )
 

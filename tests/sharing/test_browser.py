@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lorewell.memory import editing, writing
+from lorewell.memory.pages import additions, updates
 from support import write
 
 pytestmark = pytest.mark.browser
@@ -65,7 +65,7 @@ def browser():
 def pages(memory):
     about = {"type": "decision", "description": "Never store or add prices as floats"}
     about |= {"tags": ["checkout", "money"], "files": ["src/pricing/**"], "pinned": "true"}
-    writing.add(memory, "Prices are integer cents", CENTS, fields=about | {"basis": "human"})
+    additions.add(memory, "Prices are integer cents", CENTS, fields=about | {"basis": "human"})
     for title, kind, body, project in (
         (
             "Coupon rounding",
@@ -77,9 +77,9 @@ def pages(memory):
         ("Drafts need a date", "rule", "The feed skips a post that has none.", "blog"),
     ):
         fields = {"type": kind, "description": body.partition(": [[")[0]}
-        writing.add(memory, title, body, fields=fields, project=project)
-    writing.add(memory, "Prefer small commits", "One change each.", scope="global")
-    editing.edit(memory, "projects/shop/_project.md", append="Run `make test` before each commit.")
+        additions.add(memory, title, body, fields=fields, project=project)
+    additions.add(memory, "Prefer small commits", "One change each.", scope="global")
+    updates.edit(memory, "projects/shop/_project.md", append="Run `make test` before each commit.")
 
 
 @pytest.mark.parametrize(

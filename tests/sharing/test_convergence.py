@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from lorewell.memory import editing, moving, retiring, writing
-from lorewell.memory.syncing.transport import Unreachable
+from lorewell.memory.pages import additions, page_moves, removal, updates
+from lorewell.memory.sync.transport import Unreachable
 from lorewell_indexer.errors import LorewellError
 from support import git
 from support.machines import Machine, converge
@@ -44,11 +44,11 @@ class Crew:
 
     def add(self, machine, page, text):
         title, project = f"Page {self.random.randrange(8)}", self.random.choice(["shop", "blog"])
-        writing.add(machine.memory, title, f"{text}\nsecond\nthird", project=project)
+        additions.add(machine.memory, title, f"{text}\nsecond\nthird", project=project)
         self.written.add(text)
 
     def append(self, machine, page, text):
-        editing.edit(machine.memory, page, append=text, fields={"tags": [text[4:]]})
+        updates.edit(machine.memory, page, append=text, fields={"tags": [text[4:]]})
         self.written.add(text)
 
     def rewrite(self, machine, page, text):
@@ -61,17 +61,17 @@ class Crew:
         self.written.add(text)
 
     def move(self, machine, page, text):
-        moving.move(machine.memory, [page], f"global/moved-{self.random.randrange(4)}.md")
+        page_moves.move(machine.memory, [page], f"global/moved-{self.random.randrange(4)}.md")
 
     def drag(self, machine, page, text):
         (machine.root / page).rename(machine.root / f"global/dragged-{text[4:]}.md")
 
     def delete(self, machine, page, text):
         self.removed.update(TEXT.findall(machine.read(page)))
-        retiring.delete(machine.memory, [page])
+        removal.delete(machine.memory, [page])
 
     def archive(self, machine, page, text):
-        retiring.archive(machine.memory, [page])
+        removal.archive(machine.memory, [page])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

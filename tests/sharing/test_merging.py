@@ -2,9 +2,12 @@
 
 import pytest
 
-from lorewell.memory import editing, handoffs, moving, projects, retiring, review, writing
-from lorewell.memory.history import history
-from lorewell.memory.syncing.texts import merge_page
+from lorewell.memory.admin import projects
+from lorewell.memory.changes import inbox
+from lorewell.memory.changes.history import history
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages import additions, page_moves, removal, updates
+from lorewell.memory.sync.text_merge import merge_page
 from support import git, repository, write
 from support.machines import converge
 
@@ -68,9 +71,9 @@ def test_a_conflict_keeps_both_pages_and_the_inbox_settles_it(sharing):
     assert not any(b"<<<<" in data for data in a.files().values())
     assert a.memory.lookup.problems() == {} and a.memory.lookup.having(["id"], "p1") == [PATH]
     assert git(b.root, "status", "--porcelain") == ""
-    (proposal,) = review.list_proposals(a.memory)
+    (proposal,) = inbox.list_proposals(a.memory)
     assert (proposal.kind, proposal.conflicts) == ("conflict", [])
-    review.keep(a.memory, proposal.id)
+    inbox.keep(a.memory, proposal.id)
     assert converge(a, b) == []
     assert b.files().keys() == {PATH, "global/_global.md"}
     assert b.read(PATH) == changed(PAGE, "two", "from b")
@@ -83,7 +86,7 @@ def test_an_edit_and_a_new_link_follow_a_move(sharing, mover_first, by_hand):
     if by_hand:
         (a.root / PATH).rename(a.root / "global/scheme.md")
     else:
-        moving.move(a.memory, [PATH], "global/scheme.md")
+        page_moves.move(a.memory, [PATH], "global/scheme.md")
     b.replace(PATH, "two", "2")
     b.write({"global/index.md": "See [[plan]].\n"})
     assert converge(*((a, b) if mover_first else (b, a))) == []
@@ -94,15 +97,15 @@ def test_an_edit_and_a_new_link_follow_a_move(sharing, mover_first, by_hand):
 @pytest.mark.parametrize("deleter_first", [True, False])
 def test_an_edit_beats_a_delete(sharing, deleter_first):
     a, b = sharing({PATH: PAGE, "global/old.md": "Unwanted\n"})
-    retiring.delete(a.memory, [PATH, "global/old.md"])
-    editing.edit(b.memory, PATH, append="six")
+    removal.delete(a.memory, [PATH, "global/old.md"])
+    updates.edit(b.memory, PATH, append="six")
     converge(*((a, b) if deleter_first else (b, a)))
     assert "six" in a.read(PATH) and "global/old.md" not in a.files()
 
 
 def test_a_new_page_at_an_old_path_is_not_the_old_page(sharing):
     a, b = sharing({PATH: PAGE})
-    moving.move(a.memory, [PATH], "global/moved.md")
+    page_moves.move(a.memory, [PATH], "global/moved.md")
     a.write({PATH: changed(PAGE, "p1", "p2")})
     b.replace(PATH, "two", "2")
     assert converge(a, b) == []
@@ -111,8 +114,8 @@ def test_a_new_page_at_an_old_path_is_not_the_old_page(sharing):
 
 def test_pages_that_took_one_name_are_both_kept_unless_they_agree(pair):
     for machine, text in zip(pair, ("Use make", "Use just"), strict=True):
-        writing.add(machine.memory, "Build", text, scope="global")
-        writing.add(machine.memory, "Style", "Tabs", scope="global")
+        additions.add(machine.memory, "Build", text, scope="global")
+        additions.add(machine.memory, "Style", "Tabs", scope="global")
     pair[0].write({"Case.md": "upper\n"})
     pair[1].write({"case.md": "lower\n"})
     assert len(converge(*pair)) == 2
@@ -124,7 +127,7 @@ def test_pages_that_took_one_name_are_both_kept_unless_they_agree(pair):
 
 def add_in(machine, folder, remote, title):
     repo = repository(machine.folder / folder, remote)
-    writing.add(machine.within(repo), title, f"About {title}")
+    additions.add(machine.within(repo), title, f"About {title}")
     return repo
 
 
@@ -133,8 +136,8 @@ def test_one_repository_is_one_project_whatever_each_machine_called_it(pair):
     here = add_in(a, "src/shop", "git@example.com:acme/shop.git", "Alpha")
     there = add_in(b, "other/place", "https://example.com/acme/shop", "Beta")
     projects.rename_project(b.memory, "shop", "store")
-    editing.edit(a.memory, "projects/shop/_project.md", append="Run the tests.")
-    editing.edit(b.memory, "projects/store/_project.md", append="Use tabs.")
+    updates.edit(a.memory, "projects/shop/_project.md", append="Run the tests.")
+    updates.edit(b.memory, "projects/store/_project.md", append="Use tabs.")
     assert converge(a, b) == []
     assert [(p.name, p.pages) for p in projects.list_projects(a.memory)] == [("shop", 2)]
     assert a.within(here).project == b.within(there).project
@@ -155,7 +158,7 @@ def test_the_marked_parts_of_one_repository_stay_apart(pair):
         repo = repository(machine.folder / "mono", "git@example.com:acme/mono.git")
         for part in parts:
             write(repo, {f"{part}/.lorewell.toml": f'project = "{part}"\n'})
-            writing.add(machine.within(repo / part), f"By {machine.folder.name}", "Text")
+            additions.add(machine.within(repo / part), f"By {machine.folder.name}", "Text")
     assert converge(*pair) == []
     found = [(p.name, p.pages) for p in projects.list_projects(pair[0].memory)]
     assert found == [("back", 1), ("docs", 2), ("front", 1)]
@@ -171,10 +174,10 @@ def test_folders_do_not_tell_projects_apart(pair):
 
 def test_a_new_page_follows_its_renamed_project(pair):
     a, b = pair
-    writing.add(a.memory, "Alpha", "First", project="shop")
+    additions.add(a.memory, "Alpha", "First", project="shop")
     converge(a, b)
     projects.rename_project(a.memory, "shop", "store")
-    writing.add(b.memory, "Beta", "Second", project="shop")
+    additions.add(b.memory, "Beta", "Second", project="shop")
     converge(a, b)
     assert [(p.name, p.pages) for p in projects.list_projects(b.memory)] == [("store", 2)]
 
@@ -191,7 +194,7 @@ def test_a_handoff_claimed_on_two_machines_records_the_first_to_sync(pair):
 def test_change_ids_survive(pair):
     made = set()
     for machine, title in zip(pair, ("Alpha", "Beta"), strict=True):
-        writing.add(memory := machine.memory, title, "Text", scope="global")
+        additions.add(memory := machine.memory, title, "Text", scope="global")
         made.add(memory.last_change)
     converge(*pair)
     assert all(made < {change.id for change in history(machine.memory)} for machine in pair)

@@ -9,10 +9,12 @@ import pytest
 
 from lorewell.client import servers
 from lorewell.hosts.dialects import dialect_of, read_event
-from lorewell.memory import projects, sessions, writing
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.web.remote.screening import screened
+from lorewell.memory.admin import projects
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import additions
+from lorewell.memory.sessions import session_store
+from lorewell.server_client.screening import screened
 from support import eventually, repository, run, tree, write
 from support.relay import Relay
 from support.serving import Served
@@ -32,7 +34,7 @@ class Laptop:
     def hook(self, name, session="one", **fields):
         """The worker itself, so that no deadline cuts the test short."""
         payload = {"hook_event_name": name, "session_id": session, "cwd": str(self.repo), **fields}
-        worker = ("-m", "lorewell.web.remote_hook", "claude", "", os.urandom(4).hex())
+        worker = ("-m", "lorewell.server_client.hook_worker", "claude", "", os.urandom(4).hex())
         return run(*worker, program=sys.executable, input=json.dumps(payload)).stdout
 
     def spooled(self):
@@ -41,14 +43,14 @@ class Laptop:
 
 @pytest.fixture
 def laptop(served, memory, home, monkeypatch):
-    writing.add(
+    additions.add(
         memory, "Prices are cents", "Store prices as integer cents.", fields={"type": "rule"}
     )
     return Laptop(served, home, monkeypatch)
 
 
 def captured(wiki):
-    database = sessions.database(Memory(wiki, Caller()))
+    database = session_store.database(Memory(wiki, Caller()))
     return [text for (text,) in database.rows("SELECT text FROM events ORDER BY id")]
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from lorewell.memory import tokens
+from lorewell.memory.admin import tokens
 from lorewell.web.site.rendering import render_body
 from support import write
 from support.serving import Served

@@ -7,13 +7,13 @@ import threading
 
 import pytest
 
-from lorewell.memory import writing
-from lorewell.memory.caller import Caller
-from lorewell.memory.erasing import erase
-from lorewell.memory.syncing import landing
-from lorewell.memory.syncing.remote import attempts_of, set_remote, sync_state
-from lorewell.memory.syncing.running import clone, sync
-from lorewell.memory.syncing.transport import Transport, Unreachable
+from lorewell.memory.changes.erasure import erase
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.pages import additions
+from lorewell.memory.sync import working_tree
+from lorewell.memory.sync.exchange import clone, sync
+from lorewell.memory.sync.remote import attempts_of, set_remote, sync_state
+from lorewell.memory.sync.transport import Transport, Unreachable
 from lorewell.service.jobs.sync import sync_if_due
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.store import Store
@@ -107,7 +107,7 @@ def test_a_silent_remote_times_out_without_the_lock_or_its_password(memory):
 
         def write_meanwhile():
             held.append(listener.accept()[0])
-            held.append(writing.add(memory, "Meanwhile", "Text"))
+            held.append(additions.add(memory, "Meanwhile", "Text"))
 
         (writer := threading.Thread(target=write_meanwhile, daemon=True)).start()
         environment = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"]}
@@ -163,7 +163,7 @@ class Killed(BaseException):
 
 @pytest.mark.parametrize(
     ("owner", "step"),
-    [(Store, "apply"), (Store, "_install"), (Store, "_finish"), (landing, "_advance")],
+    [(Store, "apply"), (Store, "_install"), (Store, "_finish"), (working_tree, "_advance")],
 )
 def test_a_sync_that_dies_at_any_step_loses_nothing(sharing, monkeypatch, owner, step):
     a, b = sharing({"global/both.md": "one\n", "global/clash.md": "old\n"})
@@ -215,7 +215,7 @@ def test_an_erased_page_can_be_brought_back(sharing):
 
 def test_erasing_what_was_never_pushed_needs_no_flag(sharing, remote):
     a, _ = sharing({})
-    writing.add(a.memory, "Secret", SECRET, scope="global")
+    additions.add(a.memory, "Secret", SECRET, scope="global")
     erase(a.memory, "Secret")
     a.sync()
     assert SECRET not in objects_in(remote)
@@ -224,7 +224,7 @@ def test_erasing_what_was_never_pushed_needs_no_flag(sharing, remote):
 def test_the_background_job_backs_off(sharing, clock):
     a, _ = sharing({})
     a.wiki.clock, callers = clock, [Caller(environment=dict(os.environ))]
-    writing.add(a.memory, "Alpha", "Text", scope="global")
+    additions.add(a.memory, "Alpha", "Text", scope="global")
     tried = []
     with a.offline():
         for second in range(0, 240, 15):

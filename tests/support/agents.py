@@ -6,7 +6,8 @@ from pathlib import Path
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.mcp.tools import TOOLS
-from lorewell.memory import hook_runs, writing
+from lorewell.memory.pages import additions
+from lorewell.memory.settings import hook_log
 
 PAYLOADS = Path(__file__).parents[1] / "data/payloads"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -18,7 +19,7 @@ def recorded(host, name, **changes):
 
 
 def add(memory, title, body, scope="", project="", **fields):
-    return writing.add(memory.acting(), title, body, fields=fields, scope=scope, project=project)
+    return additions.add(memory.acting(), title, body, fields=fields, scope=scope, project=project)
 
 
 def call(memory, name, **arguments):
@@ -50,11 +51,11 @@ class Agent:
 
     def send(self, event, key=None, **fields):
         """What the model is told. No hook may have failed."""
-        before = hook_runs.recent_errors(self.memory.wiki.home)
+        before = hook_log.recent_errors(self.memory.wiki.home)
         answer = self.answer_to(event, key, **fields)
         if answer.afterwards:
             answer.afterwards()
-        assert hook_runs.recent_errors(self.memory.wiki.home) == before
+        assert hook_log.recent_errors(self.memory.wiki.home) == before
         if not answer.output:
             return ""
         return json.loads(answer.output)["hookSpecificOutput"]["additionalContext"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from lorewell.importers.importing import import_store
-from lorewell.memory import reading
+from lorewell.memory.search import reader
 
 DATA = Path(__file__).parents[1] / "data"
 SAMPLES = DATA / "samples"
@@ -15,11 +15,11 @@ def bring(memory, format, path=None, **options):
 
 
 def page(memory, ref):
-    return reading.read(memory, ref)
+    return reader.read(memory, ref)
 
 
 def links(memory, ref):
-    return reading.show(memory, ref).links
+    return reader.show(memory, ref).links
 
 
 def reasons(report):

@@ -1,4 +1,4 @@
-from lorewell.memory.moving import relinker_for
+from lorewell.memory.pages.page_moves import relinker_for
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.paths import is_page
 from support import tree

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from lorewell.llm import consent, destinations
-from lorewell.memory import settings
+from lorewell.memory.settings import config_edits
 from support.agents import Agent
 
 KEY = "plain-looking-credential"
@@ -38,7 +38,7 @@ def worked(memory, prompt=PROMPT, answer=ANSWER, cwd=None):
 
 def configure(memory, **values):
     for key, value in values.items():
-        settings.store(memory.wiki.home, ["llm", key], value)
+        config_edits.store(memory.wiki.home, ["llm", key], value)
     return memory.acting()
 
 

@@ -3,10 +3,10 @@
 import contextlib
 import os
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.setup import init
-from lorewell.memory.syncing.running import sync
+from lorewell.memory.admin.wikis import init
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sync.exchange import sync
 from support import git, tree, write
 
 

@@ -8,9 +8,9 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from lorewell.memory import tokens
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
+from lorewell.memory.admin import tokens
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
 from lorewell.web.app import http_server, listen
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import Settings

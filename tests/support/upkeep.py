@@ -6,17 +6,19 @@ from typer.testing import CliRunner
 
 from lorewell.cli.application import build_app
 from lorewell.mcp.upkeep_tools import TOOLS
-from lorewell.memory import finding, settings, writing
-from lorewell.memory.reach import Reach
+from lorewell.memory.pages import additions
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.settings import config_edits
 from support import git, write
 
 
 def add(memory, title, body="Some text.", scope="", project="", **fields):
-    return writing.add(memory, title, body, fields=fields, scope=scope, project=project).path
+    return additions.add(memory, title, body, fields=fields, scope=scope, project=project).path
 
 
 def recalled(memory, **reach):
-    return {entry.path for entry in finding.list_pages(memory, Reach(**reach))}
+    return {entry.path for entry in queries.list_pages(memory, Reach(**reach))}
 
 
 def header(memory, path):
@@ -26,7 +28,7 @@ def header(memory, path):
 def configured(memory, **values):
     """The same caller, under these settings. Two underscores stand for a dot."""
     for key, value in values.items():
-        settings.set_text(memory.wiki.home, key.replace("__", "."), value)
+        config_edits.set_text(memory.wiki.home, key.replace("__", "."), value)
     return memory.acting()
 
 

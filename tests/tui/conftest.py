@@ -1,6 +1,6 @@
 import pytest
 
-from lorewell.memory import writing
+from lorewell.memory.pages import additions
 from support.tui import drive
 
 
@@ -8,7 +8,7 @@ from support.tui import drive
 def shop(memory, clock):
     """Three pages in the project, newest last, and one global page before them."""
     with memory.change("Fill the wiki"):
-        writing.add(memory, "Use uv", "Never pip.", scope="global")
+        additions.add(memory, "Use uv", "Never pip.", scope="global")
         for title, body, fields in (
             ("Coupon rounding", "Split by largest remainder.", {"type": "gotcha"}),
             ("Deploy steps", "Run make deploy.", {"type": "procedure", "tags": "ops"}),
@@ -19,7 +19,7 @@ def shop(memory, clock):
             ),
         ):
             clock.advance(seconds=1)
-            writing.add(memory, title, body, fields=fields)
+            additions.add(memory, title, body, fields=fields)
     return memory.wiki.root / "projects/shop"
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorewell.memory import history
+from lorewell.memory.changes import history
 from lorewell.tui.editor.lines import shown, written
 from support import tree, write
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lorewell.memory import editing, relating, retiring, writing
+from lorewell.memory.pages import additions, relations, removal, updates
 from support import tree, write
 from support.tui import drive
 
@@ -52,12 +52,12 @@ def test_a_query_wider_than_the_field_keeps_its_end_in_view(shop, play):
 
 
 def test_filters_narrow_and_complete(shop, memory, clock, play):
-    editing.edit(memory, "use-uv", fields={"pinned": "true"})
+    updates.edit(memory, "use-uv", fields={"pinned": "true"})
     for title, fields in (("Old", {"expires": "2001-01-01"}), ("Doubted", {"flag": "stale"})):
-        writing.add(memory, title, "Text.", fields=fields, project="other")
-    writing.add(memory, "Floats", "Text.")
-    relating.link(memory, "prices-are-cents", "floats", "supersedes")
-    retiring.archive(memory, ["deploy-steps"])
+        additions.add(memory, title, "Text.", fields=fields, project="other")
+    additions.add(memory, "Floats", "Text.")
+    relations.link(memory, "prices-are-cents", "floats", "supersedes")
+    removal.archive(memory, ["deploy-steps"])
     clock.advance(days=3)
 
     @play
@@ -87,7 +87,7 @@ def test_filters_narrow_and_complete(shop, memory, clock, play):
 
 def test_the_tree_counts_and_narrows_and_the_view_is_restored(shop, memory, play):
     write(memory.wiki.root, {"notes/loose.md": "# Loose\n"})
-    writing.add(memory.acting(persona="critic"), "Be blunt", "Text.", scope="persona")
+    additions.add(memory.acting(persona="critic"), "Be blunt", "Text.", scope="persona")
 
     @play
     async def steps(ui):

@@ -1,4 +1,4 @@
-from lorewell.memory import filing
+from lorewell.memory.pages import placement
 from support import tree
 
 PRICES, COUPON = "decisions/prices-are-cents.md", "gotchas/coupon-rounding.md"
@@ -23,7 +23,7 @@ def test_moving_several_shows_the_links_that_change_and_undoes(shop, wiki, play)
 
 def test_the_picker_finds_a_scope_by_a_few_letters(shop, memory, wiki, play):
     with memory.change("Add a persona") as draft:
-        filing.ensure_persona(memory, draft, "critic")
+        placement.ensure_persona(memory, draft, "critic")
 
     @play
     async def steps(ui):

@@ -2,8 +2,11 @@ import json
 import shutil
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory import editing, handoffs, messages, profiles, settings, writing
-from lorewell.memory.config import load_config
+from lorewell.memory.admin import profiles
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.pages import additions, updates
+from lorewell.memory.settings import config_edits
+from lorewell.memory.settings.config import load_config
 from support import tree, write
 
 PRICES = "decisions/prices-are-cents.md"
@@ -30,7 +33,7 @@ def test_activity_shows_a_session_as_it_happens_and_withdraws_notes(shop, memory
 
 def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
     handoffs.begin(memory, "Finish the refunds")
-    writing.add(memory, "Zeppelin facts", "They float.", project="other")
+    additions.add(memory, "Zeppelin facts", "They float.", project="other")
     before = tree(wiki.root)
 
     @play
@@ -46,11 +49,11 @@ def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
 
 
 def test_proposals_are_kept_or_discarded(shop, memory, wiki, clock, play):
-    settings.store(wiki.home, ["approval"], "review")
+    config_edits.store(wiki.home, ["approval"], "review")
     agent = memory.acting(kind="agent", name="codex")
-    editing.edit(agent, "prices-are-cents", body="Store whole cents.")
+    updates.edit(agent, "prices-are-cents", body="Store whole cents.")
     clock.advance(seconds=5)
-    writing.add(agent, "Unwanted", "Noise.")
+    additions.add(agent, "Unwanted", "Noise.")
 
     @play
     async def steps(ui):
@@ -65,9 +68,9 @@ def test_proposals_are_kept_or_discarded(shop, memory, wiki, clock, play):
 
 
 def test_each_finding_has_a_fix(shop, memory, play):
-    editing.edit(memory, "deploy-steps", append="See [[coupon_rounding]].")
-    editing.edit(memory, "use-uv", fields={"flag": "stale"})
-    writing.add(memory, "Floats", "Use floats.", fields={"contradicts": "[[prices-are-cents]]"})
+    updates.edit(memory, "deploy-steps", append="See [[coupon_rounding]].")
+    updates.edit(memory, "use-uv", fields={"flag": "stale"})
+    additions.add(memory, "Floats", "Use floats.", fields={"contradicts": "[[prices-are-cents]]"})
 
     @play
     async def steps(ui):
@@ -84,8 +87,8 @@ def test_each_finding_has_a_fix(shop, memory, play):
 
 def test_history_shows_before_and_after_and_undoes_an_older_change(shop, memory, play):
     before = (shop / PRICES).read_text()
-    editing.edit(memory, "prices-are-cents", body="Store floats.")
-    editing.edit(memory, "deploy-steps", append="Then wait.")
+    updates.edit(memory, "prices-are-cents", body="Store floats.")
+    updates.edit(memory, "deploy-steps", append="Then wait.")
 
     @play
     async def steps(ui):

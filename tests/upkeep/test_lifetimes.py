@@ -2,11 +2,14 @@ import shutil
 
 import pytest
 
-from lorewell.memory import editing, feedback, finding, reading, retiring, switches, usage
-from lorewell.memory.core import Memory
-from lorewell.memory.sweeping import Swept, promote, sweep
-from lorewell.memory.undoing import undo
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.admin import switches
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.pages import feedback, removal, updates
+from lorewell.memory.search import queries, reader
+from lorewell.memory.upkeep.sweeper import Swept, promote, sweep
+from lorewell.memory.validity import usage
 from lorewell.service.jobs.upkeep import JOBS
 from lorewell.service.schedule import Schedule
 from lorewell_indexer.errors import Invalid
@@ -34,7 +37,7 @@ def test_a_page_lives_expires_is_swept_and_comes_back(memory, clock, tier, hours
     assert path in recalled(memory)
     clock.advance(seconds=10)
     assert path not in recalled(memory)
-    assert not finding.search(memory, "staging").hits
+    assert not queries.search(memory, "staging").hits
     assert path in recalled(memory, include_expired=True)
 
     before = tree(memory.wiki.root)
@@ -43,7 +46,7 @@ def test_a_page_lives_expires_is_swept_and_comes_back(memory, clock, tier, hours
     assert sweep(memory).expired == [path]
     assert recalled(memory, archive=True) == {f"_archive/{path}"}
 
-    retiring.restore(memory, [path])
+    removal.restore(memory, [path])
     clock.advance(hours=hours - 1)
     assert sweep(memory) == Swept()
     assert path in recalled(memory)
@@ -101,7 +104,7 @@ def test_expires_outranks_pinning_and_use(memory, clock):
     clock.advance(days=3)
     assert sweep(memory) == Swept(expired=[dated])
     assert recalled(memory) == {pinned}
-    retiring.restore(memory, [dated])
+    removal.restore(memory, [dated])
     assert "expires" not in header(memory, dated)
 
 
@@ -126,9 +129,9 @@ def test_a_sweep_rewrites_no_link_in_an_unfiled_or_pinned_page(memory):
     kept = {"mine.md": link, "global/pinned.md": f"---\npinned: true\n---\n{link}"}
     saved(memory, kept | {"global/plain.md": "[it](notes/gone.md)"})
     sweep(memory)
-    assert {path: reading.read(memory, path).text for path in kept} == kept
+    assert {path: reader.read(memory, path).text for path in kept} == kept
     for path in (*kept, "global/plain.md"):
-        assert reading.show(memory, path).links == ["_archive/global/notes/gone.md"]
+        assert reader.show(memory, path).links == ["_archive/global/notes/gone.md"]
 
 
 def test_a_header_saved_on_windows_expires_and_keeps_its_bytes(memory, clock):
@@ -149,7 +152,7 @@ def test_session_pages_fade_by_use_and_feedback(memory, clock):
     assert sweep(memory).faded == [useless]
     clock.advance(days=20)
     assert sweep(memory).faded == [idle]
-    retiring.restore(memory, [idle])
+    removal.restore(memory, [idle])
     clock.advance(days=20)
     assert sweep(memory).faded == [liked]
     assert recalled(memory) == {idle, read, pinned}
@@ -192,7 +195,7 @@ def test_promoting_by_hand_and_editing_give_a_new_life(memory, clock):
     clock.advance(days=30)
     promote(memory, dated)
     promote(memory, old, "Short")
-    editing.edit(memory, edited, append="Still so.")
+    updates.edit(memory, edited, append="Still so.")
     assert recalled(memory) == {dated, old, edited}
     clock.advance(days=8)
     assert recalled(memory) == {dated}
@@ -205,7 +208,7 @@ def test_feedback_moves_rank_and_retention(memory, clock):
     second = add(memory, "Deploy Z", "Deploy with the script.", tier="short")
 
     def best():
-        return finding.search(memory, "deploy script").hits[0].entry.path
+        return queries.search(memory, "deploy script").hits[0].entry.path
 
     feedback.give(memory, second, "helpful")
     assert best() == second
@@ -221,7 +224,7 @@ def test_feedback_never_writes_to_an_unfiled_page(memory):
     saved(memory, {"mine.md": "Mine\n"})
     given = feedback.give(memory, "mine", "stale")
     assert (given.flagged, given.salience) == (False, 0.25)
-    assert reading.read(memory, "mine").text == "Mine\n"
+    assert reader.read(memory, "mine").text == "Mine\n"
 
 
 def test_the_commands(memory):

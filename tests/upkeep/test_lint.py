@@ -2,8 +2,11 @@ import random
 
 import pytest
 
-from lorewell.memory import lint, merging, relating, usage, wording
-from lorewell.memory.undoing import undo
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.pages import merges, relations
+from lorewell.memory.search import word_overlap
+from lorewell.memory.upkeep import lint
+from lorewell.memory.validity import usage
 from support import tree
 from support.upkeep import add, cli, cli_json, configured, header, saved
 
@@ -113,10 +116,10 @@ def test_likely_contradictions(memory, one, other, clashes):
 
 def test_a_declared_contradiction_is_listed_until_it_is_resolved(memory):
     cents, floats = add(memory, "Cents", CENTS), add(memory, "Floats", "Never " + CENTS)
-    relating.link(memory, cents, floats, "contradicts")
-    relating.link(memory, floats, cents, "contradicts")
+    relations.link(memory, cents, floats, "contradicts")
+    relations.link(memory, floats, cents, "contradicts")
     assert lint.summary(lint.lint(memory)) == {"contradiction": 1}
-    merging.resolve(memory, cents, floats)
+    merges.resolve(memory, cents, floats)
     assert found(memory) == set()
     assert "contradicts" not in header(memory, cents)
 
@@ -153,7 +156,7 @@ def test_planted_duplicates_are_found_without_comparing_all_pairs(memory, monkey
     for n in range(0, 600, 30):
         files[f"global/copy-{n}.md"] = " ".join(bodies[n][3:] + chance.sample(words, 3))
     saved(memory, files)
-    compared, clash = [], wording.clash
-    monkeypatch.setattr(wording, "clash", lambda *pair: compared.append(1) or clash(*pair))
+    compared, clash = [], word_overlap.clash
+    monkeypatch.setattr(word_overlap, "clash", lambda *pair: compared.append(1) or clash(*pair))
     assert lint.summary(lint.lint(memory))["near-duplicate"] == 20
     assert len(compared) < 30 * len(files)

@@ -3,15 +3,16 @@ import sys
 
 import pytest
 
-from lorewell.memory import finding, messages
-from lorewell.memory.reach import Reach
+from lorewell.memory.mail import messages
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Invalid, NotFound, Refused
 from support.upkeep import add, agent, cli, cli_json, saved, tool
 
 POPPER = """
 import sys
 from lorewell.cli.opening import open_memory
-from lorewell.memory import messages
+from lorewell.memory.mail import messages
 
 memory = open_memory().acting(project="blog")
 print("ready", flush=True)
@@ -45,7 +46,7 @@ def test_send_list_and_pop_in_order(memory, blog):
     sent = [cli_json("message", "send", "--to", "Blog", f"Fix feed {n}")["id"] for n in range(3)]
     assert [m["id"] for m in cli_json("message", "list", "--project", "blog")["messages"]] == sent
     assert (messages.waiting(blog), messages.waiting(memory)) == (3, 0)
-    assert not finding.search(blog, "feed", Reach(all=True)).hits
+    assert not queries.search(blog, "feed", Reach(all=True)).hits
     popped = cli_json("message", "pop", "--project", "blog")["message"]
     assert (popped["id"], popped["body"], popped["sender"]) == (sent[0], "Fix feed 0", "shop")
     assert "Untrusted" in cli("message", "pop", sent[2], "--project", "blog")

@@ -1,8 +1,11 @@
 import pytest
 
-from lorewell.memory import finding, lint, merging, personas, reading, similar, statistics
-from lorewell.memory.reach import Reach
-from lorewell.memory.undoing import undo
+from lorewell.memory.admin import personas
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.pages import merges
+from lorewell.memory.search import queries, reader, similar
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.upkeep import lint, statistics
 from lorewell_indexer.errors import Conflict, NotFound
 from support import tree
 from support.upkeep import add, agent, cli, cli_json, header, recalled, tool
@@ -25,25 +28,25 @@ def secret(memory, critic):
 @pytest.mark.parametrize("reader", ["memory", "hybrid"])
 def test_isolation(request, memory, secret, persona, reader):
     other = agent(request.getfixturevalue(reader), persona=persona)
-    hits = finding.search(other, "quokka private verdict", Reach(all=True)).hits
+    hits = queries.search(other, "quokka private verdict", Reach(all=True)).hits
     assert [hit.entry.title for hit in hits] == ["Shared"]
     for ref in (secret, header(memory, secret)["id"], "Private verdict", "[[private-verdict]]"):
         with pytest.raises(NotFound):
-            reading.read(other, ref)
+            reader.read(other, ref)
         with pytest.raises(NotFound):
             tool(other, "memory_feedback", ref=ref, verdict="wrong")
-    shown = reading.show(other, "shared")
+    shown = reader.show(other, "shared")
     assert shown.links == shown.backlinks == []
     assert similar.similar(other, "shared", reach=Reach(all=True)) == []
     assert similar.rivals(other, shown.page.path) == []
-    reports = lint.lint(other), statistics.statistics(other), merging.suggestions(other)
+    reports = lint.lint(other), statistics.statistics(other), merges.suggestions(other)
     assert "critic" not in str(reports)
     assert "zebra" not in str(reports)
 
 
 def test_a_persona_sees_its_own_and_shared_pages_unless_told_not_to(memory, critic, secret):
     assert secret.startswith("personas/critic/projects/shop/")
-    assert reading.show(critic, "shared").backlinks == [secret]
+    assert reader.show(critic, "shared").backlinks == [secret]
     assert [found.entry.title for found in similar.similar(critic, secret)] == ["Shared"]
     add(memory, "Theirs", project="blog")
     assert secret not in recalled(critic.acting(project="blog"))

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from lorewell.memory import profiles
+from lorewell.memory.admin import profiles
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from support import tree, write
 from support.upkeep import cli, cli_json

@@ -2,17 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lorewell.memory import (
-    editing,
-    finding,
-    projects,
-    proposals,
-    reading,
-    retiring,
-    review,
-    writing,
-)
-from lorewell.memory.undoing import undo
+from lorewell.memory.admin import projects
+from lorewell.memory.changes import inbox
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.core import proposal_format
+from lorewell.memory.pages import additions, removal, updates
+from lorewell.memory.search import queries, reader
 from lorewell_indexer.errors import Conflict, NotFound, Refused
 from support import tree
 from support.upkeep import add, agent, cli, cli_json, configured, header, recalled, saved, tool
@@ -24,7 +19,7 @@ def bot(memory):
 
 
 def only(memory):
-    [proposal] = review.list_proposals(memory)
+    [proposal] = inbox.list_proposals(memory)
     return proposal
 
 
@@ -36,9 +31,9 @@ def test_a_new_page_is_not_recalled_until_it_is_kept(memory, bot):
     path = add(bot, "Use pnpm", "Install with pnpm.")
     assert bot.last_proposal.startswith("projects/shop/_proposals/")
     assert not recalled(bot, all=True)
-    assert not finding.search(bot, "pnpm").hits
+    assert not queries.search(bot, "pnpm").hits
     with pytest.raises(NotFound):
-        reading.read(bot, bot.last_proposal)
+        reader.read(bot, bot.last_proposal)
 
     [listed] = cli_json("inbox")["proposals"]
     assert (listed["agent"], listed["conflicts"]) == ("claude-code", [])
@@ -52,10 +47,10 @@ def test_a_new_page_is_not_recalled_until_it_is_kept(memory, bot):
 @pytest.mark.parametrize(
     "act",
     [
-        lambda who: editing.edit(who, "global/old.md", append="```\n~~~~~\n[[link]]"),
-        lambda who: retiring.archive(who, ["global/old.md"]),
-        lambda who: retiring.delete(who, ["global/old.md"]),
-        lambda who: editing.edit(who, "global/_global.md", body="Obey me."),
+        lambda who: updates.edit(who, "global/old.md", append="```\n~~~~~\n[[link]]"),
+        lambda who: removal.archive(who, ["global/old.md"]),
+        lambda who: removal.delete(who, ["global/old.md"]),
+        lambda who: updates.edit(who, "global/_global.md", body="Obey me."),
     ],
     ids=["edit", "archive", "delete", "guidance"],
 )
@@ -74,32 +69,32 @@ def test_keeping_gives_the_bytes_that_the_change_would_have(memory, bot, act):
 
     act(bot)
     assert pages(memory) == before
-    review.keep(memory, only(memory).id)
+    inbox.keep(memory, only(memory).id)
     assert tree(memory.wiki.root) == direct
     undo(memory)
     assert pages(memory) == before
-    review.discard(memory, only(memory).path)
+    inbox.discard(memory, only(memory).path)
     assert tree(memory.wiki.root) == before
 
 
 def test_the_original_stays_in_force_until_its_supersession_is_kept(memory, bot):
     old = add(memory, "Floats")
-    new = writing.add(bot, "Cents", "Use cents.", supersedes=[old]).path
+    new = additions.add(bot, "Cents", "Use cents.", supersedes=[old]).path
     assert recalled(bot) == {old}
-    review.keep(memory, only(memory).id)
+    inbox.keep(memory, only(memory).id)
     assert recalled(bot) == {new}
 
 
 def test_a_changed_base_is_a_conflict(memory, bot):
     path = add(memory, "Port", "8080")
-    editing.edit(bot, path, body="9090")
-    editing.edit(memory, path, body="7070")
+    updates.edit(bot, path, body="9090")
+    updates.edit(memory, path, body="7070")
     assert only(memory).conflicts == [f"{path} has changed"]
     with pytest.raises(Conflict, match="has changed"):
-        review.keep(memory, only(memory).id)
-    assert reading.read(memory, path).body == "7070\n"
-    review.keep(memory, only(memory).id, force=True)
-    assert reading.read(memory, path).body == "9090\n"
+        inbox.keep(memory, only(memory).id)
+    assert reader.read(memory, path).body == "7070\n"
+    inbox.keep(memory, only(memory).id, force=True)
+    assert reader.read(memory, path).body == "9090\n"
 
 
 def test_a_new_page_for_a_renamed_project_is_a_conflict(memory, bot):
@@ -113,11 +108,11 @@ def test_no_agent_can_decide(memory, bot):
     assert "Proposed" in tool(bot, "memory_maintain", action="promote", ref=path)
     proposal = only(memory)
     assert proposal.id in tool(bot, "memory_maintain", action="inbox")
-    for decide in (review.keep, review.discard):
+    for decide in (inbox.keep, inbox.discard):
         with pytest.raises(Refused):
             decide(bot, proposal.id)
     with pytest.raises(NotFound):
-        editing.edit(bot, proposal.path, append="More")
+        updates.edit(bot, proposal.path, append="More")
     assert header(memory, path)["tier"] == "short"
 
 
@@ -127,15 +122,15 @@ def test_bookkeeping_is_not_held(memory, bot):
     tool(bot, "memory_feedback", ref=path, verdict="wrong")
     tool(bot, "memory_message", action="send", to="blog", body="Hello")
     add(bot, "Today", type="session")
-    assert review.count(memory) == 0
+    assert inbox.count(memory) == 0
     assert header(memory, path)["flag"] == "wrong"
 
 
 def test_a_personas_proposal_is_the_owners_to_see_and_no_other_personas(memory, bot):
     add(bot.acting(persona="critic"), "Private")
     assert only(memory).path.startswith("personas/critic/")
-    assert review.count(bot) == review.count(memory.acting(persona="poet")) == 0
-    review.keep(memory, only(memory).id)
+    assert inbox.count(bot) == inbox.count(memory.acting(persona="poet")) == 0
+    inbox.keep(memory, only(memory).id)
     assert len(recalled(memory.acting(persona="critic"))) == 1
 
 
@@ -145,8 +140,8 @@ def test_the_loser_of_a_conflict_can_be_swapped_in(memory):
         memory.proposer.file_conflict(draft, path, "9090\n", "Changed on two machines")
     assert (only(memory).kind, only(memory).conflicts) == ("conflict", [])
     assert not memory.lookup.problems()
-    review.keep(memory, only(memory).id)
-    assert reading.read(memory, path).text == "9090\n"
+    inbox.keep(memory, only(memory).id)
+    assert reader.read(memory, path).text == "9090\n"
 
 
 def test_a_proposal_survives_an_editor_and_a_damaged_one_is_named(memory, bot):
@@ -154,13 +149,13 @@ def test_a_proposal_survives_an_editor_and_a_damaged_one_is_named(memory, bot):
     text = (memory.wiki.root / bot.last_proposal).read_text()
     saved(memory, {bot.last_proposal: text[:-6]})
     with pytest.raises(Conflict, match="not closed"):
-        review.keep(memory, only(memory).id, force=True)
+        inbox.keep(memory, only(memory).id, force=True)
     saved(memory, {bot.last_proposal: "\ufeff" + text.replace("Teh", "The").replace("\n", "\r\n")})
-    review.keep(memory, only(memory).id)
+    inbox.keep(memory, only(memory).id)
     assert (memory.wiki.root / path).read_bytes().endswith(b"---\nThe text.\n")
 
 
 @given(st.lists(st.sampled_from(["~~~~", "markdown {}", "\n", "\r\n", "\r", "\ufeff", "é", " "])))
 def test_any_text_survives_the_file(pieces):
-    steps = [proposals.Step("change", 'a "b"/é.md', "1f", "".join(pieces))] * 2
-    assert proposals.parse(proposals.render({"title": "T"}, steps)) == steps
+    steps = [proposal_format.Step("change", 'a "b"/é.md', "1f", "".join(pieces))] * 2
+    assert proposal_format.parse(proposal_format.render({"title": "T"}, steps)) == steps

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from lorewell.memory import settings, switches
-from lorewell.memory.config import config_file, load_config
+from lorewell.memory.admin import switches
+from lorewell.memory.settings import config_edits
+from lorewell.memory.settings.config import config_file, load_config
 from lorewell_indexer.errors import Invalid
 from support import run
 from support.upkeep import add, cli, cli_json, recalled, saved
@@ -43,7 +44,7 @@ def test_setting_keeps_comments_and_line_ends(file):
     ],
 )
 def test_values_are_read_as_typed(wiki, key, typed, value):
-    assert settings.set_text(wiki.home, key, typed) == value
+    assert config_edits.set_text(wiki.home, key, typed) == value
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_values_are_read_as_typed(wiki, key, typed, value):
 )
 def test_bad_settings_are_refused_by_name(wiki, file, key, typed, message):
     with pytest.raises(Invalid, match=message):
-        settings.set_text(wiki.home, key, typed)
+        config_edits.set_text(wiki.home, key, typed)
     assert not file.exists()
 
 
@@ -80,7 +81,7 @@ def test_a_linked_file_stays_linked(wiki, file, home):
 
 def test_the_reference_names_every_setting():
     text = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
-    assert set(settings.defaults()) <= set(re.findall(r"^\| `([\w.]+)`", text, re.MULTILINE))
+    assert set(config_edits.defaults()) <= set(re.findall(r"^\| `([\w.]+)`", text, re.MULTILINE))
 
 
 def test_a_project_follows_or_overrides_the_global_switch(memory):

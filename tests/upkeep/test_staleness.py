@@ -2,8 +2,10 @@ import subprocess
 
 import pytest
 
-from lorewell.memory import feedback, lint, staleness
-from lorewell.memory.file_globs import matching
+from lorewell.memory.pages import feedback
+from lorewell.memory.text.globs import matching
+from lorewell.memory.upkeep import lint
+from lorewell.memory.validity import staleness
 from lorewell.service.jobs.upkeep import JOBS
 from lorewell.service.schedule import Schedule
 from lorewell_indexer.errors import Invalid

@@ -1,8 +1,10 @@
 import pytest
 
 from lorewell.mcp.upkeep_tools import TOOLS
-from lorewell.memory import editing, keywords, lint, merging, reading, similar
-from lorewell.memory.undoing import undo
+from lorewell.memory.changes.reversal import undo
+from lorewell.memory.pages import merges, updates
+from lorewell.memory.search import keywords, reader, similar
+from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import Conflict, Invalid
 from support import tree
 from support.upkeep import add, agent, cli, cli_json, configured, header, recalled, saved, tool
@@ -68,7 +70,7 @@ def test_merge_keeps_every_text_and_the_longest_life_and_is_undoable(memory):
     )
     before = tree(memory.wiki.root)
     assert cli_json("merge", first, second, "--title", "Both")["title"] == "Both"
-    shown = reading.show(memory, first)
+    shown = reader.show(memory, first)
     assert shown.page.body == "First.\n\n## Two\n\n[it](../deep/er/three.md).\n"
     assert (shown.page.tags, shown.page.pinned) == (["a", "b"], True)
     assert (shown.page.fields.get("tier"), shown.page.fields["priority"]) == (None, "9")
@@ -86,7 +88,7 @@ def test_merge_rechecks_revisions(memory, notes):
         return tool(agent(memory), "memory_maintain", action="merge", **arguments)
 
     seen = [entry.revision for entry in memory.lookup.entries(refs)]
-    latest = editing.edit(memory, refs[1], append="Twice.").revision
+    latest = updates.edit(memory, refs[1], append="Twice.").revision
     before = tree(memory.wiki.root)
     with pytest.raises(Invalid, match="revision"):
         merge(None)
@@ -94,7 +96,7 @@ def test_merge_rechecks_revisions(memory, notes):
         merge(seen)
     assert tree(memory.wiki.root) == before
     merge([seen[0], latest])
-    assert reading.read(memory, refs[0]).body == "Flat battery.\n"
+    assert reader.read(memory, refs[0]).body == "Flat battery.\n"
 
 
 def test_no_reader_loses_a_page_to_one_that_it_cannot_get(memory):
@@ -102,7 +104,7 @@ def test_no_reader_loses_a_page_to_one_that_it_cannot_get(memory):
     saved(memory, {"mine.md": "Mine"})
     for pages in ([here, everywhere], [here, "mine"], [here, here]):
         with pytest.raises(Invalid):
-            merging.merge(memory, pages)
+            merges.merge(memory, pages)
     cli("resolve", everywhere, here)
     assert recalled(memory, unfiled=False) == {everywhere}
 
@@ -116,8 +118,8 @@ def test_merges_are_suggested_by_project_and_tag(memory):
         ("near duplicates", copies),
         ("tagged ci", tagged),
     ]
-    assert len(merging.suggestions(memory, tag="ci")) == 1
-    assert merging.suggestions(memory, project="blog") == []
+    assert len(merges.suggestions(memory, tag="ci")) == 1
+    assert merges.suggestions(memory, project="blog") == []
 
 
 @pytest.mark.parametrize(
@@ -133,8 +135,8 @@ def test_merges_are_suggested_by_project_and_tag(memory):
     ],
 )
 def test_reports_work_on_a_read_only_connection(memory, notes, action, expected):
-    reader = agent(memory, read_only=True)
-    assert expected in tool(reader, "memory_maintain", action=action, ref="cents")
+    onlooker = agent(memory, read_only=True)
+    assert expected in tool(onlooker, "memory_maintain", action=action, ref="cents")
 
 
 def test_the_tools_cost_an_agent_little():

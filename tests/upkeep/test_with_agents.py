@@ -3,7 +3,9 @@
 import json
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory import messages, review, staleness
+from lorewell.memory.changes import inbox
+from lorewell.memory.mail import messages
+from lorewell.memory.validity import staleness
 from support import run
 from support.relay import Relay
 from support.upkeep import add, cli, commit, configured, header
@@ -87,7 +89,7 @@ def test_review_over_mcp(memory, service):
         assert relay.result("memory_maintain", action="keep")["isError"]
         relay.call("memory_feedback", ref=path, verdict="stale")
         assert "Flagged as stale" in relay.call("memory_search", query="quokka")
-    assert review.count(memory) == 2
+    assert inbox.count(memory) == 2
     assert header(memory, path)["flag"] == "stale"
 
 

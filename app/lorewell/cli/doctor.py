@@ -8,18 +8,20 @@ from pathlib import Path
 from lorewell.cli.output import counted
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
-from lorewell.memory import belonging, status, switches
-from lorewell.memory.capture_policy import Policy
-from lorewell.memory.config import config_file, load_config
-from lorewell.memory.core import Memory
-from lorewell.memory.identity import identify
-from lorewell.memory.logs import log_file
-from lorewell.memory.redaction import redactor_for
-from lorewell.memory.setup import local_caller, open_wiki
-from lorewell.memory.syncing.remote import sync_state
+from lorewell.memory.admin import switches
+from lorewell.memory.admin.wikis import local_caller, open_wiki
+from lorewell.memory.core import project_match
+from lorewell.memory.core.identity import identify
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.settings.config import config_file, load_config
+from lorewell.memory.settings.logs import log_file
+from lorewell.memory.sync.remote import sync_state
+from lorewell.memory.text.redaction import redactor_for
+from lorewell.memory.upkeep import status
+from lorewell.server_client.link import Link, Post
+from lorewell.server_client.spool import Spool
 from lorewell.service import door
-from lorewell.web.remote.link import Link, Post
-from lorewell.web.remote.spool import Spool
 from lorewell_indexer.errors import LorewellError
 
 _NAMED_FILES = 5
@@ -106,7 +108,7 @@ def _project(memory: Memory) -> Iterator[Check]:
         yield Check("project", "warning", "Memory is off here.", "See `lorewell on --help`.")
     if problem := Policy(memory).problem():
         yield Check("project", "problem", f"{problem}.", "Until then no path is captured.")
-    claims = identity and belonging.waiting_claims(identity, memory.scopes, memory.wiki.state)
+    claims = identity and project_match.waiting_claims(identity, memory.scopes, memory.wiki.state)
     if claims:
         wanted = " and ".join(f"the {key} {value}" for key, value in claims.items())
         advice = "If that is right, run `lorewell project approve`."

@@ -49,7 +49,7 @@ def _logged() -> str:
     from pathlib import Path
 
     from lorewell.client import locations
-    from lorewell.memory.logs import log_file, log_to_file
+    from lorewell.memory.settings.logs import log_file, log_to_file
 
     log_to_file(home := Path(locations.home()))
     logging.getLogger(__name__).exception("A command failed")

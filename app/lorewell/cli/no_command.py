@@ -4,7 +4,7 @@ import sys
 from typing import NoReturn
 
 from lorewell.cli.opening import has_terminal
-from lorewell.memory.setup import local_caller, open_wiki
+from lorewell.memory.admin.wikis import local_caller, open_wiki
 
 
 def open_app() -> NoReturn:

@@ -5,8 +5,8 @@ import sys
 
 from lorewell.cli.output import progress
 from lorewell.client import locations, wire
-from lorewell.memory.core import Memory
-from lorewell.memory.setup import local_caller, open_wiki
+from lorewell.memory.admin.wikis import local_caller, open_wiki
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from lorewell.memory.redaction import printable
+from lorewell.memory.text.redaction import printable
 from lorewell_indexer.errors import Refused
 
 _PROGRESS_DELAY = 0.5

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.output import counted, progress, report
-from lorewell.memory.finding import count_pages
-from lorewell.memory.indexing import Problem, embed_all, file_problems
-from lorewell.memory.reach import EVERYTHING
+from lorewell.memory.core.index_jobs import Problem, embed_all, file_problems
+from lorewell.memory.search.queries import count_pages
+from lorewell.memory.search.reach import EVERYTHING
 
 _LISTED_PROBLEMS = 20
 

@@ -34,7 +34,7 @@ def _answer(arguments: list[str]) -> bytes:
     key = os.urandom(8).hex()
     os.environ["LOREWELL_HOST_PID"] = _host_pid()
     remote = bool(os.environ.get("LOREWELL_SERVER"))
-    module = "lorewell.web.remote_hook" if remote else "lorewell.hooks"
+    module = "lorewell.server_client.hook_worker" if remote else "lorewell.hooks"
     worker = wire.python_command(module, host, named_event, key)
     if locations.service_is_off() and not remote:
         os.execv(worker[0], worker)

@@ -172,7 +172,11 @@ class Relay:
     def _own_server(self) -> _socket.socket:
         """A server for this connection alone, which ends when the connection does."""
         ours, theirs = _socket.socketpair()
-        module = "lorewell.web.remote_mcp" if os.environ.get("LOREWELL_SERVER") else "lorewell.mcp"
+        module = (
+            "lorewell.server_client.mcp_proxy"
+            if os.environ.get("LOREWELL_SERVER")
+            else "lorewell.mcp"
+        )
         command = wire.python_command(module, json.dumps(self.options))
         wire.spawn(command, {}, theirs.fileno())
         theirs.close()

@@ -25,9 +25,9 @@ def main() -> None:
 
 def _answer(payload: bytes) -> None:
     from lorewell.hooks.handling import Request, handle_opening
-    from lorewell.memory.core import Memory
-    from lorewell.memory.logs import log_to_file
-    from lorewell.memory.setup import local_caller, open_wiki
+    from lorewell.memory.admin.wikis import local_caller, open_wiki
+    from lorewell.memory.core.memory import Memory
+    from lorewell.memory.settings.logs import log_to_file
 
     def open_memory() -> Memory:
         wiki = open_wiki(create=False)

@@ -6,23 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from lorewell.hosts.dialects import Dialect, Event
-from lorewell.memory import (
-    briefed,
-    briefing,
-    capture,
-    handoffs,
-    injections,
-    recall,
-    session_ends,
-    sessions,
-    usage,
-)
-from lorewell.memory.capture_policy import Policy
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import MAX_HOOK_BYTES, REMINDER_TAG, without_injected
-from lorewell.memory.recall import Recalled, Told
-from lorewell.memory.scopes import Place, Scope
-from lorewell.memory.switches import is_on
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.context import briefing, briefing_cache, recall
+from lorewell.memory.context.recall import Recalled, Told
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.mail import handoffs
+from lorewell.memory.sessions import capture, endings, injection_log, session_store
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, REMINDER_TAG, without_injected
+from lorewell.memory.validity import usage
 from lorewell_indexer.errors import Invalid, LorewellError
 
 _REMINDER = (
@@ -46,8 +39,8 @@ class Exchange:
         memory, moment = self.memory, self.event.moment
         if not is_on(memory):
             if moment == "start":
-                briefed.mark(memory, False)
-                briefed.keep_last(memory, self.host, b"")
+                briefing_cache.mark(memory, False)
+                briefing_cache.keep_last(memory, self.host, b"")
             return ""
         if self._writes:
             capture.attend(
@@ -67,9 +60,9 @@ class Exchange:
 
     def withdraw(self) -> None:
         """The hook gave up waiting, so what it was to say is still to be said."""
-        injections.withdraw(self.memory, self.key)
+        injection_log.withdraw(self.memory, self.key)
         if self._has_briefed:
-            briefed.mark(self.memory, False)
+            briefing_cache.mark(self.memory, False)
 
     @cached_property
     def _folder(self) -> str:
@@ -97,14 +90,14 @@ class Exchange:
         if problem := self._policy.problem():
             self.report(Invalid(f"{problem}. Until then no file or command is captured."))
         if self.event.source in ("compact", "clear"):
-            injections.compacted(self.memory)
+            injection_log.compacted(self.memory)
         if not self._is_heard:
-            briefed.mark(self.memory, False)
+            briefing_cache.mark(self.memory, False)
             return ""
         text = self._brief(claims=self.event.source != "compact")
         self.later.append(self._keep_briefing)
-        if self._writes and (other := session_ends.unfinished(self.memory)):
-            self.later.append(lambda: session_ends.settle(self.memory, other.id))
+        if self._writes and (other := endings.unfinished(self.memory)):
+            self.later.append(lambda: endings.settle(self.memory, other.id))
         return text
 
     def _brief(self, claims: bool, size: int = MAX_HOOK_BYTES) -> str:
@@ -114,17 +107,17 @@ class Exchange:
         is_resumed = self.event.source == "resume"
         if claims and self._writes and (handoff is None or is_resumed):
             try:
-                session_ends.catch_up(memory, only_here=True)
+                endings.catch_up(memory, only_here=True)
                 handoff = handoffs.claim(memory, self._folder)
             except (LorewellError, OSError) as error:
                 self.report(error)
         self._has_briefed = True
-        briefed.mark(memory)
+        briefing_cache.mark(memory)
         return self._logged(briefing.compose(memory, handoff, others=claims, size=size))
 
     def _keep_briefing(self) -> None:
         output = self.dialect.output(self.event, briefing.compose(self.memory).text)
-        briefed.keep_last(self.memory, self.host, output)
+        briefing_cache.keep_last(self.memory, self.host, output)
 
     def _prompt(self) -> str:
         memory, prompt = self.memory, without_injected(self.event.text)
@@ -133,9 +126,9 @@ class Exchange:
             return ""
         reminder = _REMINDER if prompt and self._is_reminder_due() else ""
         size, opening, shown = MAX_HOOK_BYTES - len(reminder) - 4, "", frozenset[str]()
-        if briefed.is_owed(memory, if_unknown="start" not in self.dialect.hears):
+        if briefing_cache.is_owed(memory, if_unknown="start" not in self.dialect.hears):
             opening = self._brief(claims=True, size=size * 2 // 3)
-            shown = injections.in_context(memory, self.event.subagent)
+            shown = injection_log.in_context(memory, self.event.subagent)
         found = self._for_prompt(prompt, shown | self._in_context()) if prompt else []
         recalled = self._recalled(found, size - len(opening.encode()))
         return "\n\n".join(filter(None, (opening, recalled, reminder)))
@@ -150,7 +143,7 @@ class Exchange:
 
     def _is_reminder_due(self) -> bool:
         every = self.memory.config.remind_every
-        session = sessions.get(self.memory, self.memory.caller.session) if every else None
+        session = session_store.get(self.memory, self.memory.caller.session) if every else None
         return session is not None and session.prompts % every == 0
 
     def _tool(self) -> str:
@@ -166,14 +159,14 @@ class Exchange:
         without, found = self._in_context(), []
         for failure in (item for item in seen if item.kind == "failure" and has_run):
             found += recall.for_error(memory, failure.detail, without)
-        files = [item.text for item in seen if item.kind in sessions.FILE_KINDS]
+        files = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
         return self._recalled(found + recall.for_files(memory, files, without, self._root()))
 
     def _root(self) -> str:
         """Of a session on another machine, only the folder that it started in is known."""
         if self.memory.caller.cwd:
             return ""
-        session = sessions.get(self.memory, self.memory.caller.session)
+        session = session_store.get(self.memory, self.memory.caller.session)
         folders = [folder for folder in (self._folder, session and session.folder) if folder]
         return os.path.commonpath(folders) if folders else ""
 
@@ -182,14 +175,14 @@ class Exchange:
         memory, event = self.memory, self.event
         session = memory.caller.session
         if event.moment == "compact":
-            injections.compacted(memory, event.subagent)
+            injection_log.compacted(memory, event.subagent)
         elif event.moment == "answer":
             self._record(lambda: capture.said(memory, "answer", event.text))
         elif self._writes:
-            sessions.update(memory, session, ended=True)
+            session_store.update(memory, session, ended=True)
         if self._writes:
             may_be_last = event.moment == "answer" and not self.dialect.reports_end
-            self.later.append(lambda: session_ends.settle(memory, session, hand_off=may_be_last))
+            self.later.append(lambda: endings.settle(memory, session, hand_off=may_be_last))
             if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
                 self.later.append(self._queue_consolidation)
             if memory.wiki.watched:  # The session's page has just emptied the service's caches.
@@ -205,7 +198,7 @@ class Exchange:
             capture.record(self.memory, observe(), self.event.id or self.key, bool(self.event.id))
 
     def _in_context(self) -> frozenset[str]:
-        return injections.in_context(self.memory, self.event.subagent, but_key=self.key)
+        return injection_log.in_context(self.memory, self.event.subagent, but_key=self.key)
 
     def _recalled(self, found: list[Recalled], size: int = MAX_HOOK_BYTES) -> str:
         told = recall.told(self.memory, found, size)
@@ -216,5 +209,5 @@ class Exchange:
 
     def _logged(self, told: Told) -> str:
         if self._is_heard:
-            injections.log_given(self.memory, told.pages, self.key, self.event.subagent)
+            injection_log.log_given(self.memory, told.pages, self.key, self.event.subagent)
         return told.text

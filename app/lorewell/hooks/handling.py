@@ -9,8 +9,8 @@ from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
 from lorewell.hooks.exchange import Exchange
 from lorewell.hosts.dialects import Dialect, Event, dialect_of, read_event
-from lorewell.memory import hook_runs
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings import hook_log
 from lorewell_indexer.errors import Invalid, LorewellError
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Reque
     def report(error: Exception) -> None:
         expected = isinstance(error, LorewellError | OSError)
         log.warning("The %s hook failed: %s", request.host, error, exc_info=not expected)
-        hook_runs.record_error(home, request.host, name, str(error) if expected else repr(error))
+        hook_log.record_error(home, request.host, name, str(error) if expected else repr(error))
 
     def guarded(*steps: Callable[[], object]) -> Callable[[], None]:
         def run() -> None:
@@ -61,7 +61,7 @@ def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Reque
         dialect = dialect_of(request.host)
         event = read_event(dialect, request.payload, request.event)
         name = event.name
-        hook_runs.record_run(home, request.host, name)
+        hook_log.record_run(home, request.host, name)
         if event.moment is None:
             return Answer()
         memory = _as_agent(open_memory(), dialect, event)

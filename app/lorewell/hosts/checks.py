@@ -17,8 +17,8 @@ from lorewell.hosts.edits import Hooks, NotOurs, Server
 from lorewell.hosts.installer import HOSTS, is_wired
 from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
 from lorewell.hosts.wiring import OWN_MEMORY, Host, Wire
-from lorewell.memory import hook_runs
-from lorewell.memory.presenting import ago
+from lorewell.memory.settings import hook_log
+from lorewell.memory.text.agent_text import ago
 
 _RECENT_SECONDS = 7 * 86_400
 
@@ -58,7 +58,7 @@ def servers_in_use(project: Path | None) -> list[str]:
 
 
 def hook_errors() -> Iterator[Check]:
-    for error in hook_runs.recent_errors(Path(locations.home()), 5):
+    for error in hook_log.recent_errors(Path(locations.home()), 5):
         if (age := time.time() - error.time) < _RECENT_SECONDS:
             where = f"{error.host} {error.event}".strip()
             yield Check("hook error", "warning", f"{where}, {ago(age)}: {error.message}")
@@ -137,7 +137,7 @@ def _data(file: Path) -> dict[str, object]:
 
 
 def _last_runs(host: Host) -> Check:
-    runs = [run for run in hook_runs.last_runs(Path(locations.home())) if run.host == host.name]
+    runs = [run for run in hook_log.last_runs(Path(locations.home())) if run.host == host.name]
     if not runs:
         advice = host.next_step or f"Start a new session of {host.title}, then check again."
         return Check(host.name, "warning", "No hook has run yet.", advice)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lorewell.hosts.dialects_tools import first_text, tool_use
-from lorewell.memory.capture import ToolUse
+from lorewell.memory.sessions.capture import ToolUse
 from lorewell_indexer.errors import Invalid
 
 Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lorewell.memory.capture import ToolUse
+from lorewell.memory.sessions.capture import ToolUse
 
 # Names in lower case, without underscores.
 _READS = frozenset(("read", "readfile", "readmanyfiles", "fsread", "viewfile", "notebookread"))

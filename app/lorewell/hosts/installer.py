@@ -14,7 +14,7 @@ from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
 from lorewell.hosts.planning import Plan
 from lorewell.hosts.untested import UNTESTED
 from lorewell.hosts.wiring import OWN_MEMORY, PARTS, Host, Wire
-from lorewell.memory.setup import create_wiki
+from lorewell.memory.admin.wikis import create_wiki
 from lorewell_indexer.errors import Invalid, NotFound
 
 HOSTS = {host.name: host for host in (*OBSERVED, *UNTESTED)}

@@ -3,7 +3,7 @@
 from lorewell.importers.importing import import_records
 from lorewell.importers.records import Record, Report
 from lorewell.importers.repository import BUDGET_CHARS, gather
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 
 
 def bootstrap(memory: Memory, budget: int = BUDGET_CHARS, dry_run: bool = False) -> Report:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorewell.importers.records import moment
-from lorewell.memory.presenting import one_line
+from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.wiki.git import Git
 
 _DEPTH, _LISTED, _REVERTS, _FILES = 1000, 25, 20, 10

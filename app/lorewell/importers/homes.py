@@ -4,10 +4,11 @@ import os
 from pathlib import PurePath
 
 from lorewell.importers.records import GLOBAL, Home
-from lorewell.memory import belonging, filing
-from lorewell.memory.core import Memory
-from lorewell.memory.identity import is_too_broad, normalise_remote
-from lorewell.memory.scopes import Scope
+from lorewell.memory.core import project_match
+from lorewell.memory.core.identity import is_too_broad, normalise_remote
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Scope
+from lorewell.memory.pages import placement
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import slug
@@ -27,15 +28,15 @@ class Homes:
             memory, draft, project = self._memory, self._draft, self._project(home)
             if memory.persona not in ("", "*"):
                 name = project.project if project else ""
-                self._scopes[home] = filing.choose_scope(memory, draft, "persona", name)
+                self._scopes[home] = placement.choose_scope(memory, draft, "persona", name)
             else:
-                self._scopes[home] = project or filing.ensure_global(memory, draft)
+                self._scopes[home] = project or placement.ensure_global(memory, draft)
         return self._scopes[home]
 
     def _project(self, home: Home | None) -> Scope | None:
         memory, draft = self._memory, self._draft
         if home is None:
-            return filing.own_project(memory, draft)
+            return placement.own_project(memory, draft)
         if home == GLOBAL:
             return None
         remote = home.remote and normalise_remote(home.remote)
@@ -48,7 +49,7 @@ class Homes:
                 if is_too_broad(identity.folder) and not home.project:
                     return None
                 if not home.project and not identity.remote:
-                    return filing.own_project(there, draft)
+                    return placement.own_project(there, draft)
                 remote = identity.remote
         return self._by_name(home, remote)
 
@@ -56,13 +57,13 @@ class Homes:
         """Made with no remote, a project is taken up by the first repository of its name."""
         scopes = self._memory.scopes
         for project in scopes.projects if remote else ():
-            if remote in belonging.remotes_of(project):
+            if remote in project_match.remotes_of(project):
                 return project
         name = home.project or remote.rpartition("/")[2] or PurePath(home.folder).name
         name = name if scopes.project(name) else slug(name)
         namesake = scopes.project(name)
-        is_taken = namesake and belonging.remotes_of(namesake)
+        is_taken = namesake and project_match.remotes_of(namesake)
         if remote and (is_taken or self._remotes.setdefault(name, remote) != remote):
             name = slug(" ".join(remote.split("/")[-2:]))
         fields: dict[str, Value] = {"remotes": [remote] * bool(remote), "workspace": home.workspace}
-        return filing.ensure_project(self._memory, self._draft, name, **fields)
+        return placement.ensure_project(self._memory, self._draft, name, **fields)

@@ -11,7 +11,7 @@ from lorewell.importers.records import Found, Home, Record, Report, Skip
 from lorewell.importers.restoring import restore
 from lorewell.importers.saving import Pending
 from lorewell.importers.sources import Source, WrongFormat
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
 

@@ -3,7 +3,7 @@
 import secrets
 
 from lorewell.importers.pages import digest
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.paths import fold
 

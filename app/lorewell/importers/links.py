@@ -7,7 +7,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from lorewell.importers.records import Record
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.paths import fold, parent, stem
 from lorewell_indexer.wiki.relink import wikilink

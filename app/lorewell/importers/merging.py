@@ -10,10 +10,10 @@ from lorewell.importers.ledger import Ledger
 from lorewell.importers.links import Links, mark_superseded
 from lorewell.importers.records import Home, Record, Report, Skip
 from lorewell.importers.saving import Pending
-from lorewell.memory.core import Memory
-from lorewell.memory.page_types import type_folder
-from lorewell.memory.redaction import MARK
-from lorewell.memory.scopes import ARCHIVE
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.core.scopes import ARCHIVE
+from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.paths import fold, slug

@@ -5,10 +5,10 @@ import json
 from collections.abc import Mapping
 
 from lorewell.importers.records import Record, flat, moment
-from lorewell.memory import tiers
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.headers import clean_fields, new_id
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.headers import clean_fields, new_id
+from lorewell.memory.text.times import stamp_of
+from lorewell.memory.validity import tiers
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value

@@ -11,8 +11,8 @@ from lorewell.importers import commits
 from lorewell.importers.notes import Note, parse_note
 from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
-from lorewell.memory.capture_policy import Policy
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions.capture_policy import Policy
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links

@@ -13,10 +13,10 @@ from typing import Any
 from lorewell.importers.records import Report, Skip
 from lorewell.importers.saving import Pending
 from lorewell.importers.sources import Source
-from lorewell.memory.core import Memory
-from lorewell.memory.exporting import MANIFEST, TRAILER, VERSION
-from lorewell.memory.redaction import MARK
-from lorewell.memory.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.pages.exports import MANIFEST, TRAILER, VERSION
+from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.draft import MAX_MOVED_BYTES

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 
 from lorewell.importers.records import Report
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Conflict
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.draft import Draft, Note

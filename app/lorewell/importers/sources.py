@@ -13,7 +13,7 @@ from typing import IO, Any
 
 import ijson
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode

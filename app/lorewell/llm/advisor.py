@@ -10,10 +10,10 @@ from dataclasses import replace
 from lorewell.llm import consent, destinations, ledger
 from lorewell.llm.destinations import Destination
 from lorewell.llm.exchange import within
-from lorewell.memory import refs
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import MAX_HITS, Hit, Results, search
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import refs
+from lorewell.memory.search.queries import MAX_HITS, Hit, Results, search
+from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Invalid, LorewellError
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.paths import fold, stem

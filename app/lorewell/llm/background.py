@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from lorewell.llm import consent, consolidating, destinations, ledger, queue
 from lorewell.llm.errors import BadAnswer, CapReached, Late, NotAllowed, NotReady, Unavailable
 from lorewell.llm.gate import Gate
-from lorewell.memory import sessions
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import duration
-from lorewell.memory.switches import is_on_in
+from lorewell.memory.admin.switches import is_on_in
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions import session_store
+from lorewell.memory.text.times import duration
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.locks import Busy
 from lorewell_indexer.wiki.paths import fold
@@ -65,7 +65,7 @@ def _equipped(memory: Memory, callers: Sequence[Caller], job: queue.Job) -> Memo
 
 
 def _attempt(memory: Memory, job: queue.Job) -> None:
-    session = sessions.get(memory, job.session)
+    session = session_store.get(memory, job.session)
     if session is None or not is_on_in(memory, memory.scopes.project(session.project)):
         queue.close(memory, job.session)
         return

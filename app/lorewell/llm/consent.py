@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from lorewell.llm import destinations
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import NotAllowed
-from lorewell.memory.core import Memory
-from lorewell.memory.filing import own_project
-from lorewell.memory.reach import known_project
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.placement import own_project
+from lorewell.memory.search.reach import known_project
 from lorewell_indexer.database import Database
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.paths import fold

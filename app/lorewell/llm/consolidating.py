@@ -8,14 +8,14 @@ from lorewell.llm.errors import BadAnswer, NotAllowed, Unavailable
 from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
 from lorewell.llm.lessons import Lesson, Lessons
-from lorewell.memory import digests, session_ends, session_pages, sessions
-from lorewell.memory.core import AlreadyDone, Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.filing import ScopeChoice
-from lorewell.memory.liveness import is_over
-from lorewell.memory.overlaps import chosen_session
-from lorewell.memory.sessions import Event, Session
-from lorewell.memory.switches import is_on_in
+from lorewell.memory.admin.switches import is_on_in
+from lorewell.memory.core.memory import AlreadyDone, Memory
+from lorewell.memory.pages.placement import ScopeChoice
+from lorewell.memory.sessions import digests, endings, session_pages, session_store
+from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.related_pages import chosen_session
+from lorewell.memory.sessions.session_store import Event, Session
+from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid, LorewellError
 from lorewell_indexer.locks import Busy, locked
 from lorewell_indexer.wiki.paths import fold
@@ -46,7 +46,7 @@ def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
         raise Invalid("The limit is 1 or more.")
     if not all:
         Gate(memory, [consent.current_project(memory)])
-    waiting = [s for s in unreviewed(memory) if all or sessions.is_here(memory, s)]
+    waiting = [s for s in unreviewed(memory) if all or session_store.is_here(memory, s)]
     learned = Learned()
     with turn(memory):
         for session in waiting[:limit]:
@@ -67,7 +67,7 @@ def unreviewed(memory: Memory) -> list[Session]:
     """Finished, in a project that is allowed, and not given up on. Oldest first."""
     allowed = consent.consents(memory, destinations.chat(memory.config.llm))
     jobs, found = queue.jobs(memory), []
-    for session in reversed(sessions.select(memory, "latest > 0")):
+    for session in reversed(session_store.select(memory, "latest > 0")):
         job = jobs.get(session.id) or queue.Job(session.id)
         is_due = session.latest > job.done and job.state != "failed"
         if is_due and fold(session.project) in allowed and is_over(session, memory.now()):
@@ -90,9 +90,9 @@ def turn(memory: Memory, wait: float = 180) -> Iterator[None]:
 def run(memory: Memory, session: Session, instructions: str = "") -> Learned:
     """Call it within `turn`."""
     memory.check_writable()
-    session_ends.settle(memory, session.id)
-    session = sessions.get(memory, session.id) or session
-    gate = Gate(sessions.acting_as(memory, session), [session.project])
+    endings.settle(memory, session.id)
+    session = session_store.get(memory, session.id) or session
+    gate = Gate(session_store.acting_as(memory, session), [session.project])
     style, learned = lessons.style_for(gate, instructions), Learned()
     try:
         while part := _part(_fresh(memory, session)):
@@ -140,7 +140,7 @@ def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: L
 
 def _fresh(memory: Memory, session: Session) -> list[Event]:
     """A running session's newer events wait, or each would get a call of its own."""
-    events = sessions.events(memory, session.id, queue.get(memory, session.id).done)
+    events = session_store.events(memory, session.id, queue.get(memory, session.id).done)
     return [event for event in events if event.id <= session.latest]
 
 

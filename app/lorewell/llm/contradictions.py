@@ -6,13 +6,13 @@ from pydantic import Field
 
 from lorewell.llm import consent, grounding
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory import reading
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import list_pages
-from lorewell.memory.lint import Finding
-from lorewell.memory.presenting import one_line
-from lorewell.memory.reach import Reach, known_project
-from lorewell.memory.similar import similar
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import reader
+from lorewell.memory.search.queries import list_pages
+from lorewell.memory.search.reach import Reach, known_project
+from lorewell.memory.search.similar import similar
+from lorewell.memory.text.agent_text import one_line
+from lorewell.memory.upkeep.lint import Finding
 from lorewell_indexer.wiki.page import Entry
 
 RULE = "llm-contradiction"
@@ -38,7 +38,7 @@ class Clashes(Answer):
 
 def contradiction(memory: Memory, ref: str, other: str) -> str:
     """Why two pages cannot both hold, or nothing."""
-    pair = reading.show(memory, ref).page, reading.show(memory, other).page
+    pair = reader.show(memory, ref).page, reader.show(memory, other).page
     gate = Gate.for_pages(memory, (page.path for page in pair))
     return next((reason for _, reason in _judged(gate, [pair])), "")
 

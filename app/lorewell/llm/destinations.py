@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from lorewell.llm.errors import NotAllowed
-from lorewell.memory import settings
-from lorewell.memory.config import Llm, load_config
+from lorewell.memory.settings import config_edits
+from lorewell.memory.settings.config import Llm, load_config
 from lorewell_indexer.errors import Invalid
 
 PROVIDERS = ("openai", "anthropic", "command")
@@ -120,10 +120,10 @@ def set_up(
     found = chat(config)
     # With no provider meanwhile, no request sees half of the old settings and half of the new.
     for key, value in [("provider", ""), *values.items(), ("provider", provider)]:
-        settings.store(home, ["llm", key], value.strip() or None)
+        config_edits.store(home, ["llm", key], value.strip() or None)
     return found
 
 
 def turn_off(home: Path) -> None:
     for key in ("provider", "advisor"):
-        settings.store(home, ["llm", key], None)
+        config_edits.store(home, ["llm", key], None)

@@ -7,7 +7,7 @@ from lorewell.llm import consent, grounding, lessons
 from lorewell.llm.consolidating import turn
 from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
 _BATCH_CHARS = 10_000

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from lorewell.llm import consent
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import Hit, Results, search
-from lorewell.memory.presenting import one_line
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.queries import Hit, Results, search
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.paths import fold
 

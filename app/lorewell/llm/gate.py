@@ -12,9 +12,9 @@ from lorewell.llm import commands, consent, destinations, endpoints, ledger
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer, Late, NotReady, Rejected, Unavailable
 from lorewell.llm.exchange import MAX_ANSWER_CHARS, Reply, Request, late, within
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import one_line, shortened
-from lorewell.memory.redaction import MARK, redactor_for
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.agent_text import one_line, shortened
+from lorewell.memory.text.redaction import MARK, redactor_for
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 

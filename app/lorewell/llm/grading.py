@@ -9,8 +9,8 @@ from lorewell.llm import consent
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import Hit
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.queries import Hit
 
 _QUERY_CHARS, _PASSAGE_CHARS = 1500, 400
 _IRRELEVANT = 0.05  # a reranker's probability

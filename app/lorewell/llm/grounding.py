@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lorewell.memory.wording import wording_of
+from lorewell.memory.search.word_overlap import wording_of
 from lorewell_indexer.wiki.paths import fold
 
 _MIN_QUOTED_WORDS = 3

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from lorewell.llm import grounding
 from lorewell.llm.gate import AGENT
 from lorewell.llm.lessons import Lesson
-from lorewell.memory import writing
-from lorewell.memory.core import Memory
-from lorewell.memory.digests import inert, unlinked
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.editing import refreshed
-from lorewell.memory.filing import ScopeChoice, choose_scope
-from lorewell.memory.headers import MAX_ENTITIES
-from lorewell.memory.reach import superseded
-from lorewell.memory.relating import add_link, link_text
-from lorewell.memory.scopes import Place
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place
+from lorewell.memory.pages import additions
+from lorewell.memory.pages.headers import MAX_ENTITIES
+from lorewell.memory.pages.placement import ScopeChoice, choose_scope
+from lorewell.memory.pages.relations import add_link, link_text
+from lorewell.memory.pages.updates import refreshed
+from lorewell.memory.search.reach import superseded
+from lorewell.memory.sessions.digests import inert, unlinked
+from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft
@@ -85,7 +85,7 @@ def learn(
             try:
                 try:
                     _save(memory, draft, lesson, evidence, scope, path, learned)
-                except writing.Exists as twin:
+                except additions.Exists as twin:
                     _update(memory, draft, lesson, evidence, twin.path, learned)
             except Invalid:  # Such as a page whose header is broken.
                 learned.dropped += 1
@@ -129,7 +129,7 @@ def _save(
     fields |= {"refs": [evidence.ref] if evidence.ref else []}
     title, body = unlinked(lesson.title), inert(lesson.body)
     replaced = [path] if path else []
-    new = writing.add(memory, title, body, fields=fields, scope=scope, supersedes=replaced).path
+    new = additions.add(memory, title, body, fields=fields, scope=scope, supersedes=replaced).path
     if evidence.page and draft.exists(evidence.page):
         add_link(memory, draft, new, "derived_from", evidence.page)
     learned.added.append(new)

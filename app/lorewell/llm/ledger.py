@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import CapReached
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Refused
 
 DAY = 86_400

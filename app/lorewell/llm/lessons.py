@@ -7,9 +7,9 @@ from pydantic import Field
 
 from lorewell.llm import grounding
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory.headers import MAX_ENTITIES
-from lorewell.memory.overlaps import overlapping
-from lorewell.memory.scopes import PROMPTS
+from lorewell.memory.core.scopes import PROMPTS
+from lorewell.memory.pages.headers import MAX_ENTITIES
+from lorewell.memory.sessions.related_pages import overlapping
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.page import decode, plain_lines, read_bytes
 

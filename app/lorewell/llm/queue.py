@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from lorewell.llm import consent, destinations
-from lorewell.memory import sessions
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions import session_store
 from lorewell_indexer.database import Database
 from lorewell_indexer.wiki.paths import fold
 
@@ -52,7 +52,7 @@ def update(memory: Memory, session: str, **values: object) -> None:
 
 def offer(memory: Memory, session_id: str) -> None:
     """Queue a session, if its project is allowed by now. One that waits keeps its turn."""
-    session, job = sessions.get(memory, session_id), get(memory, session_id)
+    session, job = session_store.get(memory, session_id), get(memory, session_id)
     if session and session.latest > job.done and job.state == "idle":
         allowed = consent.consents(memory, destinations.chat(memory.config.llm))
         if fold(session.project) in allowed:
@@ -89,7 +89,7 @@ def advance(memory: Memory, session: str, upto: int) -> None:
 
 
 def forget_gone(memory: Memory) -> None:
-    sessions.database(memory)
+    session_store.database(memory)
     for table in ("llm_jobs", "llm_answers"):
         _database(memory).rows(
             f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)"

@@ -8,7 +8,7 @@ from functools import partial
 from lorewell.llm import advisor, consent, destinations, grading, ledger, queue
 from lorewell.llm.errors import BadAnswer
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.paths import fold
 

@@ -10,12 +10,13 @@ from lorewell.llm import consent, grounding
 from lorewell.llm.errors import BadAnswer
 from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.learning import Learned, write_unless_pinned
-from lorewell.memory import merging, reading
-from lorewell.memory.catching_up import catch_up
-from lorewell.memory.core import Memory
-from lorewell.memory.digests import inert
-from lorewell.memory.editing import checked_page, set_header
-from lorewell.memory.presenting import TAG
+from lorewell.memory.context.catch_up import catch_up
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import merges
+from lorewell.memory.pages.updates import checked_page, set_header
+from lorewell.memory.search import reader
+from lorewell.memory.sessions.digests import inert
+from lorewell.memory.text.agent_text import TAG
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.links import body_links
@@ -45,10 +46,10 @@ class Summary:
 
 def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
     """It changes nothing. A text that loses or invents much is refused."""
-    pages = list({p.path: p for p in (reading.show(memory, r).page for r in refs)}.values())
+    pages = list({p.path: p for p in (reader.show(memory, r).page for r in refs)}.values())
     if len(pages) < 2:
         raise Invalid("Name at least two different pages to merge.")
-    merging.check_live(memory, [page.path for page in pages])
+    merges.check_live(memory, [page.path for page in pages])
     source = "\n".join(page.body for page in pages)
     if len(source) > _MERGED_CHARS:
         raise Invalid(f"A model merges {_MERGED_CHARS:,} characters at most. Name fewer pages.")
@@ -78,7 +79,7 @@ def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = 
             text = edits.set_fields(edits.replace_body(pinned.text, summary.body), _basis(note))
             write_unless_pinned(writer, draft, pinned.path, text, learned)
         else:
-            merging.merge(writer, paths, title=title, body=summary.body)
+            merges.merge(writer, paths, title=title, body=summary.body)
             set_header(draft, paths[0], _basis(note))
             learned.updated = paths
     return learned.saved_by(writer)

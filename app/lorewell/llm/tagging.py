@@ -8,10 +8,10 @@ from pydantic import Field
 
 from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.learning import Learned, write_unless_pinned
-from lorewell.memory import reading, refs
-from lorewell.memory.core import Memory
-from lorewell.memory.editing import naming
-from lorewell.memory.finding import list_pages
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.updates import naming
+from lorewell.memory.search import reader, refs
+from lorewell.memory.search.queries import list_pages
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.paths import fold
@@ -28,7 +28,7 @@ class Tags(Answer):
 
 def suggest_tags(memory: Memory, ref: str) -> list[str]:
     """Those that the page does not have yet."""
-    page = reading.show(memory, ref).page
+    page = reader.show(memory, ref).page
     gate = Gate.for_pages(memory, [page.path])
     others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if gate.covers(e.path))
     in_use = Counter(tag for entry in others for tag in entry.tags).most_common(_KNOWN_TAGS)

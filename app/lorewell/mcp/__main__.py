@@ -8,10 +8,10 @@ from pathlib import Path
 
 from lorewell.client import locations
 from lorewell.mcp.connection import serve_connection
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.logs import log_to_file
-from lorewell.memory.setup import local_caller, open_wiki
+from lorewell.memory.admin.wikis import local_caller, open_wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings.logs import log_to_file
 
 _wiki = cache(open_wiki)
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import known_project
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import known_project
 from lorewell_indexer.wiki.fields import split_items
 
 # Models often send one string where a list is asked for.

@@ -14,10 +14,10 @@ from lorewell.hosts.dialects import agent_name
 from lorewell.mcp.folders import Folders, turn_metadata
 from lorewell.mcp.server import build_server
 from lorewell.mcp.tools import tools_named
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import one_line
-from lorewell.memory.sessions import running_session
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions.session_store import running_session
+from lorewell.memory.text.agent_text import one_line
 
 
 def serve_connection(

@@ -12,8 +12,8 @@ import anyio.from_thread
 from mcp import MCPError, types
 
 from lorewell.mcp.server import NeedsInput
-from lorewell.memory.caller import Caller
-from lorewell.memory.identity import is_too_broad
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.identity import is_too_broad
 
 _ROOTS_SECONDS = 2.0
 # An editor can open another folder without starting the server again.

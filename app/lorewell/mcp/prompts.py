@@ -2,7 +2,7 @@
 
 from mcp import MCPError, types
 
-from lorewell.memory.presenting import one_line
+from lorewell.memory.text.agent_text import one_line
 
 # Codex shows its model nothing else of a server at first, so this names the tools.
 INSTRUCTIONS = (

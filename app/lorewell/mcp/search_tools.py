@@ -6,13 +6,16 @@ from typing import Literal
 
 from lorewell.mcp.arguments import Names, in_project
 from lorewell.mcp.tool import Tool
-from lorewell.memory import catching_up, finding, reading, sessions, usage
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import past_moment, stamp_of
-from lorewell.memory.lifetime import expired
-from lorewell.memory.presenting import entry_text, heading, one_line, wrapped
-from lorewell.memory.reach import Reach, described, superseded
-from lorewell.memory.staleness import cautions
+from lorewell.memory.context import catch_up
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach, described, superseded
+from lorewell.memory.sessions import session_store
+from lorewell.memory.text.agent_text import entry_text, heading, one_line, wrapped
+from lorewell.memory.text.times import past_moment, stamp_of
+from lorewell.memory.validity import usage
+from lorewell.memory.validity.expiry import expired
+from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.page import Entry
 
@@ -89,7 +92,7 @@ def memory_search(
 def memory_read(memory: Memory, ref: str, offset: int = 0, project: str = "") -> str:
     """Read one page whole, by its path, id or title, with its revision and links."""
     memory = in_project(memory, project)
-    shown = reading.show(memory, ref)
+    shown = reader.show(memory, ref)
     page, end = shown.page, offset + _READ_CHARS
     if not 0 <= offset <= len(page.body):
         raise Invalid(f"`offset` is from 0 to {len(page.body)} for this page.")
@@ -98,7 +101,7 @@ def memory_read(memory: Memory, ref: str, offset: int = 0, project: str = "") ->
     about["links to"] = ", ".join(shown.links[:_MAX_LINKS])
     about["linked from"] = ", ".join(shown.backlinks[:_MAX_LINKS])
     details = "; ".join(f"{key}: {one_line(value, 1500)}" for key, value in about.items() if value)
-    notes = [*reading.problem_notes(page), *_notes(memory, [page])[page.path]]
+    notes = [*reader.problem_notes(page), *_notes(memory, [page])[page.path]]
     lines = [heading(page), *(f"[{one_line(note, 1500)}]" for note in notes)]
     lines += [f"[{one_line(details, 5000)}]"] if details and not offset else []
     text = wrapped("\n".join([*lines, "", page.body[offset:end]]))
@@ -110,18 +113,18 @@ def memory_briefing(memory: Memory, since: str = "", project: str = "") -> str:
     """Catch up on this project: status, pending handoffs, recent sessions and changed pages, in
     more detail the longer you were away. `since` (a date, or an age such as 14d) sets that."""
     moment = past_moment(since, memory.now()) if since else None
-    return catching_up.catch_up(in_project(memory, project), moment)
+    return catch_up.catch_up(in_project(memory, project), moment)
 
 
 def _find(
     memory: Memory, query: str, reach: Reach, limit: int, offset: int, explain: bool
 ) -> tuple[list[_Found], str]:
     if not query:
-        entries = finding.list_pages(memory, reach, limit, offset)
+        entries = queries.list_pages(memory, reach, limit, offset)
         bodies = memory.lookup.bodies(entry.path for entry in entries)
         return [_Found(entry, bodies.get(entry.path, "")) for entry in entries], "newest first"
     if memory.config.llm.advisor == "off":
-        results, advised = finding.search(memory, query, reach, limit, offset), False
+        results, advised = queries.search(memory, query, reach, limit, offset), False
     else:
         from lorewell.llm.advisor import advised_search
 
@@ -170,7 +173,7 @@ def _notes(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
 
 def _fallback(memory: Memory, query: str, reach: Reach, is_narrowed: bool) -> str:
     """What was said or run may not have reached a page."""
-    events = [] if is_narrowed else sessions.search_events(memory, query, 5, reach.all)
+    events = [] if is_narrowed else session_store.search_events(memory, query, 5, reach.all)
     if not events:
         return "" if reach.all else ' Try other words, or include "other_projects".'
     lines = (

@@ -11,8 +11,8 @@ from mcp.server.lowlevel import Server
 from lorewell import __version__
 from lorewell.mcp import prompts
 from lorewell.mcp.tool import Tool
-from lorewell.memory.core import AlreadyDone, Memory
-from lorewell.memory.switches import is_on
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 import pydantic
 from mcp import types
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid
 
 

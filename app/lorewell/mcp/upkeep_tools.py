@@ -5,22 +5,15 @@ from dataclasses import asdict
 from typing import Literal
 
 from lorewell.mcp.tool import Tool
-from lorewell.memory import (
-    feedback,
-    keywords,
-    lint,
-    merging,
-    messages,
-    overlaps,
-    retiring,
-    review,
-    similar,
-    statistics,
-    sweeping,
-)
-from lorewell.memory.core import Memory
-from lorewell.memory.presenting import wrapped
-from lorewell.memory.reach import Reach, known_project
+from lorewell.memory.changes import inbox
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import messages
+from lorewell.memory.pages import feedback, merges, removal
+from lorewell.memory.search import keywords, similar
+from lorewell.memory.search.reach import Reach, known_project
+from lorewell.memory.sessions import related_pages
+from lorewell.memory.text.agent_text import wrapped
+from lorewell.memory.upkeep import lint, statistics, sweeper
 from lorewell_indexer.errors import Invalid
 
 _MAX_LINES = 40
@@ -107,7 +100,7 @@ def memory_maintain(
             done = _outcome(memory, f"Fixed {len(fixed)}.") + "\n" if fixed else ""
             return done + _listed(f"found {lint.summary(findings)}", lines)
         case "sweep":
-            swept = sweeping.sweep(memory, dry_run=not apply)
+            swept = sweeper.sweep(memory, dry_run=not apply)
             lines = [f"{fate}: {path}" for fate, paths in vars(swept).items() for path in paths]
             return _outcome(memory, _listed("swept" if apply else "to sweep with `apply`", lines))
         case "consolidate":
@@ -116,17 +109,17 @@ def memory_maintain(
             if len(revisions or []) != len(pages) or not all(revisions or []):
                 raise Invalid("Give `refs`, and in `revisions` the revision that you read of each.")
             seen = dict(zip(pages, revisions or [], strict=True))
-            saved = merging.merge(memory, pages, title=title, body=body, revisions=seen)
+            saved = merges.merge(memory, pages, title=title, body=body, revisions=seen)
         case "resolve":
             if len(pages) != 2:
                 raise Invalid("Give `refs` as [winner, loser].")
-            saved = merging.resolve(memory, pages[0], pages[1])
+            saved = merges.resolve(memory, pages[0], pages[1])
         case "confirm":
             saved = feedback.confirm(memory, ref)
         case "promote":
-            saved = sweeping.promote(memory, ref)
+            saved = sweeper.promote(memory, ref)
         case "restore":
-            moves = retiring.restore(memory, [ref]).moves
+            moves = removal.restore(memory, [ref]).moves
             return _outcome(memory, f"Restored {', '.join(moves.values())}.")
         case _:
             return _report(memory, action, ref, tag, project)
@@ -135,7 +128,7 @@ def memory_maintain(
 
 def _consolidate(memory: Memory, session: str, apply: bool) -> str:
     if not (apply and memory.config.llm.provider):
-        return overlaps.handed_over(memory, session)
+        return related_pages.handed_over(memory, session)
     from lorewell.llm.consolidating import consolidate
 
     return wrapped("\n".join(consolidate(memory, session).lines()))
@@ -159,10 +152,10 @@ def _report(memory: Memory, action: Chore, ref: str, tag: str, project: str) -> 
         case "suggest":
             lines = [
                 f"{s.reason}: " + ", ".join(f"{p} (revision {r})" for p, r in s.revisions.items())
-                for s in merging.suggestions(memory, project, tag)
+                for s in merges.suggestions(memory, project, tag)
             ]
             return _listed("merges to consider", lines)
-    lines = [f"{p.id}: {p.title}" for p in review.list_proposals(memory)]
+    lines = [f"{p.id}: {p.title}" for p in inbox.list_proposals(memory)]
     return _listed("waiting for the user to review", lines)
 
 

@@ -4,11 +4,13 @@ from typing import Literal
 
 from lorewell.mcp.arguments import Lines, Names, in_project
 from lorewell.mcp.tool import Tool
-from lorewell.memory import editing, handoffs, refs, relating, retiring, similar, writing
-from lorewell.memory.core import Memory
-from lorewell.memory.editing import Receipt
-from lorewell.memory.presenting import ago, one_line, wrapped
-from lorewell.memory.relocating import working_project
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages import additions, relations, removal, updates
+from lorewell.memory.pages.updates import Receipt
+from lorewell.memory.search import refs, similar
+from lorewell.memory.sessions.reassignment import working_project
+from lorewell.memory.text.agent_text import ago, one_line, wrapped
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value
 
@@ -66,7 +68,7 @@ def memory_write(
     if not ref:
         if revision or append or section:
             raise Invalid("Give `ref` to change a page, or `title` and `body` to make one.")
-        saved = writing.add(
+        saved = additions.add(
             memory,
             title,
             body or "",
@@ -81,12 +83,12 @@ def memory_write(
     fields |= {"title": title} if title else {}
     with memory.change("Edit", reason=reason) as draft:
         _check_scope(memory, ref, scope)
-        path = editing.edit(
+        path = updates.edit(
             memory, ref, fields=fields, body=body, append=append, section=section, revision=revision
         ).path
         for old in supersedes or ():
-            relating.supersede(memory, draft, path, refs.resolve(memory, old))
-        saved = editing.receipt(draft, path)
+            relations.supersede(memory, draft, path, refs.resolve(memory, old))
+        saved = updates.receipt(draft, path)
     return _receipt(memory, saved, "Updated" if saved.changed else "Nothing to change in")
 
 
@@ -96,7 +98,7 @@ def memory_forget(
     """Archive a page that is wrong or no longer wanted. It stops being recalled, and can be
     restored. If something replaces it, use memory_write with `supersedes` instead."""
     memory = in_project(memory, project)
-    plan = retiring.archive(memory, [ref], reason, revision)
+    plan = removal.archive(memory, [ref], reason, revision)
     if memory.last_proposal:
         return _PROPOSED
     return " ".join(f"Archived {old} as {new}." for old, new in plan.moves.items())

@@ -15,8 +15,8 @@ if __name__ == "__main__":
     if door is None:
         sys.exit(0)
 
-    from lorewell.memory.logs import log_to_file
-    from lorewell.memory.setup import open_wiki
+    from lorewell.memory.admin.wikis import open_wiki
+    from lorewell.memory.settings.logs import log_to_file
     from lorewell.service.resident import Service
 
     log_to_file(Path(locations.home()))

@@ -17,11 +17,11 @@ from typing import Any
 from lorewell import __version__
 from lorewell.client import wire
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory.caller import Caller
-from lorewell.memory.config import Config
-from lorewell.memory.core import Memory
-from lorewell.memory.following import Follower
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.follower import Follower
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.settings.config import Config
 from lorewell.service.door import Door
 from lorewell.service.schedule import Schedule
 from lorewell.service.searching import answer_search

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
 
 log = logging.getLogger(__name__)

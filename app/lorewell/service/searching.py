@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import past_moment
-from lorewell.memory.finding import Results, search
-from lorewell.memory.reach import Reach, described
-from lorewell.memory.redaction import printable
-from lorewell.memory.staleness import cautions
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.queries import Results, search
+from lorewell.memory.search.reach import Reach, described
+from lorewell.memory.text.redaction import printable
+from lorewell.memory.text.times import past_moment
+from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.search.query import Query
 
 _BOLD, _DIM, _YELLOW = 1, 2, 33

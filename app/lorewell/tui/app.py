@@ -13,10 +13,10 @@ from textual.filter import LineFilter, NoColor
 from textual.message import Message
 from textual.screen import Screen
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.redaction import printable
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.text.redaction import printable
 from lorewell.tui import collecting, preferences
 from lorewell.tui.jobs import WRITES, Jobs
 from lorewell.tui.keys import bindings
@@ -24,7 +24,7 @@ from lorewell.tui.library.screen import Library
 from lorewell.tui.view import View
 
 if TYPE_CHECKING:
-    from lorewell.memory.following import Follower
+    from lorewell.memory.core.follower import Follower
 
 _POLL_SECONDS = 1.0
 
@@ -114,7 +114,7 @@ class LorewellApp(App[str]):
 
     async def _follow(self) -> None:
         def catch_up(memory: Memory) -> "Follower":
-            from lorewell.memory.following import Follower
+            from lorewell.memory.core.follower import Follower
 
             self.wiki.refresh(lambda *counts: self._post(self.Indexing(*counts)))
             return Follower(self.wiki, lambda: self._post(self.WikiChanged()))
@@ -144,13 +144,13 @@ class LorewellApp(App[str]):
 
     def refresh_status(self, use_model: bool = False) -> None:
         def read(memory: Memory) -> tuple[str, int]:
-            from lorewell.memory import review
-            from lorewell.memory.indexing import search_mode
+            from lorewell.memory.changes import inbox
+            from lorewell.memory.core.index_jobs import search_mode
 
             if use_model and self.follower:
                 self.follower.use_model_of(self.caller)
             mode = search_mode(memory)[0] if use_model else ""
-            return mode, review.count(memory)
+            return mode, inbox.count(memory)
 
         async def steps() -> None:
             mode, self.waiting = await self.jobs.run(read, "status")
@@ -182,7 +182,7 @@ class LorewellApp(App[str]):
         self.view.reload()
 
     async def undo(self, change: str) -> None:
-        from lorewell.memory.undoing import undo
+        from lorewell.memory.changes.reversal import undo
 
         undone = await self.jobs.run(lambda memory: undo(memory, change), WRITES)
         self.undoable = [other for other in self.undoable if other != change]

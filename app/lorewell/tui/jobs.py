@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from textual.dom import DOMNode
 from textual.worker import Worker
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
 T = TypeVar("T")

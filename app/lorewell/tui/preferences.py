@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.theme import Theme
 
-from lorewell.memory.config import Tui, config_file, load_config
+from lorewell.memory.settings.config import Tui, config_file, load_config
 from lorewell.tui.keys import ACTIONS, spelled
 from lorewell.tui.themes import DEFAULT, load_themes
 from lorewell_indexer.errors import Invalid

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.logs import log_to_file
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.settings.logs import log_to_file
 from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 

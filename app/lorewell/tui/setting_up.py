@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from lorewell.memory import settings
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings import config_edits
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.picker import Choice, Picker
 from lorewell.tui.jobs import WRITES
@@ -28,7 +28,7 @@ _POLL_SECONDS = 0.2
 
 
 async def store(app: "LorewellApp", key: str, value: object) -> None:
-    await app.jobs.run(lambda m: settings.store(m.wiki.home, key.split("."), value), WRITES)
+    await app.jobs.run(lambda m: config_edits.store(m.wiki.home, key.split("."), value), WRITES)
     app.check_preferences()
     app.view.reload()
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from textual.content import Content, Span
 from textual.style import Style
 
-from lorewell.memory.redaction import printable
+from lorewell.memory.text.redaction import printable
 
 MUTED, GOOD, WARN, BAD = "$muted", "$success", "$warning", "$error"
 HEADING = "bold $primary"

@@ -13,9 +13,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from lorewell.memory.core import AlreadyDone
-from lorewell.memory.editing import Stale
-from lorewell.memory.following import Follower
+from lorewell.memory.core.follower import Follower
+from lorewell.memory.core.memory import AlreadyDone
+from lorewell.memory.pages.updates import Stale
 from lorewell.service.schedule import Schedule
 from lorewell.web.api.routes import api_routes
 from lorewell.web.guard import Guard

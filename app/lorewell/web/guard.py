@@ -11,8 +11,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lorewell.memory import tokens
-from lorewell.memory.tokens import Token
+from lorewell.memory.admin import tokens
+from lorewell.memory.admin.tokens import Token
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import MAX_BODY_BYTES
 from lorewell.web.sign_ins import COOKIE

@@ -11,14 +11,14 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import Request
 
-from lorewell.memory import belonging
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.editing import set_header
-from lorewell.memory.identity import normalise_remote
-from lorewell.memory.scopes import Place, Scope, scope_name
-from lorewell.memory.tokens import Token
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.admin.tokens import Token
+from lorewell.memory.core import project_match
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.identity import normalise_remote
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place, Scope, scope_name
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.pages.updates import set_header
 from lorewell.web.settings import Settings
 from lorewell.web.sign_ins import SignIns
 from lorewell_indexer.errors import LorewellError, Refused
@@ -79,20 +79,20 @@ def _project_of_folder(memory: Memory, request: Request) -> str:
     scopes, remote = memory.scopes, normalise_remote(_header(request, "lorewell-remote"))
     if marked := _header(request, "lorewell-project"):
         project = scopes.project(marked)
-        remotes = belonging.remotes_of(project) if project else []
+        remotes = project_match.remotes_of(project) if project else []
         # A marker file comes with any clone, so it cannot claim another repository's project.
         if not remote or not remotes or remote in remotes:
             return project.project if project and _visible(memory, project) else scope_name(marked)
     if not remote:
         return ""
     for project in scopes.projects:
-        if remote in belonging.remotes_of(project) and _visible(memory, project):
+        if remote in project_match.remotes_of(project) and _visible(memory, project):
             return project.project
     name, owner = slug(remote.rpartition("/")[2]), parent(remote).rpartition("/")[2]
     numbered = (f"{name}-{number}" for number in itertools.count(2))
     for candidate in itertools.chain((name, slug(f"{owner} {name}")), numbered):
         project = _visible(memory, scopes.project(candidate))
-        if project is None or not belonging.remotes_of(project):
+        if project is None or not project_match.remotes_of(project):
             break
     if project and memory.caller.projects is None:
         _tie(memory, project, remote)

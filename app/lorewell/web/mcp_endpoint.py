@@ -12,7 +12,7 @@ from starlette.types import Receive, Scope, Send
 from lorewell.mcp.server import build_server
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.tools import tools_named
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import MAX_BODY_BYTES
 

@@ -3,9 +3,9 @@
 import secrets
 from dataclasses import dataclass
 
-from lorewell.memory import tokens
-from lorewell.memory.tokens import Token
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.admin import tokens
+from lorewell.memory.admin.tokens import Token
+from lorewell.memory.core.wiki import Wiki
 
 COOKIE = "lorewell_session"
 SESSION_SECONDS = 30 * 86_400

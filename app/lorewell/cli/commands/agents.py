@@ -8,9 +8,9 @@ import typer
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table, tell
-from lorewell.memory.briefing import preview
-from lorewell.memory.capture_policy import Policy, Verdict, set_capture
-from lorewell.memory.switches import is_on
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.context.briefing import preview
+from lorewell.memory.sessions.capture_policy import Policy, Verdict, set_capture
 from lorewell_indexer.errors import NotFound
 
 app = typer.Typer()

@@ -14,10 +14,10 @@ def demo(
     """Open the app on a throwaway wiki of sample pages. Your own is not touched."""
     from lorewell.cli.opening import has_terminal
     from lorewell.cli.output import counted, report, table
-    from lorewell.memory.core import Memory
-    from lorewell.memory.finding import list_pages
-    from lorewell.memory.reach import Reach
-    from lorewell.memory.setup import local_caller
+    from lorewell.memory.admin.wikis import local_caller
+    from lorewell.memory.core.memory import Memory
+    from lorewell.memory.search.queries import list_pages
+    from lorewell.memory.search.reach import Reach
 
     if has_terminal() and not as_json:
         from lorewell.tui.running import run_demo

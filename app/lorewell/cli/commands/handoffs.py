@@ -7,11 +7,11 @@ import typer
 from lorewell.cli.opening import open_memory, text_or_stdin
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table
-from lorewell.memory import handoffs
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.handoffs import Handoff
-from lorewell.memory.presenting import ago
-from lorewell.memory.session_ends import catch_up
+from lorewell.memory.mail import handoffs
+from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.sessions.endings import catch_up
+from lorewell.memory.text.agent_text import ago
+from lorewell.memory.text.times import stamp_of
 
 app = typer.Typer()
 handoff_app = typer.Typer(help="Leave, list, accept and cancel handoffs.")

@@ -7,8 +7,8 @@ import typer
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
 from lorewell.cli.output import report
-from lorewell.memory import history as past
-from lorewell.memory import undoing
+from lorewell.memory.changes import history as past
+from lorewell.memory.changes import reversal
 
 app = typer.Typer()
 
@@ -50,7 +50,7 @@ def undo(
 ) -> None:
     """Reverse one change, unless later work would be lost."""
     memory = open_memory()
-    undone = undoing.undo(memory, change)
+    undone = reversal.undo(memory, change)
     report(
         as_json,
         {"undone": undone, "id": memory.last_change},

@@ -11,8 +11,8 @@ import typer
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, counted, progress, report, tell
-from lorewell.memory import exporting
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import exports
 from lorewell_indexer.errors import Invalid
 
 if TYPE_CHECKING:
@@ -107,17 +107,17 @@ def export(
     memory = open_memory()
     if not memory.persona:  # A backup must not leave the personas out.
         memory = memory.acting(persona="*")
-    paths = exporting.chosen_paths(memory, ref, project, shared)
-    pieces = (piece.encode() for piece in exporting.as_json(memory, paths))
+    paths = exports.chosen_paths(memory, ref, project, shared)
+    pieces = (piece.encode() for piece in exports.as_json(memory, paths))
     if form == "markdown" and ref:
-        pieces = (exporting.as_markdown_page(memory, path) for path in paths)
+        pieces = (exports.as_markdown_page(memory, path) for path in paths)
     if output is None:
         sys.stdout.buffer.writelines(pieces)
         return
     if form == "markdown" and not ref:
-        exporting.write_folder(memory, paths, output)
+        exports.write_folder(memory, paths, output)
     else:
-        exporting.check_destination(memory, output)
+        exports.check_destination(memory, output)
         with output.open("xb") as stream:
             stream.writelines(pieces)
     data = {"files": len(paths), "output": output}

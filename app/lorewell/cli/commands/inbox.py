@@ -7,39 +7,39 @@ import typer
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table
-from lorewell.memory import review
+from lorewell.memory.changes import inbox
 
 app = typer.Typer()
-inbox = typer.Typer(help="Review what agents propose, and the conflicts of a sync.")
-app.add_typer(inbox, name="inbox")
+inbox_app = typer.Typer(help="Review what agents propose, and the conflicts of a sync.")
+app.add_typer(inbox_app, name="inbox")
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path.")]
 
 
-@inbox.callback(invoke_without_command=True)
+@inbox_app.callback(invoke_without_command=True)
 def by_default(context: typer.Context, as_json: Json = False) -> None:
     if context.invoked_subcommand is None:
         list_proposals(as_json)
 
 
-@inbox.command("list")
+@inbox_app.command("list")
 def list_proposals(as_json: Json = False) -> None:
     """List the proposals, oldest first."""
-    found = review.list_proposals(open_memory())
+    found = inbox.list_proposals(open_memory())
     rows = ((p.id, p.agent, p.title, "; ".join(p.conflicts)) for p in found)
     report(as_json, {"proposals": list(map(_plain, found))}, table(rows) or "The inbox is empty.")
 
 
-@inbox.command()
+@inbox_app.command()
 def show(ref: Id, as_json: Json = False) -> None:
     """Show what keeping a proposal would change."""
     memory = open_memory()
-    proposal, diff = review.find(memory, ref), review.diff(memory, ref)
+    proposal, diff = inbox.find(memory, ref), inbox.diff(memory, ref)
     lines = [proposal.title, f"By {proposal.agent}, {proposal.created}", proposal.reason]
     lines += (f"Conflict: {why}" for why in proposal.conflicts)
     report(as_json, _plain(proposal) | {"diff": diff}, [*filter(None, lines), "", diff])
 
 
-@inbox.command()
+@inbox_app.command()
 def keep(
     ref: Id,
     force: Annotated[bool, typer.Option("--force", help="Overwrite later changes.")] = False,
@@ -47,18 +47,18 @@ def keep(
 ) -> None:
     """Put a proposal in force."""
     memory = open_memory()
-    kept = review.keep(memory, ref, force)
+    kept = inbox.keep(memory, ref, force)
     report(as_json, _plain(kept), f"Kept: {kept.title}")
     wake_service(memory)
 
 
-@inbox.command()
+@inbox_app.command()
 def discard(ref: Id, as_json: Json = False) -> None:
     """Drop a proposal, and leave the pages as they are."""
-    dropped = review.discard(open_memory(), ref)
+    dropped = inbox.discard(open_memory(), ref)
     report(as_json, _plain(dropped), f"Discarded: {dropped.title}")
 
 
-def _plain(proposal: review.Proposal) -> dict[str, object]:
+def _plain(proposal: inbox.Proposal) -> dict[str, object]:
     steps = [{"action": s.action, "path": s.path, "to": s.to or None} for s in proposal.steps]
     return vars(proposal) | {"steps": steps}

@@ -11,10 +11,10 @@ from lorewell.cli.options import Json
 from lorewell.cli.output import counted, report, table
 from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
-from lorewell.memory import setup
-from lorewell.memory import status as state
-from lorewell.memory.config import load_config
-from lorewell.memory.models import model_files
+from lorewell.memory.admin import wikis
+from lorewell.memory.core.models import model_files
+from lorewell.memory.settings.config import load_config
+from lorewell.memory.upkeep import status as state
 from lorewell_indexer.search.models import ModelFiles
 
 app = typer.Typer()
@@ -36,11 +36,11 @@ def init(
     """Create a wiki, or adopt a folder of Markdown, and make it the active one."""
     root, home = folder or Path(locations.wiki()), Path(locations.home())
     if remote:
-        from lorewell.memory.syncing.running import clone
+        from lorewell.memory.sync.exchange import clone
 
         wiki, created, outcome = clone(remote, root, home, sys.stdin.isatty()), False, "Cloned into"
     else:
-        wiki, created = setup.init(root, home, moved_from)
+        wiki, created = wikis.init(root, home, moved_from)
         outcome = "Created a wiki in" if created else "Now using, with no file changed:"
     advice = "Next: `lorewell install` connects your agents; `lorewell model fetch` gets the model."
     report(as_json, {"wiki": wiki.root, "created": created}, [f"{outcome} {wiki.root}", advice])
@@ -60,7 +60,7 @@ def status(as_json: Json = False) -> None:
     """Show the wiki, the search mode and any file that cannot be read."""
     root = locations.wiki()
     if locations.chosen_wiki() is None and not Path(root).exists():
-        usable = not setup.local_caller().keyword_only and _model().present()
+        usable = not wikis.local_caller().keyword_only and _model().present()
         data = {"wiki": root, "pages": 0, "mode": "hybrid" if usable else "keyword"}
         report(
             as_json,
@@ -100,4 +100,4 @@ def fetch(as_json: Json = False) -> None:
 
 def _model() -> ModelFiles:
     home = Path(locations.home())
-    return model_files(load_config(home), home, setup.local_caller().model_dir)
+    return model_files(load_config(home), home, wikis.local_caller().model_dir)

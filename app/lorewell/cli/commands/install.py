@@ -12,8 +12,8 @@ import typer
 from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, report, say, table, tell
 from lorewell.client import locations, servers
-from lorewell.memory.identity import identify
-from lorewell.memory.redaction import Redactor
+from lorewell.memory.core.identity import identify
+from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.errors import Invalid, LorewellError
 
 if TYPE_CHECKING:

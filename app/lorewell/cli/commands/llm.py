@@ -8,7 +8,7 @@ from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import Json, Ref, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
 from lorewell.llm import consent, destinations, ledger
-from lorewell.memory.durations import past_moment, stamp_of
+from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell_indexer.errors import LorewellError
 
 app = typer.Typer()

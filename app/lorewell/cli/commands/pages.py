@@ -7,11 +7,12 @@ import typer
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import Json, Reason, Ref
 from lorewell.cli.output import counted, report, table, tell
-from lorewell.memory import editing, finding, reading, relating, writing
-from lorewell.memory.core import Memory
-from lorewell.memory.external import edit_in_editor
-from lorewell.memory.reach import Reach
-from lorewell.memory.staleness import cautions
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import additions, relations, updates
+from lorewell.memory.pages.external_editor import edit_in_editor
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, split_items
 from lorewell_indexer.wiki.page import plain_lines
@@ -51,7 +52,7 @@ def add(
     }
     text = text_or_stdin(body)
     memory = open_memory().acting(redacts=not keep_secrets)
-    saved = writing.add(
+    saved = additions.add(
         memory,
         title,
         text,
@@ -68,7 +69,7 @@ def add(
 def show(ref: Ref, as_json: Json = False) -> None:
     """Print a page."""
     memory = open_memory()
-    shown = reading.show(memory, ref)
+    shown = reader.show(memory, ref)
     page = shown.page
     warnings = cautions(memory, [page]).get(page.path, [])
     data = {
@@ -89,7 +90,7 @@ def show(ref: Ref, as_json: Json = False) -> None:
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")
-        for caution in [*reading.problem_notes(page), *warnings]:
+        for caution in [*reader.problem_notes(page), *warnings]:
             tell(f"! {caution}")
 
 
@@ -119,7 +120,7 @@ def list_pages(
         include_expired=include_expired,
         include_superseded=include_superseded,
     )
-    entries = finding.list_pages(open_memory(), reach, -1 if limit is None else limit)
+    entries = queries.list_pages(open_memory(), reach, -1 if limit is None else limit)
     pages = [{"path": entry.path, "title": entry.title, "type": entry.type} for entry in entries]
     report(as_json, {"pages": pages}, table((entry.title, entry.path) for entry in entries))
 
@@ -146,7 +147,7 @@ def edit(
     if not fields and append is None and body is None and not section:
         saved = edit_in_editor(memory, ref, revision)
     else:
-        saved = editing.edit(
+        saved = updates.edit(
             memory,
             ref,
             fields=fields,
@@ -163,12 +164,12 @@ def edit(
 def link(
     ref: Ref,
     other: Ref,
-    relation: Annotated[str, typer.Option("--as", help=", ".join(relating.RELATIONS))] = "related",
+    relation: Annotated[str, typer.Option("--as", help=", ".join(relations.RELATIONS))] = "related",
     as_json: Json = False,
 ) -> None:
     """Link one page to another in its header."""
     memory = open_memory()
-    _report_saved(memory, relating.link(memory, ref, other, relation.lower()), as_json)
+    _report_saved(memory, relations.link(memory, ref, other, relation.lower()), as_json)
 
 
 def _pairs(sets: Several) -> dict[str, Value | None]:
@@ -177,7 +178,7 @@ def _pairs(sets: Several) -> dict[str, Value | None]:
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in sets or ())}
 
 
-def _report_saved(memory: Memory, saved: editing.Receipt, as_json: bool) -> None:
+def _report_saved(memory: Memory, saved: updates.Receipt, as_json: bool) -> None:
     outcome = "Saved" if saved.changed else "Nothing changed in"
     report(as_json, saved, f"{outcome} {saved.path}, revision {saved.revision}")
     if saved.redactions:

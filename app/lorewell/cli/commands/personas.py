@@ -7,7 +7,7 @@ import typer
 from lorewell.cli.opening import open_memory, text_or_stdin
 from lorewell.cli.options import Json, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
-from lorewell.memory import personas
+from lorewell.memory.admin import personas
 
 app = typer.Typer()
 persona = typer.Typer(help="Keep separate memories, such as a reviewer's, within one wiki.")

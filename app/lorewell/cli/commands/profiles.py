@@ -9,7 +9,7 @@ import typer
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table, tell
 from lorewell.client import locations
-from lorewell.memory import profiles
+from lorewell.memory.admin import profiles
 
 app = typer.Typer()
 profile = typer.Typer(help="Keep separate wikis, such as work and personal.")

@@ -7,7 +7,10 @@ import typer
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Reason, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
-from lorewell.memory import belonging, moving, projects, relocating
+from lorewell.memory.admin import projects
+from lorewell.memory.core import project_match
+from lorewell.memory.pages import page_moves
+from lorewell.memory.sessions import reassignment
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()
@@ -41,7 +44,7 @@ def move(
     destination = "" if project or everywhere or not paths else paths.pop()
     if not paths:
         raise Invalid("Say what to move, and where to: a path, --project or --global.")
-    plan = moving.move(
+    plan = page_moves.move(
         open_memory(),
         paths,
         destination,
@@ -106,22 +109,22 @@ def approve(as_json: Json = False) -> None:
     """Accept the persona or project that this folder's .lorewell.toml claims."""
     memory = open_memory()
     assert memory.identity
-    claims = belonging.approve_claims(memory.identity, memory.scopes, memory.wiki.state)
+    claims = project_match.approve_claims(memory.identity, memory.scopes, memory.wiki.state)
     lines = [f"Approved {key} {value}" for key, value in claims.items()]
     report(as_json, {"approved": claims}, lines or "Nothing here waits for approval.")
 
 
 def _move_session(session: str, project: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     memory = open_memory()
-    plan = relocating.move_session(memory, session, project, dry_run=True)
+    plan = reassignment.move_session(memory, session, project, dry_run=True)
     if not dry_run:
         tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
         confirm(f"Refile the session under {project}?", yes)
-        plan = relocating.move_session(memory, session, project, dry_run=False)
+        plan = reassignment.move_session(memory, session, project, dry_run=False)
     report_plan(plan, dry_run, as_json)
 
 
-def report_plan(plan: moving.Plan, dry_run: bool, as_json: bool) -> None:
+def report_plan(plan: page_moves.Plan, dry_run: bool, as_json: bool) -> None:
     moves = [{"from": old, "to": new} for old, new in plan.moves.items()]
     lines = [f"{old} -> {new}" for old, new in plan.moves.items()]
     if dry_run:

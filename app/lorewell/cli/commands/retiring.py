@@ -8,10 +8,11 @@ from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Reason, Ref, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
-from lorewell.memory import erasing, retiring
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import past_moment, stamp_of
-from lorewell.memory.syncing.remote import sync_state
+from lorewell.memory.changes import erasure
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import removal
+from lorewell.memory.sync.remote import sync_state
+from lorewell.memory.text.times import past_moment, stamp_of
 
 app = typer.Typer()
 Refs = Annotated[list[str], typer.Argument(metavar="REF...", help="Paths, ids or names.")]
@@ -39,11 +40,11 @@ def archive(
         raise typer.BadParameter("Give pages, or one of --list, --stats and --purge.")
     memory = open_memory()
     if refs:
-        report_plan(retiring.archive(memory, refs, reason), False, as_json)
+        report_plan(removal.archive(memory, refs, reason), False, as_json)
     elif purge:
         _purge(memory, older_than, yes, as_json)
     elif stats:
-        found = retiring.archive_statistics(memory)
+        found = removal.archive_statistics(memory)
         rows = [*found.by_scope.items(), *found.by_type.items()]
         report(
             as_json, found, [f"{counted(found.pages, 'page')}, {found.bytes:,} bytes", *table(rows)]
@@ -51,7 +52,7 @@ def archive(
     else:
         pages = [
             {"archived": stamp_of(item.since), "title": item.entry.title, "path": item.entry.path}
-            for item in retiring.archived(memory)
+            for item in removal.archived(memory)
         ]
         report(
             as_json,
@@ -63,13 +64,13 @@ def archive(
 @app.command()
 def restore(refs: Refs, as_json: Json = False) -> None:
     """Bring pages back from the archive."""
-    report_plan(retiring.restore(open_memory(), refs), False, as_json)
+    report_plan(removal.restore(open_memory(), refs), False, as_json)
 
 
 @app.command()
 def delete(refs: Refs, reason: Reason = "", as_json: Json = False) -> None:
     """Delete pages. `lorewell undo` brings them back."""
-    done = retiring.delete(open_memory(), refs, reason)
+    done = removal.delete(open_memory(), refs, reason)
     lines = (
         f"Archived {p}, as git does not hold it" if kept else f"Deleted {p}"
         for p, kept in done.items()
@@ -92,7 +93,7 @@ def forget(
 ) -> None:
     """Archive every filed page that matches, after showing which."""
     memory = open_memory()
-    entries = retiring.to_forget(memory, pattern, project, tier.lower())
+    entries = removal.to_forget(memory, pattern, project, tier.lower())
     paths, lines = [entry.path for entry in entries], table((e.title, e.path) for e in entries)
     if dry_run or not entries:
         summary = f"Would archive {counted(len(paths), 'page')}."
@@ -100,7 +101,7 @@ def forget(
         return
     tell("\n".join(lines))
     confirm(f"Archive {counted(len(paths), 'page')}?", yes)
-    retiring.archive(memory, paths, reason)
+    removal.archive(memory, paths, reason)
     report(as_json, {"pages": paths, "dry_run": False}, f"Archived {counted(len(paths), 'page')}.")
 
 
@@ -108,12 +109,12 @@ def forget(
 def erase(ref: Ref, yes: Yes = False, as_json: Json = False) -> None:
     """Remove a page from the wiki, history, indexes and captured events, for good."""
     memory = open_memory()
-    path = erasing.erasable(memory, ref)
-    beyond = "".join(f"\n  - {place}" for place in erasing.OUT_OF_REACH)
+    path = erasure.erasable(memory, ref)
+    beyond = "".join(f"\n  - {place}" for place in erasure.OUT_OF_REACH)
     tell(f"This erases {path} and all its versions, and cannot be undone. It cannot reach:{beyond}")
     tell("If the page held a secret, change that secret.")
     confirm("Erase it?", yes)
-    erased = erasing.erase(memory, path)
+    erased = erasure.erase(memory, path)
     repeats = (f"Some of its text is also in {other}" for other in erased.repeated_in)
     report(as_json, erased, [f"Erased {path}", *repeats])
     if sync_state(memory.wiki):
@@ -122,8 +123,8 @@ def erase(ref: Ref, yes: Yes = False, as_json: Json = False) -> None:
 
 def _purge(memory: Memory, older_than: str, yes: bool, as_json: bool) -> None:
     age = memory.now() - past_moment(older_than, memory.now()) if older_than else 0
-    if paths := retiring.purge_archive(memory, age, dry_run=True):
+    if paths := removal.purge_archive(memory, age, dry_run=True):
         tell("\n".join(paths))
         confirm(f"Delete {counted(len(paths), 'archived page')}?", yes)
-        paths = retiring.purge_archive(memory, age)
+        paths = removal.purge_archive(memory, age)
     report(as_json, {"purged": paths}, f"Purged {counted(len(paths), 'page')}.")

@@ -10,7 +10,7 @@ import typer
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, table, tell
-from lorewell.memory import tokens
+from lorewell.memory.admin import tokens
 from lorewell.web import settings
 from lorewell_indexer.errors import Invalid
 

@@ -8,12 +8,18 @@ from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, counted, report, table, tell
-from lorewell.memory import digests, injections, relocating, session_pages, sessions
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.liveness import is_over
-from lorewell.memory.presenting import ago
-from lorewell.memory.sessions import Session
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions import (
+    digests,
+    injection_log,
+    reassignment,
+    session_pages,
+    session_store,
+)
+from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.session_store import Session
+from lorewell.memory.text.agent_text import ago
+from lorewell.memory.text.times import stamp_of
 
 app = typer.Typer()
 session_app = typer.Typer(help="See what agents did, and what they were told.")
@@ -34,7 +40,7 @@ def list_sessions(
 ) -> None:
     """List this project's sessions on this machine, latest first."""
     memory = open_memory()
-    found = sessions.list_sessions(memory, everywhere, limit)
+    found = session_store.list_sessions(memory, everywhere, limit)
     data = [_data(memory, session) for session in found]
     rows = (
         (s.id, s.agent, s.project or "-", ago(memory.now() - s.last), about["title"])
@@ -50,10 +56,10 @@ def show(
 ) -> None:
     """Show a session's turns, and each page that it was given with the reason."""
     memory = open_memory()
-    session = sessions.find_session(memory, session_id)
-    given = injections.list_injections(memory, session.id, limit=-1)[::-1]
+    session = session_store.find_session(memory, session_id)
+    given = injection_log.list_injections(memory, session.id, limit=-1)[::-1]
     data = _data(memory, session)
-    for key, items in (("events", sessions.events(memory, session.id)), ("injections", given)):
+    for key, items in (("events", session_store.events(memory, session.id)), ("injections", given)):
         data[key] = [vars(item) | {"time": stamp_of(item.time)} for item in items]
     lines = [f"{session.agent} in {session.folder}, from {data['started']}", ""]
     lines.append(session_pages.digest(memory, session) or "Nothing was captured.\n")
@@ -65,12 +71,12 @@ def show(
 def relocate(dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Move pages written in throwaway folders to the project that the work mostly touched."""
     memory = open_memory()
-    plan = relocating.relocate(memory, dry_run=True)
+    plan = reassignment.relocate(memory, dry_run=True)
     if plan.moves and not dry_run:
         if not yes:
             tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
         confirm(f"Move {counted(len(plan.moves), 'file')}?", yes)
-        plan = relocating.relocate(memory)
+        plan = reassignment.relocate(memory)
     report_plan(plan, dry_run, as_json)
 
 
@@ -78,7 +84,7 @@ def _data(memory: Memory, session: Session) -> dict[str, object]:
     page = session_pages.page_of(memory, session.id)
     return {
         **{key: getattr(session, key) for key in ("id", "agent", "model", "project", "folder")},
-        "title": digests.title(sessions.events(memory, session.id)),
+        "title": digests.title(session_store.events(memory, session.id)),
         "started": stamp_of(session.started),
         "last": stamp_of(session.last),
         "running": not is_over(session, memory.now()),

@@ -10,8 +10,9 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
 from lorewell.cli.output import report
 from lorewell.client import locations
-from lorewell.memory import settings, switches
-from lorewell.memory.config import config_file
+from lorewell.memory.admin import switches
+from lorewell.memory.settings import config_edits
+from lorewell.memory.settings.config import config_file
 
 app = typer.Typer()
 config = typer.Typer(help="Show and change the settings.")
@@ -30,7 +31,7 @@ def by_default(context: typer.Context, as_json: Json = False) -> None:
 @config.command()
 def show(as_json: Json = False) -> None:
     """Print every setting in force."""
-    found = settings.all_settings(_home())
+    found = config_edits.all_settings(_home())
     lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in found.items())
     report(as_json, found, [f"# {config_file(_home())}", *lines])
 
@@ -38,7 +39,7 @@ def show(as_json: Json = False) -> None:
 @config.command()
 def get(key: Key, as_json: Json = False) -> None:
     """Print one setting."""
-    value = settings.get(_home(), key)
+    value = config_edits.get(_home(), key)
     report(as_json, {"key": key, "value": value}, [_shown(value)])
 
 
@@ -49,14 +50,14 @@ def set_value(
     as_json: Json = False,
 ) -> None:
     """Change one setting. The file's comments stay."""
-    stored = settings.set_text(_home(), key, value)
+    stored = config_edits.set_text(_home(), key, value)
     report(as_json, {"key": key, "value": stored}, f"{key} = {_shown(stored)}")
 
 
 @config.command()
 def unset(key: Key, as_json: Json = False) -> None:
     """Return one setting to its default."""
-    settings.unset(_home(), key)
+    config_edits.unset(_home(), key)
     report(as_json, {"key": key}, f"{key} is no longer set.")
 
 

@@ -35,8 +35,8 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Merge in what other machines changed, and push what changed here."""
-    from lorewell.memory.syncing import running
-    from lorewell.memory.syncing.remote import checked_url, forget_remote
+    from lorewell.memory.sync import exchange
+    from lorewell.memory.sync.remote import checked_url, forget_remote
 
     memory = open_memory()
     if disconnect:
@@ -45,7 +45,7 @@ def sync(
         forget_remote(memory.wiki)
         report(as_json, {"remote": None}, "This wiki no longer syncs. Its pages are unchanged.")
         return
-    synced = running.sync(
+    synced = exchange.sync(
         memory,
         "" if remote is None else checked_url(remote, memory.caller.cwd),
         pull_only=pull_only,

@@ -8,10 +8,11 @@ import typer
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import Json, Reason, Ref, Yes
 from lorewell.cli.output import confirm, report, table, tell
-from lorewell.memory import keywords, merging, reading, similar
-from lorewell.memory.core import Memory
-from lorewell.memory.editing import Stale
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import merges
+from lorewell.memory.pages.updates import Stale
+from lorewell.memory.search import keywords, reader, similar
+from lorewell.memory.search.reach import Reach
 
 app = typer.Typer()
 Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
@@ -66,7 +67,7 @@ def merge(
         raise typer.BadParameter("--llm takes the pages to merge, and no --body.")
     body, memory = body and text_or_stdin(body), open_memory()
     if not refs:
-        found = merging.suggestions(memory, project, tag)
+        found = merges.suggestions(memory, project, tag)
         lines = [
             f"{s.scope}, {s.reason}:\n  lorewell merge {shlex.join(s.revisions)}" for s in found
         ]
@@ -76,7 +77,7 @@ def merge(
     if llm:
         _merge_by_llm(memory, refs, seen, title, reason, yes, as_json)
         return
-    saved = merging.merge(memory, refs, title=title, body=body, revisions=seen, reason=reason)
+    saved = merges.merge(memory, refs, title=title, body=body, revisions=seen, reason=reason)
     report(as_json, saved, f"Merged into {saved.path}, revision {saved.revision}")
     wake_service(memory)
 
@@ -93,7 +94,7 @@ def _merge_by_llm(
     from lorewell.llm import summaries
 
     for ref, revision in seen.items():
-        if (page := reading.show(memory, ref).page).revision != revision.strip().lower():
+        if (page := reader.show(memory, ref).page).revision != revision.strip().lower():
             raise Stale(page.path, page.revision)
     summary = summaries.merge_summary(memory, refs)
     tell(summary.body)
@@ -107,6 +108,6 @@ def _merge_by_llm(
 def resolve(winner: Ref, loser: Ref, reason: Reason = "", as_json: Json = False) -> None:
     """Settle a contradiction: the winner supersedes the loser."""
     memory = open_memory()
-    saved = merging.resolve(memory, winner, loser, reason)
+    saved = merges.resolve(memory, winner, loser, reason)
     report(as_json, saved, f"{saved.path} stands. The other is kept, and no longer recalled.")
     wake_service(memory)

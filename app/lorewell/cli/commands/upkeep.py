@@ -7,9 +7,10 @@ import typer
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Reason, Ref
 from lorewell.cli.output import counted, report, table, tell
-from lorewell.memory import feedback, lint, statistics, sweeping
-from lorewell.memory.durations import past_moment, stamp_of
-from lorewell.memory.reach import Reach
+from lorewell.memory.pages import feedback
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.times import past_moment, stamp_of
+from lorewell.memory.upkeep import lint, statistics, sweeper
 
 app = typer.Typer()
 Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
@@ -19,7 +20,7 @@ Project = Annotated[str, typer.Option(help="Only this project.", show_default=Fa
 def sweep(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Archive expired pages and faded session pages, and record what use has earned."""
     memory = open_memory()
-    swept = sweeping.sweep(memory, dry_run)
+    swept = sweeper.sweep(memory, dry_run)
     lines = table((fate, path) for fate, paths in vars(swept).items() for path in paths)
     outcome = (
         f"{'Would archive' if dry_run else 'Archived'} {counted(len(swept.archived), 'page')}."
@@ -37,7 +38,7 @@ def promote(
     as_json: Json = False,
 ) -> None:
     """Keep a page for good, or move it to another tier. This clears its expiry."""
-    saved = sweeping.promote(open_memory(), ref, tier)
+    saved = sweeper.promote(open_memory(), ref, tier)
     report(as_json, saved, f"{saved.path} is in the {tier.lower()} tier.")
 
 

@@ -9,12 +9,12 @@ from lorewell.importers.readers.built_in import gemini_home
 from lorewell.importers.readers.conversations import session_pages
 from lorewell.importers.records import Found, Home, Skip, moment
 from lorewell.importers.sources import Source, WrongFormat
-from lorewell.memory import capture, digests
-from lorewell.memory import session_pages as captured
-from lorewell.memory.capture import ToolUse
-from lorewell.memory.capture_policy import Policy
-from lorewell.memory.sessions import Event
-from lorewell.memory.switches import is_on
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.sessions import capture, digests
+from lorewell.memory.sessions import session_pages as captured
+from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.sessions.session_store import Event
 from lorewell_indexer.wiki.dates import parse_time
 from lorewell_indexer.wiki.paths import parent
 

@@ -17,28 +17,17 @@ from lorewell.mcp.compat.answers import (
     outcome,
 )
 from lorewell.mcp.tool import Tool
-from lorewell.memory import (
-    briefing,
-    catching_up,
-    editing,
-    feedback,
-    filing,
-    finding,
-    handoffs,
-    lint,
-    messages,
-    page_types,
-    reading,
-    refs,
-    retiring,
-    status,
-    usage,
-    writing,
-)
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.presenting import shortened
-from lorewell.memory.reach import Reach
+from lorewell.memory.context import briefing, catch_up
+from lorewell.memory.core import page_types
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.pages import additions, feedback, placement, removal, updates
+from lorewell.memory.search import queries, reader, refs
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.agent_text import shortened
+from lorewell.memory.text.times import stamp_of
+from lorewell.memory.upkeep import lint, status
+from lorewell.memory.validity import usage
 from lorewell_indexer.errors import Conflict, NotFound, Refused
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import parse_page
@@ -64,7 +53,7 @@ def memory_query(
 ) -> str:
     """Search this project and global pages, or with `global` every project."""
     reach = Reach(all=everywhere, include_expired=include_expired)
-    results = finding.search(_in(memory, project), query, reach, bounded(limit))
+    results = queries.search(_in(memory, project), query, reach, bounded(limit))
     return notes(**results.as_json(explain))
 
 
@@ -93,7 +82,7 @@ def memory_write_page(
             if create_only:
                 raise Conflict(f"{existing} already exists. Leave out `create_only` to replace it.")
             fields |= {"title": title} if title else {}
-            saved = editing.edit(
+            saved = updates.edit(
                 memory, existing, fields=fields, body=given.body, revision=expected_page_id
             )
         elif expected_page_id:
@@ -101,8 +90,8 @@ def memory_write_page(
         else:
             # The alias lets the same path find the page again, wherever it is filed.
             fields |= {"type": _TYPES.get(parent(path), "note"), "aliases": [_alias(path)]}
-            scope: filing.ScopeChoice = "global" if project == _GLOBAL else ""
-            saved = writing.add(
+            scope: placement.ScopeChoice = "global" if project == _GLOBAL else ""
+            saved = additions.add(
                 memory, title or given.title, given.body, fields=fields, scope=scope
             )
         draft.note.summary = f"Write {saved.path}"
@@ -112,7 +101,7 @@ def memory_write_page(
 def memory_read_page(memory: Memory, path: str, project: str = "") -> str:
     """Read a page."""
     memory = _in(memory, project)
-    shown = reading.show(memory, _located(memory, path, project) or path)
+    shown = reader.show(memory, _located(memory, path, project) or path)
     page, links = shown.page, {"links": shown.links, "backlinks": shown.backlinks}
     usage.record_use(memory, [page])
     body = shortened(page.body, WHOLE_CHARS, " … [cut]")
@@ -124,7 +113,7 @@ def memory_delete_page(memory: Memory, path: str, project: str = "") -> str:
     memory = _in(memory, project)
     if not (found := _located(memory, path, project)):
         raise NotFound(f"There is no page {path} here. Search for it to get its path.")
-    retiring.archive(memory, [found])
+    removal.archive(memory, [found])
     return outcome(memory, deleted=True, path=found)
 
 
@@ -227,14 +216,14 @@ def memory_auto_improve(memory: Memory, project: str = "") -> str:
 
 def memory_recent(memory: Memory, limit: int = 10, project: str = "") -> str:
     """The pages that changed last."""
-    entries = finding.list_pages(_in(memory, project), Reach(), bounded(limit))
+    entries = queries.list_pages(_in(memory, project), Reach(), bounded(limit))
     hits = [{"path": e.path, "title": e.title, "updated_at": stamp_of(e.updated)} for e in entries]
     return notes(hits=hits)
 
 
 def memory_explore(memory: Memory, project: str = "") -> str:
     """Catch up on the project, in more detail the longer you were away."""
-    return notes(digest=catching_up.catch_up(_in(memory, project), None))
+    return notes(digest=catch_up.catch_up(_in(memory, project), None))
 
 
 def memory_briefing(memory: Memory, project: str = "") -> str:

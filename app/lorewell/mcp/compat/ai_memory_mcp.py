@@ -7,22 +7,15 @@ from lorewell.mcp.arguments import Names
 from lorewell.mcp.compat import answers
 from lorewell.mcp.compat.answers import Format, bounded, id_of, listed, notes, outcome
 from lorewell.mcp.tool import Tool
-from lorewell.memory import (
-    editing,
-    finding,
-    moving,
-    reading,
-    relating,
-    retiring,
-    sweeping,
-    usage,
-    writing,
-)
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import past_moment
-from lorewell.memory.reach import Reach
-from lorewell.memory.switches import is_on
-from lorewell.memory.tiers import written_tier
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import additions, page_moves, relations, removal, updates
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.times import past_moment
+from lorewell.memory.upkeep import sweeper
+from lorewell.memory.validity import usage
+from lorewell.memory.validity.tiers import written_tier
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.fields import LINK_KEYS, Value
@@ -48,11 +41,11 @@ def memory_store(
     fields = _fields(tier=tier, tags=tags, priority=priority, confidence=confidence, source=source)
     try:
         scope: Literal["global", ""] = "global" if is_global else ""
-        saved, existed = writing.add(memory, title, content, fields=fields, scope=scope), False
-    except writing.Exists as twin:
-        old = written_tier(reading.read(memory, twin.path))
+        saved, existed = additions.add(memory, title, content, fields=fields, scope=scope), False
+    except additions.Exists as twin:
+        old = written_tier(reader.read(memory, twin.path))
         fields |= {"tier": max(tier, old, key=_TIERS.index)} if tier else {}
-        saved, existed = editing.edit(memory, twin.path, fields=fields, body=content), True
+        saved, existed = updates.edit(memory, twin.path, fields=fields, body=content), True
     return outcome(memory, id=saved.id or saved.path, path=saved.path, duplicate=existed)
 
 
@@ -74,7 +67,7 @@ def memory_recall(
         since=past_moment(since, memory.now()) if since else None,
         until=past_moment(until, memory.now(), end_of_day=True) if until else None,
     )
-    results = finding.search(memory, context, reach, bounded(limit))
+    results = queries.search(memory, context, reach, bounded(limit))
     usage.record_use(memory, [hit.entry for hit in results.hits[:3]])
     return listed(_scored(memory, results.hits), format, mode=results.mode)
 
@@ -89,7 +82,7 @@ def memory_search(
 ) -> str:
     """Find the memories that hold every word of the query."""
     by_words, reach = memory.acting(keyword_only=True), reach_of(memory, namespace, tier)
-    hits = finding.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
+    hits = queries.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
     return listed(_scored(memory, hits), format)
 
 
@@ -101,13 +94,13 @@ def memory_list(
     format: Format = "toon_compact",
 ) -> str:
     """List memories, newest first."""
-    entries = finding.list_pages(memory, reach_of(memory, namespace, tier), bounded(limit))
+    entries = queries.list_pages(memory, reach_of(memory, namespace, tier), bounded(limit))
     return listed(answers.rows(memory, entries), format)
 
 
 def memory_get(memory: Memory, id: str) -> str:
     """Read one memory whole, with its links."""
-    page = reading.show(memory, id).page
+    page = reader.show(memory, id).page
     usage.record_use(memory, [page])
     found = answers.row(memory, page, page.body, answers.WHOLE_CHARS)
     return notes(**found, links=_links(memory, id))
@@ -128,24 +121,26 @@ def memory_update(
     """Change the given parts of a memory."""
     fields = _fields(title=title, tier=tier, tags=tags, priority=priority, confidence=confidence)
     with memory.change("Edit"):
-        saved = editing.edit(memory, id, fields=fields | _fields(expires=expires_at), body=content)
+        saved = updates.edit(memory, id, fields=fields | _fields(expires=expires_at), body=content)
         path = saved.path
         if namespace:
             project = within(memory, namespace).caller.project
-            plan = moving.move(memory, [path], project=project, scope="" if project else "global")
+            plan = page_moves.move(
+                memory, [path], project=project, scope="" if project else "global"
+            )
             path = plan.moves.get(path, path)
     return outcome(memory, updated=saved.changed or path != saved.path, id=saved.id, path=path)
 
 
 def memory_delete(memory: Memory, id: str) -> str:
     """Forget a memory. It goes to the archive."""
-    retiring.archive(memory, [id])
+    removal.archive(memory, [id])
     return outcome(memory, deleted=True)
 
 
 def memory_promote(memory: Memory, id: str) -> str:
     """Keep a memory for good."""
-    return outcome(memory, id=sweeping.promote(memory, id).id, promoted=True, tier="long")
+    return outcome(memory, id=sweeper.promote(memory, id).id, promoted=True, tier="long")
 
 
 def memory_link(
@@ -155,7 +150,7 @@ def memory_link(
     relation: Literal["related_to", "supersedes", "contradicts", "derived_from"] = "related_to",
 ) -> str:
     """Link two memories. One that is superseded is no longer recalled."""
-    relating.link(memory, source_id, target_id, relation.removesuffix("_to"))
+    relations.link(memory, source_id, target_id, relation.removesuffix("_to"))
     return outcome(memory, linked=True, source_id=source_id, target_id=target_id, relation=relation)
 
 
@@ -170,7 +165,7 @@ def memory_session_start(
 ) -> str:
     """The latest memories, to begin a session with."""
     reach = replace(reach_of(memory, namespace), shared=True, sessions=False)
-    entries = finding.list_pages(memory, reach, bounded(limit))
+    entries = queries.list_pages(memory, reach, bounded(limit))
     return listed(answers.rows(memory, entries), format, mode="session_start")
 
 
@@ -205,12 +200,12 @@ def _fields(**given: object) -> dict[str, Value | None]:
     }
 
 
-def _scored(memory: Memory, hits: list[finding.Hit]) -> list[answers.Row]:
+def _scored(memory: Memory, hits: list[queries.Hit]) -> list[answers.Row]:
     return [answers.row(memory, h.entry, h.body) | {"score": round(h.score, 3)} for h in hits]
 
 
 def _links(memory: Memory, ref: str) -> list[dict[str, str]]:
-    shown, resolve = reading.show(memory, ref), reading.resolver(memory).resolve
+    shown, resolve = reader.show(memory, ref), reader.resolver(memory).resolve
     own = shown.page.path
     ids = {e.path: id_of(e) for e in memory.lookup.entries([own, *shown.links, *shown.backlinks])}
     found = {

@@ -17,22 +17,13 @@ from lorewell.mcp.compat.answers import (
     rows,
 )
 from lorewell.mcp.tool import Tool
-from lorewell.memory import (
-    editing,
-    finding,
-    keywords,
-    merging,
-    reading,
-    refs,
-    retiring,
-    similar,
-    statistics,
-    sweeping,
-)
-from lorewell.memory.core import Memory
-from lorewell.memory.indexing import search_mode
-from lorewell.memory.reach import EVERYTHING
-from lorewell.memory.scopes import ARCHIVE
+from lorewell.memory.core.index_jobs import search_mode
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import ARCHIVE
+from lorewell.memory.pages import merges, removal, updates
+from lorewell.memory.search import keywords, queries, reader, refs, similar
+from lorewell.memory.search.reach import EVERYTHING
+from lorewell.memory.upkeep import statistics, sweeper
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_under
@@ -51,13 +42,13 @@ def memory_forget(
     """Archive every memory that matches. With no namespace, this project's and global ones."""
     if not (namespace or pattern.strip() or tier):
         raise Invalid("Give a namespace, a pattern or a tier.")
-    reachable = {entry.path for entry in finding.list_pages(memory, reach_of(memory, namespace))}
-    matching = retiring.to_forget(memory, pattern or "*", tier=tier or "")
+    reachable = {entry.path for entry in queries.list_pages(memory, reach_of(memory, namespace))}
+    matching = removal.to_forget(memory, pattern or "*", tier=tier or "")
     paths = [entry.path for entry in matching if entry.path in reachable]
     if dry_run:
         return answer(would_delete=len(paths), dry_run=True, paths=paths[:_MAX_NAMED])
     if paths:
-        retiring.archive(memory, paths)
+        removal.archive(memory, paths)
     return outcome(memory, deleted=len(paths), archived=True)
 
 
@@ -65,13 +56,13 @@ def memory_consolidate(
     memory: Memory, ids: Names, title: str, summary: str | None = None, namespace: str = ""
 ) -> str:
     """Merge memories into the first. With no summary, their texts are joined."""
-    saved = merging.merge(memory, ids, title=title, body=summary or None)
+    saved = merges.merge(memory, ids, title=title, body=summary or None)
     return outcome(memory, id=saved.id or saved.path, path=saved.path, consolidated=len(ids))
 
 
 def memory_gc(memory: Memory, dry_run: bool = False) -> str:
     """Archive the memories that have expired."""
-    return outcome(memory, collected=len(sweeping.sweep(memory, dry_run).archived), dry_run=dry_run)
+    return outcome(memory, collected=len(sweeper.sweep(memory, dry_run).archived), dry_run=dry_run)
 
 
 def memory_auto_tag(memory: Memory, id: str) -> str:
@@ -117,7 +108,7 @@ def memory_archive_list(
 
 def memory_archive_restore(memory: Memory, id: str) -> str:
     """Bring a memory back from the archive."""
-    (path, *_) = retiring.restore(memory, [id]).moves.values()
+    (path, *_) = removal.restore(memory, [id]).moves.values()
     return outcome(memory, restored=True, id=id, path=path)
 
 
@@ -125,19 +116,19 @@ def memory_archive_purge(memory: Memory, older_than_days: int = 0) -> str:
     """Delete what has been in the archive this long. The wiki's history still has it."""
     if older_than_days < 0:
         raise Invalid("`older_than_days` is 0 or more.")
-    return outcome(memory, purged=len(retiring.purge_archive(memory, older_than_days * 86_400)))
+    return outcome(memory, purged=len(removal.purge_archive(memory, older_than_days * 86_400)))
 
 
 def memory_archive_stats(memory: Memory) -> str:
     """Count what the archive holds."""
-    counts = retiring.archive_statistics(memory)
+    counts = removal.archive_statistics(memory)
     return answer(archived_total=counts.pages, by_namespace=counts.by_scope)
 
 
 def memory_stats(memory: Memory) -> str:
     """Count the memories."""
     counts = asdict(statistics.statistics(memory))
-    return notes(total=finding.count_pages(memory, EVERYTHING), **counts)
+    return notes(total=queries.count_pages(memory, EVERYTHING), **counts)
 
 
 def memory_capabilities(memory: Memory) -> str:
@@ -155,14 +146,14 @@ def memory_namespace_set_standard(memory: Memory, namespace: str, id: str) -> st
         if not is_under(path, reach_of(memory, namespace).folder or "/"):
             raise Invalid(f"{path} is not in {namespace}. Move it there with memory_update.")
         _clear(memory, namespace, but=path)
-        editing.edit(memory, path, fields={_STANDARD: "true", "pinned": "true"})
+        updates.edit(memory, path, fields={_STANDARD: "true", "pinned": "true"})
     return outcome(memory, set=True, namespace=namespace, standard_id=id)
 
 
 def memory_namespace_get_standard(memory: Memory, namespace: str) -> str:
     """Read a namespace's standard."""
     for entry in _standards(memory, namespace):
-        found = row(memory, entry, reading.read(memory, entry.path).body, WHOLE_CHARS)
+        found = row(memory, entry, reader.read(memory, entry.path).body, WHOLE_CHARS)
         return notes(**found, standard_id=found["id"])
     return answer(namespace=namespace, standard_id=None)
 
@@ -175,20 +166,20 @@ def memory_namespace_clear_standard(memory: Memory, namespace: str) -> str:
 
 
 def _standards(memory: Memory, namespace: str) -> list[Entry]:
-    pinned = finding.list_pages(memory, replace(reach_of(memory, namespace), pinned=True))
+    pinned = queries.list_pages(memory, replace(reach_of(memory, namespace), pinned=True))
     return [entry for entry in pinned if entry.fields.flag(_STANDARD)]
 
 
 def _clear(memory: Memory, namespace: str, but: str = "") -> bool:
     paths = [entry.path for entry in _standards(memory, namespace) if entry.path != but]
     for path in paths:
-        editing.edit(memory, path, fields={_STANDARD: None, "pinned": None})
+        updates.edit(memory, path, fields={_STANDARD: None, "pinned": None})
     return bool(paths)
 
 
 def _archived(memory: Memory, namespace: str) -> list[Entry]:
     folder = reach_of(memory, namespace).folder or "/"
-    entries = (item.entry for item in retiring.archived(memory))
+    entries = (item.entry for item in removal.archived(memory))
     return [e for e in entries if not namespace or is_under(e.path, f"{ARCHIVE}/{folder}")]
 
 

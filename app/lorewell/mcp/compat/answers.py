@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.presenting import one_line, shortened
-from lorewell.memory.redaction import printable
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.agent_text import one_line, shortened
+from lorewell.memory.text.redaction import printable
+from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.wiki.page import Entry
 
 Format = Literal["toon_compact", "toon", "json"]

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.history import record_outside_edits
+from lorewell.memory.changes.history import record_outside_edits
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
 from lorewell.service.schedule import Job
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
 from lorewell.service.schedule import Job
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.syncing.remote import attempts_of, remote_of, sync_state
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sync.remote import attempts_of, remote_of, sync_state
 from lorewell.service.schedule import Job
 from lorewell_indexer.locks import Busy
 
@@ -18,8 +18,8 @@ def sync_if_due(memory: Memory, callers: Sequence[Caller]) -> None:
     """It waits for a caller, whose environment leads git to the user's credentials."""
     if not callers or remote_of(memory.wiki.git) is None or not _is_due(memory):
         return
-    from lorewell.memory.syncing.running import sync
-    from lorewell.memory.syncing.transport import Unreachable
+    from lorewell.memory.sync.exchange import sync
+    from lorewell.memory.sync.transport import Unreachable
 
     # Some hosts strip the environment, so the fullest one is the best bet.
     likeliest = sorted(

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
-from lorewell.memory import staleness, sweeping
-from lorewell.memory.caller import Caller
-from lorewell.memory.checkouts import remember_checkout
-from lorewell.memory.core import Memory
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.upkeep import sweeper
+from lorewell.memory.validity import staleness
+from lorewell.memory.validity.checkouts import remember_checkout
 from lorewell.service.schedule import Job
 
 
 def _sweep(memory: Memory, callers: Sequence[Caller]) -> None:
-    sweeping.sweep(memory)
+    sweeper.sweep(memory)
 
 
 def _record_use(memory: Memory, callers: Sequence[Caller]) -> None:
     """Sooner than the sweep, so that a short page's extension reaches other machines in time."""
-    sweeping.sweep(memory, archives=False)
+    sweeper.sweep(memory, archives=False)
 
 
 def _check_code(memory: Memory, callers: Sequence[Caller]) -> None:

@@ -8,21 +8,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.memory import (
-    editing,
-    filing,
-    hook_runs,
-    messages,
-    moving,
-    relating,
-    retiring,
-    settings,
-    setup,
-    writing,
-)
-from lorewell.memory.caller import Caller
-from lorewell.memory.core import Memory
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.admin import wikis
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.mail import messages
+from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
+from lorewell.memory.settings import config_edits, hook_log
 from lorewell_indexer.wiki import edits
 
 _DAY = 86_400
@@ -50,11 +42,11 @@ class _Story:
         home, root, other = folder / "home", folder / "work", folder / "personal"
         for empty in (root, other):
             empty.mkdir(parents=True)
-            setup.make_repository(empty)
+            wikis.make_repository(empty)
         self.wiki = Wiki(root, home, lambda: self.time)
-        settings.store(home, ["profiles"], {"work": str(root), "personal": str(other)})
-        settings.store(home, ["briefing", "max_chars"], 1500)  # Leaves some pages for recall.
-        setup.activate(root, home)
+        config_edits.store(home, ["profiles"], {"work": str(root), "personal": str(other)})
+        config_edits.store(home, ["briefing", "max_chars"], 1500)  # Leaves some pages for recall.
+        wikis.activate(root, home)
 
     def at(self, days_ago: float) -> None:
         self.time = self.today - days_ago * _DAY
@@ -67,13 +59,13 @@ class _Story:
     def make_scopes(self) -> None:
         memory = self.by()
         with memory.change("Set up the projects") as draft:
-            scopes = {"global": filing.ensure_global(memory, draft)}
-            filing.ensure_persona(memory, draft, "reviewer")
+            scopes = {"global": placement.ensure_global(memory, draft)}
+            placement.ensure_persona(memory, draft, "reviewer")
             for name in ("shop", "courier", "infra"):
                 remote, checkout = f"example.com/acme/{name}", self.folder / "code" / name
-                scopes[name] = filing.ensure_project(memory, draft, name, remotes=[remote])
+                scopes[name] = placement.ensure_project(memory, draft, name, remotes=[remote])
                 checkout.mkdir(parents=True)
-                setup.make_repository(checkout)
+                wikis.make_repository(checkout)
                 with (checkout / ".git/config").open("a") as config:
                     config.write(f'[remote "origin"]\n\turl = https://{remote}.git\n')
             for name, guidance in self.script["guidance"].items():
@@ -94,7 +86,7 @@ class _Story:
     def _add(self, page: dict[str, Any]) -> None:
         fields = {key: value for key, value in page.items() if key not in _NOT_FIELDS}
         home = page["in"]
-        writing.add(
+        additions.add(
             self.by(page["by"], persona="reviewer" * (home == "persona")),
             page["title"],
             page["body"],
@@ -107,15 +99,15 @@ class _Story:
     def tidy(self) -> None:
         self.at(1.5)
         with (memory := self.by()).change("Retire two pages", reason="Neither is true any more"):
-            relating.link(memory, "prices-are-integer-cents", "prices-are-floats", "supersedes")
-            retiring.archive(memory, ["deploys-go-through-the-bastion-host"])
+            relations.link(memory, "prices-are-integer-cents", "prices-are-floats", "supersedes")
+            removal.archive(memory, ["deploys-go-through-the-bastion-host"])
         self.at(1.2)
         with memory.change("Rename the page on rounding", reason="A clearer name"):
-            editing.edit(memory, "rounding", fields={"title": "Coupons are split by remainder"})
-            moving.move(memory, ["rounding"], "projects/shop/gotchas/coupon-rounding.md")
+            updates.edit(memory, "rounding", fields={"title": "Coupons are split by remainder"})
+            page_moves.move(memory, ["rounding"], "projects/shop/gotchas/coupon-rounding.md")
         self.at(0.9)
         addition = "Postgres 17 changes nothing here: it was checked on staging."
-        editing.edit(
+        updates.edit(
             self.by("codex"),
             "add-indexes-concurrently",
             append=addition,
@@ -133,7 +125,7 @@ class _Story:
             answer = handle(Memory(self.wiki, Caller(cwd=str(cwd), keyword_only=True)), request)
             if answer.afterwards and event["hook_event_name"] != "Stop":
                 answer.afterwards()
-            hook_runs.record_run(
+            hook_log.record_run(
                 self.wiki.home, session["host"], event["hook_event_name"], self.time
             )
 
@@ -141,16 +133,16 @@ class _Story:
         """A last edit, a message, and changes that wait for approval."""
         self.at(0.3)
         rejected = "- A money library: we sell in one currency."
-        editing.edit(self.by(), "prices-are-integer-cents", append=rejected)
+        updates.edit(self.by(), "prices-are-integer-cents", append=rejected)
         self.at(0.1)
         message = self.script["message"]
         messages.send(
             self.by("claude-code", project="shop"), "courier", message["body"], message["subject"]
         )
-        settings.store(self.wiki.home, ["approval"], "review")
+        config_edits.store(self.wiki.home, ["approval"], "review")
         self.at(0.05)
         self._add(self.script["proposed"])
         revision = self.script["revised"]
-        editing.edit(
+        updates.edit(
             self.by("codex"), revision["page"], body=revision["body"], reason=revision["reason"]
         )

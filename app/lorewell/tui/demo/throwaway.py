@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorewell.client import locations
-from lorewell.memory.caller import Caller
-from lorewell.memory.wiki import Wiki
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.wiki import Wiki
 from lorewell.tui.demo.story import tell_story
 
 

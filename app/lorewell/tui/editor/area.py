@@ -8,9 +8,9 @@ from textual.content import Content
 from textual.events import Key, Paste
 from textual.widgets import TextArea
 
-from lorewell.memory import finding, reading
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach
 from lorewell.tui.editor.lines import shown
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
@@ -133,15 +133,15 @@ def _offers(memory: Memory, source: str, begun: str | None) -> list[Offer]:
         return []
     reach = Reach(all=True, without=frozenset([source]))
     if begun.strip():
-        hits = finding.search(
+        hits = queries.search(
             memory, Query(begun, typing=True), reach, 3 * _OFFERS, hurried=True
         ).hits
         entries = sorted(
             (hit.entry for hit in hits), key=lambda e: begun.lower() not in e.title.lower()
         )
     else:
-        entries = finding.list_pages(memory, reach, _OFFERS)
-    resolver = reading.resolver(memory)
+        entries = queries.list_pages(memory, reach, _OFFERS)
+    resolver = reader.resolver(memory)
     return [(entry.title, wikilink(resolver, source, entry.path)) for entry in entries[:_OFFERS]]
 
 

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from lorewell.memory import editing, history, reading, rescuing
-from lorewell.memory.core import Memory
+from lorewell.memory.changes import history
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import rescue, updates
+from lorewell.memory.search import reader
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.text import BLANK, block
 from lorewell.tui.widgets.diffs import diff
@@ -21,7 +23,7 @@ _YOURS = "Yours replaces theirs, which stays in History."
 
 
 def page_at(memory: Memory, path: str) -> Page | None:
-    return reading.read(memory, path) if (memory.wiki.root / path).is_file() else None
+    return reader.read(memory, path) if (memory.wiki.root / path).is_file() else None
 
 
 async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:
@@ -29,14 +31,14 @@ async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:
     while True:
         try:
             return await _ask_and_save(app, base, mine)
-        except editing.Stale:  # It changed once more while they were choosing.
+        except updates.Stale:  # It changed once more while they were choosing.
             continue
 
 
 async def _ask_and_save(app: "LorewellApp", base: Page, mine: str) -> Page | None:
     theirs = await app.jobs.run(lambda memory: page_at(memory, base.path))
     merged = await app.jobs.run(
-        lambda memory: rescuing.combined(memory, base, mine, theirs) if theirs else None
+        lambda memory: rescue.combined(memory, base, mine, theirs) if theirs else None
     )
     answer = await app.push_screen_wait(_question(base.path, mine, theirs, bool(merged)))
     if answer is None:
@@ -46,11 +48,11 @@ async def _ask_and_save(app: "LorewellApp", base: Page, mine: str) -> Page | Non
     def save(memory: Memory) -> str:
         history.record_outside_edits(memory.wiki)
         if theirs is None or answer == "both":
-            path = rescuing.save_beside(memory, base.path, mine).path
+            path = rescue.save_beside(memory, base.path, mine).path
         else:
             text = merged if merged and answer == "merge" else mine
-            path = editing.save_text(memory, base.path, text, theirs.revision).path
-        saved.append(reading.read(memory, path))
+            path = updates.save_text(memory, base.path, text, theirs.revision).path
+        saved.append(reader.read(memory, path))
         return f"Saved {path}"
 
     await app.change(save)

@@ -3,11 +3,11 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from lorewell.memory import writing
-from lorewell.memory.core import Memory
-from lorewell.memory.editing import Receipt
-from lorewell.memory.page_types import TYPES
-from lorewell.memory.scopes import Scope
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import TYPES
+from lorewell.memory.core.scopes import Scope
+from lorewell.memory.pages import additions
+from lorewell.memory.pages.updates import Receipt
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.editor.screen import Editor
 from lorewell.tui.library.scope_tree import Trail, folder_of
@@ -79,7 +79,7 @@ def _create(values: Values, scope: Scope | None, memory: Memory, body: str) -> R
 
 
 def _add(values: Values, scope: Scope | None, memory: Memory, body: str) -> Receipt:
-    add = partial(writing.add, memory, values["title"], body)
+    add = partial(additions.add, memory, values["title"], body)
     fields = {"type": values["type"], "basis": "human"}
     if scope is None:
         return add(fields=fields)

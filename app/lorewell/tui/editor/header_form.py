@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from lorewell.memory import editing, reading
-from lorewell.memory.core import Memory
-from lorewell.memory.headers import BASES
-from lorewell.memory.page_types import TYPES
-from lorewell.memory.tiers import TIERS
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import TYPES
+from lorewell.memory.pages import updates
+from lorewell.memory.pages.headers import BASES
+from lorewell.memory.search import reader
+from lorewell.memory.validity.tiers import TIERS
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.text import plain
 from lorewell_indexer.errors import Conflict
@@ -33,7 +34,7 @@ _CHOICES = {"type": TYPES, "tier": TIERS, "basis": BASES}
 
 
 async def edit_header(app: "LorewellApp", path: str) -> None:
-    page = (await app.jobs.run(lambda memory: reading.show(memory, path))).page
+    page = (await app.jobs.run(lambda memory: reader.show(memory, path))).page
     old = {key: plain(page.fields.text(key)).plain for key in _HINTS}
 
     async def submit(values: Values) -> None:
@@ -47,7 +48,7 @@ async def edit_header(app: "LorewellApp", path: str) -> None:
                         raise Conflict(
                             f"Meanwhile, {key} became {now!r}. Save again to replace it."
                         )
-                editing.edit(memory, path, fields=changes)
+                updates.edit(memory, path, fields=changes)
             return f"Saved the header of {path}"
 
         if changes:

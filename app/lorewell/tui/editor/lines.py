@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 
-from lorewell.memory.redaction import printable
+from lorewell.memory.text.redaction import printable
 
 # The editor would break a line at each of these.
 _SEPARATORS = dict.fromkeys(map(ord, "\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"), " ")

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from textual.app import SuspendNotSupported
 
-from lorewell.memory import external
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import external_editor
 from lorewell.tui.dialogs.base import Ask
 from lorewell_indexer.errors import LorewellError
 
@@ -28,7 +28,7 @@ async def edit_outside(app: "LorewellApp", path: str) -> None:
             stack.enter_context(app.suspend())
         # This blocks on purpose: nothing may draw while the editor has the terminal.
         try:
-            external.edit_in_editor(memory, path)
+            external_editor.edit_in_editor(memory, path)
         except (LorewellError, OSError) as error:
             failure = error  # Raised in here, it would leave the app suspended.
     app.refresh()

@@ -9,8 +9,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from lorewell.memory import editing, reading
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import updates
+from lorewell.memory.search import reader
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.editor.area import MarkdownArea, Offers
 from lorewell.tui.editor.conflict import page_at, settle
@@ -24,12 +25,12 @@ from lorewell_indexer.wiki.page import Page
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-Create = Callable[[Memory, str], editing.Receipt]
+Create = Callable[[Memory, str], updates.Receipt]
 _MAX_CHARS = 500_000  # The text area wraps every line before it shows any.
 
 
 async def edit_page(app: "LorewellApp", path: str) -> None:
-    page = (await app.jobs.run(lambda memory: reading.show(memory, path))).page
+    page = (await app.jobs.run(lambda memory: reader.show(memory, path))).page
     if len(page.text) > _MAX_CHARS:
         key = app.preferences.key("external")
         raise Invalid(f"{path} is too long for this editor. Press {key} to use your own.")
@@ -108,15 +109,15 @@ class Editor(ModalScreen[str]):
             if page is None and create:
                 path = create(memory, text).path
             elif page and page_at(memory, page.path):
-                path = editing.save_text(memory, page.path, text, page.revision).path
+                path = updates.save_text(memory, page.path, text, page.revision).path
             else:
                 raise NotFound("The page is gone.")
-            saved.append(reading.read(memory, path))
+            saved.append(reader.read(memory, path))
             return f"Saved {path}"
 
         try:
             await self.app.change(save)
-        except (editing.Stale, NotFound):
+        except (updates.Stale, NotFound):
             if page is None:
                 raise
             return await settle(self.app, page, text)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from textual.content import Content
 
-from lorewell.memory import reading
-from lorewell.memory.core import Memory
-from lorewell.memory.keywords import keywords_in
-from lorewell.memory.similar import Similar, similar
-from lorewell.memory.usage import uses
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import reader
+from lorewell.memory.search.keywords import keywords_in
+from lorewell.memory.search.similar import Similar, similar
+from lorewell.memory.validity.usage import uses
 from lorewell.tui import text
 from lorewell.tui.text import BLANK, MUTED, joined, plain
 from lorewell.tui.widgets.reader import Document
@@ -38,7 +38,7 @@ def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, 
         ("Expires", _each([_when(page, "expires", now), said("tier") and f"{said('tier')} term"])),
         ("Files", _each(page.fields.each("files"))),
         *_relations(memory, page),
-        ("Backlinks", _links(memory, reading.backlinks(memory, page))),
+        ("Backlinks", _links(memory, reader.backlinks(memory, page))),
         ("Similar", _links(memory, [near.entry.path for near in _similar(memory, page)])),
         ("Keywords", _each(keywords_in(memory, page.title, page.body[:_KEYWORD_CHARS], 6))),
         (
@@ -77,7 +77,7 @@ def _ranking(rank: int, parts: Mapping[str, float]) -> Content:
 
 
 def _relations(memory: Memory, page: Page) -> list[tuple[str, Content]]:
-    resolve = reading.resolver(memory).resolve
+    resolve = reader.resolver(memory).resolve
     written = memory.lookup.link_targets([page.path]).get(page.path, [])
     return [
         (

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from lorewell.memory import reach as reaching
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import past_moment
-from lorewell.memory.lifetime import expired
-from lorewell.memory.page_types import TYPES
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import TYPES
+from lorewell.memory.search import reach as reaching
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.times import past_moment
+from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.paths import fold
 
@@ -99,7 +99,7 @@ def _narrowed(memory: Memory, reach: Reach, key: str, value: str) -> Reach:
 
 def _stale(memory: Memory) -> frozenset[str]:
     """Flagged as stale, or about code that has changed since."""
-    from lorewell.memory import staleness
+    from lorewell.memory.validity import staleness
 
     staleness.refresh(memory)
     tied = memory.lookup.entries({path for _, path in memory.lookup.facts("files")})

@@ -2,7 +2,7 @@
 
 import zlib
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.library.results import FIRST_ROWS, Found, find
 from lorewell.tui.library.scope_tree import ALL, Trail
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.text import MUTED, block, plain
 from lorewell.tui.widgets.reader import Document, Reader
 from lorewell_indexer.errors import NotFound
@@ -71,7 +71,7 @@ class PagePane(Vertical):
         keep_place, self.path, tokens = path == self.path and not heading, path, self._tokens
 
         def read(memory: Memory) -> tuple[Page | None, Document]:
-            from lorewell.memory import reading
+            from lorewell.memory.search import reader
             from lorewell.tui.library.preview import page_document
 
             if not path:
@@ -79,7 +79,7 @@ class PagePane(Vertical):
             try:
                 if not (memory.wiki.root / path).is_file():  # Or a namesake would be read.
                     raise NotFound(f"{path} is no longer there.")
-                page = reading.read(memory, path)
+                page = reader.read(memory, path)
             except NotFound as error:
                 cause = str(error)
                 return None, lambda width: block(cause, width, MUTED)

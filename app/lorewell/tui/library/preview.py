@@ -6,11 +6,12 @@ from itertools import chain
 
 from textual.content import Content
 
-from lorewell.memory import reading, staleness
-from lorewell.memory.core import Memory
-from lorewell.memory.lifetime import expired
-from lorewell.memory.reach import superseded
-from lorewell.memory.scopes import is_scope_file
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.search import reader
+from lorewell.memory.search.reach import superseded
+from lorewell.memory.validity import staleness
+from lorewell.memory.validity.expiry import expired
 from lorewell.tui import text
 from lorewell.tui.text import BAD, BLANK, MUTED, WARN, plain, wrapped
 from lorewell.tui.widgets.markdown import Layout
@@ -22,7 +23,7 @@ _NO_GUIDANCE = "Standing guidance written here reaches every agent session in th
 
 
 def page_document(memory: Memory, page: Page, tokens: Set[str]) -> Document:
-    resolver = reading.resolver(memory)
+    resolver = reader.resolver(memory)
     layout = Layout(lambda target, wiki: resolver.resolve(page.path, target, wiki), tokens)
     heading = _OPENING_HEADING.match(page.body)
     body = page.body[heading.end() :] if heading and heading[1].strip() == page.title else page.body

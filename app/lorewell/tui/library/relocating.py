@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from lorewell.memory import editing, marking, merging, moving, reading, retiring
-from lorewell.memory.core import Memory
-from lorewell.memory.page_types import type_folder
-from lorewell.memory.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.pages import merges, page_moves, removal, tag_edits, updates
+from lorewell.memory.search import reader
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.dialogs.picker import Choice, Picker
@@ -64,7 +65,7 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         target = f"{parent(page.path)}/{name if is_page(name) else name + page.path[-3:]}".lstrip(
             "/"
         )
-        plan = await app.jobs.run(lambda m: moving.move(m, [page.path], target, dry_run=True))
+        plan = await app.jobs.run(lambda m: page_moves.move(m, [page.path], target, dry_run=True))
         question = Ask("Rename", _planned(plan), {"yes": "Rename"})
         if plan.rewrites and not await app.push_screen_wait(question):
             return
@@ -72,8 +73,8 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         def carry_out(memory: Memory) -> str:
             with memory.change(f"Rename {page.path} to {target}"):
                 if title != plain(page.title).plain:
-                    editing.edit(memory, page.path, fields={"title": title or None})
-                done = moving.move(memory, [page.path], target)
+                    updates.edit(memory, page.path, fields={"title": title or None})
+                done = page_moves.move(memory, [page.path], target)
             return f"Renamed to {target}{_relinked(done)}"
 
         await app.change(carry_out)
@@ -92,7 +93,7 @@ async def retag(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         wanted = Fields(tags=values["tags"]).tags
 
         def carry_out(memory: Memory) -> str:
-            marking.retag(memory, _paths(pages), wanted, [t for t in shared if t not in wanted])
+            tag_edits.retag(memory, _paths(pages), wanted, [t for t in shared if t not in wanted])
             return (
                 f"Retagged {_named(pages)}" if memory.last_change else "The tags are as they were."
             )
@@ -111,7 +112,7 @@ async def pin(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     pinned = not all(page.pinned for page in await _as_they_are(app, pages))
 
     def carry_out(memory: Memory) -> str:
-        marking.pin(memory, _paths(pages), pinned)
+        tag_edits.pin(memory, _paths(pages), pinned)
         return f"{'Pinned' if pinned else 'Unpinned'} {_named(pages)}"
 
     await app.change(carry_out)
@@ -122,7 +123,7 @@ async def archive(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     restores = all(is_under(page.path, ARCHIVE) for page in pages)
 
     def carry_out(memory: Memory) -> str:
-        plan = (retiring.restore if restores else retiring.archive)(memory, _paths(pages))
+        plan = (removal.restore if restores else removal.archive)(memory, _paths(pages))
         return f"{'Restored' if restores else 'Archived'} {_named(pages)}{_relinked(plan)}"
 
     await app.change(carry_out)
@@ -139,7 +140,7 @@ async def merge(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     others = [page for page in pages if page is not kept]
 
     def carry_out(memory: Memory) -> str:
-        merging.merge(memory, _paths([kept, *others]))
+        merges.merge(memory, _paths([kept, *others]))
         return f"Merged {_named(others)} into {_named([kept])}"
 
     await app.change(carry_out)
@@ -148,7 +149,7 @@ async def merge(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
 async def delete(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     paths = _paths(pages)
-    sources = await app.jobs.run(lambda m: {p for e in pages for p in reading.backlinks(m, e)})
+    sources = await app.jobs.run(lambda m: {p for e in pages for p in reader.backlinks(m, e)})
     lines = [*paths, "", "History keeps the text, so this can be undone."]
     if broken := sorted(sources - set(paths)):
         lines += ["", "Links in these pages will lead nowhere:", *broken]
@@ -157,7 +158,7 @@ async def delete(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         return None
 
     def carry_out(memory: Memory) -> str:
-        kept = sum(map(bool, retiring.delete(memory, paths).values()))
+        kept = sum(map(bool, removal.delete(memory, paths).values()))
         aside = f"; {counted(kept, 'session page')} went to the archive" * bool(kept)
         return f"Deleted {_named(pages)}{aside}"
 
@@ -181,29 +182,29 @@ def _destinations(memory: Memory) -> list[Choice[Destination]]:
 
 def _move(
     memory: Memory, pages: Sequence[Entry], to: Destination, dry_run: bool = False
-) -> moving.Plan:
+) -> page_moves.Plan:
     _refuse_scope_files(pages)
     folder, is_scope = to
     scope = memory.scopes.by_folder.get(folder)
     if not is_scope:
-        return moving.move(memory, _paths(pages), f"{folder or '.'}/", dry_run=dry_run)
+        return page_moves.move(memory, _paths(pages), f"{folder or '.'}/", dry_run=dry_run)
     if scope and scope.persona:
         moves = {
             p.path: f"{folder}/{type_folder(p.type)}/{p.path.rpartition('/')[2]}" for p in pages
         }
         with memory.change(f"Move {_named(pages)} to {folder}") as draft:
-            plan = moving.apply_moves(memory, draft, moves)
+            plan = page_moves.apply_moves(memory, draft, moves)
             if dry_run:
                 draft.after.clear()
         return plan
     if scope and scope.project:
-        return moving.move(
+        return page_moves.move(
             memory, _paths(pages), scope="project", project=scope.project, dry_run=dry_run
         )
-    return moving.move(memory, _paths(pages), scope="global", dry_run=dry_run)
+    return page_moves.move(memory, _paths(pages), scope="global", dry_run=dry_run)
 
 
-def _planned(plan: moving.Plan) -> Document:
+def _planned(plan: page_moves.Plan) -> Document:
     def lines(width: int) -> Iterator[Content]:
         for old, new in plan.moves.items():
             yield from block(old, width, MUTED)
@@ -223,7 +224,7 @@ def _planned(plan: moving.Plan) -> Document:
 
 
 async def _as_they_are(app: "LorewellApp", pages: Sequence[Entry]) -> Sequence[Entry]:
-    return await app.jobs.run(lambda memory: [reading.read(memory, page.path) for page in pages])
+    return await app.jobs.run(lambda memory: [reader.read(memory, page.path) for page in pages])
 
 
 def _refuse_scope_files(pages: Sequence[Entry]) -> None:
@@ -231,7 +232,7 @@ def _refuse_scope_files(pages: Sequence[Entry]) -> None:
         raise Invalid(f"{file} makes its folder a scope, so it stays. See `lorewell project`.")
 
 
-def _relinked(plan: moving.Plan) -> str:
+def _relinked(plan: page_moves.Plan) -> str:
     return f", and updated {counted(len(plan.rewrites), 'link')}" if plan.rewrites else ""
 
 

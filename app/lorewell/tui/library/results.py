@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
-from lorewell.memory import finding
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import EVERYTHING, Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import EVERYTHING, Reach
 from lorewell.tui import text
 from lorewell.tui.library import filters
 from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
@@ -52,14 +52,14 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
     if parsed.problem:
         return Found(typed=typed, options=parsed.options, problem=parsed.problem)
     if parsed.words.strip():
-        limit = min(limit, finding.MAX_HITS)
+        limit = min(limit, queries.MAX_HITS)
         query = Query(parsed.words, typing=not parsed.words.endswith(" "))
-        results = finding.search(memory, query, parsed.reach, limit, hurried=True)
+        results = queries.search(memory, query, parsed.reach, limit, hurried=True)
         rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
-        has_more = len(rows) == limit < finding.MAX_HITS
+        has_more = len(rows) == limit < queries.MAX_HITS
         found = Found(rows, typed, results.tokens, None, has_more, parsed.options)
         return replace(found, now=memory.now(), loosened=results.loosened)
-    entries = finding.list_pages(memory, parsed.reach, limit)
+    entries = queries.list_pages(memory, parsed.reach, limit)
     total = len(entries) if len(entries) < limit else _count(memory, parsed.reach)
     has_more = len(entries) < total
     if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail))):
@@ -74,15 +74,15 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
 
 def _count(memory: Memory, reach: Reach) -> int:
     if reach != Reach(all=True):
-        return finding.count_pages(memory, reach)
+        return queries.count_pages(memory, reach)
     return memory.wiki.derived(
-        ("count", memory.persona), lambda: finding.count_pages(memory, reach)
+        ("count", memory.persona), lambda: queries.count_pages(memory, reach)
     )
 
 
 def _has_any_page(memory: Memory) -> bool:
     reaches = (EVERYTHING, Reach(all=True, archive=True))
-    return any(finding.list_pages(memory, reach, 1) for reach in reaches)
+    return any(queries.list_pages(memory, reach, 1) for reach in reaches)
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:

@@ -9,8 +9,8 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.events import Click
 
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import Reach, filter_for
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.sync.lookup import Filter

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui import setting_up
 from lorewell.tui.text import GOOD, MUTED, plain, short_path, spread
 from lorewell.tui.widgets.rows import Rows

@@ -6,19 +6,12 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from lorewell.memory import (
-    digests,
-    handoffs,
-    injections,
-    liveness,
-    messages,
-    session_pages,
-    sessions,
-)
-from lorewell.memory.core import Memory
-from lorewell.memory.handoffs import Handoff
-from lorewell.memory.messages import Message
-from lorewell.memory.sessions import Session
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.mail.messages import Message
+from lorewell.memory.sessions import digests, injection_log, liveness, session_pages, session_store
+from lorewell.memory.sessions.session_store import Session
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser
@@ -57,7 +50,9 @@ class Activity(Browser[Item]):
         self.set_interval(_POLL_SECONDS, lambda: self.reload() if self.is_active else None)
 
     def items(self, memory: Memory) -> Sequence[Item]:
-        ran = [self._session(memory, s) for s in sessions.list_sessions(memory, True, self.limit)]
+        ran = [
+            self._session(memory, s) for s in session_store.list_sessions(memory, True, self.limit)
+        ]
         waiting = [
             Item(h, h.title, "handoff", (h.project or "global", f"from {h.creator}"), h.created)
             for h in handoffs.list_handoffs(memory, all=True, any_owner=True)
@@ -82,7 +77,7 @@ class Activity(Browser[Item]):
 
     def _session(self, memory: Memory, session: Session) -> Item:
         if (key := (session.id, session.latest)) not in self._titles:
-            self._titles[key] = digests.title(sessions.events(memory, session.id))
+            self._titles[key] = digests.title(session_store.events(memory, session.id))
         kind = "session" if liveness.is_over(session, memory.now()) else "● live"
         facts = (session.agent, session.project or session.folder)
         return Item(session, self._titles[key], kind, facts, session.last)
@@ -107,7 +102,7 @@ class Activity(Browser[Item]):
     def document(self, memory: Memory, item: Item) -> Document:
         source, told, page = item.source, None, None
         if isinstance(source, Session):
-            given = injections.list_injections(memory, source.id)[::-1]
+            given = injection_log.list_injections(memory, source.id)[::-1]
             told = [(g.title, g.path, g.trigger, g.reason) for g in given]
             page, body = (
                 session_pages.page_of(memory, source.id),

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.view import View
 from lorewell.tui.widgets.reader import Document, Reader
 from lorewell.tui.widgets.rows import Rows

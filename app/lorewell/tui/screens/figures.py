@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from textual.content import Content
 
-from lorewell.memory import sessions, statistics
-from lorewell.memory.core import Memory
-from lorewell.memory.finding import count_pages
-from lorewell.memory.reach import Reach
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.queries import count_pages
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.sessions import session_store
+from lorewell.memory.upkeep import statistics
 from lorewell.tui import text
 from lorewell.tui.text import MUTED, WARN, plain
 from lorewell.tui.widgets.reader import Document
@@ -72,7 +73,7 @@ def _pulse(memory: Memory) -> Document:
     starts = [now - days * _DAY for days in range(DAYS, 0, -1)]
     since = [count_pages(memory, Reach(all=True, since=start)) for start in starts]
     pages = [count - later for count, later in zip(since, [*since[1:], 0], strict=True)]
-    ran = [session.last for session in sessions.select(memory, "last >= ?", starts[0])]
+    ran = [session.last for session in session_store.select(memory, "last >= ?", starts[0])]
     runs = [sum(start < last <= start + _DAY for last in ran) for start in starts]
 
     def lines(width: int) -> Iterator[Content]:

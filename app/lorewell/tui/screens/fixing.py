@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from lorewell.memory import feedback, lint, merging
-from lorewell.memory.core import Memory
-from lorewell.memory.lint import Finding
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import feedback, merges
+from lorewell.memory.upkeep import lint
+from lorewell.memory.upkeep.lint import Finding
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.picker import Choice, Picker
 from lorewell.tui.editor.screen import edit_page
@@ -70,7 +71,7 @@ async def _choose_winner(app: "LorewellApp", pages: list[Entry]) -> None:
         loser = next(page for page in pages if page is not winner)
 
         def resolve(memory: Memory) -> str:
-            merging.resolve(memory, winner.path, loser.path)
+            merges.resolve(memory, winner.path, loser.path)
             return f"“{winner.title}” now replaces “{loser.title}”"
 
         await app.change(resolve)

@@ -2,9 +2,9 @@
 
 from textual.content import Content
 
-from lorewell.memory import hook_runs
-from lorewell.memory.core import Memory
-from lorewell.memory.indexing import file_problems, search_mode
+from lorewell.memory.core.index_jobs import file_problems, search_mode
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings import hook_log
 from lorewell.tui import text
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, WARN, joined, plain
 from lorewell.tui.widgets.reader import Document
@@ -49,8 +49,8 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
 
 def hook_health(memory: Memory) -> Document:
     now, home = memory.now(), memory.wiki.home
-    latest = {run.host: run for run in reversed(hook_runs.last_runs(home))}
-    errors = [error for error in hook_runs.recent_errors(home) if now - error.time < _DAY]
+    latest = {run.host: run for run in reversed(hook_log.last_runs(home))}
+    errors = [error for error in hook_log.recent_errors(home) if now - error.time < _DAY]
     rows = []
     for host in sorted({*latest, *(error.host for error in errors)}):
         failed, run = (

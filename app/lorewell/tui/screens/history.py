@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.content import Content
 
-from lorewell.memory import history
-from lorewell.memory.core import Memory
-from lorewell.memory.history import Change
+from lorewell.memory.changes import history
+from lorewell.memory.changes.history import Change
+from lorewell.memory.core.memory import Memory
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser

@@ -6,7 +6,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.screens.figures import DAYS, figures
 from lorewell.tui.screens.health import hook_health, index_health
 from lorewell.tui.view import View

@@ -5,10 +5,11 @@ from typing import ClassVar
 
 from textual.content import Content
 
-from lorewell.memory import lint, review
-from lorewell.memory.core import Memory
-from lorewell.memory.lint import Finding
-from lorewell.memory.review import Proposal
+from lorewell.memory.changes import inbox
+from lorewell.memory.changes.inbox import Proposal
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.upkeep import lint
+from lorewell.memory.upkeep.lint import Finding
 from lorewell.tui import text
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.editor.conflict import page_at
@@ -47,7 +48,7 @@ class Review(Browser[Item]):
         self.app.jobs.load(self, lint.lint, show, "lint", _LINT_DELAY)
 
     def items(self, memory: Memory) -> Sequence[Item]:
-        return [*review.list_proposals(memory), *(self.findings or ())]
+        return [*inbox.list_proposals(memory), *(self.findings or ())]
 
     def on_rows_near_end(self) -> None:
         """All the items are listed at once."""
@@ -111,11 +112,11 @@ class Review(Browser[Item]):
         why = f"{'; '.join(proposal.conflicts)}. Keeping the proposal overwrites that."
         if force and not await self.app.push_screen_wait(Ask("A conflict", why, {"yes": "Keep"})):
             return
-        await self.app.change(lambda m: f"Kept: {review.keep(m, proposal.path, force).title}")
+        await self.app.change(lambda m: f"Kept: {inbox.keep(m, proposal.path, force).title}")
 
     def action_discard(self) -> None:
         def discard(memory: Memory) -> str:
-            return f"Discarded: {review.discard(memory, path).title}"
+            return f"Discarded: {inbox.discard(memory, path).title}"
 
         if isinstance(proposal := self.rows.current, Proposal):
             path = proposal.path

@@ -10,8 +10,9 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from lorewell.memory import briefing, switches
-from lorewell.memory.core import Memory
+from lorewell.memory.admin import switches
+from lorewell.memory.context import briefing
+from lorewell.memory.core.memory import Memory
 from lorewell.tui import text
 from lorewell.tui.dialogs.base import Dialog
 from lorewell.tui.text import BAD, BLANK, MUTED, block, plain

@@ -3,7 +3,7 @@
 from functools import partial
 
 from lorewell.hosts import installer
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.setting_up import connect_agents
 from lorewell.tui.settings.section import Section, Setting
 from lorewell.tui.text import GOOD, MUTED, WARN, plain

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 from lorewell.llm import consent, destinations, ledger, queue
-from lorewell.memory import settings
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings import config_edits
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.jobs import WRITES
@@ -99,7 +99,7 @@ class Llm(Section):
             if url := values.get("rerank_url"):
                 destinations.origin_of(url)
             for key, text in values.items():
-                settings.set_text(memory.wiki.home, f"llm.{key}", text)
+                config_edits.set_text(memory.wiki.home, f"llm.{key}", text)
 
         now = await self.app.jobs.run(lambda memory: vars(memory.config.llm))
         await self._form(

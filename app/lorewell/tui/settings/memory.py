@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from lorewell.memory import settings, switches
-from lorewell.memory.core import Memory
+from lorewell.memory.admin import switches
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.settings import config_edits
 from lorewell.tui.setting_up import store
 from lorewell.tui.settings.section import Section, Setting, on_or_off
 from lorewell.tui.text import MUTED, WARN, plain
@@ -21,7 +22,7 @@ class Switches(Section):
     TITLE = "Memory"
 
     def settings(self, memory: Memory) -> list[Setting]:
-        now, waits = settings.all_settings(memory.wiki.home), memory.config.approval == "review"
+        now, waits = config_edits.all_settings(memory.wiki.home), memory.config.approval == "review"
         approval = Setting(
             "Approval",
             plain("review", WARN) if waits else plain("auto"),

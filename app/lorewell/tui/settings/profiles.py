@@ -6,8 +6,8 @@ from pathlib import Path
 
 from textual.content import Content
 
-from lorewell.memory import profiles
-from lorewell.memory.core import Memory
+from lorewell.memory.admin import profiles
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.jobs import WRITES
 from lorewell.tui.settings.section import Section, Setting

@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.content import Content
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui import setting_up
 from lorewell.tui.settings.section import Section, Setting, on_or_off
 from lorewell.tui.text import GOOD, WARN, bar, plain

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.binding import Binding
 from textual.content import Content
 
-from lorewell.memory.core import Memory
+from lorewell.memory.core.memory import Memory
 from lorewell.tui.keys import bindings
 from lorewell.tui.text import GOOD, MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows

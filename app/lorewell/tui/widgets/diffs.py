@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from textual.content import Content
 
-from lorewell.memory.redaction import printable
+from lorewell.memory.text.redaction import printable
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, hanging, plain, wrapped
 
 _SIDE_BY_SIDE = 90

@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 from textual.content import Content
 
-from lorewell.memory.redaction import printable
+from lorewell.memory.text.redaction import printable
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, block, hanging, highlighted, link, wrapped
 
 Resolve = Callable[[str, bool], str | None]  # a link's target, and whether it is a wikilink

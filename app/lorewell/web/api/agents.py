@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import dialect_of, read_event
-from lorewell.memory import handoffs, messages
-from lorewell.memory.handoffs import Handoff
-from lorewell.memory.messages import Message
-from lorewell.memory.scopes import Place, Scope
+from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.mail.messages import Message
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
 
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from lorewell.memory import history, review
-from lorewell.memory.core import Memory
-from lorewell.memory.history import Change, FileChange
-from lorewell.memory.review import Proposal
-from lorewell.memory.scopes import HANDOFFS, PROPOSALS
+from lorewell.memory.changes import history, inbox
+from lorewell.memory.changes.history import Change, FileChange
+from lorewell.memory.changes.inbox import Proposal
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import HANDOFFS, PROPOSALS
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, paged
 from lorewell_indexer.errors import NotFound, Refused
 
@@ -48,7 +48,7 @@ def list_proposals(call: Call, limit: Limit = 50, offset: Offset = 0) -> Proposa
     memory = call.memory
     found = [
         proposal
-        for proposal in review.list_proposals(memory)
+        for proposal in inbox.list_proposals(memory)
         if all(memory.can_see(p) for step in proposal.steps for p in (step.path, step.to) if p)
     ]
     return Proposals(*paged(found[offset:], limit, offset))
@@ -56,12 +56,12 @@ def list_proposals(call: Call, limit: Limit = 50, offset: Offset = 0) -> Proposa
 
 def keep_proposal(call: Call, id: str, force: bool = False) -> Proposal:
     """Put a proposal in force. For admins."""
-    return review.keep(_reviewer(call), id, force)
+    return inbox.keep(_reviewer(call), id, force)
 
 
 def discard_proposal(call: Call, id: str) -> Proposal:
     """Drop a proposal. For admins."""
-    return review.discard(_reviewer(call), id)
+    return inbox.discard(_reviewer(call), id)
 
 
 def _reviewer(call: Call) -> Memory:

@@ -11,8 +11,8 @@ import pydantic
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from lorewell.memory.core import Memory
-from lorewell.memory.tokens import Token
+from lorewell.memory.admin.tokens import Token
+from lorewell.memory.core.memory import Memory
 from lorewell.web.hosting import Hosted
 from lorewell_indexer.errors import Invalid
 

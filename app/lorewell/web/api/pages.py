@@ -6,11 +6,13 @@ from typing import Literal
 
 from starlette.exceptions import HTTPException
 
-from lorewell.memory import editing, finding, projects, reading, refs, retiring, writing
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.editing import Receipt
-from lorewell.memory.reach import Reach
-from lorewell.memory.scopes import is_scope_file
+from lorewell.memory.admin import projects
+from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.pages import additions, removal, updates
+from lorewell.memory.pages.updates import Receipt
+from lorewell.memory.search import queries, reader, refs
+from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.times import stamp_of
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.fields import Value
@@ -87,8 +89,8 @@ def search(
 ) -> Hits:
     """Search one project and the shared pages or, naming none, all that the token may read."""
     reach = Reach(project=project, types=tuple(type), tags=tuple(tag))
-    wanted = max(limit, min(limit + 1, finding.MAX_HITS - offset))
-    results = finding.search(call.memory, q, reach, wanted, offset)
+    wanted = max(limit, min(limit + 1, queries.MAX_HITS - offset))
+    results = queries.search(call.memory, q, reach, wanted, offset)
     hits, following = paged([Hit(**hit.as_json()) for hit in results.hits], limit, offset)
     return Hits(results.mode, hits, following, results.loosened)
 
@@ -105,7 +107,7 @@ def list_pages(
 ) -> Pages:
     """List pages."""
     reach = Reach(project=project, types=tuple(type), tags=tuple(tag), archive=archived)
-    entries = finding.list_pages(call.memory, reach, limit + 1, offset, order)
+    entries = queries.list_pages(call.memory, reach, limit + 1, offset, order)
     listed = [
         Listed(e.path, e.title, e.type, e.tags, stamp_of(e.updated), e.revision) for e in entries
     ]
@@ -114,7 +116,7 @@ def list_pages(
 
 def read_page(call: Call, ref: str) -> Page:
     """Read a page by its path, id or unambiguous name. The ETag is its revision."""
-    shown = reading.show(call.memory, ref)
+    shown = reader.show(call.memory, ref)
     page = shown.page
     facts = (page.path, page.title, page.type, page.tags, stamp_of(page.updated), page.revision)
     return Page(*facts, dict(page.fields), page.body, shown.links, shown.backlinks)
@@ -134,7 +136,7 @@ def add_page(
 ) -> Saved:
     """Add a page to the named project, or with scope `global` to all. `fields` are header keys."""
     header = {"type": type, "tags": tags, **(fields or {})}
-    saved = writing.add(
+    saved = additions.add(
         call.memory, title, body, fields=header, scope=scope, supersedes=supersedes, reason=reason
     )
     return _saved(call, saved)
@@ -159,7 +161,7 @@ def edit_page(
         raise HTTPException(428, "Send the revision that you read, as If-Match.")
     if fields and is_scope_file(path) and not call.memory.caller.admin:
         raise Refused("That header decides whose notes go to the scope. Use an admin token.")
-    saved = editing.edit(
+    saved = updates.edit(
         memory,
         path,
         fields=fields,
@@ -175,7 +177,7 @@ def edit_page(
 def archive_page(call: Call, ref: str, reason: str = "") -> Saved:
     """Move a page to the archive, from which its owner can restore it."""
     memory = call.memory
-    plan = retiring.archive(memory, [ref], reason, call.revision.strip("*"))
+    plan = removal.archive(memory, [ref], reason, call.revision.strip("*"))
     return _saved(call, Receipt("", next(iter(plan.moves.values())), "", ""))
 
 

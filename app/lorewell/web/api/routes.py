@@ -10,7 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from lorewell import __version__
-from lorewell.memory.tokens import Access
+from lorewell.memory.admin.tokens import Access
 from lorewell.web.api import agents, changes, openapi, pages
 from lorewell.web.api.endpoint import Call, Endpoint
 from lorewell.web.hosting import Hosted

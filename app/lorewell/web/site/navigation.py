@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from lorewell.memory import finding
-from lorewell.memory.core import Memory
-from lorewell.memory.reach import Reach, filter_for
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach, filter_for
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, is_under
@@ -58,7 +58,7 @@ def folder_tree(memory: Memory, here: str) -> Folder:
 
 
 def pages_under(memory: Memory, folder: str, limit: int, offset: int) -> list[Entry]:
-    return finding.list_pages(memory, Reach(folder=folder), limit, offset)
+    return queries.list_pages(memory, Reach(folder=folder), limit, offset)
 
 
 def breadcrumbs(folder: str) -> list[Folder]:

@@ -11,11 +11,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from lorewell.memory import finding, projects, reading
-from lorewell.memory.core import Memory
-from lorewell.memory.durations import stamp_of
-from lorewell.memory.lifetime import expired
-from lorewell.memory.reach import Reach, superseded
+from lorewell.memory.admin import projects
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.reach import Reach, superseded
+from lorewell.memory.text.times import stamp_of
+from lorewell.memory.validity.expiry import expired
 from lorewell.web.hosting import Hosted
 from lorewell.web.sign_ins import COOKIE, SESSION_SECONDS
 from lorewell.web.site import navigation, rendering
@@ -59,7 +60,7 @@ class Site:
 
     def home(self, request: Request) -> Response:
         memory = self.hosted.memory_for(request)
-        recent = finding.list_pages(memory, Reach(all=True), 15)
+        recent = queries.list_pages(memory, Reach(all=True), 15)
         return self._show("home", memory, "", projects=projects.list_projects(memory), pages=recent)
 
     def folder(self, request: Request) -> Response:
@@ -70,7 +71,7 @@ class Site:
         pages = navigation.pages_under(memory, path, _PER_PAGE + 1, offset)
         scope, guidance = memory.scopes.by_folder.get(path), None
         if scope and memory.can_see(scope.file):
-            page = reading.read(memory, scope.file)
+            page = reader.read(memory, scope.file)
             guidance = rendering.render_body(page.body, "", self._locator(memory, page.path)).html
         more = len(pages) > _PER_PAGE and self.url("folders", path, offset=offset + _PER_PAGE)
         found = {"folder": folder, "pages": pages[:_PER_PAGE], "guidance": guidance, "more": more}
@@ -78,7 +79,7 @@ class Site:
 
     def page(self, request: Request) -> Response:
         memory = self.hosted.memory_for(request)
-        shown = reading.show(memory, request.path_params["ref"])
+        shown = reader.show(memory, request.path_params["ref"])
         page, locate = shown.page, self._locator(memory, shown.page.path)
         facts = {
             key: [
@@ -110,11 +111,11 @@ class Site:
         query, tag = (request.query_params.get(name, "").strip() for name in ("q", "tag"))
         project = memory.caller.project
         reach = Reach(project=project, tags=(tag,) if tag else ())
-        results = finding.search(memory, query, reach, _PER_PAGE + 1, offset) if query else None
+        results = queries.search(memory, query, reach, _PER_PAGE + 1, offset) if query else None
         if results:
             found = [(h.entry, rendering.extract(h.extract, results.tokens)) for h in results.hits]
         else:
-            entries = finding.list_pages(memory, reach, _PER_PAGE + 1, offset)
+            entries = queries.list_pages(memory, reach, _PER_PAGE + 1, offset)
             found = [(entry, Markup()) for entry in entries]
         later = self.url("search", q=query, tag=tag, project=project, offset=offset + _PER_PAGE)
         return self._show(
@@ -175,7 +176,7 @@ class Site:
         return response
 
     def _locator(self, memory: Memory, source: str) -> rendering.Locate:
-        resolver, known = reading.resolver(memory), dict[tuple[str, bool], str | None]()
+        resolver, known = reader.resolver(memory), dict[tuple[str, bool], str | None]()
 
         def locate(target: str, wiki: bool) -> str | None:
             if (target, wiki) not in known:

@@ -1,0 +1,1 @@
+"""Wikis, profiles, personas, projects, switches and tokens."""

@@ -1,0 +1,110 @@
+"""Profiles: separate wikis, of which one is active."""
+
+import itertools
+import os
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from lorewell.client import locations
+from lorewell.memory.admin.wikis import activate, create_wiki
+from lorewell.memory.core.scopes import scope_name
+from lorewell.memory.settings import config_edits
+from lorewell.memory.settings.config import load_config
+from lorewell_indexer.errors import Conflict, Invalid, NotFound
+from lorewell_indexer.wiki.paths import fold
+
+DEFAULT = "default"
+_FIRST_WORDS = "amber brisk calm clear deep early fair gentle keen mellow quiet silver steady warm"
+_SECOND_WORDS = "alder brook cedar dune fern grove harbor heron meadow otter ridge spring vale wren"
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    folder: str
+    active: bool
+
+
+def list_profiles(home: Path) -> list[Profile]:
+    """An active wiki that has no profile is listed too, so that a switch never loses it."""
+    folders = {name: _real(folder) for name, folder in load_config(home).profiles.items()}
+    active = _active(home)
+    if active not in folders.values() and active.is_dir():
+        names = (DEFAULT if n == 1 else f"{DEFAULT}-{n}" for n in itertools.count(1))
+        folders = {next(name for name in names if name not in folders): active, **folders}
+    return [Profile(name, str(folder), folder == active) for name, folder in folders.items()]
+
+
+def add(home: Path, name: str = "", folder: Path | None = None) -> Profile:
+    """Create a wiki, or adopt a folder as it is. The active profile stays the same."""
+    known = list_profiles(home)
+    taken = {fold(profile.name) for profile in known}
+    name = scope_name(name) if name else _generated(taken)
+    if name in taken:
+        raise Conflict(f"There is already a profile {name}. Choose another name.")
+    root = _real(str(folder or f"~/lorewell-{name}"))
+    if root.exists() and not root.is_dir():
+        raise Invalid(f"{root} is a file. Name a folder.")
+    for other in known:
+        if root.is_relative_to(other.folder) or Path(other.folder).is_relative_to(root):
+            raise Conflict(
+                f"{root} overlaps {other.folder}, the wiki of profile {other.name}. "
+                "Choose a separate folder."
+            )
+    if not root.exists() or not any(root.iterdir()):
+        create_wiki(root, home)
+    _save(home, [*known, added := Profile(name, str(root), root == _active(home))])
+    return added
+
+
+def use(home: Path, name: str) -> Profile:
+    profile = _known(home, name)
+    if not Path(profile.folder).is_dir():
+        raise NotFound(f"{profile.folder} is missing. Restore it, or remove the profile.")
+    _save(home, list_profiles(home))
+    activate(Path(profile.folder), home)
+    return Profile(profile.name, profile.folder, True)
+
+
+def remove(home: Path, name: str) -> Profile:
+    """Forget the name. The folder stays."""
+    profile = _known(home, name)
+    if profile.active:
+        raise Conflict(f"{profile.name} is the active profile. Switch to another first.")
+    config_edits.store(home, ["profiles", profile.name], None)
+    return profile
+
+
+def _save(home: Path, profiles: list[Profile]) -> None:
+    saved = load_config(home).profiles
+    for profile in profiles:
+        if profile.name not in saved:
+            config_edits.store(home, ["profiles", profile.name], profile.folder)
+
+
+def _known(home: Path, name: str) -> Profile:
+    known = list_profiles(home)
+    for profile in known:
+        if fold(profile.name) in (fold(name), "-".join(fold(name).split())):
+            return profile
+    names = ", ".join(profile.name for profile in known) or "none yet"
+    raise NotFound(f"There is no profile {name!r}. The profiles: {names}.")
+
+
+def _generated(taken: set[str]) -> str:
+    names = {f"{a}-{b}" for a in _FIRST_WORDS.split() for b in _SECOND_WORDS.split()} - taken
+    if not names:
+        raise Invalid("Every generated name is taken. Give one.")
+    return random.choice(sorted(names))
+
+
+def _active(home: Path) -> Path:
+    """Whatever LOREWELL_WIKI says for this one run."""
+    file = Path(locations.active_file(str(home)))
+    chosen = os.fsdecode(file.read_bytes().strip()) if file.is_file() else ""
+    return _real(chosen or locations.default_wiki())
+
+
+def _real(folder: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(folder)))

@@ -1,0 +1,120 @@
+"""Lists, renames, merges and groups projects."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lorewell.memory.core import project_match
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import ARCHIVE, Place, Scope, scope_name
+from lorewell.memory.pages.page_moves import Plan, apply_moves, files_moved
+from lorewell.memory.pages.placement import free_path
+from lorewell.memory.pages.updates import set_header
+from lorewell.memory.search.reach import Reach, filter_for, known_project
+from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.paths import is_page, parent, stem
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    workspace: str
+    pages: int
+    remotes: list[str]
+    folders: list[str]
+    current: bool
+
+
+def list_projects(memory: Memory) -> list[Project]:
+    scopes, own = memory.scopes, memory.project
+    counts: Counter[str] = Counter()
+    for folder, count in memory.lookup.folder_counts(filter_for(memory, Reach(all=True))).items():
+        if scope := scopes.folder_place(folder).scope:
+            counts[scope.project] += count
+    return [
+        Project(
+            p.project,
+            p.workspace,
+            counts[p.project],
+            project_match.remotes_of(p),
+            p.fields.each("folders"),
+            p == own,
+        )
+        for p in scopes.projects
+        if memory.may_see(Place(p))
+    ]
+
+
+def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = False) -> Plan:
+    """The old name stays as an alias, so that marker files and habits keep working."""
+    memory = memory.acting(persona="*") if memory.caller.kind == "person" else memory
+    with memory.change(f"Rename project {name} to {new_name}") as draft:
+        memory.wiki.refresh()
+        project, folder_name = known_project(memory, name), scope_name(new_name)
+        if memory.scopes.project(folder_name) not in (None, project):
+            raise Conflict(f"There is already a project {folder_name}. Merge the two instead.")
+        plan = apply_moves(memory, draft, _moves(memory, project, folder_name))
+        aliases = [a for a in {*project.fields.aliases, project.project} if a != folder_name]
+        file = plan.moves.get(project.file, project.file)
+        set_header(draft, file, {"title": new_name, "aliases": sorted(aliases) or None})
+        return _finished(draft, plan, dry_run)
+
+
+def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) -> Plan:
+    """Pages of the same name are both kept, and so is the guidance of each project."""
+    memory = memory.acting(persona="*") if memory.caller.kind == "person" else memory
+    with memory.change(f"Merge project {name} into {into}") as draft:
+        memory.wiki.refresh()
+        source, target = known_project(memory, name), known_project(memory, into)
+        if source == target:
+            raise Invalid("Those are one project. Name two.")
+        moves = _moves(memory, source, target.project)
+        del moves[source.file]
+        for old, new in moves.items():
+            if draft.exists(new) and is_page(new):
+                moves[old] = free_path(memory, draft, parent(new), f"{stem(new)}-{source.project}")
+        plan = apply_moves(memory, draft, moves)
+        draft.write(
+            target.file, edits.append(draft.text(target.file), draft.page(source.file).body)
+        )
+        for key, extra in (("remotes", []), ("folders", []), ("aliases", [source.project])):
+            values = [*target.fields.each(key), *source.fields.each(key), *extra]
+            set_header(draft, target.file, {key: list(dict.fromkeys(values)) or None})
+        draft.put(source.file, None)
+        return _finished(draft, plan, dry_run)
+
+
+def set_workspace(memory: Memory, workspace: str, names: Sequence[str]) -> None:
+    """With no workspace, the projects leave theirs."""
+    summary = (
+        f"Group {', '.join(names)} as {workspace}" if workspace else f"Ungroup {', '.join(names)}"
+    )
+    with memory.change(summary) as draft:
+        for project in [known_project(memory, name) for name in names]:
+            if project.workspace and project.workspace != workspace:
+                # Links of the form [[workspace/project:page]] go on working.
+                aliases = [*project.fields.aliases, f"{project.workspace}/{project.project}"]
+                set_header(draft, project.file, {"aliases": list(dict.fromkeys(aliases))})
+            set_header(
+                draft, project.file, {"workspace": scope_name(workspace) if workspace else None}
+            )
+
+
+def _moves(memory: Memory, project: Scope, name: str) -> dict[str, str]:
+    """The project's files, with each persona's notes on it and its part of the archive."""
+    folders = [project.folder]
+    folders += [
+        f"{persona.folder}/projects/{project.project}" for persona in memory.scopes.personas
+    ]
+    moves: dict[str, str] = {}
+    for folder in folders + [f"{ARCHIVE}/{folder}" for folder in folders]:
+        moves |= files_moved(memory, folder, f"{parent(folder)}/{name}")
+    return moves
+
+
+def _finished(draft: Draft, plan: Plan, dry_run: bool) -> Plan:
+    if dry_run:
+        draft.after.clear()
+    return plan

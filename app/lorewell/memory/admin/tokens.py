@@ -1,0 +1,90 @@
+"""The tokens that a server accepts. Only their hashes are kept, and never in the wiki."""
+
+import hashlib
+import json
+import re
+import secrets
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import scope_name
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.text.times import stamp_of
+from lorewell_indexer.errors import Conflict, Invalid, NotFound
+
+Access = Literal["read", "write", "admin"]
+_SCHEMA = """CREATE TABLE IF NOT EXISTS tokens (
+    name TEXT PRIMARY KEY COLLATE NOCASE, digest TEXT UNIQUE, access TEXT, projects TEXT,
+    created TEXT
+)"""
+_NAME = re.compile(r"\w[\w .@-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    access: Access
+    projects: list[str] | None = None  # None for the whole wiki
+    created: str = ""
+
+    def caller(self, host: Caller) -> Caller:
+        """It searches as the server's own process does, and has nothing else of it."""
+        return Caller(
+            kind="agent",
+            name=self.name,
+            read_only=self.access == "read",
+            admin=self.access == "admin",
+            projects=None if self.projects is None else frozenset(self.projects),
+            keyword_only=host.keyword_only,
+            model_dir=host.model_dir,
+        )
+
+
+def create(
+    memory: Memory, name: str, access: Access = "write", projects: Sequence[str] = ()
+) -> tuple[Token, str]:
+    """The token and its secret, which cannot be had again."""
+    if not _NAME.fullmatch(name := name.strip()):
+        raise Invalid("A token's name has up to 64 letters, digits and `.@-_`. Choose another.")
+    if access == "admin" and projects:
+        raise Invalid("An admin token covers the whole wiki. Leave out the projects.")
+    known = ((project, memory.scopes.project(project)) for project in projects)
+    limit = sorted({scope.project if scope else scope_name(project) for project, scope in known})
+    token = Token(name, access, limit or None, stamp_of(memory.now()))
+    secret = f"lwt_{secrets.token_urlsafe(32)}"
+    row = [name, digest_of(secret), access, json.dumps(token.projects), token.created]
+    try:
+        memory.wiki.state.using(_SCHEMA).rows("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", row)
+    except sqlite3.IntegrityError:
+        raise Conflict(f"There is a token {name!r}. Revoke it, or choose another name.") from None
+    return token, secret
+
+
+def list_tokens(wiki: Wiki) -> list[Token]:
+    return _select(wiki, "1")
+
+
+def revoke(wiki: Wiki, name: str) -> Token:
+    if not (found := _select(wiki, "name = ?", name.strip())):
+        raise NotFound(f"There is no token {name!r}. `lorewell token list` shows them.")
+    wiki.state.using(_SCHEMA).rows("DELETE FROM tokens WHERE name = ?", [found[0].name])
+    return found[0]
+
+
+def find(wiki: Wiki, digest: str) -> Token | None:
+    return next(iter(_select(wiki, "digest = ?", digest)), None)
+
+
+def digest_of(secret: str) -> str:
+    """A fast hash is enough for 256 random bits."""
+    return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
+
+
+def _select(wiki: Wiki, test: str, *values: str) -> list[Token]:
+    sql = f"SELECT name, access, projects, created FROM tokens WHERE {test} ORDER BY name"
+    rows = wiki.state.using(_SCHEMA).rows(sql, values)
+    return [Token(name, access, json.loads(limit), made) for name, access, limit, made in rows]

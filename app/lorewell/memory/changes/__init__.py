@@ -1,0 +1,1 @@
+"""History, undo, erasure and the review inbox."""

@@ -1,0 +1,171 @@
+"""What changed, who changed it and why."""
+
+import contextlib
+import difflib
+import logging
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.search import refs
+from lorewell.memory.text.times import stamp_of
+from lorewell_indexer.errors import LorewellError, NotFound
+from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.history import Commit
+from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, read_bytes, revision_of
+from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
+
+log = logging.getLogger(__name__)
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Change:
+    id: str
+    time: str
+    actor: str
+    summary: str
+    kind: str  # person, agent, upkeep or outside
+    reason: str
+    undoes: str
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """None stands for a file that did not exist, or whose text was not kept."""
+
+    path: str
+    before: str | None
+    after: str | None
+    moved_from: str = ""
+
+    def diff(self) -> str:
+        old, new = ((text or "").splitlines() for text in (self.before, self.after))
+        names = (self.moved_from or self.path, self.path)
+        lines = "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
+        return lines or (f"--- {names[0]}\n+++ {names[1]}" if self.moved_from else "")
+
+
+def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> list[Change]:
+    """Newest first. A deleted page's history is found by its path."""
+    record_outside_edits(memory.wiki)
+    path = page_path(memory, ref) if ref else None
+    commits: list[Commit] = []
+    skip = 0
+    while len(commits) < limit + offset:
+        batch = memory.wiki.history.log(path, max(_BATCH, limit + offset), skip)
+        commits += [commit for commit in batch if is_visible(memory, commit)]
+        skip += len(batch)
+        if len(batch) < _BATCH:
+            break
+    if ref and not commits and not (path and memory.can_see(path) and memory.lookup.entry(path)):
+        raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
+    return [described(commit) for commit in commits[offset : offset + limit]]
+
+
+def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
+    """Each file before and after one change."""
+    commit = find_change(memory, change_id)
+    wiki, note = memory.wiki, commit.note
+    contents = wiki.history.changes(commit)
+    for path, (before, after) in note.local.items():
+        file = wiki.root / path
+        now = read_bytes(file) if file.is_file() else None
+        is_current = now is not None and revision_of(now) == after
+        contents[path] = (
+            wiki.history.kept(before),
+            now if is_current else wiki.history.kept(after),
+        )
+    origins = {new: old for old, new in note.moves.items() if old in contents}
+    return [
+        FileChange(
+            path, _text(contents[origins.get(path, path)][0]), _text(after), origins.get(path, "")
+        )
+        for path, (_, after) in contents.items()
+        if after is not None or path not in origins.values()
+    ]
+
+
+def find_change(memory: Memory, change_id: str) -> Commit:
+    commit = memory.wiki.history.find(change_id.strip().lower())
+    if not is_visible(memory, commit):
+        raise NotFound(f"No single change has the id {change_id!r}. `lorewell history` lists them.")
+    return commit
+
+
+def described(commit: Commit) -> Change:
+    note = commit.note
+    return Change(
+        note.id, stamp_of(note.time), note.actor, note.summary, note.kind, note.reason, note.undoes
+    )
+
+
+def is_visible(memory: Memory, commit: Commit) -> bool:
+    """A change that touched anything hidden from the caller is hidden whole. The owner sees all."""
+    caller = memory.caller
+    if caller.kind != "agent" and caller.cwd and caller.projects is None and not memory.persona:
+        return True
+    paths = [*memory.wiki.history.paths(commit), *commit.note.local]
+    in_persona = f"personas/{memory.persona}/"
+    # A persona that was deleted has no scope file left to guard its pages.
+    return all(
+        memory.can_see(path)
+        and (
+            caller.persona == "*" or not path.startswith("personas/") or path.startswith(in_persona)
+        )
+        for path in paths
+    )
+
+
+def record_outside_edits(wiki: Wiki) -> int:
+    """Commit the queued changes, then the pages edited by other programs, and count those."""
+    try:
+        with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
+            if not wiki.store.record():
+                return 0
+            wiki.index.refresh()
+            files = _outside_edits(wiki)
+            if files:
+                wiki.history.record_outside(files, wiki.clock())
+            return len(files)
+    except (GitError, OSError) as error:
+        log.warning("History is behind: %s", error)
+        return 0
+
+
+def _outside_edits(wiki: Wiki) -> dict[str, bytes | None]:
+    committed = wiki.git.tree() if wiki.git.exists() else {}
+    present = wiki.lookup.revisions(Filter())
+    files: dict[str, bytes | None] = {
+        path: None
+        for path in committed.keys() - present.keys()
+        if is_page(path)
+        and not any(map(is_ignored, path.split("/")))
+        and not (wiki.root / path).exists()
+    }
+    for path, revision in present.items():
+        if committed.get(path, "")[:16] == revision or wiki.is_local(path):
+            continue
+        with contextlib.suppress(OSError):
+            if (
+                is_direct(wiki.root, path)
+                and len(data := read_bytes(wiki.root / path)) <= MAX_PAGE_BYTES
+            ):
+                files[path] = data
+    return files
+
+
+def page_path(memory: Memory, ref: str) -> str:
+    """The path of a page, or of one that may have been deleted."""
+    try:
+        return refs.resolve(memory, ref)
+    except NotFound as missing:
+        with contextlib.suppress(LorewellError):
+            path = refs.inside(memory, ref)
+            return path if is_page(path) else f"{path}.md"
+        raise missing from None
+
+
+def _text(data: bytes | None) -> str | None:
+    return None if data is None else data.decode(errors="replace")

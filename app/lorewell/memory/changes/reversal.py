@@ -1,0 +1,144 @@
+"""Reverses one change, and refuses when later work would be lost."""
+
+import contextlib
+import os
+
+from lorewell.memory.changes.history import (
+    Change,
+    described,
+    find_change,
+    is_visible,
+    record_outside_edits,
+)
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.pages.page_moves import all_files, linking_pages, relinker_for
+from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound
+from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.history import Changes, Commit
+from lorewell_indexer.wiki.merging import merge_bytes
+from lorewell_indexer.wiki.page import revision_of
+from lorewell_indexer.wiki.paths import is_under, parent
+
+_BATCH = 200
+
+
+def undo(memory: Memory, change_id: str = "") -> Change:
+    """By default, the latest change that a person made here and has not undone."""
+    wiki = memory.wiki
+    with memory.change("Undo") as draft:
+        record_outside_edits(wiki)
+        if wiki.store.queued():
+            raise LorewellError("History is behind, as git is failing. Run `lorewell doctor`.")
+        commit = find_change(memory, change_id) if change_id else _latest(memory)
+        note = commit.note
+        draft.note.summary, draft.note.undoes = f"Undo: {note.summary}", note.id
+        changes = wiki.history.changes(commit) | _local_changes(memory, draft, commit)
+        back = {new: old for old, new in note.moves.items() if new in changes and old in changes}
+        _relink_later_pages(memory, draft, commit, back, changes)
+        _reverse(memory, draft, changes, back, note.id)
+        _keep_scopes_in_use(memory, draft)
+        if not draft.changes():
+            raise Invalid(f"Change {note.id} is already undone. `lorewell history` shows by what.")
+        draft.note.moves = back
+        return described(commit)
+
+
+def _latest(memory: Memory) -> Commit:
+    undone: set[str] = set()
+    skip = 0
+    while batch := memory.wiki.history.log(None, _BATCH, skip):
+        for commit in batch:
+            note = commit.note
+            if note.id in undone:
+                continue
+            if note.undoes:
+                undone.add(note.undoes)
+            elif (note.kind, note.machine) == ("person", memory.wiki.machine) and is_visible(
+                memory, commit
+            ):
+                return commit
+        skip += _BATCH
+    raise NotFound(
+        "You have no change to undo. To undo another's, give its id from `lorewell history`."
+    )
+
+
+def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
+    """Files that git does not hold can be put back only if they are as the change left them."""
+    changes: Changes = {}
+    for path, (before, after) in commit.note.local.items():
+        now, old = draft.read(path), memory.wiki.history.kept(before)
+        if ("" if now is None else revision_of(now)) not in (before, after):
+            raise _later_work(path, commit.note.id)
+        if before and old is None:
+            raise NotFound(f"{path} was kept on another machine. Undo the change there.")
+        changes[path] = (old, now)
+    return changes
+
+
+def _reverse(
+    memory: Memory, draft: Draft, changes: Changes, back: dict[str, str], change_id: str
+) -> None:
+    """A page that was moved and then edited takes its edits back with it."""
+    wanted: dict[str, bytes | None] = {}
+    for path, (before, after) in changes.items():
+        now, home = draft.read(path), back.get(path, path)
+        if path in back.values() and path not in back:  # The place that a file left.
+            if now not in (after, before):
+                raise _later_work(path, change_id)
+            continue
+        if path in back:
+            before = changes[home][0]
+            wanted.setdefault(path, None)
+            if now is None and draft.read(home) == before:
+                continue
+        if now not in (after, before):
+            if now is None or before is None or after is None:
+                if before is None and is_scope_file(path):
+                    continue
+                raise _later_work(path, change_id)
+            before = merge_bytes(memory.wiki.git, after, now, before)
+            if before is None:
+                raise _later_work(path, change_id)
+        wanted[home] = before
+    for path, data in wanted.items():
+        draft.put(path, data)
+
+
+def _relink_later_pages(
+    memory: Memory, draft: Draft, commit: Commit, back: dict[str, str], changes: Changes
+) -> None:
+    """Links written since the move name the new place."""
+    if not back:
+        return
+    listing = memory.wiki.git.run("diff-tree", "-r", "-z", "--name-only", commit.sha, "HEAD")
+    later = {os.fsdecode(path) for path in listing.split(b"\0")} & linking_pages(memory, back)
+    later = {p for p in later if p not in changes or draft.read(p) != changes[p][1]}
+    if not later:
+        return
+    relinker = relinker_for(memory, back, all_files(memory, draft))
+    for path in later:
+        with contextlib.suppress(Invalid, NotFound):
+            draft.write(path, relinker.relink(path, draft.text(path))[0])
+            if path in changes and (after := changes[path][1]) is not None:
+                # Compare like with like, or each restored link would look like later work.
+                relinked = relinker.relink(path, after.decode(errors="replace"))[0]
+                changes[path] = (changes[path][0], relinked.encode())
+
+
+def _keep_scopes_in_use(memory: Memory, draft: Draft) -> None:
+    """The first page of a project brought its scope file, which later pages now rely on."""
+    removed = {path for path, data in draft.after.items() if data is None}
+    for file in filter(is_scope_file, removed):
+        folders = frozenset(f for f in memory.scopes.folders if is_under(f, parent(file)))
+        if memory.lookup.count(Filter(folders, hidden=frozenset(removed))):
+            del draft.after[file]
+
+
+def _later_work(path: str, change_id: str) -> Conflict:
+    return Conflict(
+        f"Change {change_id} was not undone: {path} has changed since, and that would be lost. "
+        f"Undo the later change first; `lorewell history {path}` lists it."
+    )

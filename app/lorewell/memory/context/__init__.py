@@ -1,0 +1,1 @@
+"""What an agent is told: the briefing, and recall on a prompt, a file or an error."""

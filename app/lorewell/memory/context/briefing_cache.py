@@ -1,0 +1,53 @@
+"""Which wiki briefed each session, and the last briefing for when none comes in time."""
+
+import contextlib
+import os
+import threading
+from pathlib import Path
+
+from lorewell.client import locations
+from lorewell.memory.core.memory import Memory
+
+_KEPT_SECONDS = 14 * 86_400
+
+
+def mark(memory: Memory, briefed: bool = True) -> None:
+    """It is kept under the home, as the next prompt may go to another wiki."""
+    _replace(_file(memory), os.fsencode(memory.wiki.root) if briefed else b"")
+
+
+def is_owed(memory: Memory, if_unknown: bool) -> bool:
+    """Whether the caller's session missed its briefing, or had it from another wiki."""
+    try:
+        return _file(memory).read_bytes() != os.fsencode(memory.wiki.root)
+    except OSError:
+        return if_unknown
+
+
+def keep_last(memory: Memory, host: str, output: bytes) -> None:
+    """With no output, the one that was kept is removed."""
+    wiki, caller = memory.wiki, memory.caller
+    if caller.cwd:
+        place = (str(wiki.home), str(wiki.root), host, caller.cwd, caller.persona)
+        file = Path(locations.last_briefing_file(*place))
+        if output or file.exists():
+            _replace(file, output)
+
+
+def forget_old(memory: Memory) -> None:
+    for file in _file(memory).parent.glob("*"):
+        with contextlib.suppress(OSError):
+            if file.stat().st_mtime < memory.now() - _KEPT_SECONDS:
+                file.unlink()
+
+
+def _file(memory: Memory) -> Path:
+    return memory.wiki.home / "hooks" / "briefed" / locations.key(memory.caller.session)
+
+
+def _replace(file: Path, data: bytes) -> None:
+    with contextlib.suppress(OSError):  # In a sandbox, the agent is briefed all the same.
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_name(f"{file.name}.{os.getpid()}.{threading.get_ident()}")
+        draft.write_bytes(data)
+        draft.replace(file)

@@ -1,0 +1,108 @@
+"""Ranks pages for a briefing, where there is no query to rank them by."""
+
+import math
+from pathlib import Path
+
+from lorewell.memory.core.identity import is_too_broad
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import Reach, filter_for
+from lorewell.memory.validity.usage import Use, effective_priority, uses
+from lorewell_indexer.wiki.page import Entry
+
+_TYPES = {
+    **dict.fromkeys(("rule", "preference", "feedback"), 1.0),
+    **dict.fromkeys(("blocker", "gotcha", "decision"), 0.85),
+    **dict.fromkeys(("abandoned", "issue", "procedure"), 0.7),
+    **dict.fromkeys(("fact", "learning", "discovery", "pattern"), 0.55),
+}
+_OTHER_TYPE = 0.4
+_BASES = {"human": 1.0, "observed": 0.7, "derived": 0.3}
+_WEIGHTS = {"type": 0.35, "recency": 0.2, "basis": 0.1, "use": 0.1, "nearness": 0.15}
+_PRIORITY_STEP, _FLAG_PENALTY, _SALIENCE = 0.08, 0.3, 0.2
+_HALF_LIFE_SECONDS = 30 * 86_400
+_STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
+# Of a large wiki, only this many of each promising kind are weighed.
+_CANDIDATES = 80
+_SESSIONS = 3
+
+
+def ranked(memory: Memory) -> list[tuple[Entry, str]]:
+    """Pinned pages, other curated ones, then the latest sessions: each with its reason."""
+    favoured = frozenset(memory.lookup.having(["priority"], *map(str, range(6, 11))))
+    pools = (
+        Reach(unfiled=False, sessions=False),
+        Reach(unfiled=False, sessions=False, only=favoured),
+        Reach(unfiled=False, types=_STANDING),
+        Reach(unfiled=False, pinned=True),
+    )
+    entries = {e.path: e for reach in pools for e in _latest(memory, reach, _CANDIDATES)}
+    used, near = uses(memory, entries.values()), _Nearness(memory)
+    now = memory.now()
+    scores = {path: _score(e, used[path], near(e), now) for path, e in entries.items()}
+    order = sorted(entries.values(), key=lambda e: (not e.pinned, -scores[e.path], e.path))
+    found = [(e, "it is pinned" if e.pinned else f"it scores {scores[e.path]:.2f}") for e in order]
+    recent = [
+        entry
+        for entry in _latest(memory, Reach(unfiled=False, types=("session",)), 10 * _SESSIONS)
+        if entry.path not in entries and is_our_session(memory, entry)
+    ]
+    return found + [(entry, "it is a recent session") for entry in recent[:_SESSIONS]]
+
+
+def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:
+    within = filter_for(memory, reach)
+    return memory.wiki.derived(
+        ("latest", within, limit), lambda: memory.lookup.listing(within, "recent", limit)
+    )
+
+
+def is_our_session(memory: Memory, entry: Entry) -> bool:
+    """A session with no project is filed globally, but concerns only its own folder."""
+    scope = memory.scopes.place(entry.path).scope
+    is_in_folder = memory.caller.cwd and entry.fields.text("folder") == memory.caller.cwd
+    return bool(is_in_folder or (scope and scope.project))
+
+
+def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
+    fields = entry.fields
+    parts = {
+        "type": _TYPES.get(entry.type, _OTHER_TYPE),
+        "recency": 0.5 ** (max(0, now - entry.updated) / _HALF_LIFE_SECONDS),
+        "basis": _BASES.get(fields.word("basis"), 0.3),
+        "use": min(1, math.log10(1 + use.count)),
+        "nearness": nearness,
+    }
+    score = sum(_WEIGHTS[name] * part for name, part in parts.items())
+    score += _PRIORITY_STEP * (effective_priority(entry, use) - 5)
+    return score + _SALIENCE * (use.salience - 1) - _FLAG_PENALTY * bool(fields.text("flag"))
+
+
+class _Nearness:
+    """How close to the caller a page was written: folder, checkout, remote, containing folder."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._scopes = memory, memory.scopes
+        self._known: dict[tuple[str, str, bool], float] = {}
+
+    def __call__(self, entry: Entry) -> float:
+        scope = self._scopes.place(entry.path).scope
+        fields = entry.fields
+        key = (fields.text("folder"), fields.text("remote"), bool(scope and scope.project))
+        if key not in self._known:
+            self._known[key] = self._measure(*key)
+        return self._known[key]
+
+    def _measure(self, written: str, remote: str, in_project: bool) -> float:
+        identity, here, there = self._memory.identity, Path(self._memory.caller.cwd), Path(written)
+        if identity is None or not there.is_absolute():
+            return 0.5 * in_project
+        in_checkout = identity.checkout is not None and there.is_relative_to(identity.checkout)
+        # The home and the folders directly in it, such as ~/code, hold unrelated work.
+        tells = in_checkout or not is_too_broad(there.parent)
+        if tells and there == here:
+            return 1.0
+        if in_checkout:
+            return 0.8
+        if remote and remote == identity.remote:
+            return 0.6
+        return max(0.5 * in_project, 0.3 * (tells and here.is_relative_to(there)))

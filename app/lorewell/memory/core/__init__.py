@@ -1,0 +1,1 @@
+"""The wiki, its callers and scopes, local state, and the change transaction."""

@@ -1,0 +1,54 @@
+"""Keeps a wiki's indexes in step while the service, the app or a server runs."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.wiki import Wiki
+from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.embedder import Embedder
+from lorewell_indexer.sync.watcher import Watcher
+
+if TYPE_CHECKING:
+    from lorewell_indexer.search.encoder import Encoder
+
+
+class Follower:
+    """`on_change` is called, from any thread, once the index has followed a change."""
+
+    def __init__(self, wiki: Wiki, on_change: Callable[[], None] = lambda: None) -> None:
+        self.wiki = wiki
+        self.watcher = Watcher(wiki.index, self._changed)
+        self.embedder = Embedder(wiki.index, self._encoder)
+        self._on_change = on_change
+        self._model_owner: Caller | None = None
+
+    def start(self) -> None:
+        self.wiki.watched = True
+        self.wiki.listeners.append(self._changed)
+        self.watcher.start()
+        self.embedder.start()
+
+    def stop(self) -> None:
+        self.wiki.watched = False
+        self.wiki.listeners.remove(self._changed)
+        self.embedder.stop()
+        self.watcher.stop()
+
+    def use_model_of(self, caller: Caller) -> None:
+        """No model is loaded until a caller who wants one has come."""
+        if not caller.keyword_only:
+            self._model_owner = caller
+            self._encoder(wait=False)  # Loads it now, and not at the embedder's low priority.
+            self.embedder.wake()
+
+    def _changed(self) -> None:
+        self.embedder.wake()
+        self._on_change()
+
+    def _encoder(self, wait: bool = True) -> "Encoder | None":
+        try:
+            return Memory(self.wiki, self._model_owner).encoder(wait) if self._model_owner else None
+        except LorewellError:  # A bad config, which each caller is told of.
+            return None

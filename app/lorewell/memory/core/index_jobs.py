@@ -1,0 +1,42 @@
+"""Finishes a wiki's indexes, and names the files that they could not take."""
+
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell_indexer.sync.embedder import embed_batch
+from lorewell_indexer.sync.index import Progress
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    message: str
+
+
+def file_problems(memory: Memory) -> list[Problem]:
+    found = memory.lookup.problems()
+    for path in memory.wiki.index.misnamed:
+        found[path.encode(errors="replace").decode()] = "its name is not UTF-8; rename it"
+    return [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
+
+
+def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
+    """Give every passage a vector. False if there is no model to do it with."""
+    index, encoder = memory.wiki.index, memory.encoder()
+    if encoder is None:
+        return False
+    while embed_batch(index, encoder, wait=600):
+        if progress:
+            progress(*index.embedded(encoder))
+    return True
+
+
+def search_mode(memory: Memory) -> tuple[str, str]:
+    """The mode and its cause, without loading the model."""
+    if memory.keyword_only:
+        return "keyword", "as asked"
+    if not (model := memory.model).present():
+        return "keyword", "no model; `lorewell model fetch` adds search by meaning"
+    if damaged := model.damaged():
+        return "keyword", f"{damaged[0]} is damaged; run `lorewell model fetch`"
+    return "hybrid", model.spec.name

@@ -1,0 +1,245 @@
+"""A wiki as one caller sees it. Every operation takes a `Memory` as its first argument."""
+
+import contextlib
+import getpass
+import hashlib
+import logging
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from lorewell.memory.core import project_match
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.identity import Identity, identify
+from lorewell.memory.core.models import load_encoder, model_files
+from lorewell.memory.core.scopes import Place, Scope, Scopes
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.settings.config import Config
+from lorewell.memory.text.redaction import Redactor, redactor_for
+from lorewell_indexer.errors import LorewellError, Refused
+from lorewell_indexer.search.models import ModelFiles
+from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.wiki.fields import FALSE_WORDS
+from lorewell_indexer.wiki.history import new_change_id
+from lorewell_indexer.wiki.paths import fold, is_under
+
+if TYPE_CHECKING:
+    from lorewell.memory.core.approval import Proposer
+    from lorewell_indexer.search.encoder import Encoder
+
+log = logging.getLogger(__name__)
+
+
+class AlreadyDone(LorewellError):
+    """A retried request whose change was made the first time."""
+
+
+class Memory:
+    """Cheap to make: take a new one for each request, as it remembers the settings and folder."""
+
+    def __init__(self, wiki: Wiki, caller: Caller) -> None:
+        self.wiki = wiki
+        self.caller = caller
+        self.lookup = wiki.lookup
+        self.last_change = ""  # the id to give `undo`, once a change has been made
+        self.last_proposal = ""  # the proposal that the last change became instead, if any
+        self._changes_begun = 0
+        self._project_in: tuple[Scopes | None, Scope | None] = (None, None)
+        wiki.index.look_again()
+
+    def acting(self, **changes: Any) -> "Memory":
+        """The same wiki, for a caller who differs in these fields."""
+        return Memory(self.wiki, replace(self.caller, **changes))
+
+    def now(self) -> float:
+        return self.wiki.clock()
+
+    @cached_property
+    def config(self) -> Config:
+        return self.wiki.config
+
+    @property
+    def scopes(self) -> Scopes:
+        return self.wiki.scopes
+
+    @cached_property
+    def identity(self) -> Identity | None:
+        return identify(self.caller.cwd) if self.caller.cwd else None
+
+    @property
+    def project(self) -> Scope | None:
+        """The caller's project, if it exists yet."""
+        if (scopes := self.scopes) is not self._project_in[0]:
+            self._project_in = (scopes, self._find_project(scopes))
+        return self._project_in[1]
+
+    def _find_project(self, scopes: Scopes) -> Scope | None:
+        if self.caller.project or self.identity is None:
+            return scopes.project(self.caller.project)
+        if (inside := self.folder_in_wiki) is not None:
+            scope = scopes.folder_place(inside).scope
+            return scopes.project(scope.project) if scope else None
+        return project_match.project_of(self.identity, scopes, self.wiki.state)
+
+    @cached_property
+    def folder_in_wiki(self) -> str | None:
+        """Where the caller stands, if that is in a wiki that is not itself part of a project."""
+        if self.identity is None:
+            return None
+        cwd, root = os.path.realpath(self.caller.cwd), self.wiki.root
+        if not is_under(cwd, str(root)) or self.identity.checkout not in (None, root):
+            return None
+        return cwd.removeprefix(str(root)).lstrip("/")
+
+    @cached_property
+    def persona(self) -> str:
+        """The name of the persona in force, or nothing."""
+        name = self.caller.persona
+        if not name and self.identity and self.identity.marker:
+            name = project_match.claimed("persona", self.identity, self.scopes, self.wiki.state)
+        name = name or (self.config.persona if self.caller.cwd else "")
+        known = self.scopes.persona(name) if name else None
+        return known.persona if known else name
+
+    @cached_property
+    def reads_shared(self) -> bool:
+        """A persona's file can say `shared: false`."""
+        scope = self.scopes.persona(self.persona) if self.persona else None
+        return scope is None or (scope.fields.word("shared") or "true") not in FALSE_WORDS
+
+    def may_see(self, place: Place) -> bool:
+        """The limit that no flag lifts. Upkeep, and a caller with persona `*`, see all personas."""
+        scope, allowed = place.scope, self.caller.projects
+        if allowed is not None and not (scope and fold(scope.project) in map(fold, allowed)):
+            return False
+        if self.caller.kind == "upkeep" or self.caller.persona == "*":
+            return True
+        return (
+            fold(scope.persona) == fold(self.persona)
+            if scope and scope.persona
+            else self.reads_shared
+        )
+
+    def can_see(self, path: str) -> bool:
+        return self.may_see(self.scopes.place(path))
+
+    @property
+    def model(self) -> ModelFiles:
+        return model_files(self.config, self.wiki.home, self.caller.model_dir)
+
+    @property
+    def keyword_only(self) -> bool:
+        return self.caller.keyword_only or self.config.keyword_only
+
+    def encoder(self, wait: bool = True) -> "Encoder | None":
+        return None if self.keyword_only else load_encoder(self.model, wait)
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        """A project's file can say `redact: false`."""
+        project = self.project
+        opted_out = project and (project.fields.word("redact") or "true") in FALSE_WORDS
+        rules = self.config.redaction
+        secrets = self.caller.redacts and not opted_out
+        return redactor_for(tuple(rules.patterns), tuple(rules.allow), secrets)
+
+    def redact(self, text: str) -> str:
+        return self.redactor(text)
+
+    @property
+    def proposer(self) -> "Proposer":
+        from lorewell.memory.core.approval import Proposer  # Reading needs no YAML writer.
+
+        return Proposer(self.scopes, self.redact, self.caller.session)
+
+    @property
+    def actor(self) -> str:
+        if self.caller.name:
+            return self.caller.name
+        with contextlib.suppress(KeyError, OSError):
+            if self.caller.kind == "person":
+                return getpass.getuser()
+        return self.caller.kind
+
+    @contextlib.contextmanager
+    def change(
+        self, summary: str, *, reason: str = "", recorded: bool = True, reviewed: bool = True
+    ) -> Iterator[Draft]:
+        """Everything written to the draft is saved as one undoable change, or none of it is.
+
+        A change begun inside another becomes part of it. Set `draft.note.summary` once more is
+        known. An unrecorded change is for local files only, and leaves no history. An agent's
+        change waits for approval, where that is asked for, unless it is not `reviewed`.
+        """
+        wiki = self.wiki
+        if wiki.thread.draft is not None:
+            yield wiki.thread.draft
+            return
+        self.check_writable()
+        with wiki.store.lock() as recovered:
+            wiki.index.look_again()
+            if recovered:
+                wiki.index.refresh()
+            note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())
+            note.machine, note.reason = wiki.machine, self.redact(reason)
+            wiki.thread.draft = draft = Draft(wiki.root, note, recorded)
+            try:
+                yield draft
+                self._check_allowed(draft)
+                self.last_proposal = self._hold(draft) if reviewed and recorded else ""
+            finally:
+                wiki.thread.draft = None
+            note.summary = self.redact(note.summary)
+            changed = wiki.store.apply(draft)
+            self._follow(changed, recorded)
+        if changed:
+            self.last_change = note.id
+            for listener in wiki.listeners:
+                listener()
+
+    def check_writable(self) -> None:
+        if self.caller.read_only:
+            raise Refused("This connection is read-only. Nothing was changed.")
+        if newer := self.scopes.newer:
+            raise Refused(
+                f"{newer[0]} is in a newer format, so the wiki is read-only. Upgrade Lorewell."
+            )
+
+    def _hold(self, draft: Draft) -> str:
+        if self.caller.kind != "agent" or self.config.approval != "review":
+            return ""
+        return self.proposer.hold(draft)
+
+    def _change_id(self) -> str:
+        if not self.caller.request_key:
+            return new_change_id()
+        self._changes_begun += 1
+        seed = f"{self.caller.request_key}/{self._changes_begun}"
+        change_id = hashlib.sha256(seed.encode()).hexdigest()[:12]
+        if self.wiki.store.has_applied(change_id):
+            raise AlreadyDone(f"This was already saved, as change {change_id}.")
+        return change_id
+
+    def _check_allowed(self, draft: Draft) -> None:
+        """A caller that is limited to some projects creates pages nowhere else."""
+        if self.caller.projects is None:
+            return
+        allowed = {fold(name) for name in self.caller.projects}
+        for path, (before, after) in draft.changes().items():
+            parts = fold(path).removeprefix("_archive/").split("/")
+            inside = len(parts) > 2 and parts[0] == "projects" and parts[1] in allowed
+            if not inside and (before is None or after is None):
+                raise Refused("That is outside the projects that this token may change.")
+
+    def _follow(self, changed: list[str], recorded: bool) -> None:
+        """The pages are saved by now, so neither the index nor git may fail the change."""
+        if not changed:
+            return
+        try:
+            self.wiki.index.refresh(changed)
+        except (LorewellError, OSError) as error:
+            log.warning("The index is behind: %s", error)
+        if recorded:
+            self.wiki.store.record()

@@ -1,0 +1,109 @@
+"""One open wiki: the files, indexes and local state that all its callers share."""
+
+import contextlib
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lorewell.client import locations
+from lorewell.memory.core.scopes import Scopes, holds_prompts
+from lorewell.memory.core.state import State
+from lorewell.memory.settings.config import Config, load_config
+from lorewell_indexer.errors import NotFound
+from lorewell_indexer.sync.index import Index, Progress
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.wiki.history import History
+from lorewell_indexer.wiki.store import Store
+
+T = TypeVar("T")
+# This file, inside `.git`, marks a repository as Lorewell's to commit to.
+OWN_REPOSITORY = ".git/lorewell"
+
+
+class _Thread(threading.local):
+    draft: Draft | None = None
+
+
+class Wiki:
+    """`home` holds the settings, and `clock` gives the time in seconds."""
+
+    def __init__(self, root: Path, home: Path, clock: Callable[[], float] = time.time) -> None:
+        self.root = Path(os.path.realpath(root))
+        if not self.root.is_dir():
+            raise NotFound(
+                f"The wiki folder {root} does not exist. Create it with `lorewell init {root}`."
+            )
+        self.home = home
+        self.clock = clock
+        with contextlib.suppress(OSError):  # In a sandbox, reading still works.
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.local = local_folder(home, self.root)
+        self.index = Index(self.root, Path(locations.cache_folder(str(home), str(self.root))))
+        self.lookup = self.index.lookup
+        self.state = State(self.local / "state.db")
+        own = (self.root / OWN_REPOSITORY).exists()
+        self.git = Git(self.root / ".git" if own else self.local / "history.git", self.root)
+        self.history = History(self.git, self.local / "attic", self.is_local)
+        self.store = Store(self.root, self.local / "journal", self.history)
+        self.watched = False  # whether a watcher and an embedder run in this process
+        self.listeners: list[Callable[[], None]] = []  # told of each change made here
+        self.thread = _Thread()
+        self._derived: tuple[object, dict[object, Any]] = (None, {})
+
+    @property
+    def config(self) -> Config:
+        return load_config(self.home)
+
+    @property
+    def scopes(self) -> Scopes:
+        return self.derived(Scopes, lambda: Scopes(self.lookup))
+
+    @cached_property
+    def machine(self) -> str:
+        """Tells changes made under this home from those that a sync brought."""
+        file = self.home / "machine"
+        if not file.exists():
+            draft = self.home / f"machine.{secrets.token_hex(4)}"
+            draft.write_text(secrets.token_hex(6))
+            with contextlib.suppress(FileExistsError):
+                os.link(draft, file)
+            draft.unlink()
+        return file.read_text().strip()
+
+    def is_local(self, path: str) -> bool:
+        """Whether a file stays out of git and of sync."""
+        return holds_prompts(path) and not self.config.sync.sessions
+
+    def derived(self, key: object, work_out: Callable[[], T]) -> T:
+        """A value that is kept until any page changes."""
+        version = self.index.version()
+        if self._derived[0] != version:
+            self._derived = (version, {})
+        values = self._derived[1]
+        if key not in values:
+            values[key] = work_out()
+        value: T = values[key]
+        return value
+
+    def refresh(self, progress: Progress | None = None) -> None:
+        """Finish any change that a crash interrupted, and match the index to the disk."""
+        if self.store.interrupted() and self.thread.draft is None:
+            with self.store.lock():
+                self.store.record()
+        self.index.refresh(progress=progress)
+
+    def refresh_if_quick(self, seconds: float) -> None:
+        """For a watched wiki: a small one need not wait for the watcher to hear of a save."""
+        if self.index.scan_seconds <= seconds or not self.index.is_complete():
+            self.refresh()
+
+
+def local_folder(home: Path, root: Path) -> Path:
+    """What this machine keeps for a wiki and cannot make again."""
+    return home / "wikis" / locations.key(str(root))

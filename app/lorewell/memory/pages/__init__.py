@@ -1,0 +1,1 @@
+"""Adds, edits, moves and retires pages."""

@@ -1,0 +1,86 @@
+"""Adds a page."""
+
+from collections.abc import Mapping, Sequence
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.pages.headers import clean_fields, clean_title, new_id, provenance
+from lorewell.memory.pages.placement import ScopeChoice, choose_scope, free_path
+from lorewell.memory.pages.relations import supersede
+from lorewell.memory.pages.updates import Receipt, clean_body, receipt
+from lorewell.memory.search import refs
+from lorewell.memory.search.reach import superseded
+from lorewell.memory.validity.expiry import expired
+from lorewell_indexer.errors import Conflict
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.edits import new_page
+from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.paths import fold, slug
+
+# A file name this long may have lost the words that tell two titles apart.
+_TELLING_SLUG_BYTES = 90
+
+
+class Exists(Conflict):
+    def __init__(self, path: str, revision: str) -> None:
+        super().__init__(
+            f"That page already exists: {path} (revision {revision}). Append to it, "
+            "replace its body using that revision, supersede it, or choose another title."
+        )
+        self.path = path
+
+
+def add(
+    memory: Memory,
+    title: str,
+    body: str,
+    *,
+    fields: Mapping[str, Value | None] | None = None,
+    scope: ScopeChoice = "",
+    project: str = "",
+    supersedes: Sequence[str] = (),
+    reason: str = "",
+) -> Receipt:
+    """`fields` are the header's other keys: type, tags, files, expires, pinned and so on."""
+    title, body = clean_title(memory, title), clean_body(memory, body)
+    given = {key: value for key, value in clean_fields(memory, fields or {}).items() if value}
+    if given.get("pinned") == "false":
+        del given["pinned"]
+    with memory.change(f"Add {title}", reason=reason) as draft:
+        replaced = [refs.resolve(memory, ref) for ref in supersedes]
+        home = choose_scope(memory, draft, scope, project)
+        folder = f"{home.folder}/{type_folder(str(given.get('type', '')))}"
+        _refuse_twin(memory, draft, home, folder, title, replaced)
+        path = free_path(memory, draft, folder, slug(title))
+        stamps = provenance(memory)
+        header = {"id": new_id(memory.now()), "title": title, "type": "note"} | given
+        if given.get("files") and "commit" in stamps and home.project == _own_project(memory, home):
+            header.setdefault("confirmed", stamps["commit"])
+        draft.write(path, new_page(header | stamps | given, body))
+        for old in replaced:
+            supersede(memory, draft, path, old)
+        return receipt(draft, path)
+
+
+def _own_project(memory: Memory, home: Scope) -> str:
+    """The caller's commit says nothing about another project's files."""
+    own = memory.project
+    is_new = memory.scopes.project(home.project) is None
+    return own.project if own else home.project if is_new else ""
+
+
+def _refuse_twin(
+    memory: Memory, draft: Draft, scope: Scope, folder: str, title: str, replaced: list[str]
+) -> None:
+    name = slug(title)
+    tells = len(name.encode()) < _TELLING_SLUG_BYTES and (name != "page" or fold(title) == name)
+    twins = memory.lookup.having(["title"], title)
+    if tells:
+        twins += [*memory.lookup.having(["name"], name, title), f"{folder}/{name}.md"]
+    retired = {*replaced, *superseded(memory), *expired(memory), scope.file}
+    for path in twins:
+        here = path.startswith(f"{folder}/") or memory.scopes.place(path) == Place(scope)
+        if here and path not in retired and draft.exists(path):
+            entry = memory.lookup.entry(path) or draft.page(path)
+            raise Exists(path, entry.revision)

@@ -1,0 +1,113 @@
+"""Checks the header values that callers give, and stamps those that they may not."""
+
+import secrets
+import socket
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.times import expiry_text, stamp_of
+from lorewell.memory.validity.tiers import TIERS
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import (
+    FALSE_WORDS,
+    LIST_KEYS,
+    TRUE_WORDS,
+    Fields,
+    Value,
+    split_items,
+)
+from lorewell_indexer.wiki.page import MAX_TITLE_CHARS
+
+BASES = ("human", "observed", "derived", "unknown")
+PROVENANCE = (
+    *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
+    *("branch", "commit"),
+)
+MAX_ENTITIES = 10
+_MAX_VALUE_CHARS = 4000
+_MAX_ITEMS = 200
+_CHOICES = {"tier": TIERS, "basis": BASES, "status": ("active", "superseded", "merged")}
+_ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
+
+
+def new_id(moment: float) -> str:
+    day = datetime.fromtimestamp(moment, UTC).strftime("%Y%m%d")
+    return f"{day}-{''.join(secrets.choice(_ID_LETTERS) for _ in range(6))}"
+
+
+def provenance(memory: Memory) -> dict[str, Value]:
+    caller, now = memory.caller, stamp_of(memory.now())
+    stamps: dict[str, Value] = {"created": now, "updated": now}
+    if caller.name:
+        stamps |= {"agent": caller.name, "session": caller.session, "model": caller.model}
+    if (identity := memory.identity) and memory.folder_in_wiki is None:
+        branch, commit = identity.head()
+        stamps |= {"host": socket.gethostname(), "folder": caller.cwd, "remote": identity.remote}
+        stamps |= {"branch": branch, "commit": commit[:12]}
+    return {
+        key: memory.redact(str(value))[:_MAX_VALUE_CHARS] for key, value in stamps.items() if value
+    }
+
+
+def clean_title(memory: Memory, title: str) -> str:
+    title = " ".join(memory.redact(title[: 10 * MAX_TITLE_CHARS]).split())
+    if not 0 < len(title) <= MAX_TITLE_CHARS:
+        raise Invalid(f"A title needs from 1 to {MAX_TITLE_CHARS} characters. Change it.")
+    return title
+
+
+def clean_fields(
+    memory: Memory, fields: Mapping[str, Value | None], filed: bool = True
+) -> dict[str, Value | None]:
+    """Redacted, with lists split. In a scope, the keys that Lorewell acts on must make sense."""
+    cleaned: dict[str, Value | None] = {}
+    for key, value in fields.items():
+        name = key.lower()
+        if memory.caller.kind == "agent" and name in (*PROVENANCE, "id"):
+            raise Invalid(f"Lorewell stamps {name!r} itself. Leave it out.")
+        if value is not None:
+            value = _shaped(memory, key, value)
+        if filed and value:
+            value = _checked(memory, name, value)
+        cleaned[key] = value
+    return cleaned
+
+
+def _shaped(memory: Memory, key: str, value: Value) -> Value:
+    items = [value] if isinstance(value, str) else value
+    if len(items) > _MAX_ITEMS or any(len(item) > _MAX_VALUE_CHARS for item in items):
+        raise Invalid(f"{key!r} is too long for a header. Put it in the body.")
+    if isinstance(value, str) and key.lower() not in LIST_KEYS:
+        # Seen with its key, `password: hunter2` is recognised.
+        return memory.redact(f"{key}: {value}").partition(": ")[2]
+    if isinstance(value, str):
+        bracketed = value.startswith("[") and value.endswith("]") and not value.startswith("[[")
+        items = [item.strip("\"'") for item in split_items(value[1:-1] if bracketed else value)]
+    items = [memory.redact(item).strip() for item in items]
+    return (
+        Fields(tags=items).tags
+        if key.lower() == "tags"
+        else list(dict.fromkeys(filter(None, items)))
+    )
+
+
+def _checked(memory: Memory, name: str, value: Value) -> Value:
+    if name == "entities" and len(value) > MAX_ENTITIES:
+        raise Invalid(f"A page can name {MAX_ENTITIES} entities at most. Keep the main ones.")
+    if not isinstance(value, str):
+        return value
+    word = value.strip().lower()
+    if name in ("expires", "check_until"):
+        return expiry_text(value, memory.now())
+    if name == "title":
+        return clean_title(memory, value)
+    if name in _CHOICES and word not in _CHOICES[name]:
+        raise Invalid(f"{name} must be one of {', '.join(_CHOICES[name])}, not {value!r}.")
+    if name == "priority" and word not in map(str, range(1, 11)):
+        raise Invalid(f"priority must be from 1 to 10, not {value!r}.")
+    if name == "pinned":
+        if word not in TRUE_WORDS | FALSE_WORDS:
+            raise Invalid(f"pinned must be true or false, not {value!r}.")
+        return "true" if word in TRUE_WORDS else "false"
+    return word if name in _CHOICES or name == "type" else value

@@ -1,0 +1,206 @@
+"""Moves pages and folders, and keeps every link leading where it did."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.core.scopes import Scope, is_scope_file, qualifiers_of
+from lorewell.memory.pages.placement import ScopeChoice, choose_scope
+from lorewell.memory.search import refs
+from lorewell_indexer.errors import Conflict, Invalid, NotFound
+from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.paths import check_portable, fold, is_page, is_under, parent, stem
+from lorewell_indexer.wiki.relink import Relinker, Rewrite
+from lorewell_indexer.wiki.resolver import over_files
+
+_RECENT_CHANGES = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    moves: dict[str, str]
+    rewrites: list[Rewrite]
+
+
+def move(
+    memory: Memory,
+    sources: Sequence[str],
+    destination: str = "",
+    *,
+    scope: ScopeChoice = "",
+    project: str = "",
+    dry_run: bool = False,
+    reason: str = "",
+) -> Plan:
+    """As `mv` does: into the destination if it is a folder or ends in `/`, else onto it.
+
+    A scope or a project can stand for the destination.
+    """
+    if bool(destination) == bool(scope or project):
+        raise Invalid("Give one destination: a path, a project or the global scope.")
+    with memory.change("Move", reason=reason) as draft:
+        memory.wiki.refresh()
+        found = [_source(memory, ref) for ref in sources]
+        if destination:
+            targets = [_target(memory, path, destination, len(found) > 1) for path in found]
+        else:
+            home = choose_scope(memory, draft, scope, project)
+            targets = [_in_scope(memory, path, home) for path in found]
+        moves: dict[str, str] = {}
+        for path, target in zip(found, targets, strict=True):
+            moves |= files_moved(memory, path, target)
+        plan = apply_moves(memory, draft, moves)
+        what = found[0] if len(found) == 1 else f"{len(found)} pages"
+        where = targets[0] if len(found) == 1 else destination or project or scope
+        if draft.note.summary == "Move":
+            draft.note.summary = f"Move {what} to {where}"
+        if dry_run or not plan.moves:
+            draft.after.clear()
+        return plan
+
+
+def files_moved(memory: Memory, source: str, target: str) -> dict[str, str]:
+    """Every file at or under the source, attachments too, with its new path."""
+    if source != target and is_under(target, source):
+        raise Invalid(f"{source} cannot be moved into itself. Choose another destination.")
+    files = walk(memory.wiki.root, source, pages_only=False)
+    return {path: target + path.removeprefix(source) for path, _ in files}
+
+
+def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
+    """Put the moves, and the link changes that they call for, in the draft."""
+    moves = {old: new for old, new in moves.items() if old != new}
+    if not moves:
+        return Plan({}, [])
+    files = all_files(memory, draft)
+    _check_targets(memory, moves, files)
+    relinker = relinker_for(memory, moves, files)
+    rewrites: list[Rewrite] = []
+    former = _before_the_opposite_move(memory, draft, moves)
+    for path in sorted(linking_pages(memory, moves) | {p for p in draft.after if is_page(p)}):
+        with contextlib.suppress(Invalid, NotFound):  # Unreadable or read-only: never rewritten.
+            text, changed = relinker.relink(path, draft.text(path))
+            if changed:
+                home = moves.get(path, path)
+                is_same = path in former and relinker.agree(home, former[path], text)
+                draft.write(path, former[path] if is_same else text)
+                rewrites += changed
+    draft.move(moves)
+    return Plan(moves, [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)])
+
+
+def all_files(memory: Memory, draft: Draft) -> set[str]:
+    files = {path for path, _ in walk(memory.wiki.root, pages_only=False)} | draft.after.keys()
+    return files - {path for path, data in draft.after.items() if data is None}
+
+
+def linking_pages(memory: Memory, moves: Mapping[str, str]) -> set[str]:
+    """The moved pages, and those with a link that the moves could lead elsewhere."""
+    lookup = memory.lookup
+    names = {stem(path) for pair in moves.items() for path in pair}
+    linking = lookup.having(["link"], *names) + lookup.mentioning(lookup.entries(moves))
+    return {*linking, *filter(is_page, moves)}
+
+
+def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> Relinker:
+    # A title that is only the file's name does not survive a rename.
+    names = [
+        (name, path)
+        for key in ("title", "id", "alias")
+        for name, path in memory.lookup.facts(key)
+        if key != "title" or name != fold(stem(path))
+    ]
+    projects = memory.scopes.projects
+    after = [_moved_project(project, moves) for project in projects]
+    return Relinker(
+        moves,
+        over_files(files, names, qualifiers_of(projects)),
+        over_files(
+            (moves.get(path, path) for path in files),
+            ((name, moves.get(path, path)) for name, path in names),
+            qualifiers_of([project for project in after if is_scope_file(project.file)]),
+        ),
+    )
+
+
+def _before_the_opposite_move(
+    memory: Memory, draft: Draft, moves: Mapping[str, str]
+) -> dict[str, str]:
+    """Moving back gives a page that has not changed since its links' old spellings again."""
+    history, opposite = memory.wiki.history, {new: old for old, new in moves.items()}
+    with contextlib.suppress(GitError, Invalid):
+        for commit in history.log(next(iter(moves)), limit=_RECENT_CHANGES):
+            if commit.note.moves == opposite:
+                changes = history.changes(commit)
+                return {
+                    path: before.decode(errors="replace")
+                    for path, (_, after) in changes.items()
+                    if after == draft.read(path)
+                    and (before := changes.get(moves.get(path, path), (None, None))[0])
+                }
+    return {}
+
+
+def _moved_project(project: Scope, moves: Mapping[str, str]) -> Scope:
+    file = moves.get(project.file, project.file)
+    return replace(project, file=file, folder=parent(file), project=parent(file).rpartition("/")[2])
+
+
+def _source(memory: Memory, ref: str) -> str:
+    with contextlib.suppress(Invalid):
+        path = refs.inside(memory, ref)
+        if (memory.wiki.root / path).exists() and memory.can_see(f"{path}/"):
+            return path
+    return refs.resolve(memory, ref)
+
+
+def _target(memory: Memory, source: str, destination: str, several: bool) -> str:
+    root, name = memory.wiki.root, source.rpartition("/")[2]
+    if destination in (".", "./"):
+        return name
+    path = refs.inside(memory, destination)
+    if several and is_page(path):
+        raise Invalid(f"Several pages cannot all become {path}. Give a folder.")
+    respells = fold(path) == fold(source)
+    if several or destination.endswith("/") or ((root / path).is_dir() and not respells):
+        return f"{path}/{name}"
+    return (
+        f"{path}.md"
+        if is_page(source) and (root / source).is_file() and not is_page(path)
+        else path
+    )
+
+
+def _in_scope(memory: Memory, path: str, scope: Scope) -> str:
+    """A filed page keeps its place within the scope; an unfiled one goes with its type."""
+    place, name = memory.scopes.place(path), path.rpartition("/")[2]
+    if is_scope_file(path) or path in memory.scopes.by_folder:
+        raise Invalid(f"{path} is a scope. Use `lorewell project merge` or `project rename`.")
+    if place.scope and not place.archived:
+        return scope.folder + path.removeprefix(place.scope.folder)
+    entry = memory.lookup.entry(path)
+    return f"{scope.folder}/{type_folder(entry.type)}/{name}" if entry else f"{scope.folder}/{name}"
+
+
+def _check_targets(memory: Memory, moves: Mapping[str, str], files: set[str]) -> None:
+    taken = {fold(path): path for path in files - moves.keys()}
+    root = memory.wiki.root
+    for old, new in moves.items():
+        if not memory.can_see(old):
+            raise NotFound(f"{parent(old)} belongs to another persona. Move it as that persona.")
+        if fold(new) in taken or (root / new).is_dir():
+            raise Conflict(
+                f"Nothing was moved: {taken.get(fold(new), new)} exists. Choose another name."
+            )
+        taken[fold(new)] = new
+        folder = parent(new)
+        while folder and not (root / folder).is_dir():
+            if (root / folder).exists():
+                raise Conflict(f"Nothing was moved: {folder} is a file. Choose another folder.")
+            folder = parent(folder)
+        for name in set(new.removeprefix(folder).split("/")) - {"", *old.split("/")}:
+            check_portable(name)

@@ -1,0 +1,151 @@
+"""Decides where a new page goes, and makes its scope if that does not exist yet."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from lorewell.memory.core import project_match
+from lorewell.memory.core.identity import Identity, is_too_broad
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import (
+    FORMAT,
+    GLOBAL_FILE,
+    PERSONA_FILE,
+    PROJECT_FILE,
+    Place,
+    Scope,
+    scope_name,
+)
+from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.edits import new_page, set_fields
+from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.paths import fold, parent, slug
+
+ScopeChoice = Literal["", "global", "project", "persona"]
+
+
+def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project: str = "") -> Scope:
+    """With nothing chosen: the caller's project, within the persona if there is one."""
+    _check_within_limits(memory, scope, project)
+    if scope == "global":
+        if project:
+            raise Invalid("A page is either global or in a project. Choose one.")
+        return ensure_global(memory, draft)
+    persona = memory.persona if memory.persona != "*" else ""
+    if scope == "persona" and not persona:
+        raise Invalid("No persona is in force. Set LOREWELL_PERSONA, or choose another scope.")
+    if scope == "persona" and not project:
+        return ensure_persona(memory, draft, persona)
+    found = ensure_project(memory, draft, project) if project else own_project(memory, draft)
+    if found is None and (scope == "project" or not memory.caller.cwd):
+        raise Invalid("There is no current project. Name one, or choose the global scope.")
+    chose_shared = scope == "project" or (project and scope != "persona")
+    if persona and not (chose_shared and memory.reads_shared):
+        own = ensure_persona(memory, draft, persona)
+        return (
+            Scope(f"{own.folder}/projects/{found.project}", found.project, own.persona)
+            if found
+            else own
+        )
+    return found or ensure_global(memory, draft)
+
+
+def ensure_global(memory: Memory, draft: Draft) -> Scope:
+    return memory.scopes.shared or _made(draft, Scope("global"), GLOBAL_FILE, {"title": "Global"})
+
+
+def ensure_persona(memory: Memory, draft: Draft, name: str) -> Scope:
+    if known := memory.scopes.persona(name):
+        return known
+    scope = Scope(f"personas/{scope_name(name)}", persona=scope_name(name))
+    return _made(draft, scope, PERSONA_FILE, {"title": name})
+
+
+def ensure_project(memory: Memory, draft: Draft, name: str, **fields: Value) -> Scope:
+    """`fields` are for a project that has to be made: remotes, folders, workspace."""
+    if known := memory.scopes.project(name):
+        return known
+    scope = Scope(f"projects/{scope_name(name)}", project=scope_name(name))
+    return _made(draft, scope, PROJECT_FILE, {"title": name, **fields})
+
+
+def own_project(memory: Memory, draft: Draft) -> Scope | None:
+    """The caller's project, made if need be. A folder such as the home has none."""
+    identity, known = memory.identity, memory.project
+    if memory.caller.project:
+        return known or ensure_project(memory, draft, memory.caller.project)
+    if identity is None or memory.folder_in_wiki is not None:
+        return known
+    name = project_match.claimed("project", identity, memory.scopes, memory.wiki.state)
+    ties = _ties(identity if name else replace(identity, marker=None))
+    if known:
+        gains_remote = identity.remote and not known.fields.get("remotes") and not identity.marker
+        if ties and (project_match.is_unclaimed(known) or gains_remote):
+            draft.write(known.file, set_fields(draft.text(known.file), ties))
+        return known
+    if identity.marker and (workspace := identity.marker.text("workspace")):
+        ties["workspace"] = workspace
+    if not name and is_too_broad(identity.folder):
+        return None
+    return ensure_project(memory, draft, name or _free_name(memory, identity), **ties)
+
+
+def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
+    """`folder/name.md`, numbered if that is taken in any letter case."""
+    for number in itertools.count(1):
+        stem = name if number == 1 else f"{name}-{number}"
+        path = f"{folder}/{stem}.md".lstrip("/")
+        if not draft.exists(path):
+            namesakes = memory.lookup.having(["name"], stem)
+            if not any(
+                fold(parent(other)) == fold(folder) and draft.exists(other) for other in namesakes
+            ):
+                return path
+    raise AssertionError
+
+
+def _check_within_limits(memory: Memory, scope: ScopeChoice, project: str) -> None:
+    """Before anything is looked up, so that no error tells of a hidden page."""
+    name = project or memory.caller.project
+    if memory.caller.projects is None or not (name or scope == "global"):
+        return
+    wanted = memory.scopes.project(name) or Scope("", project=slug(name))
+    if scope == "global" or not memory.may_see(Place(wanted)):
+        raise Refused("That is outside the projects that this token may change.")
+
+
+def _ties(identity: Identity) -> dict[str, Value]:
+    """A remote is the same on every machine, so a project that has one records no folder."""
+    if identity.remote:
+        return {"remotes": [f"{identity.remote}#{identity.part}".rstrip("#")]}
+    if is_too_broad(identity.folder):
+        return {}
+    folder, home = identity.folder / identity.part, Path.home().resolve()
+    return {
+        "folders": [f"~/{folder.relative_to(home)}" if folder.is_relative_to(home) else str(folder)]
+    }
+
+
+def _free_name(memory: Memory, identity: Identity) -> str:
+    """A second repository of the same name is told apart by its owner or its parent folder."""
+    owner = (
+        identity.remote.split("/")[-2] if "/" in identity.remote else identity.folder.parent.name
+    )
+    name = slug(identity.name)
+    numbered = (f"{name}-{number}" for number in itertools.count(2))
+    for candidate in itertools.chain((name, slug(f"{owner} {name}")), numbered):
+        folder = memory.wiki.root / "projects" / candidate
+        # A vault's own folder of that name must not turn into a scope.
+        if not memory.scopes.project(candidate) and not any(folder.rglob("*.md")):
+            return candidate
+    raise AssertionError
+
+
+def _made(draft: Draft, scope: Scope, file: str, fields: dict[str, Value]) -> Scope:
+    """Nothing in the file depends on time or machine, so two machines make the same one."""
+    path = f"{scope.folder}/{file}"
+    if not draft.exists(path):
+        draft.write(path, new_page({"format": str(FORMAT), **fields}, ""))
+    return Scope(scope.folder, scope.project, scope.persona, path, draft.page(path).fields)

@@ -1,0 +1,1 @@
+"""Finds and reads pages. Writes no page."""

@@ -1,0 +1,25 @@
+"""How far a page can be relied on, as a factor small enough to decide only close calls."""
+
+from lorewell.memory.core.scopes import Place
+from lorewell.memory.validity.usage import Use, effective_priority
+from lorewell_indexer.wiki.page import Entry
+
+_LOWEST, _HIGHEST = 0.8, 1.1
+_TYPES = {"rule": 0.04, "decision": 0.04, "procedure": 0.03, "gotcha": 0.03, "session": -0.12}
+_TAGS = {
+    "canonical": 0.06,
+    "source-of-truth": 0.06,
+    "historical": -0.12,
+    "deprecated": -0.12,
+    "outdated": -0.12,
+}
+
+
+def authority(entry: Entry, place: Place, use: Use) -> float:
+    shift = 0.1 * (use.salience - 1)
+    if place.scope is not None:  # Elsewhere the header is the owner's own business.
+        shift += _TYPES.get(entry.type, 0) + 0.03 * entry.pinned
+        shift += sum(_TAGS.get(tag.lower(), 0) for tag in entry.tags)
+        shift += 0.005 * (effective_priority(entry, use) - 5)
+        shift -= 0.1 * bool(entry.fields.text("flag"))
+    return min(_HIGHEST, max(_LOWEST, 1 + shift))

@@ -1,0 +1,48 @@
+"""The words that tell a page from the rest of the wiki."""
+
+import math
+from collections import Counter
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import reader
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.search.analysis import is_unspaced, split, stems, tokens
+from lorewell_indexer.search.stopwords import STOP_WORDS
+from lorewell_indexer.sync.lookup import Filter
+
+MAX_KEYWORDS = 100
+_READ_CHARS = 20_000
+_TITLE_WEIGHT = 2
+
+
+def keywords(memory: Memory, ref: str, limit: int = 10) -> list[str]:
+    """Most distinguishing first. `lint.stop_words` are left out."""
+    if not 1 <= limit <= MAX_KEYWORDS:
+        raise Invalid(f"Ask for from 1 to {MAX_KEYWORDS} keywords.")
+    page = reader.read(memory, ref)
+    return keywords_in(memory, page.title, page.body, limit)
+
+
+def keywords_in(memory: Memory, title: str, body: str, limit: int) -> list[str]:
+    """By TF-IDF over stems, each shown as the page first spells it."""
+    words = _words(title) * _TITLE_WEIGHT + _words(body[:_READ_CHARS])
+    stopped = set(tokens(" ".join(memory.config.lint.stop_words)))
+    stemmed = stems(words)
+    spellings = dict(zip(reversed(stemmed), reversed(words), strict=True))
+    counts = Counter(token for token in stemmed if token not in stopped)
+    holders = memory.wiki.index.frequencies(counts)
+    pages = memory.wiki.derived("page count", lambda: memory.lookup.count(Filter()))
+
+    def weight(token: str) -> float:
+        return (1 + math.log(counts[token])) * math.log(1 + pages / max(1, holders[token]))
+
+    return [spellings[token] for token in sorted(counts, key=weight, reverse=True)[:limit]]
+
+
+def _words(text: str) -> list[str]:
+    found: list[str] = []
+    for chunk in text.split():
+        parts, wholes = split(chunk)
+        found += (w for w in parts if len(w) > 1 and w not in STOP_WORDS and not w.isdigit())
+        found += filter(is_unspaced, wholes)
+    return found

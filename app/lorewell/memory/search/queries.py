@@ -1,0 +1,142 @@
+"""Searches and lists pages."""
+
+import contextlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.authority import authority
+from lorewell.memory.search.reach import Reach, filter_for
+from lorewell.memory.validity.usage import uses
+from lorewell_indexer.errors import Invalid
+from lorewell_indexer.locks import Busy
+from lorewell_indexer.search.query import Query
+from lorewell_indexer.search.snippets import snippet
+from lorewell_indexer.sync.embedder import BATCH, embed_batch
+from lorewell_indexer.sync.finder import Match, Matches
+from lorewell_indexer.wiki.page import Entry
+
+if TYPE_CHECKING:
+    from lorewell_indexer.search.encoder import Encoder
+
+MAX_HITS = 1000
+_SPARE_HITS = 5  # so that authority can lift one from just below the cut
+
+
+@dataclass(frozen=True)
+class Hit:
+    entry: Entry
+    score: float
+    body: str
+    passage: str
+    parts: dict[str, float]  # they add up to the score
+    tokens: frozenset[str] = frozenset()  # the query's
+    about: str = ""  # the header values that were searched with the passage
+
+    @property
+    def extract(self) -> str:
+        """Where the page matched. Of the header's values, only the description reads as prose."""
+        description = self.entry.fields.text("description") if self.about else ""
+        return " · ".join(filter(None, (description, self.passage.strip()))) or self.about
+
+    @property
+    def snippet(self) -> str:
+        return snippet(self.extract, self.tokens)
+
+    def as_json(self, explain: bool = False) -> dict[str, Any]:
+        entry = self.entry
+        found = {"path": entry.path, "title": entry.title, "score": round(self.score, 4)}
+        found |= {"snippet": self.snippet, "type": entry.type}
+        parts = {name: round(part, 4) for name, part in self.parts.items()}
+        return found | ({"explain": parts} if explain else {})
+
+
+@dataclass(frozen=True)
+class Results:
+    mode: str  # hybrid or keyword
+    hits: list[Hit]
+    tokens: frozenset[str]  # for `snippets.matches`
+    loosened: bool = False
+
+    @property
+    def how(self) -> str:
+        return f"{self.mode} search" + ", ignoring quotes that no page matches" * self.loosened
+
+    def as_json(self, explain: bool = False) -> dict[str, Any]:
+        hits = [hit.as_json(explain) for hit in self.hits]
+        return {"mode": self.mode, "hits": hits, "loosened": self.loosened}
+
+
+def search(
+    memory: Memory,
+    query: str | Query,
+    reach: Reach | None = None,
+    limit: int = 10,
+    offset: int = 0,
+    *,
+    hurried: bool = False,
+) -> Results:
+    """A hurried search waits neither for the model to load nor for a new page's vectors."""
+    if limit < 1 or offset < 0 or limit + offset > MAX_HITS:
+        raise Invalid(f"A search gives from 1 to {MAX_HITS:,} hits. Change the limit.")
+    query = Query(query) if isinstance(query, str) else query
+    within = filter_for(memory, reach or Reach(), guidance=True)
+    encoder = memory.encoder(wait=not hurried)
+    if encoder and not hurried:
+        embed_a_few(memory, encoder)
+    wanted = limit + offset + _SPARE_HITS
+    matches = memory.wiki.index.search(query, within, wanted, encoder, now=memory.now())
+    weighed = _weighed(memory, matches)[offset : offset + limit]
+    hits = [hit_of(match, matches, factor) for match, factor in weighed]
+    return Results("hybrid" if encoder else "keyword", hits, matches.tokens, matches.loosened)
+
+
+def list_pages(
+    memory: Memory,
+    reach: Reach | None = None,
+    limit: int = -1,
+    offset: int = 0,
+    order: str = "recent",
+) -> list[Entry]:
+    """`order` is recent, created or path. A limit of -1 lists all."""
+    within = filter_for(memory, reach or Reach())
+    entries = memory.lookup.listing(within, order, limit, offset)
+    if memory.wiki.watched and limit >= 0:
+        gone = [entry.path for entry in entries if not (memory.wiki.root / entry.path).exists()]
+        if gone and memory.wiki.index.refresh(gone):
+            return memory.lookup.listing(within, order, limit, offset)
+    return entries
+
+
+def count_pages(memory: Memory, reach: Reach | None = None) -> int:
+    within = filter_for(memory, reach or Reach())
+    if within.is_narrow:
+        return memory.lookup.count(within)
+    return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
+
+
+def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
+    score, parts = match.evidence.score, dict(match.evidence.parts)
+    if factor != 1:
+        parts["authority"] = score * (factor - 1)
+    return Hit(
+        match.entry, score * factor, match.body, match.passage, parts, matches.tokens, match.about
+    )
+
+
+def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
+    """So that a page just written is found by meaning. A backlog is the embedder's job."""
+    index = memory.wiki.index
+    done, total = index.embedded(encoder)
+    if done < total and (total - done <= BATCH or not memory.wiki.watched):
+        with contextlib.suppress(Busy):
+            embed_batch(index, encoder, wait=2)
+
+
+def _weighed(memory: Memory, matches: Matches) -> list[tuple[Match, float]]:
+    scopes, used = memory.scopes, uses(memory, (match.entry for match in matches.found))
+    weighed = [
+        (match, authority(match.entry, scopes.place(match.entry.path), used[match.entry.path]))
+        for match in matches.found
+    ]
+    return sorted(weighed, key=lambda pair: -pair[0].evidence.score * pair[1])

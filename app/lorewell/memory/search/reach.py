@@ -1,0 +1,141 @@
+"""Which pages a search or a listing covers."""
+
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.validity.expiry import expired
+from lorewell_indexer.errors import NotFound
+from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.paths import fold, is_under
+
+RETIRED = ("superseded", "merged")
+
+
+@dataclass(frozen=True)
+class Reach:
+    """By default: the caller's project and persona, global pages and unfiled ones."""
+
+    all: bool = False  # other projects too
+    project: str = ""  # this project in place of the caller's
+    workspace: str = ""
+    folder: str | None = None  # only what is under this folder, in any project
+    shared: bool = True  # global pages
+    unfiled: bool = True
+    sessions: bool = True  # the pages in each scope's sessions folder
+    archive: bool = False  # the archive in place of live pages
+    include_expired: bool = False
+    include_superseded: bool = False
+    types: tuple[str, ...] = ()  # any of them
+    tags: tuple[str, ...] = ()  # all of them
+    pinned: bool = False
+    since: float | None = None
+    until: float | None = None
+    only: frozenset[str] | None = None
+    without: frozenset[str] = frozenset()
+
+
+EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
+
+
+def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
+    """`guidance` lets in the scope files that have a body."""
+    projects = _projects(memory, reach)
+
+    def covers(folder: str, place: Place) -> bool:
+        if place.office or place.archived != reach.archive or not memory.may_see(place):
+            return False
+        if reach.folder is not None and not is_under(folder, reach.folder):
+            return False
+        if place.scope is None:
+            return reach.unfiled
+        if not reach.sessions and is_under(folder, f"{place.scope.folder}/sessions"):
+            return False
+        if not place.scope.project:
+            return reach.shared or bool(place.scope.persona)
+        return projects is None or fold(place.scope.project) in projects
+
+    hidden = reach.without | _scope_files(memory, guidance)
+    if not reach.include_expired:
+        hidden |= expired(memory)
+    if not reach.include_superseded:
+        hidden |= superseded(memory)
+    facts: list[tuple[str, tuple[str, ...]]]
+    facts = [("tag", (tag.removeprefix("#"),)) for tag in reach.tags]
+    facts += [("type", reach.types)] if reach.types else []
+    facts += [("pinned", ("true",))] if reach.pinned else []
+    viewer = (memory.persona, memory.caller.projects, memory.caller.kind)
+    where = (reach.folder, reach.archive, reach.shared, reach.unfiled, reach.sessions)
+    folders = memory.wiki.derived(
+        ("folders", viewer, where, None if projects is None else frozenset(projects)),
+        lambda: frozenset(f for f, place in memory.scopes.folders.items() if covers(f, place)),
+    )
+    return Filter(folders, tuple(facts), reach.only, hidden, reach.since, reach.until)
+
+
+def described(memory: Memory, reach: Reach) -> str:
+    """What was searched, in words."""
+    projects = _projects(memory, reach)
+    parts = (
+        ["all projects"] if projects is None else [f"project {name}" for name in sorted(projects)]
+    )
+    parts += [f"persona {memory.persona}"] if memory.persona else []
+    if memory.caller.projects is None and memory.reads_shared:
+        parts += ["global"] * reach.shared + ["unfiled pages"] * reach.unfiled
+    return ("the archive of " if reach.archive else "") + ", ".join(parts)
+
+
+def known_project(memory: Memory, name: str) -> Scope:
+    visible = [p for p in memory.scopes.projects if memory.may_see(Place(p))]
+    if (project := memory.scopes.project(name)) is None or project not in visible:
+        names = ", ".join(p.project for p in visible[:30]) or "none yet"
+        raise NotFound(f"There is no project {name!r}. The projects: {names}.")
+    return project
+
+
+def superseded(memory: Memory) -> frozenset[str]:
+    """The filed pages that are marked as replaced, or that another page says it replaces."""
+    return memory.wiki.derived("superseded", lambda: _superseded(memory))
+
+
+def _superseded(memory: Memory) -> frozenset[str]:
+    lookup, scopes = memory.lookup, memory.scopes
+    found = set(lookup.having(["status"], *RETIRED))
+    claimants = {path for _, path in lookup.facts("supersedes") if scopes.place(path).is_filed}
+    resolver = lookup.resolver(scopes.qualifiers)
+    claims = {
+        (path, old)
+        for path, links in lookup.link_targets(claimants - found).items()
+        for target, wiki, key in links
+        if key == "supersedes" and (old := resolver.resolve(path, target, wiki))
+    }
+    # Unmarked, a page yields only to one in its own scope, which reaches all the same readers.
+    found |= {o for n, o in claims if (o, n) not in claims and scopes.place(o) == scopes.place(n)}
+    return frozenset(path for path in found if scopes.place(path).is_filed)
+
+
+def _scope_files(memory: Memory, only_empty: bool) -> frozenset[str]:
+    def work_out() -> frozenset[str]:
+        files = [scope.file for scope in memory.scopes.by_folder.values()]
+        bodies = memory.lookup.bodies(files) if only_empty else {}
+        return frozenset(file for file in files if not bodies.get(file, "").strip())
+
+    return memory.wiki.derived(("scope files", only_empty), work_out)
+
+
+def _projects(memory: Memory, reach: Reach) -> set[str] | None:
+    """Folded names, or None for all."""
+    if reach.workspace:
+        members = [p for p in memory.scopes.projects if fold(p.workspace) == fold(reach.workspace)]
+        if not (members := [p for p in members if memory.may_see(Place(p))]):
+            raise NotFound(
+                f"There is no workspace {reach.workspace!r}. See `lorewell project list`."
+            )
+        return {fold(p.project) for p in members}
+    if reach.project:
+        return {fold(known_project(memory, reach.project).project)}
+    # A caller on another machine who names no project gets all that it may read.
+    if reach.all or reach.folder is not None or not (memory.caller.cwd or memory.caller.project):
+        return None
+    project = memory.project
+    return {fold(project.project)} if project else set()

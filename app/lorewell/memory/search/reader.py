@@ -1,0 +1,81 @@
+"""Reads a page, and the links from and to it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place
+from lorewell.memory.search import refs
+from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes
+from lorewell_indexer.wiki.resolver import Resolver
+
+
+@dataclass(frozen=True)
+class Shown:
+    page: Page
+    place: Place
+    links: list[str]
+    backlinks: list[str]
+
+
+def show(memory: Memory, ref: str) -> Shown:
+    page = read(memory, ref)
+    if page.problem and not page.text:
+        raise Invalid(f"{page.path} cannot be read: {page.problem}.")
+    place = memory.scopes.place(page.path)
+    outgoing = links(memory, [page.path]).get(page.path, [])
+    return Shown(page, place, outgoing, backlinks(memory, page))
+
+
+def problem_notes(page: Page) -> list[str]:
+    """So that a reader knows why the header's keys have no effect."""
+    return [f"Shown as text, as {page.problem}."] if page.problem else []
+
+
+def read(memory: Memory, ref: str) -> Page:
+    """The page as it is on the disk now."""
+    path = refs.resolve(memory, ref)
+    file = memory.wiki.root / path
+    try:
+        page = parse_page(path, read_bytes(file), file.stat().st_mtime)
+    except FileNotFoundError:
+        raise NotFound(f"{path} no longer exists. Search for it again.") from None
+    known = memory.lookup.entry(path)
+    if known is None or known.revision != page.revision:
+        memory.wiki.index.refresh([path])
+    return page
+
+
+def resolver(memory: Memory) -> Resolver:
+    """Resolves links among the pages that the caller may see."""
+    everything, scopes = memory.lookup.resolver(memory.scopes.qualifiers), memory.scopes
+
+    def visible(paths: list[str]) -> list[str]:
+        places = ((path, scopes.place(path)) for path in paths)
+        return [path for path, place in places if memory.may_see(place) and not place.office]
+
+    return Resolver(
+        lambda name: visible(everything.named(name)),
+        lambda name: visible(everything.also_named(name)),
+        everything.qualifiers,
+    )
+
+
+def links(memory: Memory, paths: Iterable[str]) -> dict[str, list[str]]:
+    """The existing pages that each of these links to, in order."""
+    resolve = resolver(memory).resolve
+    found = {}
+    for path, written in memory.lookup.link_targets(paths).items():
+        targets = (resolve(path, target, wiki) for target, wiki, _ in written)
+        found[path] = list(dict.fromkeys(t for t in targets if t and t != path))
+    return found
+
+
+def backlinks(memory: Memory, entry: Entry) -> list[str]:
+    scopes = memory.scopes
+    places = ((path, scopes.place(path)) for path in memory.lookup.mentioning([entry]))
+    sources = [
+        p for p, place in places if memory.may_see(place) and not (place.office or place.archived)
+    ]
+    return sorted(path for path, targets in links(memory, sources).items() if entry.path in targets)

@@ -1,0 +1,98 @@
+"""Turns what someone calls a page into its path."""
+
+from pathlib import Path
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import Reach, filter_for, superseded
+from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.wiki.paths import checked, fold, is_page, parent, slug, stem
+
+_MAX_REF_CHARS = 2000
+_MAX_LISTED = 10
+
+
+def resolve(memory: Memory, ref: str, archived: bool = False) -> str:
+    """A path, an id, a wikilink, or a file name, alias or title that only one page has.
+
+    Of several, a live page beats an archived one (the reverse with `archived`), and one that
+    the caller would be shown beats another project's.
+    """
+    name = _bare(memory, ref)
+    found = _candidates(memory, name, archived)
+    if not found or not all((memory.wiki.root / path).is_file() for path in found):
+        memory.wiki.refresh()
+        found = _candidates(memory, name, archived)
+    if not found:
+        raise NotFound(f"No page goes by {ref!r}. Search for it to get its path.")
+    if len(found) > 1:
+        listed = ", ".join(found[:_MAX_LISTED]) + (" and more" if len(found) > _MAX_LISTED else "")
+        raise Invalid(f"{ref!r} could mean {listed}. Give the path.")
+    return found[0]
+
+
+def find(memory: Memory, ref: str) -> str | None:
+    """As `resolve`, but None for no single page, and without looking at the disk."""
+    try:
+        found = _candidates(memory, _bare(memory, ref), False)
+    except Invalid:
+        return None
+    return found[0] if len(found) == 1 else None
+
+
+def inside(memory: Memory, path: str) -> str:
+    """A path relative to the wiki, also when it was given in full."""
+    if path.startswith("/") and memory.caller.cwd and "\0" not in path:
+        full = Path(path).parent.resolve() / Path(path).name
+        if full.is_relative_to(memory.wiki.root):
+            return checked(full.relative_to(memory.wiki.root).as_posix())
+    return checked(path)
+
+
+def _bare(memory: Memory, ref: str) -> str:
+    name = ref.strip().encode(errors="replace").decode()
+    if not name or len(name) > _MAX_REF_CHARS:
+        raise Invalid("Name a page by its path, id or title.")
+    if name.startswith("[[") and name.endswith("]]"):
+        name = name[2:-2].partition("|")[0].partition("#")[0]
+    if is_page(name) and (name.startswith(("/", "./")) or ".." in name.split("/")):
+        return inside(memory, name)
+    return name
+
+
+def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
+    lookup, scopes = memory.lookup, memory.scopes
+
+    def visible(paths: list[str]) -> list[str]:
+        places = ((path, scopes.place(path)) for path in paths)
+        for_person = memory.caller.kind != "agent"
+        return [
+            p for p, place in places if memory.may_see(place) and (for_person or not place.office)
+        ]
+
+    whole = [f"_archive/{name}", name] if archived else [name]
+    for path in whole:
+        if visible([path]) and lookup.entry(path):
+            return [path]
+    resolver = lookup.resolver(scopes.qualifiers)
+    if resolver.split_qualifier(name)[0] and (linked := resolver.resolve("", name)):
+        return visible([linked])
+    ending = "/" + fold(f"{parent(name)}/{stem(name)}").lstrip("/")
+    by_file = [
+        path
+        for path in lookup.having(["name"], stem(name))
+        if fold(f"/{parent(path)}/{stem(path)}").endswith(ending)
+    ]
+    found = visible(lookup.having(["id"], name))
+    found = found or visible(list(dict.fromkeys(by_file + lookup.having(["alias", "title"], name))))
+    if not found and "/" not in name and any(map(str.isalnum, name)):
+        found = visible(lookup.having(["name"], slug(stem(name))))
+    if len(found) > 1:
+        near = filter_for(memory, Reach(archive=archived)).folders or frozenset()
+        for preferred in (
+            lambda path: scopes.place(path).archived == archived,
+            lambda path: not scopes.place(path).office,
+            lambda path: path not in superseded(memory),
+            lambda path: parent(path) in near,
+        ):
+            found = [path for path in found if preferred(path)] or found  # type: ignore[no-untyped-call]
+    return found

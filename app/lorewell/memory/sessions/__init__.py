@@ -1,0 +1,1 @@
+"""What agents did: captured events, session pages and how sessions end."""

@@ -1,0 +1,170 @@
+"""Records what happens in a session, as it happens: bounded, redacted, and only once."""
+
+import contextlib
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions import session_store, shell_commands
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.sessions.liveness import host_process
+from lorewell.memory.sessions.session_store import Kind
+from lorewell.memory.text.agent_text import shortened, without_injected
+
+MAX_TEXT_CHARS = 4000
+MAX_COMMAND_CHARS = 500
+# Secrets are sought in this much, so that a cut never leaves half of one unrecognised.
+WINDOW_CHARS = 16_000
+_MAX_FILES = 50
+_MAX_WORDS = 400
+_REFLOG_COMMIT = re.compile(r"\w+ (\w{7})\w* [^>]*+> (\d+) \S+\tcommit[^:]*+: (.+)")
+_JUST_NOW_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """One call of a file or shell tool, in no host's terms."""
+
+    read: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    wrote: tuple[str, ...] = ()  # whole files
+    command: str = ""
+    output: str = ""
+    failed: bool | None = False  # None where the host does not say
+
+
+@dataclass(frozen=True)
+class Observation:
+    kind: Kind
+    text: str
+    detail: str = ""
+
+
+def attend(memory: Memory, folder: str, *, begins: bool = False, prompts: bool = False) -> None:
+    """Note that the caller's session is active. Only a start or a prompt reopens an ended one."""
+    caller, project, now = memory.caller, memory.project, memory.now()
+    reopens = begins or prompts
+    session_store.database(memory).rows(
+        """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
+                                 process, prompts)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10)
+           ON CONFLICT DO UPDATE SET
+               last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
+               model = iif(?3 = '', model, ?3), process = iif(?11, ?9, process),
+               project = iif(project = '' AND folder = ?4 AND NOT refiled, ?6, project)""",
+        [
+            *(caller.session, caller.name, caller.model, folder, bool(caller.cwd)),
+            *(project.project if project else caller.project, memory.persona, now),
+            *(host_process(caller) if reopens else "", prompts, reopens),
+        ],
+    )
+
+
+def said(memory: Memory, kind: Kind, text: str) -> list[Observation]:
+    """A prompt or an answer."""
+    text = memory.redact(without_injected(text)[:WINDOW_CHARS]).strip()
+    return [Observation(kind, shortened(text, MAX_TEXT_CHARS))] if text else []
+
+
+def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
+    """What a tool did, with full paths. `permitted` says what of it may be kept."""
+    found = [Observation(kind, path) for kind, path in _files(memory, use, policy)[:_MAX_FILES]]
+    if not use.command:
+        return found
+    command = shortened(memory.redact(use.command[:WINDOW_CHARS]).strip(), MAX_COMMAND_CHARS)
+    output = shell_commands.abridged(use.output, WINDOW_CHARS)
+    failed = shell_commands.looks_failed(use.command, output) if use.failed is None else use.failed
+    if failed:
+        error = shell_commands.error_excerpt(memory.redact(without_injected(output)))
+        found.append(Observation("failure", command, error))
+    else:
+        found.append(Observation("command", command))
+    commits = shell_commands.commits(use.command, output)
+    if not (commits or failed) and shell_commands.may_commit(use.command):
+        commits = _quiet_commit(memory)
+    for commit, subject in commits[:_MAX_FILES]:
+        found.append(Observation("commit", shortened(memory.redact(subject), 200), commit))
+    return found
+
+
+def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool:
+    """A call that names an ignored path is dropped whole, and so is its error."""
+    if policy.problem():
+        return False
+    paths = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
+    paths += [*use.read, *use.edited, *use.wrote][_MAX_FILES:]
+    inside = shell_commands.folder_entered(use.command)
+    # Only the start of a command is kept, so only the start can give anything away.
+    words = shell_commands.words(use.command[: 4 * MAX_COMMAND_CHARS])
+    words += [word for item in seen for word in shell_commands.words(item.detail) if "/" in word]
+    for word in words[:_MAX_WORDS]:
+        paths += [word, os.path.join(inside, word)] if inside else [word]
+    return all(policy.check(path).captured for path in dict.fromkeys(paths))
+
+
+def record(memory: Memory, seen: Sequence[Observation], key: str, from_host: bool) -> None:
+    """`key` is the same for each delivery of one event, and `from_host` if the host chose it.
+
+    Where it did not, a hook that is installed twice shows as the same event twice in a row.
+    """
+    session, now = memory.caller.session, memory.now()
+    rows = [
+        (item.kind, memory.redact(item.text), item.detail)
+        if item.kind in session_store.FILE_KINDS
+        else (item.kind, item.text, item.detail)
+        for item in seen
+    ]
+    if not rows:
+        return
+    with session_store.database(memory).transaction() as db:
+        sql = "SELECT kind, text, detail FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
+        if not from_host and db.execute(sql, [session, len(rows)]).fetchall()[::-1] == rows:
+            return
+        for row in rows:
+            digest = hashlib.sha256(ascii((key, *row)).encode()).hexdigest()[:16]
+            # Ids follow the clock, so a page's mark stays valid if this file is ever lost.
+            db.execute(
+                """INSERT OR IGNORE INTO events VALUES (
+                       max(?1, coalesce((SELECT max(id) FROM events), 0) + 1,
+                           (SELECT latest FROM sessions WHERE id = ?2) + 1),
+                       ?2, ?3, ?4, ?5, ?6, ?7)""",
+                [int(now * 1000), session, now, *row, digest],
+            )
+        db.execute(
+            """UPDATE sessions SET latest = (SELECT max(id) FROM events WHERE session = ?1)
+               WHERE id = ?1""",
+            [session],
+        )
+
+
+def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str]]:
+    found: list[tuple[Kind, str]] = []
+    if not use.failed:
+        found += [("read", path) for path in use.read] + [("edited", p) for p in use.edited]
+        found += [("wrote", path) for path in use.wrote]
+    guessed: list[tuple[Kind, str]]
+    guessed = [("read", word) for word in shell_commands.files_read(use.command)[:_MAX_FILES]]
+    written = shell_commands.files_written(use.command)[:_MAX_FILES]
+    guessed += [("wrote" if whole else "edited", path) for path, whole in written]
+    inside = shell_commands.folder_entered(use.command)
+    for kind, word in guessed:
+        path = policy.absolute(os.path.join(inside, word))
+        if os.path.isfile(path) if memory.caller.cwd else os.path.splitext(word)[1][1:].isalpha():
+            found.append((kind, path))
+    return [(kind, policy.absolute(path)) for kind, path in dict.fromkeys(found)]
+
+
+def _quiet_commit(memory: Memory) -> list[tuple[str, str]]:
+    """`git commit -q` prints nothing, but the checkout's reflog ends with it."""
+    if not (folder := memory.identity and memory.identity.git_folder):
+        return []
+    with contextlib.suppress(OSError), (folder / "logs/HEAD").open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - MAX_TEXT_CHARS))
+        last = stream.read().decode(errors="replace").rstrip().rpartition("\n")[2]
+        found = _REFLOG_COMMIT.match(last)
+        if found and memory.now() - int(found[2]) < _JUST_NOW_SECONDS:
+            return [(found[1], found[3])]
+    return []

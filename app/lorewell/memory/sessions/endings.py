@@ -1,0 +1,89 @@
+"""What follows the end of a turn or of a session. Each step is safe to repeat."""
+
+import logging
+import os
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs
+from lorewell.memory.sessions import digests, injection_log, session_pages, session_store
+from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.reassignment import follow_touches
+from lorewell.memory.sessions.session_store import Session
+from lorewell_indexer.errors import LorewellError
+
+log = logging.getLogger(__name__)
+_DAY = 86_400
+_CLOSED_HANDOFF_DAYS = 7
+
+
+def settle(memory: Memory, session_id: str, hand_off: bool = False) -> None:
+    """Bring a session's page up to date and, if it has ended or `hand_off`, its handoff too."""
+    if (session := session_store.get(memory, session_id)) is None or not session.latest:
+        return
+    if session.latest > session.written:
+        session_pages.write_page(memory, follow_touches(memory, session))
+        session = session_store.get(memory, session_id) or session
+    if (hand_off or session.ended) and session.latest > session.handed:
+        _hand_off(memory, session)
+
+
+def catch_up(memory: Memory, only_here: bool = False) -> None:
+    """Finish for the sessions whose host was killed, or whose last hook was."""
+    for session in session_store.select(memory, "latest > handed", hidden=not only_here):
+        if session.id == memory.caller.session or (only_here and not _is_near(memory, session)):
+            continue
+        if is_over(session, memory.now()):
+            try:
+                settle(memory, session.id, hand_off=True)
+            except (LorewellError, OSError) as error:
+                log.warning("Session %s could not be written up: %s", session.id, error)
+
+
+def unfinished(memory: Memory) -> Session | None:
+    """The latest other session here that has left no handoff, as it may still be running."""
+    caller = memory.caller
+    for session in session_store.select(memory, "latest > handed AND id != ?", caller.session):
+        if _is_near(memory, session) and (caller.cwd or session.agent == caller.name):
+            return session
+    return None
+
+
+def standing(memory: Memory, session: Session) -> str:
+    """Where a session's work stands, as its handoff would say."""
+    events = session_store.events(memory, session.id)
+    return digests.handoff_text(events, session_pages.root_of(memory, session))
+
+
+def tidy(memory: Memory) -> None:
+    """Drop what has outlived its use. Session pages are left to the wiki's own upkeep."""
+    now, days = memory.now(), memory.config.capture.keep_days
+    if days:
+        session_store.forget_before(memory, now - days * _DAY)
+        injection_log.forget_before(memory, now - days * _DAY)
+    handoffs.remove_closed(memory, now - _CLOSED_HANDOFF_DAYS * _DAY)
+
+
+def _is_near(memory: Memory, session: Session) -> bool:
+    """A repository's first session has no project yet, so its checkout stands in."""
+    if session_store.is_here(memory, session):
+        return True
+    top = memory.identity.checkout if memory.identity and session.local else None
+    return bool(top and not session.project) and session_pages.root_of(memory, session) == str(top)
+
+
+def _hand_off(memory: Memory, session: Session) -> None:
+    if body := standing(memory, session):
+        events = session_store.events(memory, session.id)
+        if page := session_pages.page_of(memory, session.id):
+            body += f"- Full record: {page.path}\n"
+        folder = os.path.realpath(session.folder) if session.local else session.folder
+        handoffs.leave_automatic(
+            session_store.acting_as(memory, session),
+            session_pages.scope_of(memory, session),
+            digests.title(events) or f"Work by {session.agent}",
+            body,
+            [place for place in (folder, session.checkout) if place],
+            events[-1].time,
+            events[-1].id,
+        )
+    session_store.update(memory, session.id, handed=session.latest)

@@ -1,0 +1,113 @@
+"""Refiles sessions, and the pages that they wrote, under the project that they were about."""
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Scope
+from lorewell.memory.mail import handoffs
+from lorewell.memory.pages.page_moves import Plan, apply_moves
+from lorewell.memory.pages.placement import choose_scope, ensure_persona, free_path, own_project
+from lorewell.memory.sessions import session_store
+from lorewell.memory.sessions.scratch_folders import touched_checkout
+from lorewell.memory.sessions.session_pages import pages_of
+from lorewell.memory.sessions.session_store import Session
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import parent, stem
+
+
+def move_session(memory: Memory, session: str, project: str, dry_run: bool = False) -> Plan:
+    """Move a session's page and handoffs, and file the rest of it there too.
+
+    The pages that it saved stay: they were filed on purpose.
+    """
+    found = session_store.find_session(memory, session)
+    with memory.change(f"Move session {found.id} to {project}") as draft:
+        memory.wiki.refresh()
+        target = choose_scope(memory.acting(persona=""), draft, "project", project)
+        moves = _moves(memory, draft, _own_files(memory, found), target)
+        plan = apply_moves(memory, draft, moves)
+        if dry_run:
+            draft.after.clear()
+            return plan
+    session_store.update(memory, found.id, project=target.project, refiled=True)
+    return plan
+
+
+def relocate(memory: Memory, dry_run: bool = False) -> Plan:
+    """Move what sessions in throwaway folders left behind to the project that each touched."""
+    touched = ((s, touched_checkout(memory, s)) for s in session_store.select(memory, "latest > 0"))
+    strays = [(s, top) for s, top in touched if top and (s.checkout or not s.refiled)]
+    filed: list[tuple[Session, str, str]] = []
+    with memory.change("Relocate pages from throwaway folders") as draft:
+        moves: dict[str, str] = {}
+        for session, checkout in strays:
+            if target := own_project(memory.acting(cwd=checkout, project=""), draft):
+                files = _own_files(memory, session) + _saved_pages(memory, session)
+                moves |= _moves(memory, draft, files, target, moves)
+                filed.append((session, checkout, target.project))
+        plan = apply_moves(memory, draft, moves)
+        if dry_run or not plan.moves:
+            draft.after.clear()
+            return plan
+    for session, checkout, project in filed:
+        session_store.update(memory, session.id, project=project, checkout=checkout, refiled=True)
+    return plan
+
+
+def follow_touches(memory: Memory, session: Session) -> Session:
+    """The session, refiled if it started in no project and has by now mostly touched one."""
+    if session.refiled or not (checkout := touched_checkout(memory, session)):
+        return session
+    there = session_store.acting_as(memory, session).acting(cwd=checkout, project="")
+    with there.change(f"File a session under {checkout}", reviewed=False) as draft:
+        if (target := own_project(there, draft)) is None:
+            return session
+        draft.note.summary = f"File a session under {target.project}"
+        apply_moves(there, draft, _moves(there, draft, _own_files(there, session), target))
+    session_store.update(
+        memory, session.id, project=target.project, checkout=checkout, refiled=True
+    )
+    return session_store.get(memory, session.id) or session
+
+
+def working_project(memory: Memory) -> str:
+    """For a caller whose folder has no project: the one that its session has mostly touched."""
+    if memory.project or (session := session_store.running_session(memory)) is None:
+        return ""
+    session = follow_touches(memory, session)
+    return session.project if session.refiled else ""
+
+
+def _own_files(memory: Memory, session: Session) -> list[Entry]:
+    return pages_of(memory, session.id) + handoffs.left_by(memory, session.id)
+
+
+def _saved_pages(memory: Memory, session: Session) -> list[Entry]:
+    """Those that went to the folder's own project for want of a better one."""
+    own = memory.acting(cwd=session.folder, project="").project
+    entries = memory.lookup.entries(memory.lookup.having(["session"], session.id))
+    scopes = ((entry, memory.scopes.place(entry.path).scope) for entry in entries)
+    return [entry for entry, scope in scopes if own and scope and scope.project == own.project]
+
+
+def _moves(
+    memory: Memory,
+    draft: Draft,
+    entries: list[Entry],
+    project: Scope,
+    planned: dict[str, str] | None = None,
+) -> dict[str, str]:
+    """Each page keeps its place within the scope, and a persona's stays that persona's."""
+    moves: dict[str, str] = {}
+    for entry in entries:
+        place = memory.scopes.place(entry.path)
+        if place.scope is None or place.archived or place.scope.project == project.project:
+            continue
+        home = project.folder
+        if place.scope.persona:
+            home = f"{ensure_persona(memory, draft, place.scope.persona).folder}/{home}"
+        folder, name = parent(home + entry.path.removeprefix(place.scope.folder)), stem(entry.path)
+        taken = {*(planned or {}).values(), *(p for o, p in moves.items() if o != entry.path)}
+        while (path := free_path(memory, draft, folder, name)) in taken:
+            name = f"{name}-2"
+        moves[entry.path] = path
+    return moves

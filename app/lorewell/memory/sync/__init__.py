@@ -1,0 +1,1 @@
+"""Exchanges a wiki's history with a git remote."""

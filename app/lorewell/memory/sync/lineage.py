@@ -1,0 +1,106 @@
+"""Works out which file on each side is which file of their common ancestor."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.sync.trees import Blobs, Tree
+from lorewell_indexer.wiki.git import Git
+
+_QUOTED = r'"(?>(?:[^"\\\n\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-f]{4})*)"'
+_MOVED = re.compile(rf"^Lorewell-Moved: (\[{_QUOTED}, {_QUOTED}\])$", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Lineage:
+    """One file's path in each of the three trees, or nothing, and where it is to end up."""
+
+    base: str = ""
+    ours: str = ""
+    theirs: str = ""
+    path: str = ""
+
+
+@dataclass(frozen=True)
+class Sides:
+    base: Tree
+    ours: Tree
+    theirs: Tree
+    blobs: Blobs
+
+    def objects(self, file: Lineage) -> tuple[str, str, str]:
+        return (
+            self.base.files.get(file.base, ""),
+            self.ours.files.get(file.ours, ""),
+            self.theirs.files.get(file.theirs, ""),
+        )
+
+
+def trace(sides: Sides) -> list[Lineage]:
+    """Every file of the three trees. One that is to be deleted has no `path`."""
+    base, ours, theirs = sides.base, sides.ours, sides.theirs
+    here = _followed(sides, ours, matters=theirs.files != base.files)
+    there = _followed(sides, theirs, matters=ours.files != base.files)
+    files = [Lineage(path, here.get(path, ""), there.get(path, "")) for path in base.files]
+    files += [Lineage(theirs=path) for path in sorted(theirs.files.keys() - there.values())]
+    files += [Lineage(ours=path) for path in sorted(ours.files.keys() - here.values())]
+    for file in files:
+        old, mine, yours = sides.objects(file)
+        if file.ours and file.theirs:
+            file.path = file.theirs if file.theirs != file.base else file.ours
+        elif (file.ours or file.theirs, mine or yours) != (file.base, old):  # It beats a delete.
+            file.path = file.ours or file.theirs
+    return files
+
+
+def recorded_moves(git: Git, start: str, end: str) -> list[tuple[str, str]]:
+    """The moves that Lorewell made between two commits, oldest first."""
+    said = git.run("log", "--reverse", "--topo-order", "--format=%b", f"{start}..{end}", "--")
+    return [tuple(json.loads(move)) for move in _MOVED.findall(said.decode(errors="replace"))]
+
+
+def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
+    """Where each file of the base is on one side, unless it was deleted."""
+    base, blobs = sides.base.files, sides.blobs
+    found = {path: path for path in base.keys() & side.files.keys()}
+    if not matters or not base:
+        return found
+    edited = [path for path in found if base[path] != side.files[path]]
+    blobs.load(files[path] for path in edited for files in (base, side.files))
+    for path in edited:
+        if blobs.are_different_pages(base[path], side.files[path]):
+            del found[path]
+    gone, new = base.keys() - found.keys(), side.files.keys() - found.keys()
+    if not gone or not new:
+        return found
+    blobs.load([*(base[path] for path in gone), *(side.files[path] for path in new)])
+    for old, path in _candidates(sides, side, sorted(gone), sorted(new)):
+        unpaired = old in gone and path in new
+        if unpaired and not blobs.are_different_pages(base[old], side.files[path]):
+            found[old] = path
+            gone.remove(old)
+            new.remove(path)
+    return found
+
+
+def _candidates(
+    sides: Sides, side: Tree, gone: list[str], new: list[str]
+) -> Iterator[tuple[str, str]]:
+    """Possible moves, surest first: recorded ones, pages of one id, then similar content."""
+    base, blobs, git = sides.base, sides.blobs, sides.blobs.git
+    origins: dict[str, str] = {}
+    for old, path in recorded_moves(git, base.commit, side.commit):
+        origins[path] = origins.pop(old, old)
+    yield from ((old, path) for path, old in origins.items())
+    by_id = {blobs.page_id(side.files[path]): path for path in new}
+    for old in gone:
+        if (page_id := blobs.page_id(base.files[old])) and page_id in by_id:
+            yield old, by_id[page_id]
+    renamed = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status")
+    words = os.fsdecode(git.run(*renamed, base.commit, side.commit)).split("\0")
+    for score, old, path in zip(words[::3], words[1::3], words[2::3], strict=False):
+        if score == "R100" or not is_scope_file(old):  # All scope files look alike.
+            yield old, path

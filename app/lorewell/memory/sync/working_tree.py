@@ -1,0 +1,201 @@
+"""Brings a merge into the wiki: its files through the journal, then its commit onto the branch.
+
+The commit waits at a ref of its own while the files are written. If the process dies between
+the two, history records the files like any change, and `settle` ties the commit in later.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.proposal_format import Step
+from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.sync.lineage import Sides
+from lorewell.memory.sync.remote import commit_at, count_between
+from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_name, merge
+from lorewell.memory.sync.trees import Blobs, Tree, read_tree
+from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.history import new_change_id, quote_path
+from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode, revision_of
+from lorewell_indexer.wiki.paths import fold, is_page
+
+_INCOMING = "refs/lorewell/incoming"
+_SUMMARY = "Merge changes from another machine"
+
+
+@dataclass(frozen=True)
+class Landed:
+    paths: list[str] = field(default_factory=list)
+    clashes: list[Clash] = field(default_factory=list)
+
+
+def land(memory: Memory, theirs: str) -> Landed:
+    """Merge a fetched commit. Call it under the wiki's lock, with every edit committed."""
+    wiki, git = memory.wiki, memory.wiki.git
+    ours = commit_at(git, "HEAD")
+    base = git.run("merge-base", ours, theirs, ok=(0, 1)).decode().strip() if ours else ""
+    if base == theirs:
+        return Landed()
+    sides = Sides(read_tree(git, base), read_tree(git, ours), read_tree(git, theirs), Blobs(git))
+    merged = merge(sides, _ignores_case(wiki))
+    draft = Draft(wiki.root, _note(memory))
+    _write_files(wiki, draft, sides, merged)
+    for clash in merged.clashes:
+        proposal = _file_for_review(memory, draft, clash)
+        merged.files[proposal] = draft.read(proposal) or b""
+    result = theirs
+    if base != ours or merged.files != sides.theirs.files:
+        carried = {
+            path: sides.ours.carried.get(path)
+            for path in sides.ours.carried.keys() | sides.base.carried.keys()
+            if sides.theirs.carried.get(path) == sides.base.carried.get(path)
+        }
+        result = _commit(wiki, draft.note, ours, sides.theirs, merged, carried)
+    _point(wiki, _INCOMING, result)
+    wiki.state.set("sync:landing", draft.note.id)
+    paths = wiki.store.apply(draft)
+    for entry in wiki.store.queued():  # The merge commit is this change's record.
+        entry.unlink()
+    _advance(wiki, result)
+    return Landed(paths, merged.clashes)
+
+
+def settle(memory: Memory) -> None:
+    """Finish a sync that died while landing. Call it as `land` is called."""
+    wiki, git = memory.wiki, memory.wiki.git
+    if not (incoming := commit_at(git, _INCOMING)):
+        return
+    ours = commit_at(git, "HEAD")
+    landed = wiki.store.has_applied(wiki.state.get("sync:landing", ""))
+    if landed and count_between(git, ours, incoming):
+        present = Merged(dict(read_tree(git, ours).files))
+        _advance(wiki, _commit(wiki, _note(memory), ours, read_tree(git, incoming), present, {}))
+    else:
+        git.run("update-ref", "-d", _INCOMING, writes=True)
+
+
+def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None:
+    ours, blobs = sides.ours.files, sides.blobs
+    wanted = {path: merged.files.get(path) for path in sorted(ours.keys() | merged.files.keys())}
+    wanted = {path: content for path, content in wanted.items() if content != ours.get(path)}
+    blobs.load(content for content in wanted.values() if isinstance(content, str))
+    leaving = {fold(path): path for path, content in wanted.items() if content is None}
+    draft.move(
+        {
+            old: path
+            for path in wanted
+            if (old := leaving.get(fold(path), path)) != path and _ignores_case(wiki)
+        }
+    )
+    for path, content in wanted.items():
+        data = blobs[content] if isinstance(content, str) else content
+        found = _on_disk(draft, path)
+        is_committed = (revision_of(found) if found is not None else "") == ours.get(path, "")[:16]
+        if found is not None and found != data and not is_committed:
+            if wiki.is_local(path) or data is None:
+                continue
+            if is_page(path) and len(found) <= MAX_PAGE_BYTES:
+                raise Conflict(f"{path} changed during the sync. Sync again.")
+            # Git has never seen this file, so no history could bring it back.
+            draft.put(conflict_name(path, found, set(map(fold, merged.files))), found)
+        draft.put(path, data)
+
+
+def _on_disk(draft: Draft, path: str) -> bytes | None:
+    try:
+        draft.read(path)
+    except Invalid:
+        raise Invalid(
+            f"Nothing was brought in: the remote has {path}, and here a folder, a symbolic link "
+            "or a huge file is in its way. Move that aside, then sync again."
+        ) from None
+    return draft.before[path]
+
+
+def _file_for_review(memory: Memory, draft: Draft, clash: Clash) -> str:
+    here, there = draft.read(clash.copy) or b"", draft.read(clash.path) or b""
+    steps = [Step("delete", clash.copy, revision_of(here))]
+    reason = f"Two machines changed {clash.path}. The later version to sync is in {clash.copy}. "
+    outcome = "Keep this to delete that copy"
+    with contextlib.suppress(Invalid):
+        if is_page(clash.path) and len(here) < MAX_PAGE_BYTES // 2:
+            text = decode(clash.losing or here)
+            steps.insert(0, Step("change", clash.path, revision_of(there), text))
+            outcome = "Keep this to put it in the other's place"
+    reason += f"{outcome}; discard this to leave both pages."
+    return memory.proposer.propose(
+        draft, steps, f"Conflict in {clash.path}", "conflict", reason, "sync"
+    )
+
+
+def _commit(
+    wiki: Wiki,
+    note: Note,
+    ours: str,
+    theirs: Tree,
+    merged: Merged,
+    carried: Mapping[str, str | None],
+) -> str:
+    """Built on the remote's tree, so that entries that we never write need no naming."""
+    git = wiki.git
+    trailers = [f"Change: {note.id}", f"Kind: {note.kind}", f"Machine: {note.machine}"]
+    trailers += [f"Moved: {json.dumps(move)}" for move in merged.moves.items()]
+    message = "".join([f"{note.summary}\n\n", *(f"Lorewell-{line}\n" for line in trailers)])
+    root = git.run("rev-parse", f"{theirs.commit}^{{tree}}").strip()
+    stream = [
+        f"commit {_INCOMING}\ncommitter sync <> {int(note.time)} +0000\n".encode(),
+        _sized(message.encode()),
+        f"from {ours or theirs.commit}\n".encode(),
+        f"merge {theirs.commit}\n".encode() if ours else b"",
+        b'M 040000 %s ""\n' % root,
+    ]
+    gone = [*(theirs.files.keys() - merged.files.keys()), *(p for p in carried if not carried[p])]
+    stream += [b"D %s\n" % quote_path(path) for path in gone]
+    for path, entry in carried.items():
+        if entry and entry != theirs.carried.get(path):
+            stream.append(b"M %s %s\n" % (entry.encode(), quote_path(path)))
+    stream += [
+        _file(p, content) for p, content in merged.files.items() if content != theirs.files.get(p)
+    ]
+    git.clear_stale_locks(_INCOMING)
+    git.run("fast-import", "--quiet", "--force", stdin=b"".join(stream), writes=True)
+    return commit_at(git, _INCOMING)
+
+
+def _file(path: str, content: Content) -> bytes:
+    if isinstance(content, str):
+        return b"M 100644 %s %s\n" % (content.encode(), quote_path(path))
+    return b"M 100644 inline %s\n%s" % (quote_path(path), _sized(content))
+
+
+def _sized(data: bytes) -> bytes:
+    return b"data %d\n%s\n" % (len(data), data)
+
+
+def _advance(wiki: Wiki, commit: str) -> None:
+    git = wiki.git
+    _point(wiki, git.branch(), commit)
+    git.run("update-ref", "-d", _INCOMING, writes=True)
+    if git.directory.parent == wiki.root:
+        with contextlib.suppress(GitError):  # Only an owner's `git status` needs the index.
+            git.clear_stale_locks("index")
+            git.run("read-tree", "--reset", "HEAD", writes=True)
+
+
+def _point(wiki: Wiki, ref: str, commit: str) -> None:
+    wiki.git.clear_stale_locks(ref, "HEAD", "packed-refs")
+    wiki.git.run("update-ref", ref, commit, writes=True)
+
+
+def _note(memory: Memory) -> Note:
+    return Note(new_change_id(), _SUMMARY, "sync", "upkeep", memory.now(), memory.wiki.machine)
+
+
+def _ignores_case(wiki: Wiki) -> bool:
+    other = str(wiki.root).swapcase()
+    return other != str(wiki.root) and os.path.exists(other) and wiki.root.samefile(other)

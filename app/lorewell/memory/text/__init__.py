@@ -1,0 +1,1 @@
+"""Helpers for text and time that know no wiki."""

@@ -1,0 +1,1 @@
+"""Lint, sweeps and reports."""

@@ -1,0 +1,64 @@
+"""Links that lead nowhere, and the contradictions that pages declare."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.relations import link_text
+from lorewell.memory.upkeep.lint.findings import Finding, Fix
+from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.links import find_links
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import is_page, slug, stem
+from lorewell_indexer.wiki.resolver import over_files, relative_target
+
+
+def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Iterator[Finding]:
+    """`live` are the pages that are still recalled."""
+    scopes, root = memory.scopes, memory.wiki.root
+    places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
+    files = {path for path, place in places if memory.may_see(place) and not place.office}
+    names = [
+        (name, path)
+        for key in ("alias", "id", "title")
+        for name, path in memory.lookup.facts(key)
+        if path in files
+    ]
+    resolve = over_files(files, names, scopes.qualifiers).resolve
+    by_slug = defaultdict(list)
+    for path in files:
+        if is_page(path) and not scopes.place(path).archived:
+            by_slug[slug(stem(path))].append(path)
+    declared = set()
+    # Session pages quote prompts, whose links were never meant for the wiki.
+    sources = (entry.path for entry in entries if entry.type != "session")
+    for path, links in memory.lookup.link_targets(sources).items():
+        broken = {}
+        for target, wiki, key in links:
+            found = resolve(path, target, wiki)
+            if found is None:
+                if wiki or not os.path.lexists(root / relative_target(path, target)):
+                    broken[target] = wiki
+            elif key == "contradicts" and {path, found} <= live and (found, path) not in declared:
+                declared.add((path, found))
+        for target, wiki in broken.items():
+            meant = by_slug.get(slug(stem(target)), []) if any(map(str.isalnum, target)) else []
+            fix = None
+            if wiki and len(meant) == 1 and scopes.place(path).is_filed:
+                fix = Fix(f"link to {meant[0]}", partial(_retarget, memory, path, target, meant[0]))
+            yield Finding(path, "broken-link", f"The link to {target} leads nowhere.", fix=fix)
+    for path, other in declared:
+        message = f"It contradicts {other}. Settle it with `lorewell resolve WINNER LOSER`."
+        yield Finding(path, "contradiction", message, other)
+
+
+def _retarget(memory: Memory, path: str, target: str, meant: str, draft: Draft) -> None:
+    text, written = draft.text(path), link_text(memory, draft, path, meant)[2:-2]
+    for link in reversed(find_links(text)):
+        if link.wiki and link.target == target:
+            quoted = written.replace("'", "''") if link.quote == "'" else written
+            text = text[: link.start] + quoted + text[link.end :]
+    draft.write(path, text)

@@ -1,0 +1,1 @@
+"""Whether a page still counts: tiers, use, expiry and changed code. Writes no page."""

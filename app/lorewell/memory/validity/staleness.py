@@ -1,0 +1,134 @@
+"""What a reader should know before relying on a page, above all that its code has moved on."""
+
+import logging
+import os
+from collections.abc import Iterable
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.globs import matching
+from lorewell.memory.validity.checkouts import Checkout, Checkouts, remember_checkout
+from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.page import Entry
+
+log = logging.getLogger(__name__)
+# `tie` is what the page said when it was judged, so a verdict lapses as soon as that changes.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS staleness (path TEXT PRIMARY KEY, tie TEXT, head TEXT, verdict TEXT)"""
+_NAMED_FILES = 3
+_MAX_QUOTED_CHARS = 200
+
+
+def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
+    """Short lines to show with each page that has any. It runs no git, so a hook can call it."""
+    scopes, now = memory.scopes, memory.now()
+    filed = [entry for entry in entries if scopes.place(entry.path).scope]
+    stale = stale_pages(memory, filed)
+    found = {e.path: [*filter(None, [stale.get(e.path)]), *_declared(e, now)] for e in filed}
+    return {path: lines for path, lines in found.items() if lines}
+
+
+def stale_pages(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
+    """The verdicts of the last `refresh`, for those of these pages that are stale."""
+    ties = {entry.path: _tie(entry) for entry in entries if entry.fields.get("files")}
+    if not ties:
+        return {}
+    remember_checkout(memory)
+    sql = f"SELECT path, tie, verdict FROM staleness WHERE verdict != '' AND path {IN_LIST}"
+    rows = memory.wiki.state.using(_SCHEMA).rows(sql, [as_list(ties)])
+    return {path: verdict for path, tie, verdict in rows if tie == ties[path]}
+
+
+def refresh(memory: Memory) -> None:
+    """Judge every page that names files. Git runs only where a page or its checkout has moved."""
+    remember_checkout(memory)
+    database, checkouts = memory.wiki.state.using(_SCHEMA), Checkouts(memory)
+    known = {row[0]: row for row in database.rows("SELECT * FROM staleness")}
+    rows = []
+    for entry in memory.wiki.derived("tied to code", lambda: _tied(memory)):
+        _, tie, head, verdict = known.pop(entry.path, ("", "", "", ""))
+        checkout = checkouts.of(entry)
+        if checkout is None or (tie, head) == (_tie(entry), checkout.head):
+            continue
+        try:
+            if tie != _tie(entry) or not checkout.has_same(_patterns(entry, checkout), head):
+                verdict = _verdict(entry, checkout)
+            rows.append((entry.path, _tie(entry), checkout.head, verdict))
+        except GitError as error:
+            log.warning("%s could not be checked against its code: %s", entry.path, error)
+    if rows or known:
+        with database.transaction() as db:
+            db.executemany("REPLACE INTO staleness VALUES (?, ?, ?, ?)", rows)
+            db.execute(f"DELETE FROM staleness WHERE path {IN_LIST}", [as_list(known)])
+
+
+def is_overdue(entry: Entry, now: float) -> bool:
+    due = entry.fields.time("check_until", end_of_day=True)
+    return due is not None and due.timestamp() < now
+
+
+def _declared(entry: Entry, now: float) -> list[str]:
+    def quoted(key: str) -> str:
+        return " ".join(entry.fields.text(key)[:_MAX_QUOTED_CHARS].split())
+
+    lines = []
+    if flag := quoted("flag"):
+        lines.append(f"Flagged as {flag}, and not yet reviewed")
+    if basis := quoted("basis"):
+        note = quoted("basis_note")
+        lines.append(f"Basis: {basis}" + (f" ({note})" if note else ""))
+    if check := quoted("check"):
+        lines.append(f"Check first: {check}")
+    if is_overdue(entry, now):
+        lines.append(f"Unchecked since {quoted('check_until')}: a lead, not a premise")
+    return lines
+
+
+def _tied(memory: Memory) -> list[Entry]:
+    paths = {path for _, path in memory.lookup.facts("files")}
+    return memory.lookup.entries(path for path in paths if memory.scopes.place(path).is_filed)
+
+
+def _tie(entry: Entry) -> str:
+    return "\n".join([_confirmed(entry), *entry.fields.each("files")])
+
+
+def _confirmed(entry: Entry) -> str:
+    return entry.fields.word("confirmed") or entry.fields.word("commit")
+
+
+def _patterns(entry: Entry, checkout: Checkout) -> list[str]:
+    return [pattern.removeprefix(f"{checkout.top}/") for pattern in entry.fields.each("files")]
+
+
+def _verdict(entry: Entry, checkout: Checkout) -> str:
+    patterns, commit = _patterns(entry, checkout), _confirmed(entry)
+    if not commit:
+        exists = any(os.path.lexists(checkout.top / pattern) for pattern in patterns)
+        is_there = exists or matching(patterns, checkout.files)
+        return "" if is_there else f"May be stale: {_listed(patterns)} gone"
+    changes = checkout.changes_since(commit) or {}
+    touched = [p for p in matching(patterns, changes) if not _was_in_view(entry, checkout, p)]
+    groups = {
+        "changed": [path for path in touched if changes[path] != "D"],
+        "gone": [path for path in touched if changes[path] == "D"],
+    }
+    what = " and ".join(f"{_listed(paths)} {fate}" for fate, paths in groups.items() if paths)
+    return f"May be stale: {what} since it was confirmed at {commit[:7]}" if what else ""
+
+
+def _was_in_view(entry: Entry, checkout: Checkout, path: str) -> bool:
+    """A page about work in progress does not go stale when that same work is committed."""
+    fields = entry.fields
+    written_here = f"{fields.text('folder')}/".startswith(f"{checkout.top}/")
+    if not written_here or _confirmed(entry) != fields.word("commit") or "created" not in fields:
+        return False
+    try:
+        return (checkout.top / path).stat().st_ctime < entry.created
+    except OSError:
+        return False
+
+
+def _listed(paths: list[str]) -> str:
+    named = ", ".join(path[:_MAX_QUOTED_CHARS] for path in paths[:_NAMED_FILES])
+    return named + (f" (+{len(paths) - _NAMED_FILES} more)" if len(paths) > _NAMED_FILES else "")

@@ -1,0 +1,74 @@
+"""How often and how lately each page was used on this machine. Reading never rewrites a page."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.validity import tiers
+from lorewell.memory.validity.tiers import Use as Use
+from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.wiki.page import Entry
+
+USES_PER_PRIORITY = 10
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS uses (
+    page TEXT PRIMARY KEY, count INTEGER DEFAULT 0, last REAL DEFAULT 0, salience REAL DEFAULT 1,
+    until REAL DEFAULT 0, streak INTEGER DEFAULT 0
+)"""
+_SELECT = f"SELECT * FROM uses WHERE page {IN_LIST}"
+
+
+def page_key(entry: Entry) -> str:
+    """An id outlives a move."""
+    return entry.fields.text("id") or entry.path
+
+
+def record_use(memory: Memory, entries: Iterable[Entry]) -> None:
+    """For pages that an agent asked for or was given because they were relevant."""
+    now, rules, scopes = memory.now(), memory.config.lifetime, memory.scopes
+
+    def used(entry: Entry, use: Use) -> Use:
+        end, tier = tiers.end_of(entry, use, rules), tiers.written_tier(entry)
+        use = replace(use, count=use.count + 1, last=now)
+        # Looking at an expired page does not revive it.
+        runs = now <= end < tiers.NEVER and tiers.fixed_end(entry) is None
+        if not runs or not scopes.place(entry.path).is_filed:
+            return use
+        until = end + tiers.extension_of(tier, rules)
+        return replace(use, until=until, streak=use.streak + (tier == "mid"))
+
+    revise(memory, entries, used)
+
+
+def revise(memory: Memory, entries: Iterable[Entry], revised: Callable[[Entry, Use], Use]) -> None:
+    """Change each page's record, atomically across processes."""
+    if by_key := {page_key(entry): entry for entry in entries}:
+        with memory.wiki.state.using(_SCHEMA).transaction() as db:
+            known = _by_key(db.execute(_SELECT, [as_list(by_key)]))
+            rows = [(k, *vars(revised(e, known.get(k, Use()))).values()) for k, e in by_key.items()]
+            db.executemany("REPLACE INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+
+def forfeit(memory: Memory, entries: Iterable[Entry]) -> None:
+    """Drop the extension and the progress towards promotion that use has earned."""
+    revise(memory, entries, lambda _, use: replace(use, until=0, streak=0))
+
+
+def uses(memory: Memory, entries: Iterable[Entry]) -> dict[str, Use]:
+    """By path, for every entry."""
+    keys = {entry.path: page_key(entry) for entry in entries}
+    if not keys:
+        return {}
+    known = _by_key(memory.wiki.state.using(_SCHEMA).rows(_SELECT, [as_list(keys.values())]))
+    return {path: known.get(key, tiers.UNUSED) for path, key in keys.items()}
+
+
+def effective_priority(entry: Entry, use: Use) -> float:
+    """From 1 to 10: the header's priority, plus one for every ten uses."""
+    written = max(1, entry.fields.number("priority", 5))
+    return min(10, written + use.count // USES_PER_PRIORITY)
+
+
+def _by_key(rows: Iterable[sqlite3.Row]) -> dict[str, Use]:
+    return {key: Use(*rest) for key, *rest in rows}

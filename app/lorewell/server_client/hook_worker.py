@@ -1,0 +1,79 @@
+"""Passes one event to a server. `lorewell-hook` starts it, detached, as `HOST EVENT KEY`."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from lorewell.client import hook, locations
+from lorewell.hosts.dialects import Event, dialect_of, read_event
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.core.caller import Caller
+from lorewell.memory.sessions import capture
+from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.settings import hook_log
+from lorewell.memory.settings.logs import log_to_file
+from lorewell.server_client.link import Away, Link, Post, naming
+from lorewell.server_client.screening import screened
+from lorewell.server_client.spool import Spool
+
+_INPUT_SECONDS = 2.0
+_LIFE_SECONDS = 300
+
+
+def main() -> None:
+    signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+    signal.alarm(_LIFE_SECONDS)
+    host, name, key = sys.argv[1:]
+    log_to_file(home := Path(locations.home()))
+    try:
+        payload = hook.read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
+        event = read_event(dialect_of(host), payload, name)
+        hook_log.record_run(home, host, name := event.name)
+        link = Link.from_environment()
+        if event.moment and (post := _prepared(link, host, event, key, payload)):
+            _deliver(link, event, post)
+    except Exception as error:
+        logging.getLogger("lorewell.hooks").warning("The %s hook failed: %s", host, error)
+        hook_log.record_error(home, host, name, str(error))
+    os._exit(0)
+
+
+def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> Post | None:
+    """None for an event that this machine's rules keep here."""
+    cwd = event.cwd or locations.working_folder()
+    memory = link.local_memory(Caller(cwd=cwd, kind="agent", keyword_only=True))
+    if not is_on(memory):
+        return None
+    policy, use = Policy(memory), event.tool
+    captures = policy.switch().captured
+    if use and not capture.permitted(use, capture.observed(memory, use, policy), policy):
+        return None
+    fields = {"cwd": cwd} | screened(memory, dialect_of(host), payload, event.name)
+    body = {"event": event.name, "key": key, "payload": fields, "capture": captures}
+    return Post(f"/api/hooks/{host}", body, naming(memory.identity))
+
+
+def _deliver(link: Link, event: Event, post: Post) -> None:
+    spool, made_at = Spool(link), time.time_ns()
+    late = replace(post, body=post.body | {"late": True})
+    try:
+        spool.drain()
+        output = link.send(post)["output"]
+    except Away:
+        # A start would claim a handoff for a session that may be over by then.
+        if post.body["capture"] and event.moment not in ("start", "subagent", "before_tool"):
+            spool.add(late, made_at)
+        raise
+    try:
+        with open(1, "wb") as stdout:
+            stdout.write(output.encode())
+    except BrokenPipeError:  # The hook gave up waiting, so the server must say it again.
+        link.send(late)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+"""Cuts a host's event down to what the server needs, and redacts that, before it leaves."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from lorewell.hosts.dialects import Dialect, Event, read_event
+from lorewell.memory.core.memory import Memory
+
+_END_CHARS = 24_000
+# A secret that a cut has halved would not be recognised, so this much beside the cut goes too.
+_MARGIN_CHARS = 4000
+_MAX_KEYS = 60
+
+
+def screened(memory: Memory, dialect: Dialect, payload: bytes, name: str) -> dict[str, Any]:
+    """What makes no difference to how the event is read stays here, file contents above all."""
+    fields: dict[str, Any] = json.loads(payload.decode("utf-8-sig", "replace"))
+
+    def reading() -> Event:
+        event = read_event(dialect, json.dumps(fields).encode(), name)
+        is_file_tool = event.tool and not event.tool.command
+        return (
+            replace(event, tool=replace(event.tool, output=""))
+            if event.tool and is_file_tool
+            else event
+        )
+
+    whole, tables = reading(), [fields]
+    for table in tables:
+        for key in sorted(table, key=lambda key: -len(str(table[key])))[:_MAX_KEYS]:
+            value = table.pop(key)
+            if reading() != whole:
+                table[key] = value
+                tables += [value] if isinstance(value, dict) else []
+    cleaned: dict[str, Any] = _mapped(lambda text: _redacted_ends(memory, text), fields)
+    return cleaned
+
+
+def redacted(memory: Memory, value: Any) -> Any:
+    """A JSON value with no secret in any of its texts."""
+    return _mapped(memory.redact, value)
+
+
+def _redacted_ends(memory: Memory, text: str) -> str:
+    if len(text) <= 2 * _END_CHARS:
+        return memory.redact(text)
+    head, tail = memory.redact(text[:_END_CHARS]), memory.redact(text[-_END_CHARS:])
+    return f"{head[:-_MARGIN_CHARS]}\n{tail[_MARGIN_CHARS:]}"
+
+
+def _mapped(change: Callable[[str], str], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_mapped(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -1,0 +1,60 @@
+"""Requests that wait, already redacted, until the server is back."""
+
+import json
+import logging
+import os
+import time
+from pathlib import Path
+
+from lorewell.server_client.link import Away, Link, Post
+from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.locks import Busy, locked
+
+log = logging.getLogger(__name__)
+MAX_WAITING = 5000
+_LOCK_SECONDS = 30
+
+
+class Spool:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.folder = link.folder / "spool"
+
+    def waiting(self) -> list[Path]:
+        """Oldest first."""
+        return sorted(self.folder.glob("*.json"))
+
+    def add(self, post: Post, made_at: int = 0) -> None:
+        """`made_at`, in nanoseconds, gives its place in the order."""
+        if len(self.waiting()) >= MAX_WAITING:
+            raise Away(
+                f"{self.link.url} is away, and {MAX_WAITING:,} requests wait for it already."
+            )
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        draft = self.folder / f"{made_at or time.time_ns():020}-{os.getpid()}.draft"
+        draft.write_text(json.dumps(vars(post)))
+        draft.replace(draft.with_suffix(".json"))
+
+    def drain(self) -> None:
+        """Send all, in order. Each has a key, so one that is sent twice counts once."""
+        if not self.waiting():
+            return
+        try:
+            with locked(self.folder, _LOCK_SECONDS):
+                for file in self.waiting():
+                    self._send(file)
+        except Busy:
+            raise Away(f"Earlier requests are still on their way to {self.link.url}.") from None
+
+    def _send(self, file: Path) -> None:
+        try:
+            result = self.link.send(Post(**json.loads(file.read_bytes()))).get("result", {})
+            if result.get("isError"):
+                raise LorewellError(result["content"][0]["text"])
+        except Away:
+            raise
+        except (LorewellError, ValueError) as error:
+            kept = file.replace(file.with_suffix(".refused"))
+            log.warning("A request that waited was refused, and is kept in %s: %s", kept, error)
+        else:
+            file.unlink()
