@@ -4,6 +4,9 @@ READY := .venv/.ready
 # Where the tests and benchmarks keep the embedding model.
 MODELS ?= $(CURDIR)/.cache/models
 
+# The tests start thousands of processes, and each would compile the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-hosts test-browser lint format model bench stress screenshot clean
 
 run: $(READY)

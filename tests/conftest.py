@@ -15,6 +15,7 @@ from lorewell.memory.core.models import pinned_model
 from lorewell.service.door import holder
 from lorewell_indexer.search.models import ModelFiles
 from support import Clock, repository
+from support.serving import Served
 
 MODELS = Path(os.environ.get("LOREWELL_TEST_MODELS") or Path(__file__).parents[1] / ".cache/models")
 _CLEARED = ("LOREWELL_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENAI_", "ANTHROPIC_")
@@ -90,6 +91,18 @@ def memory(wiki, repo):
 def hybrid(memory, model_dir):
     """The same person, with the model."""
     return memory.acting(keyword_only=False, model_dir=str(model_dir))
+
+
+@pytest.fixture
+def served(wiki):
+    with Served(wiki) as server:
+        yield server
+
+
+@pytest.fixture
+def ann(served):
+    """A client whose token may write anywhere."""
+    return served.client(served.token("ann"))
 
 
 def _stop_processes_of(home):

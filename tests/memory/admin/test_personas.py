@@ -25,9 +25,9 @@ def secret(memory, critic):
 
 
 @pytest.mark.parametrize("persona", ["", "poet"])
-@pytest.mark.parametrize("reader", ["memory", "hybrid"])
-def test_isolation(request, memory, secret, persona, reader):
-    other = agent(request.getfixturevalue(reader), persona=persona)
+@pytest.mark.parametrize("searcher", ["memory", "hybrid"])
+def test_isolation(request, memory, secret, persona, searcher):
+    other = agent(request.getfixturevalue(searcher), persona=persona)
     hits = queries.search(other, "quokka private verdict", Reach(all=True)).hits
     assert [hit.entry.title for hit in hits] == ["Shared"]
     for ref in (secret, header(memory, secret)["id"], "Private verdict", "[[private-verdict]]"):

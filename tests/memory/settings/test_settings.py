@@ -80,7 +80,7 @@ def test_a_linked_file_stays_linked(wiki, file, home):
 
 
 def test_the_reference_names_every_setting():
-    text = (Path(__file__).parents[2] / "docs/configuration.md").read_text()
+    text = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
     assert set(config_edits.defaults()) <= set(re.findall(r"^\| `([\w.]+)`", text, re.MULTILINE))
 
 

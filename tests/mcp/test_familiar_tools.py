@@ -4,9 +4,8 @@ import asyncio
 import json
 import os
 
-from mcp import ClientSession, StdioServerParameters, stdio_client
-
 from lorewell.memory.pages import additions
+from mcp import ClientSession, StdioServerParameters, stdio_client
 from support import BIN
 from support.imports import bring
 

@@ -6,10 +6,10 @@ import shutil
 
 import anyio
 import pytest
-from mcp import Client, MCPError, StdioServerParameters, types
 
 from lorewell.memory.admin import switches
 from lorewell.memory.search import reader
+from mcp import Client, MCPError, StdioServerParameters, types
 from support import BIN, tree, write
 from support.agents import Agent, add
 

@@ -1,7 +1,6 @@
 import pytest
 
 from support.machines import Machine, bare, converge
-from support.serving import Served
 
 
 @pytest.fixture
@@ -25,15 +24,3 @@ def sharing(pair):
         return pair
 
     return share
-
-
-@pytest.fixture
-def served(wiki):
-    with Served(wiki) as server:
-        yield server
-
-
-@pytest.fixture
-def ann(served):
-    """A client whose token may write anywhere."""
-    return served.client(served.token("ann"))
