@@ -10,8 +10,9 @@ from typing import Any
 class Database:
     """The file must exist: a missing one is for the owner to notice, not to be made empty."""
 
-    def __init__(self, file: Path, synchronous: str) -> None:
+    def __init__(self, file: Path, synchronous: str, named_columns: bool = False) -> None:
         self.file = file
+        self._row_factory = sqlite3.Row if named_columns else None
         self._synchronous = synchronous
         self._idle: list[sqlite3.Connection] = []
 
@@ -36,6 +37,7 @@ class Database:
             db = sqlite3.connect(
                 address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
             )
+            db.row_factory = self._row_factory
             db.execute(f"PRAGMA synchronous = {self._synchronous}")
         try:
             yield db

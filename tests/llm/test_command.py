@@ -60,7 +60,7 @@ def test_a_real_host_consolidates_with_tools_off_and_is_not_captured(memory, hom
         names = ("exec_command", "spawn_agent", "web_search", "memory_write")
         assert not [name for name in names if f'"{name}"' in json.dumps(offered(body))]
         assert "### `exec_command`" not in json.dumps(offered(body))
-    assert len(session_store.select(memory)) == 1 and ledger.calls(memory)[0].tokens == 15
+    assert len(session_store.active_since(memory, 0)) == 1 and ledger.calls(memory)[0].tokens == 15
 
 
 def test_a_hook_that_the_child_runs_captures_nothing(memory):
@@ -71,7 +71,7 @@ subprocess.run([{str(BIN / "lorewell-hook")!r}, "claude"], input={json.dumps(eve
 print(json.dumps({{"result": '{{"colour": "green"}}', "usage": {{"input_tokens": 7}}}}))
 """
     status.try_out(memory := with_program(memory, "claude", source))
-    assert not session_store.select(memory) and ledger.spent_today(memory) == 7
+    assert not session_store.active_since(memory, 0) and ledger.spent_today(memory) == 7
 
 
 def test_failures_name_their_cause(memory):

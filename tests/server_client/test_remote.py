@@ -10,10 +10,7 @@ import pytest
 from lorewell.client import servers
 from lorewell.hosts.dialects import dialect_of, read_event
 from lorewell.memory.admin import projects
-from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions
-from lorewell.memory.sessions import session_store
 from lorewell.server_client.screening import screened
 from support import eventually, repository, run, tree, write
 from support.relay import Relay
@@ -50,7 +47,7 @@ def laptop(served, memory, home, monkeypatch):
 
 
 def captured(wiki):
-    database = session_store.database(Memory(wiki, Caller()))
+    database = wiki.state.database
     return [text for (text,) in database.rows("SELECT text FROM events ORDER BY id")]
 
 

@@ -5,7 +5,6 @@ import itertools
 import threading
 
 import httpx2
-from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from lorewell.memory.admin import tokens
@@ -14,6 +13,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.web.app import http_server, listen
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import Settings
+from mcp import Client
 from support import eventually
 
 _NUMBERS = itertools.count()

@@ -11,7 +11,6 @@ from lorewell.memory.changes import inbox
 from lorewell.memory.changes.history import history
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.pages import additions, page_moves, removal, updates
-from lorewell.memory.sessions import session_store
 from lorewell.web.api.routes import ENDPOINTS
 from lorewell.web.app import build_app
 from lorewell.web.guard import PUBLIC_PATHS
@@ -188,7 +187,7 @@ def test_nor_through_hook_events(served, wiki, names, headers):
         assert answer.status_code == 200 and not leaks(answer.text)
     served.hosted.close()
     assert hidden_files(wiki) == before
-    assert len(session_store.database(served.owner).rows("SELECT * FROM events")) == (
+    assert len(served.owner.wiki.state.database.rows("SELECT * FROM events")) == (
         "shop" in headers.values()
     )
 

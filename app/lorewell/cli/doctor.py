@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from lorewell.cli.output import counted
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
 from lorewell.memory.admin import switches
@@ -17,6 +16,7 @@ from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
 from lorewell.memory.settings.logs import log_file
 from lorewell.memory.sync.remote import sync_state
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import redactor_for
 from lorewell.memory.upkeep import status
 from lorewell.server_client.link import Link, Post

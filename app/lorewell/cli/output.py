@@ -38,10 +38,6 @@ def table(rows: Iterable[Sequence[object]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def confirm(question: str, yes: bool) -> None:
     """Go on only with `--yes` or an answer from the terminal."""
     if yes:
@@ -81,5 +77,8 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def _plain(value: Any) -> object:
     if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        plain = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        if dataclasses.is_dataclass(plain.get("outcome")):  # A receipt's ids are keys of its own.
+            plain |= vars(plain.pop("outcome"))
+        return plain
     return sorted(value) if isinstance(value, set | frozenset) else str(value)

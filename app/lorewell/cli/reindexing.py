@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.output import counted, progress, report
+from lorewell.cli.output import progress, report
 from lorewell.memory.core.index_jobs import Problem, embed_all, file_problems
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import EVERYTHING
+from lorewell.memory.text.plurals import counted
 
 _LISTED_PROBLEMS = 20
 

@@ -3,6 +3,7 @@
 import os
 
 from lorewell.client import locations
+from lorewell.client.atomic import write_atomically
 
 
 def token_file(url: str) -> str:
@@ -14,10 +15,7 @@ def remember(url: str, token: str) -> None:
     file = token_file(url)
     for folder in (locations.home(), os.path.dirname(file)):
         os.makedirs(folder, 0o700, exist_ok=True)
-    draft = f"{file}.{os.getpid()}"
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as stream:
-        stream.write(token.strip() + "\n")
-    os.replace(draft, file)
+    write_atomically(file, f"{token.strip()}\n".encode())
 
 
 def token_for(url: str) -> str:

@@ -10,7 +10,6 @@ from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import briefing, briefing_cache, recall
 from lorewell.memory.context.recall import Recalled, Told
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Place, Scope
 from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import capture, endings, injection_log, session_store
 from lorewell.memory.sessions.capture_policy import Policy
@@ -43,7 +42,7 @@ class Exchange:
                 briefing_cache.keep_last(memory, self.host, b"")
             return ""
         if self._writes:
-            capture.attend(
+            capture.note_activity(
                 memory, self._folder, begins=moment == "start", prompts=moment == "prompt"
             )
         match moment:
@@ -74,8 +73,9 @@ class Exchange:
 
     @cached_property
     def _writes(self) -> bool:
+        # Events become pages later, with nobody there to refuse them.
         memory, caller = self.memory, self.memory.caller
-        is_allowed = caller.projects is None or memory.may_see(Place(Scope("", caller.project)))
+        is_allowed = not caller.is_limited or memory.may_see_project(caller.project)
         return is_allowed and not caller.read_only and not memory.scopes.newer
 
     @property
@@ -164,7 +164,7 @@ class Exchange:
 
     def _root(self) -> str:
         """Of a session on another machine, only the folder that it started in is known."""
-        if self.memory.caller.cwd:
+        if self.memory.caller.is_local:
             return ""
         session = session_store.get(self.memory, self.memory.caller.session)
         folders = [folder for folder in (self._folder, session and session.folder) if folder]

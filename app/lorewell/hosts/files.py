@@ -2,9 +2,10 @@
 
 import difflib
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
+
+from lorewell.client.atomic import write_atomically
 
 _BOM = "\ufeff"
 
@@ -36,19 +37,8 @@ def replace(file: Path, data: bytes, mode: int = 0o666) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     if file.exists() and file.stat().st_nlink > 1:
         file.write_bytes(data)
-        return
-    draft = file.with_name(f".{file.name}.lorewell-{os.getpid()}")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-    try:
-        with open(os.open(draft, flags, 0o600 if file.exists() else mode), "wb") as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
-        if file.exists():
-            shutil.copymode(file, draft)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    else:
+        write_atomically(file, data, mode)
 
 
 def missing_folders(file: Path) -> list[Path]:

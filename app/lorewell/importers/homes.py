@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from lorewell.importers.records import GLOBAL, Home
 from lorewell.memory.core import project_match
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.identity import is_too_broad, normalise_remote
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
@@ -26,7 +27,7 @@ class Homes:
         home = self._chosen or home
         if home not in self._scopes:
             memory, draft, project = self._memory, self._draft, self._project(home)
-            if memory.persona not in ("", "*"):
+            if memory.persona not in ("", ALL_PERSONAS):
                 name = project.project if project else ""
                 self._scopes[home] = placement.choose_scope(memory, draft, "persona", name)
             else:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from lorewell.importers.records import Report
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Conflict
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.draft import Draft, Note
@@ -52,7 +53,7 @@ class Pending:
 
     def save(self, report: Report, format: str) -> None:
         if count := len(report.added) + len(report.updated):
-            report.change = self._saved(f"Import {count:,} page{'s' * (count > 1)} from {format}")
+            report.change = self._saved(f"Import {counted(count, 'page')} from {format}")
 
     def _saved(self, summary: str) -> str:
         memory, written = self._memory.acting(), dict[str, tuple[str, str]]()
@@ -73,7 +74,7 @@ class Pending:
                     for path in paths[at : at + 200]:
                         draft.put(path, None)
             raise
-        return memory.last_change
+        return draft.outcome.change
 
     def _batches(self) -> Iterator[dict[str, bytes]]:
         self._spool.seek(0)

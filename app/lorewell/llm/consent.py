@@ -7,18 +7,13 @@ from lorewell.llm import destinations
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import NotAllowed
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.state import insertion
 from lorewell.memory.pages.placement import own_project
 from lorewell.memory.search.reach import known_project
-from lorewell_indexer.database import Database
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.paths import fold
 
 GLOBAL = ""  # stands for all that is in no project
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS llm_consents (
-    project TEXT, provider TEXT, origin TEXT, ties TEXT, time REAL, PRIMARY KEY (project, provider)
-)
-"""
 
 
 @dataclass(frozen=True)
@@ -66,8 +61,10 @@ def disclosure(memory: Memory, project: str) -> str:
         if place.url.startswith("http:") and not place.is_loopback:
             lines.append("    over a connection that is not encrypted")
     unasked = [f"sessions at {moment}" for moment in config.consolidate_at]
-    unasked += [f"finished sessions every {config.improve_every}"] * (config.improve_every != "0")
-    unasked += ["searches, prompts and the pages that they find"] * (config.advisor != "off")
+    if config.improve_every != "0":
+        unasked.append(f"finished sessions every {config.improve_every}")
+    if config.advisor != "off":
+        unasked.append("searches, prompts and the pages that they find")
     return "\n".join(
         [
             *lines,
@@ -88,24 +85,29 @@ def allow(memory: Memory, project: str) -> list[Consent]:
     config, ties = memory.config.llm, json.dumps(sorted(_ties(memory, project)))
     places = destinations.required(config)
     given = [Consent(fold(project), p.provider, p.origin, memory.now()) for p in places]
-    with _database(memory).transaction() as db:
+    with memory.wiki.state.database.transaction() as db:
         db.execute("DELETE FROM llm_consents WHERE project = ?", [fold(project)])
-        rows = [(c.project, c.provider, c.origin, ties, c.time) for c in given]
-        db.executemany("INSERT INTO llm_consents VALUES (?, ?, ?, ?, ?)", rows)
+        for consent in given:
+            db.execute(*insertion("INSERT", "llm_consents", vars(consent) | {"ties": ties}))
     return given
 
 
 def revoke(memory: Memory, project: str | None) -> list[str]:
     """For every project with None. Returns those that had consent."""
     sql = "DELETE FROM llm_consents WHERE ?1 IS NULL OR project = ?1 RETURNING project"
-    return sorted({row[0] for row in _database(memory).rows(sql, [project and fold(project)])})
+    return sorted(
+        {
+            row["project"]
+            for row in memory.wiki.state.database.rows(sql, [project and fold(project)])
+        }
+    )
 
 
 def consents(memory: Memory, place: Destination) -> dict[str, Consent]:
     """Those in force, by folded project name."""
     sql = "SELECT project, ties, time FROM llm_consents WHERE provider = ? AND origin = ?"
     found = {}
-    for project, ties, time in _database(memory).rows(sql, [place.provider, place.origin]):
+    for project, ties, time in memory.wiki.state.database.rows(sql, [place.provider, place.origin]):
         # A name can pass to another repository, which nobody has agreed to.
         if not (then := json.loads(ties)) or not _ties(memory, project).isdisjoint(then):
             found[project] = Consent(project, place.provider, place.origin, time)
@@ -126,7 +128,3 @@ def require(memory: Memory, place: Destination, projects: set[str]) -> None:
 def _ties(memory: Memory, project: str) -> set[str]:
     scope = memory.scopes.project(project) if project else None
     return {*scope.fields.each("remotes"), *scope.fields.each("folders")} if scope else set()
-
-
-def _database(memory: Memory) -> Database:
-    return memory.wiki.state.using(_SCHEMA)

@@ -67,7 +67,7 @@ def unreviewed(memory: Memory) -> list[Session]:
     """Finished, in a project that is allowed, and not given up on. Oldest first."""
     allowed = consent.consents(memory, destinations.chat(memory.config.llm))
     jobs, found = queue.jobs(memory), []
-    for session in reversed(session_store.select(memory, "latest > 0")):
+    for session in reversed(session_store.captured(memory)):
         job = jobs.get(session.id) or queue.Job(session.id)
         is_due = session.latest > job.done and job.state != "failed"
         if is_due and fold(session.project) in allowed and is_over(session, memory.now()):

@@ -18,7 +18,7 @@ from lorewell.memory.sessions.digests import inert, unlinked
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 
 
@@ -38,12 +38,12 @@ class Learned:
             total = getattr(self, name) + value
             setattr(self, name, list(dict.fromkeys(total)) if isinstance(total, list) else total)
 
-    def saved_by(self, memory: Memory) -> "Learned":
-        """Notes the change just made. Pages that wait for approval are not there yet."""
-        self.changes += filter(None, [memory.last_change])
-        if memory.last_proposal:
+    def saved_as(self, outcome: Outcome) -> "Learned":
+        """Note the change just made. Pages that wait for approval are not there yet."""
+        self.changes += filter(None, [outcome.change])
+        if outcome.proposal:
             self.added, self.updated = [], []
-            self.proposals.append(memory.last_proposal)
+            self.proposals.append(outcome.proposal)
         return self
 
     def lines(self) -> list[str]:
@@ -51,8 +51,10 @@ class Learned:
         lines += [f"Updated {path}" for path in self.updated]
         lines += [f"Left {path}, as it is pinned: see `lorewell inbox`" for path in self.conflicts]
         lines += [f"Proposed {path}: see `lorewell inbox`" for path in self.proposals]
-        lines = lines or ["Nothing new was learned."] * (not self.failures)
-        lines += [f"Dropped as unfounded or known: {self.dropped}"] * bool(self.dropped)
+        if not lines and not self.failures:
+            lines.append("Nothing new was learned.")
+        if self.dropped:
+            lines.append(f"Dropped as unfounded or known: {self.dropped}")
         return lines + self.failures + [f"To undo: lorewell undo {c}" for c in self.changes]
 
 
@@ -89,7 +91,7 @@ def learn(
                     _update(memory, draft, lesson, evidence, twin.path, learned)
             except Invalid:  # Such as a page whose header is broken.
                 learned.dropped += 1
-    return learned.saved_by(memory)
+    return learned.saved_as(draft.outcome)
 
 
 def write_unless_pinned(
@@ -98,10 +100,12 @@ def write_unless_pinned(
     if draft.page(path).pinned:
         reason = "A model would have changed this page, which is pinned."
         memory.proposer.file_conflict(draft, path, text, reason)
-        learned.conflicts += [path] * (path not in learned.conflicts)
+        if path not in learned.conflicts:
+            learned.conflicts.append(path)
     else:
         draft.write(path, text)
-        learned.updated += [path] * (path not in learned.added + learned.updated)
+        if path not in learned.added + learned.updated:
+            learned.updated.append(path)
 
 
 def _folder(place: Place) -> str:

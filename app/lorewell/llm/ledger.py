@@ -12,17 +12,12 @@ from pathlib import Path
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import CapReached
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.migrations import migrate
+from lorewell.memory.core.state import insertion, records
 from lorewell_indexer.errors import Refused
 
 DAY = 86_400
 _KEPT_DAYS = 90
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS calls (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, wiki TEXT, project TEXT, purpose TEXT,
-    provider TEXT, origin TEXT, model TEXT, tokens INTEGER, seconds REAL, outcome TEXT
-);
-CREATE INDEX IF NOT EXISTS calls_by_time ON calls (time);
-"""
 _SPENT = "SELECT coalesce(sum(tokens), 0) FROM calls WHERE time >= ?"
 
 
@@ -55,9 +50,11 @@ def reserve(memory: Memory, place: Destination, purpose: str, project: str, most
                 f"cap of {cap:,} are used. Wait for midnight UTC, or raise llm.daily_tokens."
             )
         db.execute("DELETE FROM calls WHERE time < ?", [now - _KEPT_DAYS * DAY])
-        row = (now, str(memory.wiki.root), project, purpose, place.provider, place.origin)
-        sql = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, 'sent')"
-        return db.execute(sql, [*row, place.model, most]).lastrowid or 0
+        call = Call(
+            now, project, purpose, place.provider, place.origin, place.model, most, 0, "sent"
+        )
+        row = vars(call) | {"wiki": str(memory.wiki.root)}
+        return db.execute(*insertion("INSERT", "calls", row)).lastrowid or 0
 
 
 def settle(memory: Memory, call: int, tokens: int, seconds: float, outcome: str) -> None:
@@ -77,10 +74,9 @@ def calls(memory: Memory, limit: int = 50, purpose: str = "") -> list[Call]:
     """Newest first."""
     if not _file(memory).exists():
         return []
-    sql = """SELECT time, project, purpose, provider, origin, model, tokens, seconds, outcome
-        FROM calls WHERE ?1 IN ('', purpose) ORDER BY id DESC LIMIT ?2"""
+    sql = "SELECT * FROM calls WHERE ?1 IN ('', purpose) ORDER BY id DESC LIMIT ?2"
     with _opened(memory) as db:
-        return [Call(*row) for row in db.execute(sql, [purpose, limit])]
+        return records(Call, db.execute(sql, [purpose, limit]))
 
 
 def _file(memory: Memory) -> Path:
@@ -92,7 +88,8 @@ def _opened(memory: Memory) -> Iterator[sqlite3.Connection]:
     try:
         db = sqlite3.connect(_file(memory), timeout=30, isolation_level=None)
         with contextlib.closing(db), db:
-            db.executescript(_SCHEMA)
+            db.row_factory = sqlite3.Row
+            migrate(db, _file(memory))
             yield db
     except sqlite3.Error as error:
         raise Refused(

@@ -4,20 +4,13 @@ from dataclasses import dataclass
 
 from lorewell.llm import consent, destinations
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.state import insertion, records
 from lorewell.memory.sessions import session_store
-from lorewell_indexer.database import Database
+from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.paths import fold
 
 MAX_ATTEMPTS = 8
 _FIRST_RETRY, _LAST_RETRY = 30, 3600
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS llm_jobs (
-    session TEXT PRIMARY KEY, done INTEGER DEFAULT 0, state TEXT DEFAULT 'idle',
-    attempts INTEGER DEFAULT 0, due REAL DEFAULT 0, error TEXT DEFAULT '',
-    instructions TEXT DEFAULT ''
-);
-CREATE TABLE IF NOT EXISTS llm_answers (session TEXT PRIMARY KEY, upto INTEGER, lessons TEXT)
-"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ def unfinished(memory: Memory) -> list[Job]:
 
 def update(memory: Memory, session: str, **values: object) -> None:
     settings = ", ".join(f"{column} = ?" for column in values)
-    with _database(memory).transaction() as db:
+    with memory.wiki.state.database.transaction() as db:
         db.execute("INSERT OR IGNORE INTO llm_jobs (session) VALUES (?)", [session])
         db.execute(f"UPDATE llm_jobs SET {settings} WHERE session = ?", [*values.values(), session])
 
@@ -73,33 +66,30 @@ def retry(memory: Memory, session: str, error: str, wait: float, most: int = MAX
 
 def keep_answer(memory: Memory, session: str, upto: int, lessons: str) -> None:
     """Until it is saved, so that a crash in between costs no second call."""
-    _database(memory).rows("REPLACE INTO llm_answers VALUES (?, ?, ?)", [session, upto, lessons])
+    memory.wiki.state.database.rows(
+        *insertion("REPLACE", "llm_answers", {"session": session, "upto": upto, "lessons": lessons})
+    )
 
 
 def kept_answer(memory: Memory, session: str) -> tuple[int, str] | None:
     sql = "SELECT upto, lessons FROM llm_answers WHERE session = ?"
-    return next(iter(_database(memory).rows(sql, [session])), None)
+    rows = memory.wiki.state.database.rows(sql, [session])
+    return (rows[0]["upto"], rows[0]["lessons"]) if rows else None
 
 
 def advance(memory: Memory, session: str, upto: int) -> None:
-    with _database(memory).transaction() as db:
+    with memory.wiki.state.database.transaction() as db:
         db.execute("INSERT OR IGNORE INTO llm_jobs (session) VALUES (?)", [session])
         db.execute("UPDATE llm_jobs SET done = ?, attempts = 0 WHERE session = ?", [upto, session])
         db.execute("DELETE FROM llm_answers WHERE session = ?", [session])
 
 
 def forget_gone(memory: Memory) -> None:
-    session_store.database(memory)
+    live = as_list(session.id for session in session_store.captured(memory, hidden=True))
     for table in ("llm_jobs", "llm_answers"):
-        _database(memory).rows(
-            f"DELETE FROM {table} WHERE session NOT IN (SELECT id FROM sessions)"
-        )
+        memory.wiki.state.database.rows(f"DELETE FROM {table} WHERE session NOT {IN_LIST}", [live])
 
 
 def _select(memory: Memory, test: str, *values: object) -> list[Job]:
     sql = f"SELECT * FROM llm_jobs WHERE {test} ORDER BY due, rowid"
-    return [Job(*row) for row in _database(memory).rows(sql, values)]
-
-
-def _database(memory: Memory) -> Database:
-    return memory.wiki.state.using(_SCHEMA)
+    return records(Job, memory.wiki.state.database.rows(sql, values))

@@ -82,7 +82,7 @@ def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = 
             merges.merge(writer, paths, title=title, body=summary.body)
             set_header(draft, paths[0], _basis(note))
             learned.updated = paths
-    return learned.saved_by(writer)
+    return learned.saved_as(draft.outcome)
 
 
 def prose_catch_up(memory: Memory, since: float | None = None) -> str:
@@ -90,7 +90,7 @@ def prose_catch_up(memory: Memory, since: float | None = None) -> str:
     gate = Gate(memory, [project])
     if project and not gate.covers(""):  # Global pages are not allowed.
         memory = memory.acting(projects=frozenset([project]), project=project)
-    elif not project and not memory.caller.cwd:
+    elif not project and not memory.caller.is_local:
         raise Invalid("A catch-up is for one project. Name it.")
     notes = catch_up(memory, since).replace(f"<{TAG}>", "").replace(f"</{TAG}>", "")
     data = {"notes": notes}

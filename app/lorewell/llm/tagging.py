@@ -48,4 +48,4 @@ def apply_tags(memory: Memory, ref: str, tags: Sequence[str]) -> Learned:
             had = Fields(tags=page.fields.get("tags") or []).tags
             text = edits.set_fields(page.text, {"tags": [*had, *new]})
             write_unless_pinned(writer, draft, path, text, learned)
-    return learned.saved_by(writer)
+    return learned.saved_as(draft.outcome)

@@ -17,5 +17,5 @@ def in_project(memory: Memory, project: str, may_be_new: bool = False) -> Memory
     """Only a caller with no folder starts a project by naming it: elsewhere that is a typo."""
     if not project:
         return memory
-    is_new = may_be_new and not memory.caller.cwd and memory.scopes.project(project) is None
+    is_new = may_be_new and not memory.caller.is_local and memory.scopes.project(project) is None
     return memory.acting(project=project if is_new else known_project(memory, project).project)

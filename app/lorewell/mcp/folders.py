@@ -9,11 +9,11 @@ from urllib.parse import unquote, urlsplit
 
 import anyio
 import anyio.from_thread
-from mcp import MCPError, types
 
 from lorewell.mcp.server import NeedsInput
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.identity import is_too_broad
+from mcp import MCPError, types
 
 _ROOTS_SECONDS = 2.0
 # An editor can open another folder without starting the server again.

@@ -1,8 +1,7 @@
 """What the server tells agents about using memory."""
 
-from mcp import MCPError, types
-
 from lorewell.memory.text.agent_text import one_line
+from mcp import MCPError, types
 
 # Codex shows its model nothing else of a server at first, so this names the tools.
 INSTRUCTIONS = (

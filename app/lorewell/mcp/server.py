@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import anyio.to_thread
-from mcp import types
 from mcp.server.lowlevel import Server
 
 from lorewell import __version__
@@ -14,6 +13,7 @@ from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
+from mcp import types
 
 log = logging.getLogger(__name__)
 _OFF = "The user has turned memory off here. Nothing was read or saved. Go on without it."
@@ -37,7 +37,7 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
         named = arguments.get("project")
         places = [memory.acting(project=named)] if named and isinstance(named, str) else []
         # A folder that is switched off stays off, whichever project its agent names.
-        places += [memory] if memory.caller.cwd or not places else []
+        places += [memory] if memory.caller.is_local or not places else []
         if not all(map(is_on, places)):
             raise Refused(_OFF)
         return by_name[params.name].call(memory, arguments)

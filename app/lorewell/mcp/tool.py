@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, get_type_hints
 
 import pydantic
-from mcp import types
 
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid
+from mcp import types
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,19 @@ import json
 from dataclasses import asdict
 from typing import Literal
 
+from lorewell.mcp.arguments import in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory.changes import inbox
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import messages
 from lorewell.memory.pages import feedback, merges, removal
 from lorewell.memory.search import keywords, similar
-from lorewell.memory.search.reach import Reach, known_project
+from lorewell.memory.search.reach import Reach
 from lorewell.memory.sessions import related_pages
 from lorewell.memory.text.agent_text import wrapped
 from lorewell.memory.upkeep import lint, statistics, sweeper
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.draft import Outcome
 
 _MAX_LINES = 40
 _PREVIEW_CHARS = 100
@@ -33,8 +35,9 @@ def memory_feedback(
 ) -> str:
     """Say how a recalled page served you. This changes its rank and how long it is kept;
     stale and wrong also flag it for review."""
-    given = feedback.give(_in(memory, project), ref, verdict, reason)
-    return f"Recorded {given.verdict} for {given.path}." + " It is flagged." * given.flagged
+    given = feedback.give(in_project(memory, project), ref, verdict, reason)
+    recorded = f"Recorded {given.verdict} for {given.path}."
+    return f"{recorded} It is flagged." if given.flagged else recorded
 
 
 def memory_message(
@@ -51,7 +54,7 @@ def memory_message(
     """Requests between projects. send: `body` to the existing project `to`. list: look at a
     `box`, claiming nothing. pop: claim the oldest, or `id`, once only. cancel: take back your
     `id`, or `all`. `project` is yours, if not the current folder's."""
-    memory = _in(memory, project)
+    memory = in_project(memory, project)
     if action == "send":
         sent = messages.send(memory, to, body, subject)
         return f"Sent message {sent.id} to {sent.to}."
@@ -91,18 +94,16 @@ def memory_maintain(
     good; restore `ref` from the archive. sweep (archives expired pages) and lint (fixes the
     mechanical) change nothing without `apply`. consolidate: gives this session (or `ref`) and
     the pages it overlaps, for you to save its lessons; with `apply` the user's LLM does it."""
-    memory, pages = _in(memory, project), refs or []
+    memory, pages = in_project(memory, project), refs or []
     match action:
         case "lint":
-            findings = lint.lint(memory, project)
-            fixed = lint.fix(memory, findings) if apply else []
-            lines = [f"{f.path} [{f.rule}] {f.message}" for f in findings if f not in fixed]
-            done = _outcome(memory, f"Fixed {len(fixed)}.") + "\n" if fixed else ""
-            return done + _listed(f"found {lint.summary(findings)}", lines)
+            return _lint(memory, project, apply)
         case "sweep":
             swept = sweeper.sweep(memory, dry_run=not apply)
-            lines = [f"{fate}: {path}" for fate, paths in vars(swept).items() for path in paths]
-            return _outcome(memory, _listed("swept" if apply else "to sweep with `apply`", lines))
+            lines = [f"{fate}: {path}" for fate, paths in swept.by_fate.items() for path in paths]
+            return _unless_held(
+                swept.outcome, _listed("swept" if apply else "to sweep with `apply`", lines)
+            )
         case "consolidate":
             return _consolidate(memory, ref, apply)
         case "merge":
@@ -119,11 +120,24 @@ def memory_maintain(
         case "promote":
             saved = sweeper.promote(memory, ref)
         case "restore":
-            moves = removal.restore(memory, [ref]).moves
-            return _outcome(memory, f"Restored {', '.join(moves.values())}.")
+            plan = removal.restore(memory, [ref])
+            return _unless_held(plan.outcome, f"Restored {', '.join(plan.moves.values())}.")
         case _:
             return _report(memory, action, ref, tag, project)
-    return _outcome(memory, f"Done: {saved.title} ({saved.path}), revision {saved.revision}.")
+    return _unless_held(
+        saved.outcome, f"Done: {saved.title} ({saved.path}), revision {saved.revision}."
+    )
+
+
+def _lint(memory: Memory, project: str, apply: bool) -> str:
+    findings = lint.lint(memory, project)
+    fixed, done = [], ""
+    if apply and any(finding.fix for finding in findings):
+        with memory.change() as draft:
+            fixed = lint.fix(memory, findings)
+        done = _unless_held(draft.outcome, f"Fixed {len(fixed)}.") + "\n"
+    lines = [f"{f.path} [{f.rule}] {f.message}" for f in findings if f not in fixed]
+    return done + _listed(f"found {lint.summary(findings)}", lines)
 
 
 def _consolidate(memory: Memory, session: str, apply: bool) -> str:
@@ -159,13 +173,9 @@ def _report(memory: Memory, action: Chore, ref: str, tag: str, project: str) -> 
     return _listed("waiting for the user to review", lines)
 
 
-def _in(memory: Memory, project: str) -> Memory:
-    return memory.acting(project=known_project(memory, project).project) if project else memory
-
-
-def _outcome(memory: Memory, done: str) -> str:
+def _unless_held(outcome: Outcome, done: str) -> str:
     held = "Proposed. Nothing changes until the user keeps it in their review inbox."
-    return held if memory.last_proposal else done
+    return held if outcome.proposal else done
 
 
 def _listed(what: str, lines: list[str]) -> str:

@@ -78,10 +78,8 @@ def memory_write(
             reason=reason,
         )
         return _receipt(memory, saved, "Saved")
-    if body is not None and not revision:
-        raise Invalid("Replacing a body needs the `revision` from memory_read. Or use `append`.")
     fields |= {"title": title} if title else {}
-    with memory.change("Edit", reason=reason) as draft:
+    with memory.change(reason=reason) as draft:
         _check_scope(memory, ref, scope)
         path = updates.edit(
             memory, ref, fields=fields, body=body, append=append, section=section, revision=revision
@@ -99,7 +97,7 @@ def memory_forget(
     restored. If something replaces it, use memory_write with `supersedes` instead."""
     memory = in_project(memory, project)
     plan = removal.archive(memory, [ref], reason, revision)
-    if memory.last_proposal:
+    if plan.outcome.proposal:
         return _PROPOSED
     return " ".join(f"Archived {old} as {new}." for old, new in plan.moves.items())
 
@@ -118,26 +116,24 @@ def memory_handoff(
     `summary` (`shared` opens it to teammates on a server). list: the pending ones. show,
     cancel: by `id`. accept: claim `id`, or the one waiting here, once only."""
     memory = _placed(memory, project) if action == "begin" else in_project(memory, project)
-    any_owner = memory.caller.admin
     if action == "begin":
         left = handoffs.begin(memory, summary, next_steps or (), open_questions or (), shared)
         return f"Left handoff {left.id} at {left.path}. The next session here gets it."
     if action == "list":
-        everywhere = not (memory.caller.cwd or memory.caller.project)
-        pending = handoffs.list_handoffs(memory, all=everywhere, any_owner=any_owner)
+        pending = handoffs.list_handoffs(memory, all=not memory.caller.is_placed)
         lines = "\n".join(
             f"- {h.id} from {h.creator}, {ago(memory.now() - h.created)}: {h.title} ({h.path})"
             for h in pending[:_MAX_LISTED]
         )
         return f"{len(pending)} pending:\n{wrapped(lines)}" if pending else "No handoff is pending."
     if action == "accept":
-        taken = handoffs.accept(memory, id, any_owner) if id else handoffs.claim(memory)
+        taken = handoffs.accept(memory, id) if id else handoffs.claim(memory)
         return wrapped(handoffs.handoff_text(memory, taken)) if taken else "No handoff is waiting."
     if not id:
         raise Invalid("Give the handoff's `id`. The list action shows them.")
     if action == "cancel":
-        return f"Cancelled handoff {handoffs.cancel(memory, id, any_owner).id}."
-    found = handoffs.get(memory, id, any_owner)
+        return f"Cancelled handoff {handoffs.cancel(memory, id).id}."
+    found = handoffs.get(memory, id)
     return f"It is {found.status}.\n{wrapped(handoffs.handoff_text(memory, found))}"
 
 
@@ -153,7 +149,7 @@ def _check_scope(memory: Memory, ref: str, scope: str | None) -> None:
 
 
 def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
-    if memory.last_proposal:
+    if saved.outcome.proposal:
         return _PROPOSED
     known = f"id {saved.id}, " if saved.id else ""
     lines = [f"{verb} {saved.title} at {saved.path} ({known}revision {saved.revision})."]

@@ -6,6 +6,7 @@ import os
 import time
 from pathlib import Path
 
+from lorewell.client.atomic import write_atomically
 from lorewell.server_client.link import Away, Link, Post
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.locks import Busy, locked
@@ -31,9 +32,8 @@ class Spool:
                 f"{self.link.url} is away, and {MAX_WAITING:,} requests wait for it already."
             )
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
-        draft = self.folder / f"{made_at or time.time_ns():020}-{os.getpid()}.draft"
-        draft.write_text(json.dumps(vars(post)))
-        draft.replace(draft.with_suffix(".json"))
+        file = self.folder / f"{made_at or time.time_ns():020}-{os.getpid()}.json"
+        write_atomically(file, json.dumps(vars(post)).encode(), durable=False)
 
     def drain(self) -> None:
         """Send all, in order. Each has a key, so one that is sent twice counts once."""

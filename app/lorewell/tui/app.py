@@ -13,7 +13,7 @@ from textual.filter import LineFilter, NoColor
 from textual.message import Message
 from textual.screen import Screen
 
-from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.redaction import printable
@@ -78,7 +78,7 @@ class LorewellApp(App[str]):
 
     def memory(self) -> Memory:
         """The owner sees every persona, unless the app was started as one."""
-        return Memory(self.wiki, replace(self.caller, persona=self.caller.persona or "*"))
+        return Memory(self.wiki, replace(self.caller, persona=self.caller.persona or ALL_PERSONAS))
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Textual's own answer to NO_COLOR is shades of grey, which are still colours."""
@@ -178,13 +178,19 @@ class LorewellApp(App[str]):
 
     async def change(self, job: Callable[[Memory], str]) -> None:
         """Make a change, which returns the words for its notice."""
-        self.tell(*await self.jobs.run(lambda memory: (job(memory), memory.last_change), WRITES))
+
+        def carry_out(memory: Memory) -> tuple[str, str]:
+            with memory.change() as draft:
+                notice = job(memory)
+            return notice, draft.outcome.change
+
+        self.tell(*await self.jobs.run(carry_out, WRITES))
         self.view.reload()
 
     async def undo(self, change: str) -> None:
         from lorewell.memory.changes.reversal import undo
 
-        undone = await self.jobs.run(lambda memory: undo(memory, change), WRITES)
+        undone, _ = await self.jobs.run(lambda memory: undo(memory, change), WRITES)
         self.undoable = [other for other in self.undoable if other != change]
         self.tell(f"Undone: {undone.summary}")
         self.view.reload()

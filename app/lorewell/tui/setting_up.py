@@ -95,10 +95,10 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
         return
 
     def carry_out(memory: Memory) -> tuple[str, str]:
-        report = importing.import_store(memory := _own(app, memory), found.format, found.path)
+        report = importing.import_store(_own(app, memory), found.format, found.path)
         return (
             f"Imported {counted(len(report.added), 'page')} from {found.title}",
-            memory.last_change,
+            report.change,
         )
 
     app.tell(*await app.jobs.run(carry_out, WRITES))

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.memory import AlreadyDone
-from lorewell.memory.pages.updates import Stale
+from lorewell.memory.pages.updates import RevisionNeeded, Stale
 from lorewell.service.schedule import Schedule
 from lorewell.web.api.routes import api_routes
 from lorewell.web.guard import Guard
@@ -102,6 +102,8 @@ def serve(hosted: Hosted, listener: socket.socket) -> None:
 def _explained(error: Exception) -> tuple[int, str, dict[str, str]]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail, dict(error.headers or {})
+    if isinstance(error, RevisionNeeded):
+        return 428, "Send the revision that you read, as If-Match.", {}
     for kind, status in _STATUSES:
         if isinstance(error, kind):
             headers = {"ETag": f'"{error.current}"'} if isinstance(error, Stale) else {}

@@ -1,7 +1,6 @@
 """The wiki that a server hosts, and the view of it that each request gets."""
 
 import contextlib
-import itertools
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -13,6 +12,7 @@ from starlette.requests import Request
 
 from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core import project_match
+from lorewell.memory.core.access import OutsideLimits
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.identity import normalise_remote
 from lorewell.memory.core.memory import Memory
@@ -21,8 +21,7 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages.updates import set_header
 from lorewell.web.settings import Settings
 from lorewell.web.sign_ins import SignIns
-from lorewell_indexer.errors import LorewellError, Refused
-from lorewell_indexer.wiki.paths import parent, slug
+from lorewell_indexer.errors import LorewellError
 
 log = logging.getLogger(__name__)
 _RESCAN_SECONDS = 0.002
@@ -66,50 +65,33 @@ class Hosted:
 
 
 def _permitted(memory: Memory, name: str) -> str:
-    """The answer is the same whether or not a project beyond the token's reach exists."""
-    known = _visible(memory, memory.scopes.project(name))
-    name = known.project if known else scope_name(name)
-    if not memory.may_see(Place(Scope("", name))):
-        raise Refused("That project is outside those that this token may use. Name another.")
-    return name
+    if not memory.may_see_project(name):
+        raise OutsideLimits
+    known = memory.scopes.project(name)
+    return known.project if known else scope_name(name)
 
 
 def _project_of_folder(memory: Memory, request: Request) -> str:
-    """From what a client says of its folder, by the rules that hold for a folder here."""
-    scopes, remote = memory.scopes, normalise_remote(_header(request, "lorewell-remote"))
-    if marked := _header(request, "lorewell-project"):
-        project = scopes.project(marked)
-        remotes = project_match.remotes_of(project) if project else []
-        # A marker file comes with any clone, so it cannot claim another repository's project.
-        if not remote or not remotes or remote in remotes:
-            return project.project if project and _visible(memory, project) else scope_name(marked)
-    if not remote:
-        return ""
-    for project in scopes.projects:
-        if remote in project_match.remotes_of(project) and _visible(memory, project):
-            return project.project
-    name, owner = slug(remote.rpartition("/")[2]), parent(remote).rpartition("/")[2]
-    numbered = (f"{name}-{number}" for number in itertools.count(2))
-    for candidate in itertools.chain((name, slug(f"{owner} {name}")), numbered):
-        project = _visible(memory, scopes.project(candidate))
-        if project is None or not project_match.remotes_of(project):
-            break
-    if project and memory.caller.projects is None:
-        _tie(memory, project, remote)
-    return project.project if project else candidate
+    """Find the project from what a client says of its folder."""
+    remote = normalise_remote(_header(request, "lorewell-remote"))
+    name, untied = project_match.project_for_client(
+        memory.scopes,
+        remote,
+        _header(request, "lorewell-project"),
+        lambda project: memory.may_see(Place(project)),
+    )
+    if untied and not memory.caller.is_limited:
+        _tie(memory, untied, remote)
+    return name
 
 
 def _tie(memory: Memory, project: Scope, remote: str) -> None:
     """So that the next repository of this name gets a project of its own."""
-    tying = memory.acting(request_key="").change(
+    tying = memory.acting(request_key="", admin=True).change(
         f"Tie {project.project} to {remote}", reviewed=False
     )
     with contextlib.suppress(LorewellError), tying as draft:
         set_header(draft, project.file, {"remotes": [remote]})
-
-
-def _visible(memory: Memory, project: Scope | None) -> Scope | None:
-    return project if project and memory.may_see(Place(project)) else None
 
 
 def _header(request: Request, name: str) -> str:

@@ -28,6 +28,14 @@ class Note:
 
 
 @dataclass
+class Outcome:
+    """What became of a draft. It is filled in on saving, so a receipt can be made before that."""
+
+    change: str = ""  # the id to give `undo`; empty if nothing changed
+    proposal: str = ""  # the path of the proposal that it became, if it waits for review
+
+
+@dataclass
 class Draft:
     """Reads see earlier writes. None stands for a file that does not exist."""
 
@@ -36,6 +44,11 @@ class Draft:
     recorded: bool = True
     before: dict[str, bytes | None] = field(default_factory=dict)
     after: dict[str, bytes | None] = field(default_factory=dict)
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def describe(self, summary: str) -> None:
+        """Give the change its summary, unless the operation that began it has given one."""
+        self.note.summary = self.note.summary or summary
 
     def read(self, path: str) -> bytes | None:
         if path in self.after:

@@ -50,7 +50,7 @@ def test_undo_walks_back_through_a_persons_changes_only(memory):
     removal.restore(memory, ["T"])
     removal.delete(memory, ["T"])
     theirs = additions.add(memory.acting(kind="agent"), "Theirs", "x", scope="global")
-    assert [reversal.undo(memory).summary.split()[0] for _ in range(5)] == [
+    assert [reversal.undo(memory)[0].summary.split()[0] for _ in range(5)] == [
         "Delete",
         "Restore",
         "Archive",
@@ -63,10 +63,8 @@ def test_undo_walks_back_through_a_persons_changes_only(memory):
 
 
 def test_undo_keeps_later_work_or_refuses(memory):
-    additions.add(memory, "T", "one\n\n\n\ntwo\n")
-    added = memory.last_change
-    updates.edit(memory, "T", body="ONE\n\n\n\ntwo\n")
-    first = memory.last_change
+    added = additions.add(memory, "T", "one\n\n\n\ntwo\n").outcome.change
+    first = updates.edit(memory, "T", body="ONE\n\n\n\ntwo\n").outcome.change
     updates.edit(memory, "T", append="three")
     with pytest.raises(Conflict, match="would be lost"):
         reversal.undo(memory, added)
@@ -78,8 +76,7 @@ def test_undo_keeps_later_work_or_refuses(memory):
 
 def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
     additions.add(memory, "T", "old")
-    removal.delete(memory, ["T"])
-    deleted = memory.last_change
+    deleted = removal.delete(memory, ["T"]).outcome.change
     additions.add(memory, "T", "new")
     with pytest.raises(Conflict):
         reversal.undo(memory, deleted)
@@ -87,8 +84,7 @@ def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
 
 def test_undoing_a_move_takes_later_edits_and_links_along(memory):
     write(memory.wiki.root, {"old.md": "one\n", "i.md": "[[old]]\n"})
-    page_moves.move(memory, ["old"], "new")
-    moved = memory.last_change
+    moved = page_moves.move(memory, ["old"], "new").outcome.change
     write(
         memory.wiki.root, {"new.md": "one\ntwo\n", "j.md": "[[new]]", "i.md": "[[new]]\n[[new]]\n"}
     )
@@ -100,8 +96,7 @@ def test_undoing_a_move_takes_later_edits_and_links_along(memory):
 
 
 def test_undoing_a_projects_first_page_leaves_the_project_for_the_rest(memory):
-    additions.add(memory, "First", "x")
-    first = memory.last_change
+    first = additions.add(memory, "First", "x").outcome.change
     additions.add(memory, "Second", "x")
     reversal.undo(memory, first)
     assert memory.project.project == "shop"

@@ -29,11 +29,12 @@ def pages(memory):
 
 def test_a_new_page_is_not_recalled_until_it_is_kept(memory, bot):
     path = add(bot, "Use pnpm", "Install with pnpm.")
-    assert bot.last_proposal.startswith("projects/shop/_proposals/")
+    [proposal] = (found.path for found in inbox.list_proposals(memory))
+    assert proposal.startswith("projects/shop/_proposals/")
     assert not recalled(bot, all=True)
     assert not queries.search(bot, "pnpm").hits
     with pytest.raises(NotFound):
-        reader.read(bot, bot.last_proposal)
+        reader.read(bot, proposal)
 
     [listed] = cli_json("inbox")["proposals"]
     assert (listed["agent"], listed["conflicts"]) == ("claude-code", [])
@@ -146,11 +147,12 @@ def test_the_loser_of_a_conflict_can_be_swapped_in(memory):
 
 def test_a_proposal_survives_an_editor_and_a_damaged_one_is_named(memory, bot):
     path = add(bot, "Typo", "Teh text.")
-    text = (memory.wiki.root / bot.last_proposal).read_text()
-    saved(memory, {bot.last_proposal: text[:-6]})
+    [proposal] = (found.path for found in inbox.list_proposals(memory))
+    text = (memory.wiki.root / proposal).read_text()
+    saved(memory, {proposal: text[:-6]})
     with pytest.raises(Conflict, match="not closed"):
         inbox.keep(memory, only(memory).id, force=True)
-    saved(memory, {bot.last_proposal: "\ufeff" + text.replace("Teh", "The").replace("\n", "\r\n")})
+    saved(memory, {proposal: "\ufeff" + text.replace("Teh", "The").replace("\n", "\r\n")})
     inbox.keep(memory, only(memory).id)
     assert (memory.wiki.root / path).read_bytes().endswith(b"---\nThe text.\n")
 

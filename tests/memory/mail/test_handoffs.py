@@ -180,7 +180,7 @@ def test_a_read_only_caller_is_briefed_but_claims_and_leaves_nothing(memory):
 def test_a_token_leaves_nothing_in_a_project_that_is_not_its_own(memory):
     remote = memory.acting(cwd="", project="shop", name="ann", projects=frozenset({"blog"}))
     assert Agent(remote, cwd="/their/shop").work("Hello") == ""
-    assert not session_store.select(memory) and not memory.scopes.projects
+    assert not session_store.active_since(memory, 0) and not memory.scopes.projects
 
 
 @pytest.mark.parametrize("summary", [" ", "x" * 8001])

@@ -63,8 +63,7 @@ def test_erase_leaves_no_trace_on_this_machine(memory, home, deleted_first):
     page_moves.move(memory, ["Door"], "global/gäte's.md")
     updates.edit(memory, "Door", body="Removed.")
     write(wiki.root, {"projects/shop/sessions/s.md": f"I typed {secret} here"})
-    state = wiki.state.using("CREATE TABLE IF NOT EXISTS injections (text TEXT)")
-    state.rows("INSERT INTO injections VALUES (?)", [f"said {secret}"])
+    wiki.state.database.rows("INSERT INTO injections (reason) VALUES (?)", [f"said {secret}"])
     if deleted_first:
         removal.delete(memory, ["Door"])
     ids = [change.id for change in history.history(memory)]

@@ -173,7 +173,7 @@ def test_an_agent_that_lorewell_runs_is_not_captured(memory, monkeypatch, repo):
     monkeypatch.setenv("LOREWELL_CHILD", "1")
     payload = json.dumps(recorded("claude", "UserPromptSubmit", cwd=str(repo)))
     run("claude", program="lorewell-hook", input=payload)
-    assert not session_store.select(memory)
+    assert not session_store.active_since(memory, 0)
 
 
 def test_secrets_reach_no_file(memory):

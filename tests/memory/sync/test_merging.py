@@ -194,7 +194,6 @@ def test_a_handoff_claimed_on_two_machines_records_the_first_to_sync(pair):
 def test_change_ids_survive(pair):
     made = set()
     for machine, title in zip(pair, ("Alpha", "Beta"), strict=True):
-        additions.add(memory := machine.memory, title, "Text", scope="global")
-        made.add(memory.last_change)
+        made.add(additions.add(machine.memory, title, "Text", scope="global").outcome.change)
     converge(*pair)
     assert all(made < {change.id for change in history(machine.memory)} for machine in pair)

@@ -13,11 +13,12 @@ def demo(
 ) -> None:
     """Open the app on a throwaway wiki of sample pages. Your own is not touched."""
     from lorewell.cli.opening import has_terminal
-    from lorewell.cli.output import counted, report, table
+    from lorewell.cli.output import report, table
     from lorewell.memory.admin.wikis import local_caller
     from lorewell.memory.core.memory import Memory
     from lorewell.memory.search.queries import list_pages
     from lorewell.memory.search.reach import Reach
+    from lorewell.memory.text.plurals import counted
 
     if has_terminal() and not as_json:
         from lorewell.tui.running import run_demo

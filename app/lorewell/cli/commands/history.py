@@ -49,10 +49,9 @@ def undo(
     as_json: Json = False,
 ) -> None:
     """Reverse one change, unless later work would be lost."""
-    memory = open_memory()
-    undone = reversal.undo(memory, change)
+    undone, outcome = reversal.undo(open_memory(), change)
     report(
         as_json,
-        {"undone": undone, "id": memory.last_change},
+        {"undone": undone, "id": outcome.change},
         f"Undid {undone.id}: {undone.summary}",
     )

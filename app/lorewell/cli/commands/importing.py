@@ -10,9 +10,11 @@ import typer
 
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Yes
-from lorewell.cli.output import confirm, counted, progress, report, tell
+from lorewell.cli.output import confirm, progress, report, tell
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import exports
+from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Invalid
 
 if TYPE_CHECKING:
@@ -106,7 +108,7 @@ def export(
         raise Invalid("Say where the Markdown goes, with --output.")
     memory = open_memory()
     if not memory.persona:  # A backup must not leave the personas out.
-        memory = memory.acting(persona="*")
+        memory = memory.acting(persona=ALL_PERSONAS)
     paths = exports.chosen_paths(memory, ref, project, shared)
     pieces = (piece.encode() for piece in exports.as_json(memory, paths))
     if form == "markdown" and ref:

@@ -8,12 +8,13 @@ import typer
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
-from lorewell.cli.output import counted, report, table
+from lorewell.cli.output import report, table
 from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
 from lorewell.memory.admin import wikis
 from lorewell.memory.core.models import model_files
 from lorewell.memory.settings.config import load_config
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.upkeep import status as state
 from lorewell_indexer.search.models import ModelFiles
 

@@ -6,8 +6,9 @@ import typer
 
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import Json, Ref, Yes
-from lorewell.cli.output import confirm, counted, report, table, tell
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.llm import consent, destinations, ledger
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell_indexer.errors import LorewellError
 

@@ -6,8 +6,9 @@ import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import Json
-from lorewell.cli.output import counted, report, table
+from lorewell.cli.output import report, table
 from lorewell.memory.mail import messages
+from lorewell.memory.text.plurals import counted
 
 app = typer.Typer()
 message = typer.Typer(help="Leave requests for other projects, and take those left for this one.")

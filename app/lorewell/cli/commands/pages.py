@@ -6,12 +6,13 @@ import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import Json, Reason, Ref
-from lorewell.cli.output import counted, report, table, tell
+from lorewell.cli.output import report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, relations, updates
 from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, split_items

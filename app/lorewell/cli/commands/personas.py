@@ -6,8 +6,9 @@ import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin
 from lorewell.cli.options import Json, Yes
-from lorewell.cli.output import confirm, counted, report, table, tell
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.admin import personas
+from lorewell.memory.text.plurals import counted
 
 app = typer.Typer()
 persona = typer.Typer(help="Keep separate memories, such as a reviewer's, within one wiki.")

@@ -6,11 +6,12 @@ import typer
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Reason, Yes
-from lorewell.cli.output import confirm, counted, report, table, tell
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.admin import projects
 from lorewell.memory.core import project_match
 from lorewell.memory.pages import page_moves
 from lorewell.memory.sessions import reassignment
+from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()
@@ -135,5 +136,5 @@ def report_plan(plan: page_moves.Plan, dry_run: bool, as_json: bool) -> None:
         if dry_run
         else f"Moved {files} and rewrote {links}."
     )
-    data = {"moves": moves, "rewrites": plan.rewrites, "dry_run": dry_run}
+    data = {"moves": moves, "rewrites": plan.rewrites, "dry_run": dry_run, **vars(plan.outcome)}
     report(as_json, data, [*(lines if dry_run else lines[:_LISTED]), summary])

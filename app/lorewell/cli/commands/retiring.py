@@ -7,11 +7,12 @@ import typer
 from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Reason, Ref, Yes
-from lorewell.cli.output import confirm, counted, report, table, tell
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.changes import erasure
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import removal
 from lorewell.memory.sync.remote import sync_state
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import past_moment, stamp_of
 
 app = typer.Typer()

@@ -7,7 +7,7 @@ import typer
 from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Yes
-from lorewell.cli.output import confirm, counted, report, table, tell
+from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import (
     digests,
@@ -19,6 +19,7 @@ from lorewell.memory.sessions import (
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Session
 from lorewell.memory.text.agent_text import ago
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import stamp_of
 
 app = typer.Typer()

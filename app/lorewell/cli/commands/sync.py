@@ -8,7 +8,8 @@ import typer
 
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import Json
-from lorewell.cli.output import counted, report
+from lorewell.cli.output import report
+from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()

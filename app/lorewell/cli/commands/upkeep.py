@@ -6,9 +6,10 @@ import typer
 
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Reason, Ref
-from lorewell.cli.output import counted, report, table, tell
+from lorewell.cli.output import report, table, tell
 from lorewell.memory.pages import feedback
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell.memory.upkeep import lint, statistics, sweeper
 
@@ -21,13 +22,13 @@ def sweep(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Archive expired pages and faded session pages, and record what use has earned."""
     memory = open_memory()
     swept = sweeper.sweep(memory, dry_run)
-    lines = table((fate, path) for fate, paths in vars(swept).items() for path in paths)
+    lines = table((fate, path) for fate, paths in swept.by_fate.items() for path in paths)
     outcome = (
         f"{'Would archive' if dry_run else 'Archived'} {counted(len(swept.archived), 'page')}."
     )
-    data = {"archived": swept.archived, **vars(swept), "dry_run": dry_run}
+    data = {"archived": swept.archived, **swept.by_fate, "dry_run": dry_run}
     report(as_json, data, [*lines, outcome] if lines else "Nothing to sweep.")
-    if memory.last_change:
+    if swept.outcome.change:
         wake_service(memory)
 
 
@@ -51,7 +52,7 @@ def give_feedback(
 ) -> None:
     """Say how a page served you. Stale and wrong flag it for review."""
     given = feedback.give(open_memory(), ref, verdict, reason)
-    flagged = " It is flagged until you run `lorewell confirm`." * given.flagged
+    flagged = " It is flagged until you run `lorewell confirm`." if given.flagged else ""
     report(as_json, given, f"Recorded {given.verdict} for {given.path}.{flagged}")
 
 
@@ -96,7 +97,10 @@ def run_lint(
     report(as_json, data | {"fixed": [f.as_json() for f in fixed]}, lines)
     if not as_json:
         fixable = sum(finding.fix is not None for finding in findings)
-        tell(f"{counted(len(findings), 'problem')}." + f" --fix mends {fixable}." * bool(fixable))
+        tell(
+            f"{counted(len(findings), 'problem')}."
+            + (f" --fix mends {fixable}." if fixable else "")
+        )
 
 
 @app.command()

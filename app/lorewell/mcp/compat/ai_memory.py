@@ -12,9 +12,9 @@ from lorewell.mcp.compat.answers import (
     WHOLE_CHARS,
     answer,
     bounded,
+    changed,
     has_llm,
     notes,
-    outcome,
 )
 from lorewell.mcp.tool import Tool
 from lorewell.memory.context import briefing, catch_up
@@ -83,7 +83,12 @@ def memory_write_page(
                 raise Conflict(f"{existing} already exists. Leave out `create_only` to replace it.")
             fields |= {"title": title} if title else {}
             saved = updates.edit(
-                memory, existing, fields=fields, body=given.body, revision=expected_page_id
+                memory,
+                existing,
+                fields=fields,
+                body=given.body,
+                revision=expected_page_id,
+                overwrite=True,
             )
         elif expected_page_id:
             raise NotFound(f"There is no page {path}. Leave out `expected_page_id` to make it.")
@@ -95,7 +100,7 @@ def memory_write_page(
                 memory, title or given.title, given.body, fields=fields, scope=scope
             )
         draft.note.summary = f"Write {saved.path}"
-    return outcome(memory, page_id=saved.revision, path=saved.path)
+    return changed(saved.outcome, page_id=saved.revision, path=saved.path)
 
 
 def memory_read_page(memory: Memory, path: str, project: str = "") -> str:
@@ -113,8 +118,7 @@ def memory_delete_page(memory: Memory, path: str, project: str = "") -> str:
     memory = _in(memory, project)
     if not (found := _located(memory, path, project)):
         raise NotFound(f"There is no page {path} here. Search for it to get its path.")
-    removal.archive(memory, [found])
-    return outcome(memory, deleted=True, path=found)
+    return changed(removal.archive(memory, [found]).outcome, deleted=True, path=found)
 
 
 def memory_feedback(
@@ -270,7 +274,8 @@ def _located(memory: Memory, path: str, project: str) -> str:
     for entry in memory.lookup.entries(memory.lookup.having(["name"], slug(stem(path)))):
         is_import = fold(entry.fields.text("origin")).endswith(fold(f"/{inside}.md"))
         is_there = parent(entry.path) == f"{folder}/{parent(inside)}"
-        found += [entry.path] * (is_import or is_there)
+        if is_import or is_there:
+            found.append(entry.path)
     return next((p for p in found if is_under(p, folder) and memory.can_see(p)), "")
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from lorewell.mcp.arguments import Names
 from lorewell.mcp.compat import answers
-from lorewell.mcp.compat.answers import Format, bounded, id_of, listed, notes, outcome
+from lorewell.mcp.compat.answers import Format, bounded, changed, id_of, listed, notes
 from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import Memory
@@ -45,8 +45,11 @@ def memory_store(
     except additions.Exists as twin:
         old = written_tier(reader.read(memory, twin.path))
         fields |= {"tier": max(tier, old, key=_TIERS.index)} if tier else {}
-        saved, existed = updates.edit(memory, twin.path, fields=fields, body=content), True
-    return outcome(memory, id=saved.id or saved.path, path=saved.path, duplicate=existed)
+        saved, existed = (
+            updates.edit(memory, twin.path, fields=fields, body=content, overwrite=True),
+            True,
+        )
+    return changed(saved.outcome, id=saved.id or saved.path, path=saved.path, duplicate=existed)
 
 
 def memory_recall(
@@ -120,8 +123,10 @@ def memory_update(
 ) -> str:
     """Change the given parts of a memory."""
     fields = _fields(title=title, tier=tier, tags=tags, priority=priority, confidence=confidence)
-    with memory.change("Edit"):
-        saved = updates.edit(memory, id, fields=fields | _fields(expires=expires_at), body=content)
+    with memory.change():
+        saved = updates.edit(
+            memory, id, fields=fields | _fields(expires=expires_at), body=content, overwrite=True
+        )
         path = saved.path
         if namespace:
             project = within(memory, namespace).caller.project
@@ -129,18 +134,20 @@ def memory_update(
                 memory, [path], project=project, scope="" if project else "global"
             )
             path = plan.moves.get(path, path)
-    return outcome(memory, updated=saved.changed or path != saved.path, id=saved.id, path=path)
+    return changed(
+        saved.outcome, updated=saved.changed or path != saved.path, id=saved.id, path=path
+    )
 
 
 def memory_delete(memory: Memory, id: str) -> str:
     """Forget a memory. It goes to the archive."""
-    removal.archive(memory, [id])
-    return outcome(memory, deleted=True)
+    return changed(removal.archive(memory, [id]).outcome, deleted=True)
 
 
 def memory_promote(memory: Memory, id: str) -> str:
     """Keep a memory for good."""
-    return outcome(memory, id=sweeper.promote(memory, id).id, promoted=True, tier="long")
+    saved = sweeper.promote(memory, id)
+    return changed(saved.outcome, id=saved.id, promoted=True, tier="long")
 
 
 def memory_link(
@@ -150,8 +157,10 @@ def memory_link(
     relation: Literal["related_to", "supersedes", "contradicts", "derived_from"] = "related_to",
 ) -> str:
     """Link two memories. One that is superseded is no longer recalled."""
-    relations.link(memory, source_id, target_id, relation.removesuffix("_to"))
-    return outcome(memory, linked=True, source_id=source_id, target_id=target_id, relation=relation)
+    saved = relations.link(memory, source_id, target_id, relation.removesuffix("_to"))
+    return changed(
+        saved.outcome, linked=True, source_id=source_id, target_id=target_id, relation=relation
+    )
 
 
 def memory_get_links(memory: Memory, id: str) -> str:

@@ -10,9 +10,9 @@ from lorewell.mcp.compat.answers import (
     WHOLE_CHARS,
     answer,
     bounded,
+    changed,
     has_llm,
     notes,
-    outcome,
     row,
     rows,
 )
@@ -25,6 +25,7 @@ from lorewell.memory.search import keywords, queries, reader, refs, similar
 from lorewell.memory.search.reach import EVERYTHING
 from lorewell.memory.upkeep import statistics, sweeper
 from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.wiki.draft import Outcome
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_under
 
@@ -47,9 +48,8 @@ def memory_forget(
     paths = [entry.path for entry in matching if entry.path in reachable]
     if dry_run:
         return answer(would_delete=len(paths), dry_run=True, paths=paths[:_MAX_NAMED])
-    if paths:
-        removal.archive(memory, paths)
-    return outcome(memory, deleted=len(paths), archived=True)
+    outcome = removal.archive(memory, paths).outcome if paths else Outcome()
+    return changed(outcome, deleted=len(paths), archived=True)
 
 
 def memory_consolidate(
@@ -57,12 +57,13 @@ def memory_consolidate(
 ) -> str:
     """Merge memories into the first. With no summary, their texts are joined."""
     saved = merges.merge(memory, ids, title=title, body=summary or None)
-    return outcome(memory, id=saved.id or saved.path, path=saved.path, consolidated=len(ids))
+    return changed(saved.outcome, id=saved.id or saved.path, path=saved.path, consolidated=len(ids))
 
 
 def memory_gc(memory: Memory, dry_run: bool = False) -> str:
     """Archive the memories that have expired."""
-    return outcome(memory, collected=len(sweeper.sweep(memory, dry_run).archived), dry_run=dry_run)
+    swept = sweeper.sweep(memory, dry_run)
+    return changed(swept.outcome, collected=len(swept.archived), dry_run=dry_run)
 
 
 def memory_auto_tag(memory: Memory, id: str) -> str:
@@ -108,15 +109,18 @@ def memory_archive_list(
 
 def memory_archive_restore(memory: Memory, id: str) -> str:
     """Bring a memory back from the archive."""
-    (path, *_) = removal.restore(memory, [id]).moves.values()
-    return outcome(memory, restored=True, id=id, path=path)
+    plan = removal.restore(memory, [id])
+    (path, *_) = plan.moves.values()
+    return changed(plan.outcome, restored=True, id=id, path=path)
 
 
 def memory_archive_purge(memory: Memory, older_than_days: int = 0) -> str:
     """Delete what has been in the archive this long. The wiki's history still has it."""
     if older_than_days < 0:
         raise Invalid("`older_than_days` is 0 or more.")
-    return outcome(memory, purged=len(removal.purge_archive(memory, older_than_days * 86_400)))
+    with memory.change() as draft:
+        purged = removal.purge_archive(memory, older_than_days * 86_400)
+    return changed(draft.outcome, purged=len(purged))
 
 
 def memory_archive_stats(memory: Memory) -> str:
@@ -141,13 +145,13 @@ def memory_capabilities(memory: Memory) -> str:
 
 def memory_namespace_set_standard(memory: Memory, namespace: str, id: str) -> str:
     """Make one of a namespace's memories its standard, which every briefing there starts with."""
-    with memory.change(f"Set the standard of {namespace}"):
+    with memory.change(f"Set the standard of {namespace}") as draft:
         path = refs.resolve(memory, id)
         if not is_under(path, reach_of(memory, namespace).folder or "/"):
             raise Invalid(f"{path} is not in {namespace}. Move it there with memory_update.")
         _clear(memory, namespace, but=path)
         updates.edit(memory, path, fields={_STANDARD: "true", "pinned": "true"})
-    return outcome(memory, set=True, namespace=namespace, standard_id=id)
+    return changed(draft.outcome, set=True, namespace=namespace, standard_id=id)
 
 
 def memory_namespace_get_standard(memory: Memory, namespace: str) -> str:
@@ -160,9 +164,9 @@ def memory_namespace_get_standard(memory: Memory, namespace: str) -> str:
 
 def memory_namespace_clear_standard(memory: Memory, namespace: str) -> str:
     """Make the standard an ordinary memory again."""
-    with memory.change(f"Clear the standard of {namespace}"):
+    with memory.change(f"Clear the standard of {namespace}") as draft:
         cleared = _clear(memory, namespace)
-    return outcome(memory, cleared=cleared, namespace=namespace)
+    return changed(draft.outcome, cleared=cleared, namespace=namespace)
 
 
 def _standards(memory: Memory, namespace: str) -> list[Entry]:

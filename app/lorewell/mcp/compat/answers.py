@@ -8,6 +8,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell.memory.text.redaction import printable
 from lorewell.memory.text.times import stamp_of
+from lorewell_indexer.wiki.draft import Outcome
 from lorewell_indexer.wiki.page import Entry
 
 Format = Literal["toon_compact", "toon", "json"]
@@ -33,9 +34,10 @@ def notes(**values: object) -> str:
     return answer(**values, notice=_NOTICE)
 
 
-def outcome(memory: Memory, **values: object) -> str:
-    if memory.last_proposal:
-        return answer(proposed=memory.last_proposal, note="It waits in the user's review inbox.")
+def changed(outcome: Outcome, **values: object) -> str:
+    """The answer to a write, which may be waiting for review."""
+    if outcome.proposal:
+        return answer(proposed=outcome.proposal, note="It waits in the user's review inbox.")
     return answer(**values)
 
 

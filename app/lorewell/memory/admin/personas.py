@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, Scope
 from lorewell.memory.pages.placement import ensure_persona
@@ -82,7 +83,7 @@ def delete(memory: Memory, name: str) -> list[str]:
         local = {path for path in live + archived if wiki.is_local(path)}
         for path in {*live, *archived} - local:
             draft.put(path, None)
-        archive_paths(memory.acting(persona="*"), draft, sorted(local.intersection(live)))
+        archive_paths(memory.acting(persona=ALL_PERSONAS), draft, sorted(local.intersection(live)))
         is_default = memory.scopes.persona(memory.config.persona) == scope
     if is_default:  # Or the next write would make it again.
         use(memory, "")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lorewell.memory.core import project_match
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, Place, Scope, scope_name
 from lorewell.memory.pages.page_moves import Plan, apply_moves, files_moved
@@ -49,7 +50,7 @@ def list_projects(memory: Memory) -> list[Project]:
 
 def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = False) -> Plan:
     """The old name stays as an alias, so that marker files and habits keep working."""
-    memory = memory.acting(persona="*") if memory.caller.kind == "person" else memory
+    memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Rename project {name} to {new_name}") as draft:
         memory.wiki.refresh()
         project, folder_name = known_project(memory, name), scope_name(new_name)
@@ -64,7 +65,7 @@ def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = Fal
 
 def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) -> Plan:
     """Pages of the same name are both kept, and so is the guidance of each project."""
-    memory = memory.acting(persona="*") if memory.caller.kind == "person" else memory
+    memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Merge project {name} into {into}") as draft:
         memory.wiki.refresh()
         source, target = known_project(memory, name), known_project(memory, into)

@@ -12,15 +12,12 @@ from typing import Literal
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import scope_name
+from lorewell.memory.core.state import insertion
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 
 Access = Literal["read", "write", "admin"]
-_SCHEMA = """CREATE TABLE IF NOT EXISTS tokens (
-    name TEXT PRIMARY KEY COLLATE NOCASE, digest TEXT UNIQUE, access TEXT, projects TEXT,
-    created TEXT
-)"""
 _NAME = re.compile(r"\w[\w .@-]{0,63}")
 
 
@@ -56,9 +53,9 @@ def create(
     limit = sorted({scope.project if scope else scope_name(project) for project, scope in known})
     token = Token(name, access, limit or None, stamp_of(memory.now()))
     secret = f"lwt_{secrets.token_urlsafe(32)}"
-    row = [name, digest_of(secret), access, json.dumps(token.projects), token.created]
+    row = vars(token) | {"digest": digest_of(secret), "projects": json.dumps(token.projects)}
     try:
-        memory.wiki.state.using(_SCHEMA).rows("INSERT INTO tokens VALUES (?, ?, ?, ?, ?)", row)
+        memory.wiki.state.database.rows(*insertion("INSERT", "tokens", row))
     except sqlite3.IntegrityError:
         raise Conflict(f"There is a token {name!r}. Revoke it, or choose another name.") from None
     return token, secret
@@ -71,7 +68,7 @@ def list_tokens(wiki: Wiki) -> list[Token]:
 def revoke(wiki: Wiki, name: str) -> Token:
     if not (found := _select(wiki, "name = ?", name.strip())):
         raise NotFound(f"There is no token {name!r}. `lorewell token list` shows them.")
-    wiki.state.using(_SCHEMA).rows("DELETE FROM tokens WHERE name = ?", [found[0].name])
+    wiki.state.database.rows("DELETE FROM tokens WHERE name = ?", [found[0].name])
     return found[0]
 
 
@@ -86,5 +83,5 @@ def digest_of(secret: str) -> str:
 
 def _select(wiki: Wiki, test: str, *values: str) -> list[Token]:
     sql = f"SELECT name, access, projects, created FROM tokens WHERE {test} ORDER BY name"
-    rows = wiki.state.using(_SCHEMA).rows(sql, values)
+    rows = wiki.state.database.rows(sql, values)
     return [Token(name, access, json.loads(limit), made) for name, access, limit, made in rows]

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from lorewell.client import locations
+from lorewell.client.atomic import write_atomically
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import OWN_REPOSITORY, Wiki, local_folder
@@ -63,10 +64,7 @@ def make_repository(root: Path) -> None:
 
 
 def activate(root: Path, home: Path) -> None:
-    file = Path(locations.active_file(str(home)))
-    draft = file.with_suffix(f".{os.getpid()}")
-    draft.write_bytes(os.fsencode(root) + b"\n")
-    draft.replace(file)
+    write_atomically(locations.active_file(str(home)), os.fsencode(root) + b"\n")
 
 
 def _reattach(old: Path, new: Path, home: Path) -> None:

@@ -5,6 +5,7 @@ import difflib
 import logging
 from dataclasses import dataclass
 
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import refs
@@ -104,7 +105,7 @@ def described(commit: Commit) -> Change:
 def is_visible(memory: Memory, commit: Commit) -> bool:
     """A change that touched anything hidden from the caller is hidden whole. The owner sees all."""
     caller = memory.caller
-    if caller.kind != "agent" and caller.cwd and caller.projects is None and not memory.persona:
+    if caller.kind != "agent" and caller.is_local and not caller.is_limited and not memory.persona:
         return True
     paths = [*memory.wiki.history.paths(commit), *commit.note.local]
     in_persona = f"personas/{memory.persona}/"
@@ -112,7 +113,9 @@ def is_visible(memory: Memory, commit: Commit) -> bool:
     return all(
         memory.can_see(path)
         and (
-            caller.persona == "*" or not path.startswith("personas/") or path.startswith(in_persona)
+            caller.persona == ALL_PERSONAS
+            or not path.startswith("personas/")
+            or path.startswith(in_persona)
         )
         for path in paths
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from lorewell.memory.core import proposal_format
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.owner_view import overseeing
 from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
@@ -62,7 +61,7 @@ def diff(memory: Memory, ref: str) -> str:
 def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
     """Put it in force. With `force`, it overwrites whatever has changed since it was made."""
     _check_person(memory)
-    with memory.change("Keep a proposal") as draft:
+    with memory.change() as draft:
         proposal = find(memory, ref)
         if proposal.conflicts and not (force and proposal.steps):
             raise Conflict(
@@ -77,25 +76,25 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
             elif step.action == "delete":
                 draft.put(step.path, None)
         draft.put(proposal.path, None)
-        draft.note.summary = f"Keep: {proposal.title}"
+        draft.describe(f"Keep: {proposal.title}")
         return proposal
 
 
 def discard(memory: Memory, ref: str) -> Proposal:
     _check_person(memory)
-    with memory.change("Discard a proposal") as draft:
+    with memory.change() as draft:
         proposal = find(memory, ref)
         draft.put(proposal.path, None)
-        draft.note.summary = f"Discard: {proposal.title}"
+        draft.describe(f"Discard: {proposal.title}")
         return proposal
 
 
 def _paths(memory: Memory) -> list[str]:
-    viewer = overseeing(memory)
+    viewer = memory.as_overseer()
     folders = frozenset(
         folder
         for folder, place in memory.scopes.folders.items()
-        if place.office == PROPOSALS and not place.archived and viewer.may_see(place)
+        if place.special == PROPOSALS and not place.archived and viewer.may_see(place)
     )
     return [entry.path for entry in reversed(memory.lookup.listing(Filter(folders), "created"))]
 

@@ -15,7 +15,7 @@ from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.page_moves import all_files, linking_pages, relinker_for
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound
 from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.history import Changes, Commit
 from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import revision_of
@@ -24,8 +24,8 @@ from lorewell_indexer.wiki.paths import is_under, parent
 _BATCH = 200
 
 
-def undo(memory: Memory, change_id: str = "") -> Change:
-    """By default, the latest change that a person made here and has not undone."""
+def undo(memory: Memory, change_id: str = "") -> tuple[Change, Outcome]:
+    """Reverse a change and return it: by default, the latest that a person made here."""
     wiki = memory.wiki
     with memory.change("Undo") as draft:
         record_outside_edits(wiki)
@@ -42,7 +42,7 @@ def undo(memory: Memory, change_id: str = "") -> Change:
         if not draft.changes():
             raise Invalid(f"Change {note.id} is already undone. `lorewell history` shows by what.")
         draft.note.moves = back
-        return described(commit)
+        return described(commit), draft.outcome
 
 
 def _latest(memory: Memory) -> Commit:

@@ -2,10 +2,10 @@
 
 import contextlib
 import os
-import threading
 from pathlib import Path
 
 from lorewell.client import locations
+from lorewell.client.atomic import write_atomically
 from lorewell.memory.core.memory import Memory
 
 _KEPT_SECONDS = 14 * 86_400
@@ -27,7 +27,7 @@ def is_owed(memory: Memory, if_unknown: bool) -> bool:
 def keep_last(memory: Memory, host: str, output: bytes) -> None:
     """With no output, the one that was kept is removed."""
     wiki, caller = memory.wiki, memory.caller
-    if caller.cwd:
+    if caller.is_local:
         place = (str(wiki.home), str(wiki.root), host, caller.cwd, caller.persona)
         file = Path(locations.last_briefing_file(*place))
         if output or file.exists():
@@ -48,6 +48,4 @@ def _file(memory: Memory) -> Path:
 def _replace(file: Path, data: bytes) -> None:
     with contextlib.suppress(OSError):  # In a sandbox, the agent is briefed all the same.
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_name(f"{file.name}.{os.getpid()}.{threading.get_ident()}")
-        draft.write_bytes(data)
-        draft.replace(file)
+        write_atomically(file, data, durable=False)

@@ -79,7 +79,7 @@ class Proposer:
             # Making a scope is bookkeeping, but its body is guidance that every session gets.
             old, new = parse_page(path, before or b""), parse_page(path, after)
             return new.body.strip() != old.body.strip()
-        return not holds_prompts(path) and not self.scopes.place(path).office
+        return not holds_prompts(path) and not self.scopes.place(path).special
 
     def _scope_folder(self, draft: Draft, path: str) -> str:
         made = (

@@ -6,6 +6,8 @@ from typing import Literal
 
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 
+ALL_PERSONAS = "*"  # as a persona: sees every persona's pages, and writes as none
+
 
 @dataclass(frozen=True)
 class Caller:
@@ -25,6 +27,26 @@ class Caller:
     request_key: str = ""  # the same key never makes the same change twice
     # The caller's own, for credentials. It is never stored.
     environment: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether it works in a folder of this machine. Tokens and background jobs do not."""
+        return bool(self.cwd)
+
+    @property
+    def is_token(self) -> bool:
+        """Whether it acts for someone on another machine, and not for the wiki's owner."""
+        return not self.cwd and self.kind == "agent"
+
+    @property
+    def is_limited(self) -> bool:
+        """Whether it may see and change only some projects."""
+        return self.projects is not None
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has a folder or names a project. Otherwise it means all that it may read."""
+        return bool(self.cwd or self.project)
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str], cwd: str) -> "Caller":

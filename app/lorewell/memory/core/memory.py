@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import hashlib
+import itertools
 import logging
 import os
 from collections.abc import Iterator
@@ -10,8 +11,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lorewell.memory.core import project_match
-from lorewell.memory.core.caller import Caller
+from lorewell.memory.core import access, project_match
+from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.models import load_encoder, model_files
 from lorewell.memory.core.scopes import Place, Scope, Scopes
@@ -43,15 +44,21 @@ class Memory:
         self.wiki = wiki
         self.caller = caller
         self.lookup = wiki.lookup
-        self.last_change = ""  # the id to give `undo`, once a change has been made
-        self.last_proposal = ""  # the proposal that the last change became instead, if any
-        self._changes_begun = 0
+        self._change_numbers = itertools.count(1)  # within the caller's request
         self._project_in: tuple[Scopes | None, Scope | None] = (None, None)
         wiki.index.look_again()
 
     def acting(self, **changes: Any) -> "Memory":
         """The same wiki, for a caller who differs in these fields."""
-        return Memory(self.wiki, replace(self.caller, **changes))
+        other = Memory(self.wiki, replace(self.caller, **changes))
+        if other.caller.request_key == self.caller.request_key:
+            other._change_numbers = self._change_numbers
+        return other
+
+    def as_overseer(self) -> "Memory":
+        """The view for chores: a person here who has taken no persona looks after them all."""
+        is_owner = self.caller.kind == "person" and self.caller.is_local and not self.persona
+        return self.acting(persona=ALL_PERSONAS) if is_owner else self
 
     def now(self) -> float:
         return self.wiki.clock()
@@ -66,7 +73,7 @@ class Memory:
 
     @cached_property
     def identity(self) -> Identity | None:
-        return identify(self.caller.cwd) if self.caller.cwd else None
+        return identify(self.caller.cwd) if self.caller.is_local else None
 
     @property
     def project(self) -> Scope | None:
@@ -99,7 +106,7 @@ class Memory:
         name = self.caller.persona
         if not name and self.identity and self.identity.marker:
             name = project_match.claimed("persona", self.identity, self.scopes, self.wiki.state)
-        name = name or (self.config.persona if self.caller.cwd else "")
+        name = name or (self.config.persona if self.caller.is_local else "")
         known = self.scopes.persona(name) if name else None
         return known.persona if known else name
 
@@ -110,17 +117,19 @@ class Memory:
         return scope is None or (scope.fields.word("shared") or "true") not in FALSE_WORDS
 
     def may_see(self, place: Place) -> bool:
-        """The limit that no flag lifts. Upkeep, and a caller with persona `*`, see all personas."""
-        scope, allowed = place.scope, self.caller.projects
-        if allowed is not None and not (scope and fold(scope.project) in map(fold, allowed)):
+        """Apply the limits that no flag lifts: the token's projects, and the persona."""
+        scope = place.scope
+        if not access.allows(self.caller, scope.project if scope else ""):
             return False
-        if self.caller.kind == "upkeep" or self.caller.persona == "*":
+        if self.caller.kind == "upkeep" or self.caller.persona == ALL_PERSONAS:
             return True
-        return (
-            fold(scope.persona) == fold(self.persona)
-            if scope and scope.persona
-            else self.reads_shared
-        )
+        if scope and scope.persona:
+            return fold(scope.persona) == fold(self.persona)
+        return self.reads_shared
+
+    def may_see_project(self, name: str, persona: str = "") -> bool:
+        """As `may_see`, for the project that a name leads to now, or would make."""
+        return self.may_see(Place(Scope("", access.resolved(self.scopes, name), persona)))
 
     def can_see(self, path: str) -> bool:
         return self.may_see(self.scopes.place(path))
@@ -165,17 +174,18 @@ class Memory:
 
     @contextlib.contextmanager
     def change(
-        self, summary: str, *, reason: str = "", recorded: bool = True, reviewed: bool = True
+        self, summary: str = "", *, reason: str = "", recorded: bool = True, reviewed: bool = True
     ) -> Iterator[Draft]:
-        """Everything written to the draft is saved as one undoable change, or none of it is.
+        """Save everything written to the draft as one undoable change, or none of it.
 
-        A change begun inside another becomes part of it. Set `draft.note.summary` once more is
-        known. An unrecorded change is for local files only, and leaves no history. An agent's
+        A change begun inside another becomes part of it. With no summary, `draft.describe` gives
+        one later. An unrecorded change is for local files only, and leaves no history. An agent's
         change waits for approval, where that is asked for, unless it is not `reviewed`.
         """
         wiki = self.wiki
-        if wiki.thread.draft is not None:
-            yield wiki.thread.draft
+        if (outer := wiki.thread.draft) is not None:
+            outer.describe(summary)
+            yield outer
             return
         self.check_writable()
         with wiki.store.lock() as recovered:
@@ -187,15 +197,17 @@ class Memory:
             wiki.thread.draft = draft = Draft(wiki.root, note, recorded)
             try:
                 yield draft
-                self._check_allowed(draft)
-                self.last_proposal = self._hold(draft) if reviewed and recorded else ""
+                draft.describe("Edit")
+                access.check_change(self.caller, draft)
+                if reviewed and recorded and self._needs_approval:
+                    draft.outcome.proposal = self.proposer.hold(draft)
             finally:
                 wiki.thread.draft = None
             note.summary = self.redact(note.summary)
             changed = wiki.store.apply(draft)
             self._follow(changed, recorded)
         if changed:
-            self.last_change = note.id
+            draft.outcome.change = note.id
             for listener in wiki.listeners:
                 listener()
 
@@ -207,31 +219,18 @@ class Memory:
                 f"{newer[0]} is in a newer format, so the wiki is read-only. Upgrade Lorewell."
             )
 
-    def _hold(self, draft: Draft) -> str:
-        if self.caller.kind != "agent" or self.config.approval != "review":
-            return ""
-        return self.proposer.hold(draft)
+    @property
+    def _needs_approval(self) -> bool:
+        return self.caller.kind == "agent" and self.config.approval == "review"
 
     def _change_id(self) -> str:
         if not self.caller.request_key:
             return new_change_id()
-        self._changes_begun += 1
-        seed = f"{self.caller.request_key}/{self._changes_begun}"
+        seed = f"{self.caller.request_key}/{next(self._change_numbers)}"
         change_id = hashlib.sha256(seed.encode()).hexdigest()[:12]
         if self.wiki.store.has_applied(change_id):
             raise AlreadyDone(f"This was already saved, as change {change_id}.")
         return change_id
-
-    def _check_allowed(self, draft: Draft) -> None:
-        """A caller that is limited to some projects creates pages nowhere else."""
-        if self.caller.projects is None:
-            return
-        allowed = {fold(name) for name in self.caller.projects}
-        for path, (before, after) in draft.changes().items():
-            parts = fold(path).removeprefix("_archive/").split("/")
-            inside = len(parts) > 2 and parts[0] == "projects" and parts[1] in allowed
-            if not inside and (before is None or after is None):
-                raise Refused("That is outside the projects that this token may change.")
 
     def _follow(self, changed: list[str], recorded: bool) -> None:
         """The pages are saved by now, so neither the index nor git may fail the change."""

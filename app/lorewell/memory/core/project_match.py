@@ -1,7 +1,10 @@
 """Matches a folder's identity to a project, and decides which of a marker's claims count."""
 
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+
 from lorewell.memory.core.identity import Identity, is_too_broad, normalise_remote
-from lorewell.memory.core.scopes import Scope, Scopes
+from lorewell.memory.core.scopes import Scope, Scopes, scope_name
 from lorewell.memory.core.state import State
 from lorewell_indexer.wiki.paths import slug
 
@@ -20,10 +23,7 @@ def waiting_claims(identity: Identity, scopes: Scopes, state: State) -> dict[str
     if (marker := identity.marker) is None:
         return {}
     claims = {"persona": marker.text("persona")} if marker.text("persona") else {}
-    project = scopes.project(marker.text("project"))
-    # A project that is part of a repository has the remote `host/path#subfolder`.
-    remotes = [remote.partition("#")[0] for remote in remotes_of(project)] if project else []
-    if remotes and identity.remote not in remotes:
+    if not _accepts(scopes.project(marker.text("project")), identity.remote):
         claims["project"] = marker.text("project")
     approved = state.get(f"marker:{marker.file}", {}) if claims else {}
     return {key: value for key, value in claims.items() if approved.get(key) != value}
@@ -43,12 +43,11 @@ def claimed(key: str, identity: Identity, scopes: Scopes, state: State) -> str:
 
 
 def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None:
-    """None if the folder's project has not been made yet."""
+    """The project of a folder on this machine. None if it has not been made yet."""
     if name := claimed("project", identity, scopes, state):
         return scopes.project(name)
-    for project in scopes.projects if identity.remote else ():
-        if identity.remote in remotes_of(project):
-            return project
+    if project := _with_remote(scopes.projects, identity.remote):
+        return project
     stands_alone = identity.checkout or identity.marker
     for folder in (identity.folder, *(() if stands_alone else identity.folder.parents)):
         if folder in scopes.owners and not is_too_broad(folder):
@@ -56,3 +55,46 @@ def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None
     namesake = scopes.project(slug(identity.name))
     fits = namesake and is_unclaimed(namesake) and not is_too_broad(identity.folder)
     return namesake if fits else None
+
+
+def project_for_client(
+    scopes: Scopes, remote: str, marked: str, is_visible: Callable[[Scope], bool]
+) -> tuple[str, Scope | None]:
+    """Match a folder on another machine by its remote and its marker's project.
+
+    Returns the project's name, and the project if it is yet to be tied to this remote.
+    """
+
+    def visible(name: str) -> Scope | None:
+        project = scopes.project(name)
+        return project if project and is_visible(project) else None
+
+    if marked and (not remote or _accepts(scopes.project(marked), remote)):
+        project = visible(marked)
+        return project.project if project else scope_name(marked), None
+    if not remote:
+        return "", None
+    if project := _with_remote(filter(is_visible, scopes.projects), remote):
+        return project.project, None
+    owner, _, name = remote.rpartition("/")
+    for candidate in possible_names(name, owner.rpartition("/")[2]):
+        if (project := visible(candidate)) is None or not remotes_of(project):
+            break
+    return project.project if project else candidate, project
+
+
+def possible_names(name: str, owner: str) -> Iterator[str]:
+    """A second repository of one name is told apart by its owner, and then by a number."""
+    yield from (slug(name), slug(f"{owner} {slug(name)}"))
+    yield from (f"{slug(name)}-{number}" for number in itertools.count(2))
+
+
+def _accepts(project: Scope | None, remote: str) -> bool:
+    """A marker comes with any clone, so it cannot claim another repository's project."""
+    # A project that is part of a repository has the remote `host/path#subfolder`.
+    remotes = [known.partition("#")[0] for known in remotes_of(project)] if project else []
+    return not remotes or remote in remotes
+
+
+def _with_remote(projects: Iterable[Scope], remote: str) -> Scope | None:
+    return next((project for project in projects if remote and remote in remotes_of(project)), None)

@@ -14,7 +14,7 @@ FORMAT = 1
 ARCHIVE = "_archive"
 GLOBAL_FILE, PROJECT_FILE, PERSONA_FILE = "_global.md", "_project.md", "_persona.md"
 HANDOFFS, MESSAGES, PROPOSALS, PROMPTS = "_handoffs", "_messages", "_proposals", "_prompts"
-_OFFICE_FOLDERS = frozenset((HANDOFFS, MESSAGES, PROPOSALS, PROMPTS))
+_SPECIAL_FOLDERS = frozenset((HANDOFFS, MESSAGES, PROPOSALS, PROMPTS))
 _SCOPE_FILE = re.compile(
     r"(?:global/_global|projects/([^/]+)/_project|personas/([^/]+)/_persona)\.md", re.IGNORECASE
 )
@@ -61,12 +61,12 @@ class Scope:
 class Place:
     scope: Scope | None = None  # None when unfiled. In the archive, the scope it came from
     archived: bool = False
-    office: str = ""  # the folder's name, for a handoff, message, proposal or prompt
+    special: str = ""  # the folder's name, for a handoff, message, proposal or prompt
 
     @property
     def is_filed(self) -> bool:
         """A live page in a scope: one whose header Lorewell acts on."""
-        return self.scope is not None and not self.archived and not self.office
+        return self.scope is not None and not self.archived and not self.special
 
 
 class Scopes:
@@ -119,8 +119,8 @@ class Scopes:
         if folder not in self._places:
             parts = folder.split("/")
             archived = parts[0] == ARCHIVE
-            office = next((part for part in parts if part in _OFFICE_FOLDERS), "")
-            self._places[folder] = Place(self._scope(parts[archived:], archived), archived, office)
+            special = next((part for part in parts if part in _SPECIAL_FOLDERS), "")
+            self._places[folder] = Place(self._scope(parts[archived:], archived), archived, special)
         return self._places[folder]
 
     def _scope(self, parts: list[str], archived: bool) -> Scope | None:

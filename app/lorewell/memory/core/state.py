@@ -1,25 +1,27 @@
 """What belongs to this machine alone, in one SQLite file for each wiki.
 
-Each module declares its own tables and reaches them through `State.using`.
+`migrations` makes the tables, and the SQL for each stays with the one module that owns it.
 """
 
 import contextlib
+import dataclasses
 import json
 import logging
 import os
 import sqlite3
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from lorewell.memory.core.migrations import migrate
 from lorewell_indexer.database import Database
 from lorewell_indexer.locks import locked
 
 log = logging.getLogger(__name__)
-_NOTES = "CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT)"
+T = TypeVar("T")
 # The tables that can hold a page's text or name, which `erase` must reach.
-_ERASABLE = ("events", "injections", "uses", "feedback", "staleness", "llm_answers")
+_ERASABLE = ("events", "injections", "uses", "staleness", "llm_answers")
 
 
 class State:
@@ -27,30 +29,29 @@ class State:
         self.file = file
         self._database: Database | None = None
         self._inode = 0
-        self._made: set[str] = set()
+        self._spare: Database | None = None
 
-    def using(self, schema: str) -> Database:
-        """The database, with these `CREATE … IF NOT EXISTS` statements run."""
-        database = self._database
-        if database is None or _inode(database.file) != self._inode:
-            database = self._open()
-        if schema not in self._made:
-            for statement in filter(str.strip, schema.split(";")):
-                database.rows(statement)
-            self._made.add(schema)
-        return database
+    @property
+    def database(self) -> Database:
+        """The file or, for as long as that cannot be opened, a temporary one."""
+        if self._database is None or _inode(self.file) != self._inode:
+            try:
+                self._database, self._inode = _opened(self.file), _inode(self.file)
+            except (OSError, sqlite3.OperationalError) as error:
+                return self._stand_in(error)
+        return self._database
 
     def get(self, key: str, default: Any = None) -> Any:
-        """A small JSON value kept under a name."""
-        found = self.using(_NOTES).rows("SELECT value FROM notes WHERE key = ?", [key])
-        return json.loads(found[0][0]) if found else default
+        """Read a small JSON value that is kept under a name."""
+        found = self.database.rows("SELECT value FROM notes WHERE key = ?", [key])
+        return json.loads(found[0]["value"]) if found else default
 
     def set(self, key: str, value: Any) -> None:
-        self.using(_NOTES).rows("REPLACE INTO notes VALUES (?, ?)", [key, json.dumps(value)])
+        self.database.rows(*insertion("REPLACE", "notes", {"key": key, "value": json.dumps(value)}))
 
     def purge(self, texts: Collection[str]) -> None:
         """Delete the rows that hold any of these texts, leaving no trace in the file."""
-        database = self.using(_NOTES)
+        database = self.database
         spellings = {
             s
             for t in texts
@@ -61,29 +62,46 @@ class State:
                 "holds", -1, lambda *row: any(s in str(v) for v in row for s in spellings)
             )
             for table in _ERASABLE:
-                if columns := [f'"{c[1]}"' for c in db.execute(f"PRAGMA table_info({table})")]:
-                    db.execute(f"DELETE FROM {table} WHERE holds({', '.join(columns)})")
+                columns = [column["name"] for column in db.execute(f"PRAGMA table_info({table})")]
+                db.execute(f"DELETE FROM {table} WHERE holds({', '.join(columns)})")
         database.rows("VACUUM")
         database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _open(self) -> Database:
-        file = self.file
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with locked(file.parent):
-                _prepare(file)
-        except (OSError, sqlite3.OperationalError):  # A sandbox: keep it for this run only.
-            self._spare = tempfile.TemporaryDirectory(prefix="lorewell-state-")
-            _prepare(file := Path(self._spare.name, file.name))
-        self._made = set()
-        self._database, self._inode = Database(file, "NORMAL"), _inode(file)
-        return self._database
+    def _stand_in(self, error: Exception) -> Database:
+        if self._spare is None:
+            log.warning("%s cannot be opened, so use is not recorded: %s", self.file, error)
+            self._spare_folder = tempfile.TemporaryDirectory(prefix="lorewell-state-")
+            self._spare = _opened(Path(self._spare_folder.name, self.file.name))
+        return self._spare
+
+
+def records(kind: type[T], rows: Iterable[sqlite3.Row]) -> list[T]:
+    """Make a dataclass of each row, from the columns that its fields name."""
+    fields = [(field.name, field.type is bool) for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    return [
+        kind(**{name: bool(row[name]) if is_flag else row[name] for name, is_flag in fields})
+        for row in rows
+    ]
+
+
+def insertion(verb: str, table: str, row: Mapping[str, object]) -> tuple[str, list[object]]:
+    """The statement and the values that `INSERT` or `REPLACE` a row by its columns' names."""
+    marks = ", ".join("?" for _ in row)
+    return f"{verb} INTO {table} ({', '.join(row)}) VALUES ({marks})", list(row.values())
+
+
+def _opened(file: Path) -> Database:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with locked(file.parent):
+        _prepare(file)
+    return Database(file, "NORMAL", named_columns=True)
 
 
 def _prepare(file: Path) -> None:
     try:
-        with contextlib.closing(sqlite3.connect(file, timeout=30)) as db:
-            db.executescript(f"PRAGMA journal_mode = WAL; {_NOTES}")
+        with contextlib.closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as db:
+            db.execute("PRAGMA journal_mode = WAL")
+            migrate(db, file)
     except sqlite3.OperationalError:
         raise
     except sqlite3.DatabaseError as error:

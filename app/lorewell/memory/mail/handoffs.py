@@ -87,38 +87,33 @@ def leave_automatic(
         draft.write(path, new_page(header | {"folders": folders, "captured": str(mark)}, body))
 
 
-def list_handoffs(
-    memory: Memory, all: bool = False, closed: bool = False, any_owner: bool = False
-) -> list[Handoff]:
+def list_handoffs(memory: Memory, all: bool = False, closed: bool = False) -> list[Handoff]:
     """Newest first: the pending ones of the caller's project and folder, unless told otherwise."""
     folder = memory.caller.cwd
     return [
         handoff
-        for handoff in _visible(memory, any_owner, closed)
+        for handoff in _visible(memory, closed)
         if all or _in_project(memory, handoff) or folder in handoff.folders
     ]
 
 
-def get(memory: Memory, handoff_id: str, any_owner: bool = False) -> Handoff:
-    for handoff in _visible(memory, any_owner, closed=True):
+def get(memory: Memory, handoff_id: str) -> Handoff:
+    for handoff in _visible(memory, closed=True):
         if handoff_id.strip().lower() in (handoff.id.lower(), handoff.path.lower()):
             return handoff
     raise NotFound(f"There is no handoff {handoff_id!r}. List them to get an id.")
 
 
-def may_take(memory: Memory, handoff: Handoff, any_owner: bool = False) -> bool:
-    """On this machine every agent works for the wiki's owner. A token has only its own.
-
-    A server passes `any_owner` for its admins alone.
-    """
+def is_own(memory: Memory, handoff: Handoff) -> bool:
+    """On this machine every agent works for the wiki's owner. A token has only what it left."""
     caller = memory.caller
-    is_remote = not caller.cwd and caller.kind != "upkeep"
-    return not is_remote or any_owner or handoff.shared or handoff.creator == caller.name
+    return not caller.is_token or caller.admin or handoff.creator == caller.name
 
 
 def waiting(memory: Memory, folder: str = "") -> list[Handoff]:
     """What a session starting in this folder could claim, the winner first."""
     folder, session = folder or memory.caller.cwd, memory.caller.session
+    memory = memory.acting(admin=False) if memory.caller.admin else memory  # Never by chance.
     found = [
         handoff
         for handoff in _visible(memory)
@@ -138,18 +133,18 @@ def claim(memory: Memory, folder: str = "") -> Handoff | None:
     return None
 
 
-def accept(memory: Memory, handoff_id: str, any_owner: bool = False) -> Handoff:
-    handoff = get(memory, handoff_id, any_owner)
+def accept(memory: Memory, handoff_id: str) -> Handoff:
+    handoff = get(memory, handoff_id)
     if handoff.session and handoff.session == memory.caller.session:
         raise Refused("This session left that handoff, so it is for another. Cancel it instead.")
-    return _closed(memory, handoff, "claimed", any_owner)
+    return _closed(memory, handoff, "claimed")
 
 
-def cancel(memory: Memory, handoff_id: str, any_owner: bool = False) -> Handoff:
-    handoff = get(memory, handoff_id, any_owner)
-    if not (memory.caller.cwd or any_owner or handoff.creator == memory.caller.name):
+def cancel(memory: Memory, handoff_id: str) -> Handoff:
+    handoff = get(memory, handoff_id)
+    if not is_own(memory, handoff):
         raise Refused(f"Only {handoff.creator} can cancel that handoff. Accept it instead.")
-    return _closed(memory, handoff, "cancelled", any_owner)
+    return _closed(memory, handoff, "cancelled")
 
 
 def claimed_by_caller(memory: Memory) -> Handoff | None:
@@ -160,7 +155,7 @@ def claimed_by_caller(memory: Memory) -> Handoff | None:
 
 def left_by(memory: Memory, session_id: str) -> list[Entry]:
     entries = memory.lookup.entries(memory.lookup.having(["session"], session_id))
-    return [entry for entry in entries if memory.scopes.place(entry.path).office == HANDOFFS]
+    return [entry for entry in entries if memory.scopes.place(entry.path).special == HANDOFFS]
 
 
 def remove_closed(memory: Memory, before: float) -> None:
@@ -187,11 +182,11 @@ def _header(memory: Memory, title: str) -> dict[str, Value]:
     return header | provenance(memory)
 
 
-def _closed(memory: Memory, handoff: Handoff, status: str, any_owner: bool) -> Handoff:
+def _closed(memory: Memory, handoff: Handoff, status: str) -> Handoff:
     if handoff.status != "pending" or not _close(memory, handoff, status):
-        now = get(memory, handoff.id, any_owner).status
+        now = get(memory, handoff.id).status
         raise Conflict(f"Handoff {handoff.id} is already {now}. List those still pending.")
-    return get(memory, handoff.id, any_owner)
+    return get(memory, handoff.id)
 
 
 def _close(memory: Memory, handoff: Handoff, status: str, stale: Sequence[Handoff] = ()) -> bool:
@@ -224,14 +219,14 @@ def _is_automatic(path: str) -> bool:
     return stem(path).lower().startswith(_AUTOMATIC)
 
 
-def _visible(memory: Memory, any_owner: bool = False, closed: bool = False) -> list[Handoff]:
+def _visible(memory: Memory, closed: bool = False) -> list[Handoff]:
     every = memory.wiki.derived("handoffs", lambda: _read_all(memory))
     return [
         handoff
         for handoff in every
         if (closed or handoff.status == "pending")
         and memory.can_see(handoff.path)
-        and may_take(memory, handoff, any_owner)
+        and (handoff.shared or is_own(memory, handoff))
     ]
 
 
@@ -239,7 +234,7 @@ def _read_all(memory: Memory) -> list[Handoff]:
     places = {
         folder: place
         for folder, place in memory.scopes.folders.items()
-        if place.office == HANDOFFS and place.scope and not place.archived
+        if place.special == HANDOFFS and place.scope and not place.archived
     }
     entries = memory.lookup.listing(Filter(frozenset(places))) if places else []
     # Within one second, the later event or else the later file is the newer.
@@ -279,7 +274,7 @@ def _applies(memory: Memory, handoff: Handoff, folder: str) -> bool:
         return _in_project(memory, handoff) and not (
             memory.identity and memory.identity.checkout and not handoff.project
         )
-    if memory.caller.cwd:
+    if memory.caller.is_local:
         folder = os.path.realpath(folder)
     if folder in handoff.folders:
         return True

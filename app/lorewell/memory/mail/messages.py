@@ -127,7 +127,7 @@ def _chosen(messages: list[Message], message_id: str, where: str) -> list[Messag
 def _check_placed(memory: Memory) -> None:
     if memory.caller.project:
         known_project(memory, memory.caller.project)
-    elif not memory.caller.cwd:
+    elif not memory.caller.is_local:
         raise Invalid("Say which project you act for, with `project`.")
 
 

@@ -55,7 +55,7 @@ def give(memory: Memory, ref: str, verdict: str, reason: str = "") -> Feedback:
 
 def confirm(memory: Memory, ref: str, until: str = "") -> Receipt:
     """Say that a page holds for the code as it is now. `until` is when to check it again."""
-    with memory.change("Confirm") as draft:
+    with memory.change() as draft:
         page = draft.page(refs.resolve(memory, ref))
         if not memory.scopes.place(page.path).is_filed:
             raise Invalid(f"{page.path} is not filed in a scope, so it needs no confirming.")
@@ -65,10 +65,9 @@ def confirm(memory: Memory, ref: str, until: str = "") -> Receipt:
         if until or is_overdue(page, memory.now()):
             fields["check_until"] = expiry_text(until, memory.now()) if until else None
         set_header(draft, page.path, fields)
-        if draft.note.summary == "Confirm":
-            draft.note.summary = f"Confirm {page.path}"
+        draft.describe(f"Confirm {page.path}")
         done = receipt(draft, page.path)
-    if page.fields.get("flag") and not memory.last_proposal:
+    if page.fields.get("flag") and not done.outcome.proposal:
         usage.revise(memory, [page], lambda _, use: replace(use, salience=max(1, use.salience)))
     return done
 

@@ -59,7 +59,7 @@ def merge(
     """
     if len(pages) > MAX_MERGED:
         raise Invalid(f"Merge {MAX_MERGED} pages at most at a time.")
-    with memory.change("Merge", reason=reason) as draft:
+    with memory.change(reason=reason) as draft:
         paths = list(dict.fromkeys(refs.resolve(memory, ref) for ref in pages))
         if len(paths) < 2:
             raise Invalid("Name at least two different pages to merge.")
@@ -78,14 +78,13 @@ def merge(
         set_header(draft, first.path, _inherited(memory, first, others) | renamed)
         for other in others:
             supersede(memory, draft, first.path, other.path, "merged")
-        if draft.note.summary == "Merge":
-            draft.note.summary = f"Merge {len(paths)} pages into {first.path}"
+        draft.describe(f"Merge {len(paths)} pages into {first.path}")
         return receipt(draft, first.path)
 
 
 def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receipt:
     """The winner supersedes the loser, and they no longer count as contradicting."""
-    with memory.change("Resolve", reason=reason) as draft:
+    with memory.change(reason=reason) as draft:
         paths = refs.resolve(memory, winner), refs.resolve(memory, loser)
         if paths[0] == paths[1]:
             raise Invalid("The winner and the loser are one page. Name two.")
@@ -93,8 +92,7 @@ def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receip
         for path, other in (paths, paths[::-1]):
             _drop_contradiction(memory, draft, path, other)
         supersede(memory, draft, *paths)
-        if draft.note.summary == "Resolve":
-            draft.note.summary = f"Resolve {paths[0]} over {paths[1]}"
+        draft.describe(f"Resolve {paths[0]} over {paths[1]}")
         return receipt(draft, paths[0])
 
 

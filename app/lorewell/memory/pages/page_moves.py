@@ -11,7 +11,7 @@ from lorewell.memory.pages.placement import ScopeChoice, choose_scope
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.paths import check_portable, fold, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.relink import Relinker, Rewrite
@@ -24,6 +24,7 @@ _RECENT_CHANGES = 20
 class Plan:
     moves: dict[str, str]
     rewrites: list[Rewrite]
+    outcome: Outcome
 
 
 def move(
@@ -42,7 +43,7 @@ def move(
     """
     if bool(destination) == bool(scope or project):
         raise Invalid("Give one destination: a path, a project or the global scope.")
-    with memory.change("Move", reason=reason) as draft:
+    with memory.change(reason=reason) as draft:
         memory.wiki.refresh()
         found = [_source(memory, ref) for ref in sources]
         if destination:
@@ -56,8 +57,7 @@ def move(
         plan = apply_moves(memory, draft, moves)
         what = found[0] if len(found) == 1 else f"{len(found)} pages"
         where = targets[0] if len(found) == 1 else destination or project or scope
-        if draft.note.summary == "Move":
-            draft.note.summary = f"Move {what} to {where}"
+        draft.describe(f"Move {what} to {where}")
         if dry_run or not plan.moves:
             draft.after.clear()
         return plan
@@ -75,7 +75,7 @@ def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
     """Put the moves, and the link changes that they call for, in the draft."""
     moves = {old: new for old, new in moves.items() if old != new}
     if not moves:
-        return Plan({}, [])
+        return Plan({}, [], draft.outcome)
     files = all_files(memory, draft)
     _check_targets(memory, moves, files)
     relinker = relinker_for(memory, moves, files)
@@ -90,7 +90,9 @@ def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
                 draft.write(path, former[path] if is_same else text)
                 rewrites += changed
     draft.move(moves)
-    return Plan(moves, [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)])
+    return Plan(
+        moves, [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)], draft.outcome
+    )
 
 
 def all_files(memory: Memory, draft: Draft) -> set[str]:

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from lorewell.memory.core import project_match
+from lorewell.memory.core.access import OutsideLimits
+from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.identity import Identity, is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import (
@@ -13,15 +15,14 @@ from lorewell.memory.core.scopes import (
     GLOBAL_FILE,
     PERSONA_FILE,
     PROJECT_FILE,
-    Place,
     Scope,
     scope_name,
 )
-from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value
-from lorewell_indexer.wiki.paths import fold, parent, slug
+from lorewell_indexer.wiki.paths import fold, parent
 
 ScopeChoice = Literal["", "global", "project", "persona"]
 
@@ -33,13 +34,13 @@ def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project:
         if project:
             raise Invalid("A page is either global or in a project. Choose one.")
         return ensure_global(memory, draft)
-    persona = memory.persona if memory.persona != "*" else ""
+    persona = memory.persona if memory.persona != ALL_PERSONAS else ""
     if scope == "persona" and not persona:
         raise Invalid("No persona is in force. Set LOREWELL_PERSONA, or choose another scope.")
     if scope == "persona" and not project:
         return ensure_persona(memory, draft, persona)
     found = ensure_project(memory, draft, project) if project else own_project(memory, draft)
-    if found is None and (scope == "project" or not memory.caller.cwd):
+    if found is None and (scope == "project" or not memory.caller.is_local):
         raise Invalid("There is no current project. Name one, or choose the global scope.")
     chose_shared = scope == "project" or (project and scope != "persona")
     if persona and not (chose_shared and memory.reads_shared):
@@ -109,11 +110,10 @@ def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
 def _check_within_limits(memory: Memory, scope: ScopeChoice, project: str) -> None:
     """Before anything is looked up, so that no error tells of a hidden page."""
     name = project or memory.caller.project
-    if memory.caller.projects is None or not (name or scope == "global"):
-        return
-    wanted = memory.scopes.project(name) or Scope("", project=slug(name))
-    if scope == "global" or not memory.may_see(Place(wanted)):
-        raise Refused("That is outside the projects that this token may change.")
+    if memory.caller.is_limited and (
+        scope == "global" or (name and not memory.may_see_project(name))
+    ):
+        raise OutsideLimits
 
 
 def _ties(identity: Identity) -> dict[str, Value]:
@@ -129,13 +129,10 @@ def _ties(identity: Identity) -> dict[str, Value]:
 
 
 def _free_name(memory: Memory, identity: Identity) -> str:
-    """A second repository of the same name is told apart by its owner or its parent folder."""
     owner = (
         identity.remote.split("/")[-2] if "/" in identity.remote else identity.folder.parent.name
     )
-    name = slug(identity.name)
-    numbered = (f"{name}-{number}" for number in itertools.count(2))
-    for candidate in itertools.chain((name, slug(f"{owner} {name}")), numbered):
+    for candidate in project_match.possible_names(identity.name, owner):
         folder = memory.wiki.root / "projects" / candidate
         # A vault's own folder of that name must not turn into a scope.
         if not memory.scopes.project(candidate) and not any(folder.rglob("*.md")):

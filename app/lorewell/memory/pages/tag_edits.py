@@ -8,8 +8,8 @@ from lorewell.memory.search import refs
 from lorewell_indexer.wiki.paths import fold
 
 
-def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> None:
-    """Each page keeps its other tags, in their order."""
+def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> bool:
+    """Say whether any tag changed. Each page keeps its other tags, in their order."""
     unwanted = {fold(tag) for tag in remove}
     with memory.change(f"Retag {_named(pages)}") as draft:
         for path in (refs.resolve(memory, ref) for ref in pages):
@@ -19,6 +19,7 @@ def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequ
             if tags != fields.tags:
                 key = "tag" if "tag" in fields and not fields.each("tags") else "tags"
                 updates.edit(memory, path, fields={key: tags or None})
+        return bool(draft.changes())
 
 
 def pin(memory: Memory, pages: Sequence[str], pinned: bool) -> None:

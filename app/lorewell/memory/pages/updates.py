@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import clean_fields
@@ -11,7 +11,7 @@ from lorewell.memory.text.redaction import MARK
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, revision_of
@@ -27,6 +27,7 @@ class Receipt:
     revision: str
     changed: bool = True
     redactions: int = 0
+    outcome: Outcome = field(default_factory=Outcome)
 
 
 class Stale(Conflict):
@@ -39,6 +40,11 @@ class Stale(Conflict):
         self.current = current
 
 
+class RevisionNeeded(Invalid):
+    def __init__(self) -> None:
+        super().__init__("Replacing a body needs the revision that you read. Give it, or append.")
+
+
 def edit(
     memory: Memory,
     ref: str,
@@ -48,14 +54,21 @@ def edit(
     append: str = "",
     section: str = "",
     revision: str = "",
+    overwrite: bool = False,
     reason: str = "",
 ) -> Receipt:
-    """A field of None is removed. With `section`, `body` replaces what is under that heading."""
+    """Change a page's header or body. A field of None is removed.
+
+    With `section`, `body` replaces what is under that heading. An agent that replaces text gives
+    the revision that it read, unless it means to `overwrite` whatever is there.
+    """
     if section and body is None:
         raise Invalid("Give the section's new text as the body.")
     body, append = None if body is None else clean_body(memory, body), clean_body(memory, append)
-    with memory.change("Edit", reason=reason) as draft:
+    with memory.change(reason=reason) as draft:
         path = refs.resolve(memory, ref)
+        if body is not None and memory.caller.kind == "agent" and not (revision or overwrite):
+            raise RevisionNeeded
         old = checked_page(draft, path, revision)
         changes = clean_fields(memory, fields or {}, memory.scopes.place(path).is_filed)
         with naming(path):
@@ -77,7 +90,7 @@ def edit(
 
 def save_text(memory: Memory, ref: str, text: str, revision: str) -> Receipt:
     """Replace the whole file with what a person typed in an editor, exactly."""
-    with memory.change("Edit") as draft:
+    with memory.change() as draft:
         old = checked_page(draft, refs.resolve(memory, ref), revision)
         with contextlib.suppress(Invalid):  # They may be saving a header that is still broken.
             fields = read_header(text).fields()
@@ -118,7 +131,8 @@ def receipt(draft: Draft, path: str) -> Receipt:
     page, before = draft.page(path), draft.before.get(path)
     changed = before is None or revision_of(before) != page.revision
     redactions = max(0, page.text.count(MARK) - (before or b"").count(MARK.encode()))
-    return Receipt(page.fields.text("id"), path, page.title, page.revision, changed, redactions)
+    page_id = page.fields.text("id")
+    return Receipt(page_id, path, page.title, page.revision, changed, redactions, draft.outcome)
 
 
 @contextlib.contextmanager
@@ -131,6 +145,5 @@ def naming(path: str) -> Iterator[None]:
 
 def _saved(draft: Draft, old: Page, text: str) -> Receipt:
     draft.write(old.path, text)
-    if draft.note.summary == "Edit":
-        draft.note.summary = f"Edit {old.path}"
+    draft.describe(f"Edit {old.path}")
     return receipt(draft, old.path)

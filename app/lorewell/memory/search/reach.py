@@ -43,7 +43,7 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     projects = _projects(memory, reach)
 
     def covers(folder: str, place: Place) -> bool:
-        if place.office or place.archived != reach.archive or not memory.may_see(place):
+        if place.special or place.archived != reach.archive or not memory.may_see(place):
             return False
         if reach.folder is not None and not is_under(folder, reach.folder):
             return False
@@ -80,7 +80,7 @@ def described(memory: Memory, reach: Reach) -> str:
         ["all projects"] if projects is None else [f"project {name}" for name in sorted(projects)]
     )
     parts += [f"persona {memory.persona}"] if memory.persona else []
-    if memory.caller.projects is None and memory.reads_shared:
+    if not memory.caller.is_limited and memory.reads_shared:
         parts += ["global"] * reach.shared + ["unfiled pages"] * reach.unfiled
     return ("the archive of " if reach.archive else "") + ", ".join(parts)
 
@@ -135,7 +135,7 @@ def _projects(memory: Memory, reach: Reach) -> set[str] | None:
     if reach.project:
         return {fold(known_project(memory, reach.project).project)}
     # A caller on another machine who names no project gets all that it may read.
-    if reach.all or reach.folder is not None or not (memory.caller.cwd or memory.caller.project):
+    if reach.all or reach.folder is not None or not memory.caller.is_placed:
         return None
     project = memory.project
     return {fold(project.project)} if project else set()

@@ -34,8 +34,10 @@ def problem_notes(page: Page) -> list[str]:
 
 
 def read(memory: Memory, ref: str) -> Page:
-    """The page as it is on the disk now."""
-    path = refs.resolve(memory, ref)
+    """Read a page as it is now: in the change in hand, if that holds it, or else on the disk."""
+    path, draft = refs.resolve(memory, ref), memory.wiki.thread.draft
+    if draft and draft.after.get(path) is not None:
+        return draft.page(path)
     file = memory.wiki.root / path
     try:
         page = parse_page(path, read_bytes(file), file.stat().st_mtime)
@@ -53,7 +55,7 @@ def resolver(memory: Memory) -> Resolver:
 
     def visible(paths: list[str]) -> list[str]:
         places = ((path, scopes.place(path)) for path in paths)
-        return [path for path, place in places if memory.may_see(place) and not place.office]
+        return [path for path, place in places if memory.may_see(place) and not place.special]
 
     return Resolver(
         lambda name: visible(everything.named(name)),
@@ -76,6 +78,6 @@ def backlinks(memory: Memory, entry: Entry) -> list[str]:
     scopes = memory.scopes
     places = ((path, scopes.place(path)) for path in memory.lookup.mentioning([entry]))
     sources = [
-        p for p, place in places if memory.may_see(place) and not (place.office or place.archived)
+        p for p, place in places if memory.may_see(place) and not (place.special or place.archived)
     ]
     return sorted(path for path, targets in links(memory, sources).items() if entry.path in targets)

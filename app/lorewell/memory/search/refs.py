@@ -41,7 +41,7 @@ def find(memory: Memory, ref: str) -> str | None:
 
 def inside(memory: Memory, path: str) -> str:
     """A path relative to the wiki, also when it was given in full."""
-    if path.startswith("/") and memory.caller.cwd and "\0" not in path:
+    if path.startswith("/") and memory.caller.is_local and "\0" not in path:
         full = Path(path).parent.resolve() / Path(path).name
         if full.is_relative_to(memory.wiki.root):
             return checked(full.relative_to(memory.wiki.root).as_posix())
@@ -66,7 +66,7 @@ def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
         places = ((path, scopes.place(path)) for path in paths)
         for_person = memory.caller.kind != "agent"
         return [
-            p for p, place in places if memory.may_see(place) and (for_person or not place.office)
+            p for p, place in places if memory.may_see(place) and (for_person or not place.special)
         ]
 
     whole = [f"_archive/{name}", name] if archived else [name]
@@ -90,7 +90,7 @@ def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
         near = filter_for(memory, Reach(archive=archived)).folders or frozenset()
         for preferred in (
             lambda path: scopes.place(path).archived == archived,
-            lambda path: not scopes.place(path).office,
+            lambda path: not scopes.place(path).special,
             lambda path: path not in superseded(memory),
             lambda path: parent(path) in near,
         ):

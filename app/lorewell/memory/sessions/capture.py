@@ -1,7 +1,6 @@
 """Records what happens in a session, as it happens: bounded, redacted, and only once."""
 
 import contextlib
-import hashlib
 import os
 import re
 from collections.abc import Sequence
@@ -43,24 +42,13 @@ class Observation:
     detail: str = ""
 
 
-def attend(memory: Memory, folder: str, *, begins: bool = False, prompts: bool = False) -> None:
+def note_activity(
+    memory: Memory, folder: str, *, begins: bool = False, prompts: bool = False
+) -> None:
     """Note that the caller's session is active. Only a start or a prompt reopens an ended one."""
-    caller, project, now = memory.caller, memory.project, memory.now()
     reopens = begins or prompts
-    session_store.database(memory).rows(
-        """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
-                                 process, prompts)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10)
-           ON CONFLICT DO UPDATE SET
-               last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
-               model = iif(?3 = '', model, ?3), process = iif(?11, ?9, process),
-               project = iif(project = '' AND folder = ?4 AND NOT refiled, ?6, project)""",
-        [
-            *(caller.session, caller.name, caller.model, folder, bool(caller.cwd)),
-            *(project.project if project else caller.project, memory.persona, now),
-            *(host_process(caller) if reopens else "", prompts, reopens),
-        ],
-    )
+    process = host_process(memory.caller) if reopens else ""
+    session_store.touch(memory, folder, process, reopens=reopens, prompts=prompts)
 
 
 def said(memory: Memory, kind: Kind, text: str) -> list[Observation]:
@@ -110,34 +98,13 @@ def record(memory: Memory, seen: Sequence[Observation], key: str, from_host: boo
 
     Where it did not, a hook that is installed twice shows as the same event twice in a row.
     """
-    session, now = memory.caller.session, memory.now()
     rows = [
         (item.kind, memory.redact(item.text), item.detail)
         if item.kind in session_store.FILE_KINDS
         else (item.kind, item.text, item.detail)
         for item in seen
     ]
-    if not rows:
-        return
-    with session_store.database(memory).transaction() as db:
-        sql = "SELECT kind, text, detail FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
-        if not from_host and db.execute(sql, [session, len(rows)]).fetchall()[::-1] == rows:
-            return
-        for row in rows:
-            digest = hashlib.sha256(ascii((key, *row)).encode()).hexdigest()[:16]
-            # Ids follow the clock, so a page's mark stays valid if this file is ever lost.
-            db.execute(
-                """INSERT OR IGNORE INTO events VALUES (
-                       max(?1, coalesce((SELECT max(id) FROM events), 0) + 1,
-                           (SELECT latest FROM sessions WHERE id = ?2) + 1),
-                       ?2, ?3, ?4, ?5, ?6, ?7)""",
-                [int(now * 1000), session, now, *row, digest],
-            )
-        db.execute(
-            """UPDATE sessions SET latest = (SELECT max(id) FROM events WHERE session = ?1)
-               WHERE id = ?1""",
-            [session],
-        )
+    session_store.add_events(memory, rows, key, skips_repeat=not from_host)
 
 
 def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str]]:
@@ -152,7 +119,11 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
     inside = shell_commands.folder_entered(use.command)
     for kind, word in guessed:
         path = policy.absolute(os.path.join(inside, word))
-        if os.path.isfile(path) if memory.caller.cwd else os.path.splitext(word)[1][1:].isalpha():
+        if (
+            os.path.isfile(path)
+            if memory.caller.is_local
+            else os.path.splitext(word)[1][1:].isalpha()
+        ):
             found.append((kind, path))
     return [(kind, policy.absolute(path)) for kind, path in dict.fromkeys(found)]
 

@@ -44,7 +44,7 @@ class Policy:
     """For one caller. `folder` is where the agent works, which may be on another machine."""
 
     def __init__(self, memory: Memory, folder: str = "") -> None:
-        self._local = bool(memory.caller.cwd)
+        self._local = memory.caller.is_local
         self._by_folder: dict[str, list[Rules]] = {}
         self.folder = folder or memory.caller.cwd
         identity, settings, project = memory.identity, memory.config.capture, memory.project

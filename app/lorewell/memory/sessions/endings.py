@@ -29,8 +29,8 @@ def settle(memory: Memory, session_id: str, hand_off: bool = False) -> None:
 
 def catch_up(memory: Memory, only_here: bool = False) -> None:
     """Finish for the sessions whose host was killed, or whose last hook was."""
-    for session in session_store.select(memory, "latest > handed", hidden=not only_here):
-        if session.id == memory.caller.session or (only_here and not _is_near(memory, session)):
+    for session in session_store.unhanded(memory, hidden=not only_here):
+        if only_here and not _is_near(memory, session):
             continue
         if is_over(session, memory.now()):
             try:
@@ -42,8 +42,8 @@ def catch_up(memory: Memory, only_here: bool = False) -> None:
 def unfinished(memory: Memory) -> Session | None:
     """The latest other session here that has left no handoff, as it may still be running."""
     caller = memory.caller
-    for session in session_store.select(memory, "latest > handed AND id != ?", caller.session):
-        if _is_near(memory, session) and (caller.cwd or session.agent == caller.name):
+    for session in session_store.unhanded(memory):
+        if _is_near(memory, session) and (caller.is_local or session.agent == caller.name):
             return session
     return None
 

@@ -5,17 +5,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
-from lorewell_indexer.database import Database
+from lorewell.memory.core.state import insertion, records
 from lorewell_indexer.wiki.page import Entry
 
 Trigger = Literal["briefing", "prompt", "named", "file", "error"]
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS injections (
-    session TEXT, time REAL, path TEXT, title TEXT, trigger TEXT, reason TEXT, subagent TEXT,
-    key TEXT, live INTEGER DEFAULT 1, UNIQUE (session, key, path)
-);
-CREATE INDEX IF NOT EXISTS injections_by_path ON injections (path)
-"""
 
 
 @dataclass(frozen=True)
@@ -39,34 +32,35 @@ class Injection:
 
 
 def log_given(memory: Memory, pages: Iterable[Given], key: str, subagent: str = "") -> None:
-    """`key` names the event, so that a second delivery of it adds nothing."""
+    """Log what one event was told. `key` names it, so a second delivery adds nothing."""
     session, now = memory.caller.session, memory.now()
-    rows = [
-        (session, now, page.entry.path, page.entry.title, page.trigger, page.reason, subagent, key)
-        for page in pages
+    logged = [
+        Injection(session, now, p.entry.path, p.entry.title, p.trigger, p.reason, subagent)
+        for p in pages
     ]
-    if rows:
-        with _database(memory).transaction() as db:
-            db.executemany("REPLACE INTO injections VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1)", rows)
+    if logged:
+        with memory.wiki.state.database.transaction() as db:
+            for injection in logged:
+                db.execute(*insertion("REPLACE", "injections", vars(injection) | {"key": key}))
 
 
 def in_context(memory: Memory, subagent: str = "", but_key: str = "") -> frozenset[str]:
     """The pages that the caller's session, or one of its subagents, still has before it."""
     sql = "SELECT path FROM injections WHERE session = ? AND subagent = ? AND live AND key != ?"
-    rows = _database(memory).rows(sql, [memory.caller.session, subagent, but_key])
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subagent, but_key])
     return frozenset(path for (path,) in rows)
 
 
 def compacted(memory: Memory, subagent: str = "") -> None:
     """The session has lost its context, so any page may be given again."""
     sql = "UPDATE injections SET live = 0 WHERE session = ? AND subagent = ?"
-    _database(memory).rows(sql, [memory.caller.session, subagent])
+    memory.wiki.state.database.rows(sql, [memory.caller.session, subagent])
 
 
 def withdraw(memory: Memory, key: str) -> None:
     """The answer to this event never reached the agent."""
     sql = "DELETE FROM injections WHERE session = ? AND key = ?"
-    _database(memory).rows(sql, [memory.caller.session, key])
+    memory.wiki.state.database.rows(sql, [memory.caller.session, key])
 
 
 def list_injections(
@@ -74,16 +68,12 @@ def list_injections(
 ) -> list[Injection]:
     """Newest first: all of them, or those of one session or one page."""
     tests = {column: value for column, value in (("session", session), ("path", path)) if value}
-    sql = f"""SELECT session, time, path, title, trigger, reason, subagent FROM injections
+    sql = f"""SELECT * FROM injections
               WHERE {" AND ".join(["1", *(f"{column} = ?" for column in tests)])}
               ORDER BY rowid DESC LIMIT ?"""
-    found = (Injection(*row) for row in _database(memory).rows(sql, [*tests.values(), limit]))
+    found = records(Injection, memory.wiki.state.database.rows(sql, [*tests.values(), limit]))
     return [injection for injection in found if memory.can_see(injection.path)]
 
 
 def forget_before(memory: Memory, moment: float) -> None:
-    _database(memory).rows("DELETE FROM injections WHERE time < ?", [moment])
-
-
-def _database(memory: Memory) -> Database:
-    return memory.wiki.state.using(_SCHEMA)
+    memory.wiki.state.database.rows("DELETE FROM injections WHERE time < ?", [moment])

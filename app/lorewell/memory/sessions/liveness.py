@@ -12,7 +12,7 @@ _IDLE_WHILE_RUNNING_SECONDS = 8 * 3600
 
 def host_process(caller: Caller) -> str:
     """The host's process id and start time, which together are never reused."""
-    pid = caller.environment.get("LOREWELL_HOST_PID", "") if caller.cwd else ""
+    pid = caller.environment.get("LOREWELL_HOST_PID", "") if caller.is_local else ""
     return _process(pid) if pid.isdigit() else ""
 
 

@@ -34,7 +34,7 @@ def move_session(memory: Memory, session: str, project: str, dry_run: bool = Fal
 
 def relocate(memory: Memory, dry_run: bool = False) -> Plan:
     """Move what sessions in throwaway folders left behind to the project that each touched."""
-    touched = ((s, touched_checkout(memory, s)) for s in session_store.select(memory, "latest > 0"))
+    touched = ((s, touched_checkout(memory, s)) for s in session_store.captured(memory))
     strays = [(s, top) for s, top in touched if top and (s.checkout or not s.refiled)]
     filed: list[tuple[Session, str, str]] = []
     with memory.change("Relocate pages from throwaway folders") as draft:

@@ -58,12 +58,11 @@ def scope_of(memory: Memory, session: Session) -> Scope:
     """Where the session is filed. A scope that has to be made is a change that git records."""
     own = session_store.acting_as(memory, session)
     homeless = not session.project and (not session.local or is_throwaway(own))
-    with own.change("Start a project", reviewed=False) as draft:
+    with own.change(reviewed=False) as draft:
         scope = choose_scope(
             own, draft, ("persona" if own.persona else "global") if homeless else ""
         )
-        if draft.note.summary == "Start a project":
-            draft.note.summary = f"Start {scope.label}"
+        draft.describe(f"Start {scope.label}")
     if scope.project != session.project:
         session_store.update(memory, session.id, project=scope.project)
     return scope
@@ -124,7 +123,9 @@ def short_id(session_id: str) -> str:
 def _stamp_written_pages(memory: Memory, events: Sequence[Event]) -> None:
     """A page that the agent made with its own file tools gets what `memory_write` stamps."""
     root = f"{memory.wiki.root}/"
-    files = (os.path.realpath(e.text) for e in events if e.kind == "wrote" and memory.caller.cwd)
+    files = (
+        os.path.realpath(e.text) for e in events if e.kind == "wrote" and memory.caller.is_local
+    )
     paths = {file.removeprefix(root) for file in files if file.startswith(root)}
     for path in sorted(filter(is_page, paths)):
         if is_scope_file(path) or not memory.scopes.place(path).is_filed:

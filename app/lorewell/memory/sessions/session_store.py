@@ -1,33 +1,17 @@
 """The sessions that agents ran on this machine, and the events captured from each."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Place, Scope
-from lorewell_indexer.database import Database
+from lorewell.memory.core.state import records
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.stopwords import STOP_WORDS
 from lorewell_indexer.wiki.paths import fold
 
 Kind = Literal["prompt", "read", "edited", "wrote", "command", "failure", "commit", "answer"]
 FILE_KINDS = ("read", "edited", "wrote")
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS sessions (
-    id TEXT PRIMARY KEY, agent TEXT, model TEXT, folder TEXT, local INTEGER, project TEXT,
-    persona TEXT, started REAL, last REAL, ended INTEGER DEFAULT 0, process TEXT DEFAULT '',
-    prompts INTEGER DEFAULT 0, checkout TEXT DEFAULT '', refiled INTEGER DEFAULT 0,
-    latest INTEGER DEFAULT 0, written INTEGER DEFAULT 0, handed INTEGER DEFAULT 0
-);
-CREATE INDEX IF NOT EXISTS sessions_by_time ON sessions (last);
-CREATE INDEX IF NOT EXISTS sessions_unhanded ON sessions (last) WHERE latest > handed;
-CREATE TABLE IF NOT EXISTS events (
-    id INTEGER PRIMARY KEY, session TEXT, time REAL, kind TEXT, text TEXT, detail TEXT, key TEXT,
-    UNIQUE (session, key)
-);
-CREATE INDEX IF NOT EXISTS events_by_session ON events (session)
-"""
-_EVENT_COLUMNS = "id, session, time, kind, text, detail"
 _MAX_WORDS = 12
 
 
@@ -52,10 +36,6 @@ class Session:
     handed: int  # the last event that a handoff covers
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Session))
-_IS_FLAG = [field.type is bool for field in fields(Session)]
-
-
 @dataclass(frozen=True)
 class Event:
     """`text` is a prompt, an answer, a path, a command or a commit's subject."""
@@ -68,39 +48,82 @@ class Event:
     detail: str  # a failure's error, or a commit's id
 
 
-def database(memory: Memory) -> Database:
-    return memory.wiki.state.using(_SCHEMA)
+def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: bool) -> None:
+    """Add the caller's session, or bring it up to now."""
+    caller, project, now = memory.caller, memory.project, memory.now()
+    memory.wiki.state.database.rows(
+        """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
+                                 process, prompts)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10)
+           ON CONFLICT DO UPDATE SET
+               last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
+               model = iif(?3 = '', model, ?3), process = iif(?11, ?9, process),
+               project = iif(project = '' AND folder = ?4 AND NOT refiled, ?6, project)""",
+        [
+            *(caller.session, caller.name, caller.model, folder, caller.is_local),
+            *(project.project if project else caller.project, memory.persona, now),
+            *(process, prompts, reopens),
+        ],
+    )
 
 
-def select(
-    memory: Memory, test: str = "1", *values: object, limit: int = -1, hidden: bool = False
-) -> list[Session]:
-    """Most lately active first. `hidden` takes in those that the caller may not see."""
-    sql = f"SELECT {_COLUMNS} FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
-    found = []
-    for row in database(memory).rows(sql, values):
-        session = _session(row)
-        if hidden or memory.may_see(Place(Scope("", session.project, session.persona))):
-            found.append(session)
-        if len(found) == limit:
-            break
-    return found
+def add_events(
+    memory: Memory, rows: list[tuple[Kind, str, str]], key: str, skips_repeat: bool
+) -> None:
+    """Store kinds, texts and details in the caller's session, once for each `key`."""
+    session, now = memory.caller.session, memory.now()
+    if not rows:
+        return
+    with memory.wiki.state.database.transaction() as db:
+        sql = "SELECT kind, text, detail FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
+        if skips_repeat and list(map(tuple, db.execute(sql, [session, len(rows)])))[::-1] == rows:
+            return
+        for row in rows:
+            digest = hashlib.sha256(ascii((key, *row)).encode()).hexdigest()[:16]
+            # Ids follow the clock, so a page's mark stays valid if this file is ever lost.
+            db.execute(
+                """INSERT OR IGNORE INTO events (id, session, time, kind, text, detail, key)
+                   VALUES (
+                       max(?1, coalesce((SELECT max(id) FROM events), 0) + 1,
+                           (SELECT latest FROM sessions WHERE id = ?2) + 1),
+                       ?2, ?3, ?4, ?5, ?6, ?7)""",
+                [int(now * 1000), session, now, *row, digest],
+            )
+        db.execute(
+            """UPDATE sessions SET latest = (SELECT max(id) FROM events WHERE session = ?1)
+               WHERE id = ?1""",
+            [session],
+        )
+
+
+def captured(memory: Memory, hidden: bool = False) -> list[Session]:
+    """Those with any event. `hidden` takes in those that the caller may not see."""
+    return _select(memory, "latest > 0", hidden=hidden)
+
+
+def unhanded(memory: Memory, hidden: bool = False) -> list[Session]:
+    """Those, but the caller's own, with events that no handoff covers."""
+    return _select(memory, "latest > handed AND id != ?", memory.caller.session, hidden=hidden)
+
+
+def active_since(memory: Memory, moment: float) -> list[Session]:
+    return _select(memory, "last >= ?", moment)
 
 
 def get(memory: Memory, session_id: str) -> Session | None:
-    return next(iter(select(memory, "id = ?", session_id, hidden=True)), None)
+    return next(iter(_select(memory, "id = ?", session_id, hidden=True)), None)
 
 
 def update(memory: Memory, session_id: str, **values: object) -> None:
     settings = ", ".join(f"{column} = ?" for column in values)
-    database(memory).rows(
+    memory.wiki.state.database.rows(
         f"UPDATE sessions SET {settings} WHERE id = ?", [*values.values(), session_id]
     )
 
 
 def list_sessions(memory: Memory, all: bool = False, limit: int = 50) -> list[Session]:
     """Those with anything captured, in the caller's project or folder unless `all`."""
-    found = select(memory, "latest > 0")
+    found = captured(memory)
     return [session for session in found if all or is_here(memory, session)][:limit]
 
 
@@ -108,7 +131,7 @@ def find_session(memory: Memory, name: str) -> Session:
     """By its id, or the start or the end of it."""
     name = name.strip()
     test = "substr(id, 1, length(?1)) = ?1 OR substr(id, -length(?1)) = ?1"
-    found = (select(memory, "id = ?", name) or select(memory, test, name)) if name else []
+    found = (_select(memory, "id = ?", name) or _select(memory, test, name)) if name else []
     if not found:
         raise NotFound(f"There is no session {name!r}. See `lorewell session list --all`.")
     if len(found) > 1:
@@ -133,13 +156,13 @@ def running_session(memory: Memory) -> Session | None:
     if caller.kind != "agent" or (caller.session and named is None):
         return None
     test = "NOT ended AND local AND agent = ? AND folder = ?"
-    return next(iter(select(memory, test, caller.name, caller.cwd, limit=1)), None)
+    return next(iter(_select(memory, test, caller.name, caller.cwd)), None)
 
 
 def events(memory: Memory, session_id: str, after: int = 0) -> list[Event]:
     """Oldest first."""
-    sql = f"SELECT {_EVENT_COLUMNS} FROM events WHERE session = ? AND id > ? ORDER BY id"
-    return [Event(*row) for row in database(memory).rows(sql, [session_id, after])]
+    sql = "SELECT * FROM events WHERE session = ? AND id > ? ORDER BY id"
+    return records(Event, memory.wiki.state.database.rows(sql, [session_id, after]))
 
 
 def search_events(memory: Memory, text: str, limit: int = 5, all: bool = False) -> list[Event]:
@@ -152,9 +175,9 @@ def search_events(memory: Memory, text: str, limit: int = 5, all: bool = False) 
     # SQLite folds ASCII alone, so it only narrows the search.
     plain = [word for word in words if word.isascii()]
     tests = " AND ".join(["1", *("instr(lower(text || ' ' || detail), ?)" for _ in plain)])
-    sql = f"SELECT {_EVENT_COLUMNS} FROM events WHERE {tests} ORDER BY id DESC"
+    sql = f"SELECT * FROM events WHERE {tests} ORDER BY id DESC"
     found = []
-    for event in (Event(*row) for row in database(memory).rows(sql, plain)):
+    for event in records(Event, memory.wiki.state.database.rows(sql, plain)):
         held = fold(f"{event.text} {event.detail}")
         if event.session in allowed and not any(word not in held for word in words):
             found.append(event)
@@ -165,7 +188,7 @@ def search_events(memory: Memory, text: str, limit: int = 5, all: bool = False) 
 
 def forget_before(memory: Memory, moment: float) -> None:
     """Drop the sessions last active before then. Their pages stay."""
-    with database(memory).transaction() as db:
+    with memory.wiki.state.database.transaction() as db:
         old = "SELECT id FROM sessions WHERE last < ? AND latest <= written"
         db.execute(f"DELETE FROM events WHERE session IN ({old})", [moment])
         db.execute(f"DELETE FROM sessions WHERE id IN ({old})", [moment])
@@ -185,6 +208,8 @@ def acting_as(memory: Memory, session: Session) -> Memory:
     )
 
 
-def _session(row: Any) -> Session:
-    values: Any = (bool(v) if is_flag else v for is_flag, v in zip(_IS_FLAG, row, strict=True))
-    return Session(*values)
+def _select(memory: Memory, test: str, *values: object, hidden: bool = False) -> list[Session]:
+    """Most lately active first."""
+    sql = f"SELECT * FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
+    found = records(Session, memory.wiki.state.database.rows(sql, values))
+    return [s for s in found if hidden or memory.may_see_project(s.project, s.persona)]

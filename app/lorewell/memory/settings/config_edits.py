@@ -2,12 +2,12 @@
 
 import dataclasses
 import difflib
-import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from lorewell.client.atomic import write_atomically
 from lorewell.memory.settings.config import (
     Config,
     config_file,
@@ -86,7 +86,7 @@ def store(home: Path, parts: Sequence[str], value: object) -> bool:
             table[parts[-1]] = value  # type: ignore[index,unused-ignore]
         new = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in old else "\n")
         if new != old:
-            _replace(config_file(home).resolve(), new)
+            write_atomically(config_file(home).resolve(), new.encode(errors="replace"))
         return new != old
 
 
@@ -99,13 +99,6 @@ def _check(parts: Sequence[str], value: Any) -> None:
     except Invalid as error:
         raise Invalid(f"Nothing was changed: {error}.") from None
     redactor_for(tuple(rules.patterns), tuple(rules.allow), True)
-
-
-def _replace(file: Path, text: str) -> None:
-    draft = file.with_suffix(f".{os.getpid()}")
-    draft.touch(file.stat().st_mode if file.exists() else 0o600)
-    draft.write_bytes(text.encode(errors="replace"))
-    draft.replace(file)
 
 
 def _flat(config: Config) -> dict[str, Any]:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 from lorewell.memory.admin.switches import is_on_in
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.owner_view import overseeing
 from lorewell.memory.pages.removal import archive_paths
 from lorewell.memory.pages.updates import Receipt, receipt, set_header
 from lorewell.memory.search import refs
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity import expiry, tiers, usage
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_direct
@@ -29,6 +28,11 @@ class Swept:
     faded: list[str] = field(default_factory=list)
     promoted: list[str] = field(default_factory=list)
     extended: list[str] = field(default_factory=list)
+    outcome: Outcome = field(default_factory=Outcome)
+
+    @property
+    def by_fate(self) -> dict[str, list[str]]:
+        return {fate: paths for fate, paths in vars(self).items() if isinstance(paths, list)}
 
     @property
     def archived(self) -> list[str]:
@@ -37,11 +41,11 @@ class Swept:
 
 def sweep(memory: Memory, dry_run: bool = False, archives: bool = True) -> Swept:
     """One undoable change. Without `archives`, it only records promotions and extensions."""
-    view = overseeing(memory)
+    view = memory.as_overseer()
     swept = _plan(view, archives)[0]
     if dry_run or swept == Swept():
         return swept
-    with memory.change("Sweep") as draft:
+    with memory.change() as draft:
         memory.wiki.refresh()
         swept, earned = _plan(view, archives)
         for path, fields in earned.items():
@@ -50,10 +54,10 @@ def sweep(memory: Memory, dry_run: bool = False, archives: bool = True) -> Swept
             except Invalid:  # One header that cannot be edited must not stop the rest.
                 (swept.promoted if path in swept.promoted else swept.extended).remove(path)
         _archive(view, draft, swept.archived)
-        if draft.note.summary == "Sweep":
-            counts = (f"{len(paths)} {fate}" for fate, paths in vars(swept).items() if paths)
-            draft.note.summary = f"Sweep: {', '.join(counts)}"
-    if not memory.last_proposal:
+        counts = (f"{len(paths)} {fate}" for fate, paths in swept.by_fate.items() if paths)
+        draft.describe(f"Sweep: {', '.join(counts)}")
+        swept.outcome = draft.outcome
+    if not swept.outcome.proposal:
         # The wiki has it now, so undoing this change or demoting the page will stick.
         usage.forfeit(memory, memory.lookup.entries(swept.promoted))
     return swept
@@ -63,7 +67,7 @@ def promote(memory: Memory, ref: str, tier: str = "long") -> Receipt:
     """Move a page to a tier, with that tier's whole life ahead and no other expiry."""
     if (tier := tier.strip().lower()) not in tiers.TIERS:
         raise Invalid(f"A tier is one of {', '.join(tiers.TIERS)}, not {tier!r}.")
-    with memory.change("Promote") as draft:
+    with memory.change() as draft:
         page = draft.page(refs.resolve(memory, ref))
         if not memory.scopes.place(page.path).is_filed:
             raise Invalid(
@@ -71,10 +75,9 @@ def promote(memory: Memory, ref: str, tier: str = "long") -> Receipt:
                 "Restore it, or move it into one."
             )
         _set_tier(memory, draft, page.path, tier)
-        if draft.note.summary == "Promote":
-            draft.note.summary = f"Promote {page.path} to {tier}"
+        draft.describe(f"Promote {page.path} to {tier}")
         done = receipt(draft, page.path)
-    if not memory.last_proposal:
+    if not done.outcome.proposal:
         usage.forfeit(memory, [page])
     return done
 
@@ -98,7 +101,7 @@ def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Va
     now, rules, swept = memory.now(), memory.config.lifetime, Swept()
     earned: dict[str, dict[str, Value | None]] = {}
     sessions = memory.lookup.entries(memory.lookup.having(["type"], "session")) if archives else []
-    entries = _in_reach(memory, [*(entry for _, entry in expiry.mortal(memory)), *sessions])
+    entries = _in_reach(memory, [*(entry for _, entry in expiry.expiring(memory)), *sessions])
     used = usage.uses(memory, entries)
     for entry in entries:
         path, use = entry.path, used[entry.path]

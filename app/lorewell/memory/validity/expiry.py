@@ -11,7 +11,7 @@ def expired(memory: Memory) -> frozenset[str]:
     """The filed pages whose time has passed."""
     now, rules = memory.now(), memory.config.lifetime
     # Use only ever lengthens a life, so it is looked up for the few that would be over without.
-    lapsed = [entry for end, entry in mortal(memory) if end < now]
+    lapsed = [entry for end, entry in expiring(memory) if end < now]
     used = usage.uses(memory, lapsed)
     return frozenset(
         entry.path
@@ -20,12 +20,12 @@ def expired(memory: Memory) -> frozenset[str]:
     )
 
 
-def mortal(memory: Memory) -> list[tuple[float, Entry]]:
+def expiring(memory: Memory) -> list[tuple[float, Entry]]:
     """The filed pages that have an end, each with the end that its header gives."""
-    return memory.wiki.derived(("mortal", memory.config.lifetime), lambda: _mortal(memory))
+    return memory.wiki.derived(("expiring", memory.config.lifetime), lambda: _expiring(memory))
 
 
-def _mortal(memory: Memory) -> list[tuple[float, Entry]]:
+def _expiring(memory: Memory) -> list[tuple[float, Entry]]:
     lookup, scopes, rules = memory.lookup, memory.scopes, memory.config.lifetime
     if tiers.life_of("long", rules) == tiers.NEVER:
         paths = {path for _, path in lookup.facts("expires")}

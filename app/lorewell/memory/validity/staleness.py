@@ -12,9 +12,6 @@ from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.page import Entry
 
 log = logging.getLogger(__name__)
-# `tie` is what the page said when it was judged, so a verdict lapses as soon as that changes.
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS staleness (path TEXT PRIMARY KEY, tie TEXT, head TEXT, verdict TEXT)"""
 _NAMED_FILES = 3
 _MAX_QUOTED_CHARS = 200
 
@@ -35,18 +32,19 @@ def stale_pages(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
         return {}
     remember_checkout(memory)
     sql = f"SELECT path, tie, verdict FROM staleness WHERE verdict != '' AND path {IN_LIST}"
-    rows = memory.wiki.state.using(_SCHEMA).rows(sql, [as_list(ties)])
+    rows = memory.wiki.state.database.rows(sql, [as_list(ties)])
     return {path: verdict for path, tie, verdict in rows if tie == ties[path]}
 
 
 def refresh(memory: Memory) -> None:
     """Judge every page that names files. Git runs only where a page or its checkout has moved."""
     remember_checkout(memory)
-    database, checkouts = memory.wiki.state.using(_SCHEMA), Checkouts(memory)
-    known = {row[0]: row for row in database.rows("SELECT * FROM staleness")}
+    database, checkouts = memory.wiki.state.database, Checkouts(memory)
+    known = {row["path"]: row for row in database.rows("SELECT * FROM staleness")}
     rows = []
     for entry in memory.wiki.derived("tied to code", lambda: _tied(memory)):
-        _, tie, head, verdict = known.pop(entry.path, ("", "", "", ""))
+        row = known.pop(entry.path, None)
+        tie, head, verdict = (row[name] if row else "" for name in ("tie", "head", "verdict"))
         checkout = checkouts.of(entry)
         if checkout is None or (tie, head) == (_tie(entry), checkout.head):
             continue
@@ -58,7 +56,8 @@ def refresh(memory: Memory) -> None:
             log.warning("%s could not be checked against its code: %s", entry.path, error)
     if rows or known:
         with database.transaction() as db:
-            db.executemany("REPLACE INTO staleness VALUES (?, ?, ?, ?)", rows)
+            sql = "REPLACE INTO staleness (path, tie, head, verdict) VALUES (?, ?, ?, ?)"
+            db.executemany(sql, rows)
             db.execute(f"DELETE FROM staleness WHERE path {IN_LIST}", [as_list(known)])
 
 

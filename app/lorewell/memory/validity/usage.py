@@ -5,27 +5,23 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.state import insertion, records
 from lorewell.memory.validity import tiers
 from lorewell.memory.validity.tiers import Use as Use
 from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.page import Entry
 
 USES_PER_PRIORITY = 10
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS uses (
-    page TEXT PRIMARY KEY, count INTEGER DEFAULT 0, last REAL DEFAULT 0, salience REAL DEFAULT 1,
-    until REAL DEFAULT 0, streak INTEGER DEFAULT 0
-)"""
 _SELECT = f"SELECT * FROM uses WHERE page {IN_LIST}"
 
 
 def page_key(entry: Entry) -> str:
-    """An id outlives a move."""
+    """Name a page by its id, which outlives a move, or else by its path."""
     return entry.fields.text("id") or entry.path
 
 
 def record_use(memory: Memory, entries: Iterable[Entry]) -> None:
-    """For pages that an agent asked for or was given because they were relevant."""
+    """Count a use of pages that an agent asked for or was given as relevant."""
     now, rules, scopes = memory.now(), memory.config.lifetime, memory.scopes
 
     def used(entry: Entry, use: Use) -> Use:
@@ -44,10 +40,11 @@ def record_use(memory: Memory, entries: Iterable[Entry]) -> None:
 def revise(memory: Memory, entries: Iterable[Entry], revised: Callable[[Entry, Use], Use]) -> None:
     """Change each page's record, atomically across processes."""
     if by_key := {page_key(entry): entry for entry in entries}:
-        with memory.wiki.state.using(_SCHEMA).transaction() as db:
-            known = _by_key(db.execute(_SELECT, [as_list(by_key)]))
-            rows = [(k, *vars(revised(e, known.get(k, Use()))).values()) for k, e in by_key.items()]
-            db.executemany("REPLACE INTO uses VALUES (?, ?, ?, ?, ?, ?)", rows)
+        with memory.wiki.state.database.transaction() as db:
+            known = _by_key(db.execute(_SELECT, [as_list(by_key)]).fetchall())
+            for key, entry in by_key.items():
+                use = revised(entry, known.get(key, tiers.UNUSED))
+                db.execute(*insertion("REPLACE", "uses", {"page": key, **vars(use)}))
 
 
 def forfeit(memory: Memory, entries: Iterable[Entry]) -> None:
@@ -60,7 +57,7 @@ def uses(memory: Memory, entries: Iterable[Entry]) -> dict[str, Use]:
     keys = {entry.path: page_key(entry) for entry in entries}
     if not keys:
         return {}
-    known = _by_key(memory.wiki.state.using(_SCHEMA).rows(_SELECT, [as_list(keys.values())]))
+    known = _by_key(memory.wiki.state.database.rows(_SELECT, [as_list(keys.values())]))
     return {path: known.get(key, tiers.UNUSED) for path, key in keys.items()}
 
 
@@ -70,5 +67,5 @@ def effective_priority(entry: Entry, use: Use) -> float:
     return min(10, written + use.count // USES_PER_PRIORITY)
 
 
-def _by_key(rows: Iterable[sqlite3.Row]) -> dict[str, Use]:
-    return {key: Use(*rest) for key, *rest in rows}
+def _by_key(rows: list[sqlite3.Row]) -> dict[str, Use]:
+    return {row["page"]: use for row, use in zip(rows, records(Use, rows), strict=True)}

@@ -28,14 +28,14 @@ async def edit_outside(app: "LorewellApp", path: str) -> None:
             stack.enter_context(app.suspend())
         # This blocks on purpose: nothing may draw while the editor has the terminal.
         try:
-            external_editor.edit_in_editor(memory, path)
+            saved = external_editor.edit_in_editor(memory, path)
         except (LorewellError, OSError) as error:
             failure = error  # Raised in here, it would leave the app suspended.
     app.refresh()
     if failure:
         await app.push_screen_wait(Ask("Not saved", str(failure), {}))
     else:
-        app.tell(f"Saved {path}" if memory.last_change else "Nothing changed.", memory.last_change)
+        app.tell(f"Saved {path}" if saved.changed else "Nothing changed.", saved.outcome.change)
         app.view.reload()
 
 

@@ -93,10 +93,10 @@ async def retag(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         wanted = Fields(tags=values["tags"]).tags
 
         def carry_out(memory: Memory) -> str:
-            tag_edits.retag(memory, _paths(pages), wanted, [t for t in shared if t not in wanted])
-            return (
-                f"Retagged {_named(pages)}" if memory.last_change else "The tags are as they were."
-            )
+            unwanted = [tag for tag in shared if tag not in wanted]
+            if tag_edits.retag(memory, _paths(pages), wanted, unwanted):
+                return f"Retagged {_named(pages)}"
+            return "The tags are as they were."
 
         await app.change(carry_out)
 
@@ -172,7 +172,7 @@ def _destinations(memory: Memory) -> list[Choice[Destination]]:
     homes = [(s.folder, s.label) for s in scopes.by_folder.values() if memory.can_see(s.file)]
     homes += [("global", "global")] * (scopes.shared is None)
     folders = [
-        f for f, p in places.items() if not (p.archived or p.office or f in scopes.by_folder)
+        f for f, p in places.items() if not (p.archived or p.special or f in scopes.by_folder)
     ]
     return [
         *(Choice(folder, (folder, True), "scope") for folder, _ in homes),

@@ -55,7 +55,7 @@ class Activity(Browser[Item]):
         ]
         waiting = [
             Item(h, h.title, "handoff", (h.project or "global", f"from {h.creator}"), h.created)
-            for h in handoffs.list_handoffs(memory, all=True, any_owner=True)
+            for h in handoffs.list_handoffs(memory, all=True)
         ]
         for project in memory.scopes.projects:
             for m in messages.inbox(memory.acting(project=project.project)):
@@ -138,7 +138,7 @@ class Activity(Browser[Item]):
                 with memory.change(f"Withdraw message {item.source.id}"):
                     messages.pop(memory.acting(project=item.source.to), item.source.id)
             else:
-                handoffs.cancel(memory, item.source.id, any_owner=True)
+                handoffs.cancel(memory, item.source.id)
             return f"Withdrew the {item.kind}"
 
         self.app.jobs.start(self.app, lambda: self.app.change(withdraw))

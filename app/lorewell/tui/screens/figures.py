@@ -73,7 +73,7 @@ def _pulse(memory: Memory) -> Document:
     starts = [now - days * _DAY for days in range(DAYS, 0, -1)]
     since = [count_pages(memory, Reach(all=True, since=start)) for start in starts]
     pages = [count - later for count, later in zip(since, [*since[1:], 0], strict=True)]
-    ran = [session.last for session in session_store.select(memory, "last >= ?", starts[0])]
+    ran = [session.last for session in session_store.active_since(memory, starts[0])]
     runs = [sum(start < last <= start + _DAY for last in ran) for start in starts]
 
     def lines(width: int) -> Iterator[Content]:

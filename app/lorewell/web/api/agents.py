@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import dialect_of, read_event
-from lorewell.memory.core.scopes import Place, Scope
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.mail.messages import Message
@@ -42,9 +41,7 @@ def list_handoffs(
 ) -> Handoffs:
     """The token's own handoffs and the shared ones, newest first. An admin sees all."""
     memory = call.memory
-    found = handoffs.list_handoffs(
-        memory, not memory.caller.project, closed, call.memory.caller.admin
-    )
+    found = handoffs.list_handoffs(memory, not memory.caller.is_placed, closed)
     return Handoffs(*paged(found[offset:], limit, offset))
 
 
@@ -62,12 +59,12 @@ def leave_handoff(
 
 def accept_handoff(call: Call, id: str) -> Handoff:
     """Claim a handoff. Only the first caller gets it."""
-    return handoffs.accept(call.memory, id, call.memory.caller.admin)
+    return handoffs.accept(call.memory, id)
 
 
 def cancel_handoff(call: Call, id: str) -> Handoff:
     """Withdraw a handoff."""
-    return handoffs.cancel(call.memory, id, call.memory.caller.admin)
+    return handoffs.cancel(call.memory, id)
 
 
 def list_messages(
@@ -114,8 +111,7 @@ def hook_event(
     if read_event(dialect_of(host), request.payload, event).moment == "start":
         call.hosted.settle()
     memory = call.memory
-    # Events become pages later, with nobody there to refuse them.
-    if not capture or not memory.may_see(Place(Scope("", memory.caller.project))):
+    if not capture:
         memory = memory.acting(read_only=True)
     answer = handle(memory, request)
     if late and answer.unheard:

@@ -72,7 +72,7 @@ def _reviewer(call: Call) -> Memory:
 
 def _may_read(call: Call, path: str) -> bool:
     """A handoff is its creator's, and a proposal may quote another project."""
-    is_private = call.memory.scopes.place(path).office in (HANDOFFS, PROPOSALS)
+    is_private = call.memory.scopes.place(path).special in (HANDOFFS, PROPOSALS)
     return call.memory.can_see(path) and (call.memory.caller.admin or not is_private)
 
 

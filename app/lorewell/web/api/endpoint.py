@@ -65,7 +65,7 @@ class Endpoint:
         result = self.function(Call(memory, request.state.token, revision, hosted), **given)
         tag = getattr(result, "revision", "")
         # 202: an agent's change waits in the review inbox.
-        status = 202 if memory.last_proposal else self.status
+        status = 202 if getattr(result, "proposal", "") else self.status
         headers = {"ETag": f'"{tag}"'} if tag else {}
         return JSONResponse(self.result.dump_python(result, mode="json"), status, headers)
 

@@ -4,17 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from starlette.exceptions import HTTPException
-
 from lorewell.memory.admin import projects
-from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.pages.updates import Receipt
-from lorewell.memory.search import queries, reader, refs
+from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.times import stamp_of
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
-from lorewell_indexer.errors import Invalid, Refused
+from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value
 
 
@@ -139,7 +136,7 @@ def add_page(
     saved = additions.add(
         call.memory, title, body, fields=header, scope=scope, supersedes=supersedes, reason=reason
     )
-    return _saved(call, saved)
+    return _saved(saved)
 
 
 def edit_page(
@@ -152,38 +149,31 @@ def edit_page(
     reason: str = "",
 ) -> Saved:
     """Change a page. Replacing its body or a section needs If-Match. A null field is removed."""
-    memory = call.memory
-    memory.check_writable()
-    path = refs.resolve(memory, ref)
+    call.memory.check_writable()
     if body is None and not append and not fields:
         raise Invalid("Nothing to change. Give a body, text to append, or fields.")
-    if body is not None and not call.revision:
-        raise HTTPException(428, "Send the revision that you read, as If-Match.")
-    if fields and is_scope_file(path) and not call.memory.caller.admin:
-        raise Refused("That header decides whose notes go to the scope. Use an admin token.")
     saved = updates.edit(
-        memory,
-        path,
+        call.memory,
+        ref,
         fields=fields,
         body=body,
         section=section,
         append=append,
         revision=call.revision.strip("*"),
+        overwrite=call.revision == "*",
         reason=reason,
     )
-    return _saved(call, saved)
+    return _saved(saved)
 
 
 def archive_page(call: Call, ref: str, reason: str = "") -> Saved:
     """Move a page to the archive, from which its owner can restore it."""
-    memory = call.memory
-    plan = removal.archive(memory, [ref], reason, call.revision.strip("*"))
-    return _saved(call, Receipt("", next(iter(plan.moves.values())), "", ""))
+    plan = removal.archive(call.memory, [ref], reason, call.revision.strip("*"))
+    return Saved("", next(iter(plan.moves.values())), "", **vars(plan.outcome))
 
 
-def _saved(call: Call, saved: Receipt) -> Saved:
-    memory = call.memory
-    return Saved(saved.id, saved.path, saved.revision, memory.last_change, memory.last_proposal)
+def _saved(saved: Receipt) -> Saved:
+    return Saved(saved.id, saved.path, saved.revision, **vars(saved.outcome))
 
 
 ENDPOINTS = (

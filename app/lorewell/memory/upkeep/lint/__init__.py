@@ -54,7 +54,7 @@ def fix(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
     fixed: list[Finding] = []
     if not any(finding.fix for finding in findings):
         return fixed
-    with memory.change("Fix") as draft:
+    with memory.change() as draft:
         for finding in findings:
             try:
                 if finding.fix:
@@ -62,6 +62,5 @@ def fix(memory: Memory, findings: Sequence[Finding]) -> list[Finding]:
                     fixed.append(finding)
             except (Invalid, NotFound):  # Gone, or not safely editable: the next lint says so.
                 continue
-        if draft.note.summary == "Fix":
-            draft.note.summary = f"Fix {len(fixed)} of lint's findings"
+        draft.describe(f"Fix {len(fixed)} of lint's findings")
     return fixed

@@ -20,7 +20,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
     """`live` are the pages that are still recalled."""
     scopes, root = memory.scopes, memory.wiki.root
     places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
-    files = {path for path, place in places if memory.may_see(place) and not place.office}
+    files = {path for path, place in places if memory.may_see(place) and not place.special}
     names = [
         (name, path)
         for key in ("alias", "id", "title")
