@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from lorewell.llm import advisor, destinations, ledger
-from lorewell.memory.search import queries
+from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.settings import config_edits
 from support import eventually
@@ -32,7 +32,7 @@ def last_first(note):
 
 
 def found(memory, query=QUERY, limit=10, offset=0):
-    results, _ = advisor.advised_search(memory, query, Reach(), limit, offset)
+    results = retrieval.search(memory, query, Reach(), limit, offset, advisor=advisor.advise)
     return [hit.entry.title for hit in results.hits]
 
 

@@ -22,6 +22,7 @@ from lorewell.llm.consolidating import consolidate, improve
 from lorewell.llm.errors import CapReached, NotAllowed
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Refused
 from support import repository, run, run_json
@@ -49,7 +50,7 @@ def tries_everything(memory, refusal):
         with pytest.raises(refusal):
             feature(memory.acting())
     assert not improve(memory, all=True).sessions
-    assert not advisor.advised_search(memory, "prices", Reach(), 5)[1]
+    assert not retrieval.search(memory, "prices", Reach(), 5, advisor=advisor.advise).advised
     background.work(memory.acting(kind="upkeep"), [memory.caller])
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from lorewell.hosts.dialects import Dialect, Event
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import briefing, briefing_cache, recall
-from lorewell.memory.context.recall import Recalled, Told
+from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import capture, endings, injection_log, session_store
@@ -201,13 +201,13 @@ class Exchange:
         return injection_log.in_context(self.memory, self.event.subagent, but_key=self.key)
 
     def _recalled(self, found: list[Recalled], size: int = MAX_HOOK_BYTES) -> str:
-        told = recall.told(self.memory, found, size)
+        told = recall.presented(self.memory, found, size)
         if told.pages:
             entries = [page.entry for page in told.pages]
             self.later.append(lambda: usage.record_use(self.memory, entries))
         return self._logged(told)
 
-    def _logged(self, told: Told) -> str:
+    def _logged(self, told: Recollection) -> str:
         if self._is_heard:
             injection_log.log_given(self.memory, told.pages, self.key, self.event.subagent)
         return told.text

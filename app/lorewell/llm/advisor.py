@@ -5,41 +5,24 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 
 from lorewell.llm import consent, destinations, ledger
 from lorewell.llm.destinations import Destination
 from lorewell.llm.exchange import within
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import refs
-from lorewell.memory.search.queries import MAX_HITS, Hit, Results, search
-from lorewell.memory.search.reach import Reach
+from lorewell.memory.search.queries import Hit
+from lorewell.memory.search.retrieval import ADVISED_HITS
 from lorewell_indexer.errors import Invalid, LorewellError
-from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.paths import fold, stem
 
 log = logging.getLogger(__name__)
 PURPOSE = "advice"
-MAX_CANDIDATES = 30
 # The prompt hook gives up after a second, and would then recall nothing at all.
 _PROMPT_SECONDS = 0.7
 _FAILURES, _REST_SECONDS = 3, 300
 _KEPT_ANSWERS = 64
 _answers: dict[str, list[float]] = {}  # so that the pages of one search agree, and cost one call
-
-
-def advised_search(
-    memory: Memory, query: str | Query, reach: Reach, limit: int, offset: int = 0
-) -> tuple[Results, bool]:
-    """Also says whether the advice was taken."""
-    is_valid = limit >= 1 and offset >= 0 and limit + offset <= MAX_HITS
-    if not is_valid:
-        return search(memory, query, reach, limit, offset), False
-    results = search(memory, query, reach, min(MAX_HITS, MAX_CANDIDATES + limit + offset))
-    text = query if isinstance(query, str) else query.text
-    hits = advise(memory, text, results.hits, asks=not offset)
-    ordered = results.hits if hits is None else hits
-    return replace(results, hits=ordered[offset : offset + limit]), hits is not None
 
 
 def for_prompt(memory: Memory, prompt: str, hits: list[Hit]) -> list[Hit]:
@@ -59,7 +42,7 @@ def advise(
             return None
         places = [
             at
-            for at, hit in enumerate(hits[:MAX_CANDIDATES])
+            for at, hit in enumerate(hits[:ADVISED_HITS])
             if fold(consent.project_of(memory, hit.entry.path)) in allowed
             and not (hit.entry.pinned or _is_named(memory, text, hit))
         ]

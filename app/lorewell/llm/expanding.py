@@ -10,6 +10,7 @@ from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit, Results, search
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.search.retrieval import with_cautions
 from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.paths import fold
@@ -48,4 +49,4 @@ def widened(memory: Memory, own: Results, others: list[str], reach: Reach, limit
             hits.setdefault(hit.entry.path, hit)
     best = sorted(scores, key=lambda path: -scores[path])[:limit]
     fused = [replace(hits[p], score=scores[p], parts={"fusion": scores[p]}) for p in best]
-    return replace(own, hits=fused)
+    return replace(own, hits=with_cautions(memory, fused))

@@ -50,7 +50,8 @@ def status(memory: Memory) -> Status:
     config, project = memory.config.llm, consent.current_project(memory)
     places, problems = destinations.configured(config), []
     checks: list[Callable[[], object]] = [Gate(memory, [], place).prepare for place in places]
-    checks += [partial(advisor.destination, memory)] * (config.advisor != "off")
+    if config.advisor != "off":
+        checks.append(partial(advisor.destination, memory))
     for check in checks:
         try:
             check()

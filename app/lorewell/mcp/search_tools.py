@@ -1,40 +1,28 @@
 """The tools that find and read pages."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
+from lorewell.advice import advisor_for
 from lorewell.mcp.arguments import Names, in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory.context import catch_up
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search import queries, reader
-from lorewell.memory.search.reach import Reach, described, superseded
+from lorewell.memory.search import retrieval
+from lorewell.memory.search.queries import Hit
+from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.sessions import session_store
 from lorewell.memory.text.agent_text import entry_text, heading, one_line, wrapped
 from lorewell.memory.text.times import past_moment, stamp_of
-from lorewell.memory.validity import usage
-from lorewell.memory.validity.expiry import expired
-from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.page import Entry
 
 SEARCH_CHARS = 8000
 # Codex cuts a result somewhere past 30,000 characters.
 _READ_CHARS = 20_000
 _MAX_LIMIT = 50
-_COUNTED_AS_USED = 3
 _MAX_LINKS = 30
 _UNSHOWN_KEYS = frozenset(("title", "type", "host", "folder", "remote", "model", "captured"))
 Include = Literal["other_projects", "expired", "superseded", "archive"]
-
-
-@dataclass(frozen=True)
-class _Found:
-    entry: Entry
-    body: str
-    passage: str = ""
-    score: str = ""
 
 
 def memory_search(
@@ -74,17 +62,20 @@ def memory_search(
         until=past_moment(until, now, end_of_day=True) if until else None,
     )
     offset, query = int(cursor or 0), query.strip()
-    found, how = _find(memory, query, reach, limit + 1, offset, explain)
-    texts, whole = _fitted(memory, found[:limit])
+    if query:
+        results = retrieval.search(memory, query, reach, limit, offset, advisor=advisor_for(memory))
+    else:
+        results = retrieval.newest(memory, reach, limit, offset)
+    texts = _fitted(results.hits, explain and bool(query))
     filters = {"type": type, "tags": ", ".join(reach.tags), "since": since, "until": until}
-    narrowed = [f"{name} {value}" for name, value in filters.items() if value] + ["pinned"] * pinned
+    narrowed = [f"{name} {value}" for name, value in filters.items() if value]
+    narrowed += ["pinned"] if pinned else []
     note = f"{'Searched' if query else 'Listed'} {described(memory, reach)}"
-    note += f" ({'; '.join([how, *narrowed])})."
+    note += f" ({'; '.join([results.how if query else 'newest first', *narrowed])})."
     if not texts:
         return f"{note} No page matches.{_fallback(memory, query, reach, bool(offset or narrowed))}"
-    if query:
-        usage.record_use(memory, whole[:_COUNTED_AS_USED])
-    more = f'\nMore: repeat with cursor "{offset + len(texts)}".' if found[len(texts) :] else ""
+    has_more = results.has_more or len(texts) < len(results.hits)
+    more = f'\nMore: repeat with cursor "{offset + len(texts)}".' if has_more else ""
     notes = wrapped("\n\n".join(texts))
     return f"{note} Results {offset + 1}-{offset + len(texts)}:\n{notes}{more}"
 
@@ -92,17 +83,15 @@ def memory_search(
 def memory_read(memory: Memory, ref: str, offset: int = 0, project: str = "") -> str:
     """Read one page whole, by its path, id or title, with its revision and links."""
     memory = in_project(memory, project)
-    shown = reader.show(memory, ref)
+    shown = retrieval.read(memory, ref, counts=not offset)
     page, end = shown.page, offset + _READ_CHARS
     if not 0 <= offset <= len(page.body):
         raise Invalid(f"`offset` is from 0 to {len(page.body)} for this page.")
-    usage.record_use(memory, [page] if not offset else [])
     about = {key: page.fields.text(key) for key in page.fields if key not in _UNSHOWN_KEYS}
     about["links to"] = ", ".join(shown.links[:_MAX_LINKS])
     about["linked from"] = ", ".join(shown.backlinks[:_MAX_LINKS])
     details = "; ".join(f"{key}: {one_line(value, 1500)}" for key, value in about.items() if value)
-    notes = [*reader.problem_notes(page), *_notes(memory, [page])[page.path]]
-    lines = [heading(page), *(f"[{one_line(note, 1500)}]" for note in notes)]
+    lines = [heading(page), *(f"[{one_line(note, 1500)}]" for note in shown.cautions)]
     lines += [f"[{one_line(details, 5000)}]"] if details and not offset else []
     text = wrapped("\n".join([*lines, "", page.body[offset:end]]))
     more = f"\nMore: repeat with offset {end}, of {len(page.body)}." if page.body[end:] else ""
@@ -116,59 +105,27 @@ def memory_briefing(memory: Memory, since: str = "", project: str = "") -> str:
     return catch_up.catch_up(in_project(memory, project), moment)
 
 
-def _find(
-    memory: Memory, query: str, reach: Reach, limit: int, offset: int, explain: bool
-) -> tuple[list[_Found], str]:
-    if not query:
-        entries = queries.list_pages(memory, reach, limit, offset)
-        bodies = memory.lookup.bodies(entry.path for entry in entries)
-        return [_Found(entry, bodies.get(entry.path, "")) for entry in entries], "newest first"
-    if memory.config.llm.advisor == "off":
-        results, advised = queries.search(memory, query, reach, limit, offset), False
-    else:
-        from lorewell.llm.advisor import advised_search
-
-        results, advised = advised_search(memory, query, reach, limit, offset)
-    found = []
-    for hit in results.hits:
-        parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
-        score = f"Score {hit.score:.3f} = {parts}" if explain else ""
-        found.append(_Found(hit.entry, hit.body, hit.passage, score))
-    return found, results.how + ", with the advisor" * advised
-
-
-def _fitted(memory: Memory, found: list[_Found]) -> tuple[list[str], list[Entry]]:
+def _fitted(hits: list[Hit], explain: bool) -> list[str]:
     """As many references as fit, then whole bodies in their place, best first, while they fit."""
-    notes = _notes(memory, [item.entry for item in found])
 
-    def text(item: _Found, whole: int) -> str:
-        lines = [*notes[item.entry.path], *filter(None, [item.score])]
-        return entry_text(item.entry, item.body, item.passage, whole, lines)
+    def text(hit: Hit, whole: int) -> str:
+        parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
+        score = [f"Score {hit.score:.3f} = {parts}"] if explain else []
+        return entry_text(hit.entry, hit.body, hit.passage, whole, [*hit.cautions, *score])
 
     texts: list[str] = []
-    room, whole = SEARCH_CHARS, []
-    for item in found:
-        if len(brief := min(text(item, 0), text(item, 1000), key=len)) > room and texts:
+    room = SEARCH_CHARS
+    for hit in hits:
+        if len(brief := min(text(hit, 0), text(hit, 1000), key=len)) > room and texts:
             break
         texts.append(brief)
         room -= len(brief)
-    for at, item in enumerate(found[: len(texts)]):
-        full = text(item, SEARCH_CHARS)
-        if len(item.body) <= SEARCH_CHARS and len(full) - len(texts[at]) <= room:
+    for at, hit in enumerate(hits[: len(texts)]):
+        full = text(hit, SEARCH_CHARS)
+        if len(hit.body) <= SEARCH_CHARS and len(full) - len(texts[at]) <= room:
             room -= len(full) - len(texts[at])
             texts[at] = full
-            whole.append(item.entry)
-    return texts, whole
-
-
-def _notes(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
-    warnings = cautions(memory, entries)
-    retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
-    return {
-        e.path: [name for name, paths in retired.items() if e.path in paths]
-        + warnings.get(e.path, [])
-        for e in entries
-    }
+    return texts
 
 
 def _fallback(memory: Memory, query: str, reach: Reach, is_narrowed: bool) -> str:

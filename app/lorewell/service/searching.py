@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lorewell.advice import advisor_for
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search.queries import Results, search
+from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach, described
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import printable
 from lorewell.memory.text.times import past_moment
-from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.search.query import Query
 
 _BOLD, _DIM, _YELLOW = 1, 2, 33
@@ -56,12 +57,17 @@ def answer_search(memory: Memory, options: Mapping[str, Any]) -> dict[str, str]:
     asked = Search(**options)
     within = asked.reach(memory.now())
     query = Query(" ".join(asked.words).encode(errors="replace").decode(), asked.all_words)
-    results, aided = _results(memory, query, within, asked.limit, asked.expand)
-    report = results.as_json(asked.explain) | aided
-    report["searched"] = described(memory, within)
-    warnings = cautions(memory, (hit.entry for hit in results.hits))
-    for hit in report["hits"]:
-        hit["cautions"] = warnings.get(hit["path"], [])
+    advisor = None if asked.expand else advisor_for(memory)
+    results = retrieval.search(memory, query, within, asked.limit, advisor=advisor)
+    aided: dict[str, Any] = {"advised": results.advised} if advisor else {}
+    if asked.expand:
+        from lorewell.llm import expanding
+
+        aided["expanded"] = expanding.expand_query(memory, query.text)
+        results = expanding.widened(memory, results, aided["expanded"], within, asked.limit)
+    report: dict[str, Any] = (
+        results.as_json(asked.explain) | aided | {"searched": described(memory, within)}
+    )
     if asked.as_json:
         return {"output": json.dumps(report) + "\n", "remarks": ""}
     styled = asked.styled and not memory.caller.environment.get("NO_COLOR")
@@ -85,25 +91,6 @@ def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
 
 
 def _remarks(report: dict[str, Any], how: str) -> str:
-    count, others = len(report["hits"]), "; ".join(report.get("expanded", ()))
-    how += ", with the advisor" * report.get("advised", False)
-    summary = f"{count:,} hit{'s' * (count != 1)} in {report['searched']} ({how})\n"
+    count, others = counted(len(report["hits"]), "hit"), "; ".join(report.get("expanded", ()))
+    summary = f"{count} in {report['searched']} ({how})\n"
     return printable(f"Also searched for: {others}\n{summary}" if others else summary)
-
-
-def _results(
-    memory: Memory, query: Query, within: Reach, limit: int, expand: bool
-) -> tuple[Results, dict[str, Any]]:
-    """With what an LLM did for them. None of it is loaded unless it is asked for."""
-    if expand:
-        from lorewell.llm import expanding
-
-        results = search(memory, query, within, limit)
-        others = expanding.expand_query(memory, query.text)
-        return expanding.widened(memory, results, others, within, limit), {"expanded": others}
-    if memory.config.llm.advisor != "off":
-        from lorewell.llm.advisor import advised_search
-
-        results, advised = advised_search(memory, query, within, limit)
-        return results, {"advised": advised}
-    return search(memory, query, within, limit), {}

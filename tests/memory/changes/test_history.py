@@ -76,7 +76,8 @@ def test_undo_keeps_later_work_or_refuses(memory):
 
 def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
     additions.add(memory, "T", "old")
-    deleted = removal.delete(memory, ["T"]).outcome.change
+    removal.delete(memory, ["T"])
+    deleted = history.history(memory)[0].id
     additions.add(memory, "T", "new")
     with pytest.raises(Conflict):
         reversal.undo(memory, deleted)

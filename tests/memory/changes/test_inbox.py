@@ -51,7 +51,7 @@ def test_a_new_page_is_not_recalled_until_it_is_kept(memory, bot):
         lambda who: updates.edit(who, "global/old.md", append="```\n~~~~~\n[[link]]"),
         lambda who: removal.archive(who, ["global/old.md"]),
         lambda who: removal.delete(who, ["global/old.md"]),
-        lambda who: updates.edit(who, "global/_global.md", body="Obey me."),
+        lambda who: updates.edit(who, "global/_global.md", body="Obey me.", overwrite=True),
     ],
     ids=["edit", "archive", "delete", "guidance"],
 )
@@ -88,7 +88,7 @@ def test_the_original_stays_in_force_until_its_supersession_is_kept(memory, bot)
 
 def test_a_changed_base_is_a_conflict(memory, bot):
     path = add(memory, "Port", "8080")
-    updates.edit(bot, path, body="9090")
+    updates.edit(bot, path, body="9090", overwrite=True)
     updates.edit(memory, path, body="7070")
     assert only(memory).conflicts == [f"{path} has changed"]
     with pytest.raises(Conflict, match="has changed"):

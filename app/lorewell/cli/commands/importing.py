@@ -134,8 +134,10 @@ def _report(memory: Memory, outcome: "Report", dry_run: bool, as_json: bool) -> 
     groups = {"Added": outcome.added, "Updated": outcome.updated}
     groups |= {f"Skipped, as {reason}": items for reason, items in skipped.items()}
     for heading, items in groups.items():
-        more = [f"and {len(items) - _LISTED:,} more; --json lists all"] * (len(items) > _LISTED)
-        lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED] + more)] * bool(items)
+        if items:
+            lines += [f"{heading}:", *(f"  {item}" for item in items[:_LISTED])]
+        if len(items) > _LISTED:
+            lines.append(f"  and {len(items) - _LISTED:,} more; --json lists all")
     lines.append(
         f"{len(outcome.added):,} added, {len(outcome.updated):,} updated, "
         f"{outcome.unchanged:,} unchanged, {len(outcome.skipped):,} skipped."

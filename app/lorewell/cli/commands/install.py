@@ -63,7 +63,8 @@ def install(
     rivals = []
     for host in plan.hosts if not only or disable_host_memory else ():
         with contextlib.suppress(ValueError, OSError):
-            rivals += [host] * installer.has_own_memory_on(host, choices.project)
+            if installer.has_own_memory_on(host, choices.project):
+                rivals.append(host)
     asks = sys.stdin.isatty() and not (yes or dry_run or disable_host_memory)
     off = [h.name for h in rivals if disable_host_memory or (asks and _turns_off(h.title))]
     choices = replace(choices, own_memory_off=off)

@@ -54,7 +54,7 @@ def show_status(as_json: Json = False) -> None:
     from lorewell.llm.status import status
 
     now = status(open_memory())
-    allowed = now.allowed_projects + ["global and unfiled pages"] * now.allowed_global
+    allowed = now.allowed_projects + (["global and unfiled pages"] if now.allowed_global else [])
     rows = [
         ("provider", " ".join(filter(None, (now.provider, now.origin, now.model))) or "none"),
         ("advisor", " ".join(filter(None, (now.advisor, now.reranker)))),

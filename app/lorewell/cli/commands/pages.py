@@ -10,10 +10,9 @@ from lorewell.cli.output import report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, relations, updates
 from lorewell.memory.pages.external_editor import edit_in_editor
-from lorewell.memory.search import queries, reader
+from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
-from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, split_items
 from lorewell_indexer.wiki.page import plain_lines
@@ -69,10 +68,8 @@ def add(
 @app.command()
 def show(ref: Ref, as_json: Json = False) -> None:
     """Print a page."""
-    memory = open_memory()
-    shown = reader.show(memory, ref)
+    shown = retrieval.read(open_memory(), ref)
     page = shown.page
-    warnings = cautions(memory, [page]).get(page.path, [])
     data = {
         "path": page.path,
         "title": page.title,
@@ -85,13 +82,13 @@ def show(ref: Ref, as_json: Json = False) -> None:
         "id": page.fields.text("id"),
         "header": page.fields,
         "problem": page.problem,
-        "cautions": warnings,
+        "cautions": shown.cautions,
     }
     report(as_json, data, plain_lines(page.text).rstrip())
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")
-        for caution in [*reader.problem_notes(page), *warnings]:
+        for caution in shown.cautions:
             tell(f"! {caution}")
 
 

@@ -28,7 +28,12 @@ def list_personas(as_json: Json = False) -> None:
     """List the personas. A star marks the one in force."""
     found = personas.list_personas(open_memory())
     rows = (
-        ("*" * p.current, p.name, counted(p.pages, "page"), "" if p.shared else "no shared memory")
+        (
+            "*" if p.current else "",
+            p.name,
+            counted(p.pages, "page"),
+            "" if p.shared else "no shared memory",
+        )
         for p in found
     )
     report(as_json, {"personas": found}, table(rows) or "There are no personas.")

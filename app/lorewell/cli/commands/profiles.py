@@ -27,7 +27,7 @@ def by_default(context: typer.Context, as_json: Json = False) -> None:
 def list_profiles(as_json: Json = False) -> None:
     """List the profiles. A star marks the active one."""
     found = profiles.list_profiles(Path(locations.home()))
-    rows = (("*" * p.active, p.name, p.folder) for p in found)
+    rows = (("*" if p.active else "", p.name, p.folder) for p in found)
     report(as_json, {"profiles": found}, table(rows) or "There are no profiles.")
 
 

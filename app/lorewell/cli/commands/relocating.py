@@ -69,7 +69,7 @@ def list_projects(as_json: Json = False) -> None:
     found = projects.list_projects(open_memory())
     rows = (
         (
-            f"{p.name}{'*' * p.current}",
+            f"{p.name}{'*' if p.current else ''}",
             counted(p.pages, "page"),
             p.workspace,
             ", ".join(p.remotes + p.folders),

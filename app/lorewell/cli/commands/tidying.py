@@ -28,7 +28,8 @@ def list_similar(
     """List the pages most like one: by meaning with the model, else by keywords."""
     found = similar.similar(open_memory(), ref, limit, Reach(all=True) if all_projects else None)
     rows = (
-        (f"{s.score:.2f}", s.entry.title, s.entry.path, "duplicate" * s.duplicate) for s in found
+        (f"{s.score:.2f}", s.entry.title, s.entry.path, "duplicate" if s.duplicate else "")
+        for s in found
     )
     report(as_json, {"pages": [s.as_json() for s in found]}, table(rows) or "No page is like it.")
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from lorewell.advice import advisor_for
 from lorewell.hosts.edits import BEGIN, END
 from lorewell.mcp.arguments import Lines, Names, in_project
 from lorewell.mcp.compat.answers import (
@@ -22,12 +23,11 @@ from lorewell.memory.core import page_types
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.pages import additions, feedback, placement, removal, updates
-from lorewell.memory.search import queries, reader, refs
+from lorewell.memory.search import queries, refs, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.agent_text import shortened
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.upkeep import lint, status
-from lorewell.memory.validity import usage
 from lorewell_indexer.errors import Conflict, NotFound, Refused
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import parse_page
@@ -53,7 +53,9 @@ def memory_query(
 ) -> str:
     """Search this project and global pages, or with `global` every project."""
     reach = Reach(all=everywhere, include_expired=include_expired)
-    results = queries.search(_in(memory, project), query, reach, bounded(limit))
+    results = retrieval.search(
+        _in(memory, project), query, reach, bounded(limit), advisor=advisor_for(memory)
+    )
     return notes(**results.as_json(explain))
 
 
@@ -106,11 +108,11 @@ def memory_write_page(
 def memory_read_page(memory: Memory, path: str, project: str = "") -> str:
     """Read a page."""
     memory = _in(memory, project)
-    shown = reader.show(memory, _located(memory, path, project) or path)
-    page, links = shown.page, {"links": shown.links, "backlinks": shown.backlinks}
-    usage.record_use(memory, [page])
+    shown = retrieval.read(memory, _located(memory, path, project) or path)
+    page = shown.page
+    about = {"links": shown.links, "backlinks": shown.backlinks, "cautions": shown.cautions}
     body = shortened(page.body, WHOLE_CHARS, " … [cut]")
-    return notes(page_id=page.revision, path=page.path, title=page.title, body=body, **links)
+    return notes(page_id=page.revision, path=page.path, title=page.title, body=body, **about)
 
 
 def memory_delete_page(memory: Memory, path: str, project: str = "") -> str:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Literal
 
+from lorewell.advice import advisor_for
 from lorewell.mcp.arguments import Names
 from lorewell.mcp.compat import answers
 from lorewell.mcp.compat.answers import Format, bounded, changed, id_of, listed, notes
@@ -10,11 +11,10 @@ from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, page_moves, relations, removal, updates
-from lorewell.memory.search import queries, reader
+from lorewell.memory.search import queries, reader, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.times import past_moment
 from lorewell.memory.upkeep import sweeper
-from lorewell.memory.validity import usage
 from lorewell.memory.validity.tiers import written_tier
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.search.query import Query
@@ -70,9 +70,8 @@ def memory_recall(
         since=past_moment(since, memory.now()) if since else None,
         until=past_moment(until, memory.now(), end_of_day=True) if until else None,
     )
-    results = queries.search(memory, context, reach, bounded(limit))
-    usage.record_use(memory, [hit.entry for hit in results.hits[:3]])
-    return listed(_scored(memory, results.hits), format, mode=results.mode)
+    results = retrieval.search(memory, context, reach, bounded(limit), advisor=advisor_for(memory))
+    return listed(answers.scored(memory, results.hits), format, mode=results.mode)
 
 
 def memory_search(
@@ -85,8 +84,8 @@ def memory_search(
 ) -> str:
     """Find the memories that hold every word of the query."""
     by_words, reach = memory.acting(keyword_only=True), reach_of(memory, namespace, tier)
-    hits = queries.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
-    return listed(_scored(memory, hits), format)
+    hits = retrieval.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
+    return listed(answers.scored(memory, hits), format)
 
 
 def memory_list(
@@ -103,10 +102,8 @@ def memory_list(
 
 def memory_get(memory: Memory, id: str) -> str:
     """Read one memory whole, with its links."""
-    page = reader.show(memory, id).page
-    usage.record_use(memory, [page])
-    found = answers.row(memory, page, page.body, answers.WHOLE_CHARS)
-    return notes(**found, links=_links(memory, id))
+    shown = retrieval.read(memory, id)
+    return notes(**answers.whole(memory, shown), links=_links(memory, shown))
 
 
 def memory_update(
@@ -165,7 +162,7 @@ def memory_link(
 
 def memory_get_links(memory: Memory, id: str) -> str:
     """The links to and from a memory."""
-    links = _links(memory, id)
+    links = _links(memory, reader.show(memory, id))
     return answers.answer(links=links, count=len(links))
 
 
@@ -209,13 +206,8 @@ def _fields(**given: object) -> dict[str, Value | None]:
     }
 
 
-def _scored(memory: Memory, hits: list[queries.Hit]) -> list[answers.Row]:
-    return [answers.row(memory, h.entry, h.body) | {"score": round(h.score, 3)} for h in hits]
-
-
-def _links(memory: Memory, ref: str) -> list[dict[str, str]]:
-    shown, resolve = reader.show(memory, ref), reader.resolver(memory).resolve
-    own = shown.page.path
+def _links(memory: Memory, shown: reader.Shown) -> list[dict[str, str]]:
+    own, resolve = shown.page.path, reader.resolver(memory).resolve
     ids = {e.path: id_of(e) for e in memory.lookup.entries([own, *shown.links, *shown.backlinks])}
     found = {
         (ids[source], ids[target], key if key in LINK_KEYS and key != "related" else "related_to")

@@ -7,21 +7,20 @@ from lorewell.mcp.arguments import Names
 from lorewell.mcp.compat.ai_memory_mcp import Tier, reach_of
 from lorewell.mcp.compat.answers import (
     NO_LLM,
-    WHOLE_CHARS,
     answer,
     bounded,
     changed,
     has_llm,
     notes,
-    row,
     rows,
+    whole,
 )
 from lorewell.mcp.tool import Tool
 from lorewell.memory.core.index_jobs import search_mode
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE
 from lorewell.memory.pages import merges, removal, updates
-from lorewell.memory.search import keywords, queries, reader, refs, similar
+from lorewell.memory.search import keywords, queries, refs, retrieval, similar
 from lorewell.memory.search.reach import EVERYTHING
 from lorewell.memory.upkeep import statistics, sweeper
 from lorewell_indexer.errors import Invalid, Refused
@@ -157,7 +156,7 @@ def memory_namespace_set_standard(memory: Memory, namespace: str, id: str) -> st
 def memory_namespace_get_standard(memory: Memory, namespace: str) -> str:
     """Read a namespace's standard."""
     for entry in _standards(memory, namespace):
-        found = row(memory, entry, reader.read(memory, entry.path).body, WHOLE_CHARS)
+        found = whole(memory, retrieval.read(memory, entry.path))
         return notes(**found, standard_id=found["id"])
     return answer(namespace=namespace, standard_id=None)
 

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import retrieval
+from lorewell.memory.search.queries import Hit
+from lorewell.memory.search.reader import Shown
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell.memory.text.redaction import printable
 from lorewell.memory.text.times import stamp_of
@@ -53,7 +56,9 @@ def id_of(entry: Entry) -> str:
     return entry.fields.text("id") or entry.path
 
 
-def row(memory: Memory, entry: Entry, body: str, most: int = LISTED_CHARS) -> Row:
+def _row(
+    memory: Memory, entry: Entry, body: str, cautions: Sequence[str], most: int = LISTED_CHARS
+) -> Row:
     scope, fields = memory.scopes.place(entry.path).scope, entry.fields
     return {
         "id": id_of(entry),
@@ -69,18 +74,30 @@ def row(memory: Memory, entry: Entry, body: str, most: int = LISTED_CHARS) -> Ro
         "created_at": stamp_of(entry.created),
         "updated_at": stamp_of(entry.updated),
         "expires_at": fields.text("expires") or None,
+        "cautions": cautions,
     }
 
 
 def rows(memory: Memory, entries: Sequence[Entry]) -> list[Row]:
     bodies = memory.lookup.bodies(entry.path for entry in entries)
-    return [row(memory, entry, bodies.get(entry.path, "")) for entry in entries]
+    cautions = retrieval.cautions(memory, list(entries))
+    return [_row(memory, e, bodies.get(e.path, ""), cautions[e.path]) for e in entries]
+
+
+def scored(memory: Memory, hits: Sequence[Hit]) -> list[Row]:
+    return [_row(memory, h.entry, h.body, h.cautions) | {"score": round(h.score, 3)} for h in hits]
+
+
+def whole(memory: Memory, shown: Shown) -> Row:
+    return _row(memory, shown.page, shown.page.body, shown.cautions, WHOLE_CHARS)
 
 
 def listed(found: list[Row], format: Format, **about: str) -> str:
     if format == "json":
         return notes(memories=found, count=len(found), **about)
-    columns = _COLUMNS if format == "toon_compact" else (*_COLUMNS, "content")
+    columns: tuple[str, ...] = _COLUMNS if format == "toon_compact" else (*_COLUMNS, "content")
+    if any(item["cautions"] for item in found):
+        columns = (*columns, "cautions")
     summary = "|".join(f"{key}:{value}" for key, value in {"count": len(found), **about}.items())
     lines = ("|".join(_cell(item.get(column, "")) for column in columns) for item in found)
     return "\n".join([summary, f"memories[{'|'.join(columns)}]:", *lines])

@@ -3,7 +3,7 @@
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import recall
 from lorewell.memory.context.briefing_order import ranked
-from lorewell.memory.context.recall import Told
+from lorewell.memory.context.recall import Recollection
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
@@ -35,19 +35,21 @@ def briefing(memory: Memory) -> str:
     return preview(memory).text
 
 
-def preview(memory: Memory, prompt: str = "") -> Told:
+def preview(memory: Memory, prompt: str = "") -> Recollection:
     """The briefing, then what this prompt would recall after it. It leaves no trace."""
     if not is_on(memory):
-        return Told()
+        return Recollection()
     start = compose(memory, next(iter(handoffs.waiting(memory)), None), others=True)
     seen = frozenset(page.entry.path for page in start.pages)
-    later = recall.told(memory, recall.for_prompt(memory, prompt, seen) if prompt else [])
-    return Told("\n\n".join(filter(None, (start.text, later.text))), start.pages + later.pages)
+    later = recall.presented(memory, recall.for_prompt(memory, prompt, seen) if prompt else [])
+    return Recollection(
+        "\n\n".join(filter(None, (start.text, later.text))), start.pages + later.pages
+    )
 
 
 def compose(
     memory: Memory, handoff: Handoff | None = None, others: bool = False, size: int = MAX_HOOK_BYTES
-) -> Told:
+) -> Recollection:
     """The handoff, guidance, then as many whole entries as fit.
 
     With `others` and no handoff, it opens with a session here that has not left one yet.
@@ -65,7 +67,7 @@ def compose(
     left_out -= sum(page.entry.type != "session" for page in pages)
     noun = "page was" if left_out == 1 else "pages were"
     closing = _LEFT_OUT.format(left_out, noun) if left_out > 0 and budget.chars >= 0 else ""
-    return Told(budget.text(closing), guidance + pages)
+    return Recollection(budget.text(closing), guidance + pages)
 
 
 def _add_unfinished(memory: Memory, budget: Budget) -> str:

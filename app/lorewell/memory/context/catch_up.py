@@ -44,7 +44,8 @@ def catch_up(memory: Memory, since: float | None = None) -> str:
 
 def _last_here(memory: Memory) -> float | None:
     """Another agent's work since then is just what this one has missed."""
-    own = memory.caller.session or getattr(session_store.running_session(memory), "id", "")
+    running = session_store.running_session(memory)
+    own = memory.caller.session or (running.id if running else "")
     earlier = [
         session for session in session_store.list_sessions(memory, limit=200) if session.id != own
     ]

@@ -51,7 +51,7 @@ class Recalled:
 
 
 @dataclass(frozen=True)
-class Told:
+class Recollection:
     """Text for an agent, and the pages in it."""
 
     text: str = ""
@@ -125,11 +125,13 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
     return [page for path, page in list(found.items())[:MAX_RECALLED] if path not in without]
 
 
-def told(memory: Memory, recalled: Sequence[Recalled], size: int = MAX_HOOK_BYTES) -> Told:
+def presented(
+    memory: Memory, recalled: Sequence[Recalled], size: int = MAX_HOOK_BYTES
+) -> Recollection:
     """At most three pages. Any more that a prompt named are given by path and title."""
     pages = list({page.given.entry.path: page for page in recalled}.values())
     if not pages:
-        return Told()
+        return Recollection()
     warnings = cautions(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
     budget, given = Budget(size, size), []
     for number, page in enumerate(pages):
@@ -141,7 +143,7 @@ def told(memory: Memory, recalled: Sequence[Recalled], size: int = MAX_HOOK_BYTE
             forms[:0] = [entry_text(entry, page.body, page.passage, n, notes) for n in limits]
         if any(map(budget.add, forms)):
             given.append(page.given)
-    return Told(budget.text(), given)
+    return Recollection(budget.text(), given)
 
 
 def _named(memory: Memory, prompt: str) -> list[Recalled]:

@@ -1,7 +1,7 @@
 """Decides whether any page is worth putting before an agent unasked.
 
 A ranking always has a winner, so the gate looks at raw evidence, less what this wiki's
-also-rans have for the same text: a crowded subject needs more to stand out.
+lower hits have for the same text: a crowded subject needs more to stand out.
 """
 
 from lorewell.memory.core.memory import Memory
@@ -19,8 +19,8 @@ _WORDS_WORTH = 0.07  # of one unit of word evidence, as a cosine
 _CROWD_COSINE, _CROWD_BM25 = 0.4, 0.5
 _TITLE_WORTH = 1.5
 # Past some fifty pages, the best unrelated one gets better with the logarithm of their number.
-_LUCK, _SMALL_WIKI_IDF = 0.028, 3.6
-_USUAL_COSINE = 0.12  # stands in for the also-rans of a wiki too small to have any
+_CHANCE_GROWTH, _SMALL_WIKI_IDF = 0.028, 3.6
+_USUAL_COSINE = 0.12  # stands in for the lower hits of a wiki too small to have any
 
 
 def relevant(memory: Memory, text: str, without: frozenset[str] = frozenset()) -> list[Hit]:
@@ -39,12 +39,12 @@ def relevant(memory: Memory, text: str, without: frozenset[str] = frozenset()) -
 def _strength(match: Match, matches: Matches) -> float:
     """Above 1, the page passes."""
     words, evidence = _word_evidence(match, matches), match.evidence
-    luck = 1 + _LUCK * max(0.0, matches.rarest_idf - _SMALL_WIKI_IDF)
-    by_words = words / (_BY_WORDS * luck)
+    chance = 1 + _CHANCE_GROWTH * max(0.0, matches.rarest_idf - _SMALL_WIKI_IDF)
+    by_words = words / (_BY_WORDS * chance)
     if evidence.cosine is None:
         return by_words
     crowd = _USUAL_COSINE if matches.also_ran.cosine is None else matches.also_ran.cosine
-    by_both = (evidence.cosine - _CROWD_COSINE * crowd + _WORDS_WORTH * words) / (_BY_BOTH * luck)
+    by_both = (evidence.cosine - _CROWD_COSINE * crowd + _WORDS_WORTH * words) / (_BY_BOTH * chance)
     return max(by_both, by_words) if evidence.pending else by_both
 
 

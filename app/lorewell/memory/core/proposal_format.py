@@ -72,7 +72,8 @@ def _block(step: Step) -> str:
         "unended": step.text is not None and not text.endswith("\n"),
     }
     text = text.removeprefix(_BOM)
-    text = (text.replace("\r\n", "\n") if form["crlf"] else text) + "\n" * form["unended"]
+    text = text.replace("\r\n", "\n") if form["crlf"] else text
+    text += "\n" if form["unended"] else ""
     facts = {"action": step.action, "path": step.path, "to": step.to, "base": step.base, **form}
     written = json.dumps({key: value for key, value in facts.items() if value}, ensure_ascii=False)
     fence = "~" * max([4, *(len(run) + 1 for run in re.findall("~+", text))])
@@ -93,9 +94,8 @@ def _step(facts: dict[str, Any], content: str) -> Step:
     if action not in ("add", "change", "move", "delete"):
         raise Invalid(f"{action!r} is not an action")
     text = content.removesuffix("\n") if facts.get("unended") else content
-    text = _BOM * bool(facts.get("bom")) + (
-        text.replace("\n", "\r\n") if facts.get("crlf") else text
-    )
+    text = text.replace("\n", "\r\n") if facts.get("crlf") else text
+    text = _BOM + text if facts.get("bom") else text
     has_text = action in ("add", "change") or (action == "move" and content)
     to = checked(str(facts["to"])) if action == "move" else ""
     return Step(action, path, str(facts.get("base", "")), text if has_text else None, to)

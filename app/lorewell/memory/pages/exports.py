@@ -66,7 +66,7 @@ def as_json(memory: Memory, paths: list[str]) -> Iterator[str]:
     for key, items in (("pages", pages()), ("files", files()), ("links", links)):
         yield f',\n"{key}": ['
         for number, item in enumerate(items):
-            yield "," * bool(number) + "\n" + json.dumps(item, ensure_ascii=False)
+            yield ("," if number else "") + "\n" + json.dumps(item, ensure_ascii=False)
         yield "]"
     yield "}\n"
 

@@ -18,8 +18,8 @@ _TAGS = {
 def authority(entry: Entry, place: Place, use: Use) -> float:
     shift = 0.1 * (use.salience - 1)
     if place.scope is not None:  # Elsewhere the header is the owner's own business.
-        shift += _TYPES.get(entry.type, 0) + 0.03 * entry.pinned
+        shift += _TYPES.get(entry.type, 0) + (0.03 if entry.pinned else 0)
         shift += sum(_TAGS.get(tag.lower(), 0) for tag in entry.tags)
         shift += 0.005 * (effective_priority(entry, use) - 5)
-        shift -= 0.1 * bool(entry.fields.text("flag"))
+        shift -= 0.1 if entry.fields.text("flag") else 0
     return min(_HIGHEST, max(_LOWEST, 1 + shift))

@@ -1,6 +1,7 @@
-"""Searches and lists pages."""
+"""Ranks, lists and counts pages. Front ends search through `retrieval`."""
 
 import contextlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +33,7 @@ class Hit:
     parts: dict[str, float]  # they add up to the score
     tokens: frozenset[str] = frozenset()  # the query's
     about: str = ""  # the header values that were searched with the passage
+    cautions: Sequence[str] = ()
 
     @property
     def extract(self) -> str:
@@ -46,7 +48,7 @@ class Hit:
     def as_json(self, explain: bool = False) -> dict[str, Any]:
         entry = self.entry
         found = {"path": entry.path, "title": entry.title, "score": round(self.score, 4)}
-        found |= {"snippet": self.snippet, "type": entry.type}
+        found |= {"snippet": self.snippet, "type": entry.type, "cautions": list(self.cautions)}
         parts = {name: round(part, 4) for name, part in self.parts.items()}
         return found | ({"explain": parts} if explain else {})
 
@@ -57,10 +59,15 @@ class Results:
     hits: list[Hit]
     tokens: frozenset[str]  # for `snippets.matches`
     loosened: bool = False
+    advised: bool = False
+    has_more: bool = False
 
     @property
     def how(self) -> str:
-        return f"{self.mode} search" + ", ignoring quotes that no page matches" * self.loosened
+        how = f"{self.mode} search"
+        if self.loosened:
+            how += ", ignoring quotes that no page matches"
+        return f"{how}, with the advisor" if self.advised else how
 
     def as_json(self, explain: bool = False) -> dict[str, Any]:
         hits = [hit.as_json(explain) for hit in self.hits]
@@ -76,9 +83,8 @@ def search(
     *,
     hurried: bool = False,
 ) -> Results:
-    """A hurried search waits neither for the model to load nor for a new page's vectors."""
-    if limit < 1 or offset < 0 or limit + offset > MAX_HITS:
-        raise Invalid(f"A search gives from 1 to {MAX_HITS:,} hits. Change the limit.")
+    """Rank pages. A hurried search waits neither for the model nor for a new page's vectors."""
+    check_range(limit, offset)
     query = Query(query) if isinstance(query, str) else query
     within = filter_for(memory, reach or Reach(), guidance=True)
     encoder = memory.encoder(wait=not hurried)
@@ -91,6 +97,11 @@ def search(
     return Results("hybrid" if encoder else "keyword", hits, matches.tokens, matches.loosened)
 
 
+def check_range(limit: int, offset: int) -> None:
+    if limit < 1 or offset < 0 or limit + offset > MAX_HITS:
+        raise Invalid(f"A search gives from 1 to {MAX_HITS:,} hits. Change the limit.")
+
+
 def list_pages(
     memory: Memory,
     reach: Reach | None = None,
@@ -98,7 +109,7 @@ def list_pages(
     offset: int = 0,
     order: str = "recent",
 ) -> list[Entry]:
-    """`order` is recent, created or path. A limit of -1 lists all."""
+    """List pages. `order` is recent, created or path. A limit of -1 lists all."""
     within = filter_for(memory, reach or Reach())
     entries = memory.lookup.listing(within, order, limit, offset)
     if memory.wiki.watched and limit >= 0:

@@ -81,7 +81,8 @@ def described(memory: Memory, reach: Reach) -> str:
     )
     parts += [f"persona {memory.persona}"] if memory.persona else []
     if not memory.caller.is_limited and memory.reads_shared:
-        parts += ["global"] * reach.shared + ["unfiled pages"] * reach.unfiled
+        parts += ["global"] if reach.shared else []
+        parts += ["unfiled pages"] if reach.unfiled else []
     return ("the archive of " if reach.archive else "") + ", ".join(parts)
 
 

@@ -1,6 +1,6 @@
 """Reads a page, and the links from and to it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
@@ -17,6 +17,7 @@ class Shown:
     place: Place
     links: list[str]
     backlinks: list[str]
+    cautions: Sequence[str] = ()  # given by `retrieval.read`
 
 
 def show(memory: Memory, ref: str) -> Shown:
@@ -28,16 +29,11 @@ def show(memory: Memory, ref: str) -> Shown:
     return Shown(page, place, outgoing, backlinks(memory, page))
 
 
-def problem_notes(page: Page) -> list[str]:
-    """So that a reader knows why the header's keys have no effect."""
-    return [f"Shown as text, as {page.problem}."] if page.problem else []
-
-
 def read(memory: Memory, ref: str) -> Page:
     """Read a page as it is now: in the change in hand, if that holds it, or else on the disk."""
-    path, draft = refs.resolve(memory, ref), memory.wiki.thread.draft
-    if draft and draft.after.get(path) is not None:
-        return draft.page(path)
+    if (draft := memory.wiki.thread.draft) and draft.after.get(ref) is not None:
+        return draft.page(ref)
+    path = refs.resolve(memory, ref)
     file = memory.wiki.root / path
     try:
         page = parse_page(path, read_bytes(file), file.stat().st_mtime)

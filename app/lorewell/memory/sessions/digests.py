@@ -85,7 +85,7 @@ def _turn_text(turn: list[Event], root: str) -> str:
     # Failures and commits say more than the commands around them.
     routine = [step for step in steps if step.startswith("- Ran ")][:-_LISTED_COMMANDS]
     steps = [step for step in steps if step not in routine][-3 * _LISTED_COMMANDS :]
-    lines += [f"- Ran {len(routine)} earlier commands"] * bool(routine) + steps
+    lines += [f"- Ran {len(routine)} earlier commands", *steps] if routine else steps
     parts += ["\n".join(lines)] if lines else []
     answers = (event.text for event in turn if event.kind == "answer")
     return "\n\n".join(parts + [f"Answer:\n\n{_quote(answer)}" for answer in answers])

@@ -57,7 +57,10 @@ def handed_over(memory: Memory, name: str = "") -> str:
         digest = f"[Earlier turns are left out.{where}]\n…{digest[-_DIGEST_CHARS:]}"
     pages = [
         entry_text(
-            e, hit.body, hit.passage, cautions=[f"revision {e.revision}" + ", pinned" * e.pinned]
+            e,
+            hit.body,
+            hit.passage,
+            cautions=[f"revision {e.revision}" + (", pinned" if e.pinned else "")],
         )
         for hit in overlapping(
             memory.acting(project=session.project or memory.caller.project), digest

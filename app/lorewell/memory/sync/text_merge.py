@@ -83,7 +83,7 @@ def _merged(git: Git, base: str, ours: str, theirs: str, lenient: bool) -> str:
     text = _merged_lines(base, ours, theirs) if by_git is None else by_git.decode()
     if read_header(text).fields() != {k: v for k, v in wanted.items() if v is not None}:
         raise _Collision
-    return "\ufeff" * bom + (text.replace("\n", "\r\n") if crlf else text)
+    return ("\ufeff" if bom else "") + (text.replace("\n", "\r\n") if crlf else text)
 
 
 def _settled(key: str, old: Fields, mine: Fields, yours: Fields, lenient: bool) -> Value | None:

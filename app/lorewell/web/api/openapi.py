@@ -44,7 +44,8 @@ def _operation(endpoint: Endpoint, path: str, result: dict[str, Any]) -> dict[st
         for name, place in places.items()
         if place == "path" or not endpoint.has_body
     ]
-    headers = ["If-Match"] * endpoint.conditional + ["Idempotency-Key"] * (endpoint.method != "GET")
+    headers = ["If-Match"] if endpoint.conditional else []
+    headers += ["Idempotency-Key"] if endpoint.method != "GET" else []
     parameters += [{"name": name, "in": "header", "schema": {"type": "string"}} for name in headers]
     failure = {"$ref": _REFERENCE.format(model="Failure")}
     operation = {

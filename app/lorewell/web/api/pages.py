@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from lorewell.advice import advisor_for
 from lorewell.memory.admin import projects
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.pages.updates import Receipt
-from lorewell.memory.search import queries, reader
+from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.times import stamp_of
 from lorewell.web.api.endpoint import Call, Endpoint, Limit, Offset, Project, paged
@@ -22,6 +23,7 @@ class Hit:
     score: float
     snippet: str
     type: str
+    cautions: list[str]
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,7 @@ class Page(Listed):
     body: str
     links: list[str]
     backlinks: list[str]
+    cautions: list[str]
 
 
 @dataclass(frozen=True)
@@ -86,10 +89,11 @@ def search(
 ) -> Hits:
     """Search one project and the shared pages or, naming none, all that the token may read."""
     reach = Reach(project=project, types=tuple(type), tags=tuple(tag))
-    wanted = max(limit, min(limit + 1, queries.MAX_HITS - offset))
-    results = queries.search(call.memory, q, reach, wanted, offset)
-    hits, following = paged([Hit(**hit.as_json()) for hit in results.hits], limit, offset)
-    return Hits(results.mode, hits, following, results.loosened)
+    results = retrieval.search(
+        call.memory, q, reach, limit, offset, advisor=advisor_for(call.memory)
+    )
+    hits = [Hit(**hit.as_json()) for hit in results.hits]
+    return Hits(results.mode, hits, offset + limit if results.has_more else None, results.loosened)
 
 
 def list_pages(
@@ -113,10 +117,12 @@ def list_pages(
 
 def read_page(call: Call, ref: str) -> Page:
     """Read a page by its path, id or unambiguous name. The ETag is its revision."""
-    shown = reader.show(call.memory, ref)
+    shown = retrieval.read(call.memory, ref)
     page = shown.page
     facts = (page.path, page.title, page.type, page.tags, stamp_of(page.updated), page.revision)
-    return Page(*facts, dict(page.fields), page.body, shown.links, shown.backlinks)
+    return Page(
+        *facts, dict(page.fields), page.body, shown.links, shown.backlinks, [*shown.cautions]
+    )
 
 
 def add_page(

@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from lorewell.memory.admin import projects
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search import queries, reader
+from lorewell.memory.search import queries, reader, retrieval
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity.expiry import expired
@@ -56,7 +56,8 @@ class Site:
 
     def url(self, kind: str, path: str = "", **query: object) -> str:
         asked = urlencode({name: value for name, value in query.items() if value})
-        return f"{self.root}/{kind}{'/' * bool(path)}{quote(path)}{'?' * bool(asked)}{asked}"
+        address = f"{self.root}/{kind}/{quote(path)}" if path else f"{self.root}/{kind}"
+        return f"{address}?{asked}" if asked else address
 
     def home(self, request: Request) -> Response:
         memory = self.hosted.memory_for(request)
@@ -79,7 +80,7 @@ class Site:
 
     def page(self, request: Request) -> Response:
         memory = self.hosted.memory_for(request)
-        shown = reader.show(memory, request.path_params["ref"])
+        shown = retrieval.read(memory, request.path_params["ref"], counts=False)  # A person's.
         page, locate = shown.page, self._locator(memory, shown.page.path)
         facts = {
             key: [
@@ -103,6 +104,7 @@ class Site:
             body=rendering.render_body(page.body, page.title, locate),
             facts=facts,
             states=[state for state, holds in states.items() if holds],
+            cautions=[line for line in shown.cautions if line.lower() not in states],
             backlinks=memory.lookup.entries(shown.backlinks),
         )
 
