@@ -18,7 +18,7 @@ def event(repo, name, session="one", **fields):
     return json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(repo), **fields})
 
 
-def presented(memory, name, session="one", **fields):
+def told(memory, name, session="one", **fields):
     payload = event(memory.caller.cwd, name, session, **fields)
     answer = handle(memory.acting(), Request("claude", "", f"{hash(payload):x}", payload.encode()))
     return answer.output.decode()
