@@ -79,7 +79,8 @@ def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator
         yield Check(host.name, "warning", f"Missing or out of date: {', '.join(behind)}.", again)
     else:
         parts = ", ".join(dict.fromkeys(wire.part for wire in wires))
-        level, caveat = " in this project" * bool(project), " (untested host)" * (not host.tested)
+        level = " in this project" if project else ""
+        caveat = "" if host.tested else " (untested host)"
         yield Check(host.name, "ok", f"Connected{level}: {parts}{caveat}.")
     if (wiki := launch.settings.get("LOREWELL_WIKI")) and not os.path.isdir(wiki):
         yield Check(host.name, "problem", f"It uses the wiki {wiki}, which is gone.", again)

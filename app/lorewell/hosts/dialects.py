@@ -118,7 +118,7 @@ def agent_name(client: str) -> str:
 
 
 def read_event(dialect: Dialect, payload: bytes, name: str = "") -> Event:
-    """`name` is from the command line, for hosts whose payloads do not say."""
+    """Parse a hook's payload. `name` is the event's, for hosts whose payloads do not say."""
     try:
         loaded = json.loads(payload.decode("utf-8-sig", "replace"), object_hook=_snake_case)
     except (ValueError, RecursionError) as error:

@@ -36,7 +36,7 @@ _MAX_DEPTH = 4
 
 
 def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) -> ToolUse | None:
-    """None for any other tool, our own among them."""
+    """What a tool call did, or None for a tool that is not recorded, such as our own."""
     call = _table(payload.get("tool_call"))
     name = str(payload.get("tool_name") or call.get("name")).lower().replace("_", "")
     raw = payload.get("tool_input") or call.get("args")
@@ -76,7 +76,7 @@ def first_text(fields: Mapping[str, Any], *keys: str) -> str:
 
 
 def _text(value: object, depth: int = 0) -> str:
-    """A string, a list of parts, or a result with its text in some of its fields."""
+    """The text of a string, of a list of parts, or of a result's fields."""
     if isinstance(value, dict):
         value = [value.get(key) for key in _OUTPUT_KEYS]
     if isinstance(value, list) and depth < _MAX_DEPTH:

@@ -67,7 +67,7 @@ def parse(name: str, text: str) -> Document:
 
 
 def value_at(data: Any, keys: Keys) -> Any:
-    """None if there is none."""
+    """The value at a path of keys, or None."""
     for key in keys:
         if isinstance(data, list) and isinstance(key, int):
             data = data[key] if key < len(data) else None
@@ -127,7 +127,7 @@ def _closing_comments(item: Any) -> str:
 
 
 def _filled(data: Any) -> Any:
-    """Without its empty tables and lists, which TOML may leave unwritten."""
+    """The value without its empty tables and lists, which TOML may leave unwritten."""
     if not isinstance(data, dict):
         return data
     inner = {key: _filled(value) for key, value in data.items()}

@@ -127,7 +127,7 @@ class Hook:
 
 @dataclass(frozen=True)
 class Hooks(DataEdit):
-    """Ours are known by their command, and updated where they stand: Codex trusts by position."""
+    """Our hooks, known by their command and updated where they stand: Codex trusts by position."""
 
     root: str
     hooks: tuple[Hook, ...]

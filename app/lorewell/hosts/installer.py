@@ -74,7 +74,9 @@ def plan_install(names: Sequence[str], choices: Choices) -> Plan:
     plan, launch = Plan(), Launch.here(choices.server, choices.tools)
     hosts = chosen_hosts(names, choices) if names else _found_hosts(choices)
     for host in hosts:
-        parts = [*_parts(choices), *[OWN_MEMORY] * (host.name in choices.own_memory_off)]
+        parts = list(_parts(choices))
+        if host.name in choices.own_memory_off:
+            parts.append(OWN_MEMORY)
         wires = [wire for wire in host.wires_for(launch, choices.project) if wire.part in parts]
         if wires:
             plan.wire(host, wires)
@@ -99,7 +101,7 @@ def plan_uninstall(names: Sequence[str], choices: Choices) -> Plan:
 
 
 def chosen_hosts(names: Sequence[str], choices: Choices) -> list[Host]:
-    """With no names, all that can be wired at this level."""
+    """The hosts with these names or, with none, all that can be wired at this level."""
     if not names:
         return [host for host in HOSTS.values() if host.has_project_level or not choices.project]
     hosts = list(dict.fromkeys(map(_named, names)))

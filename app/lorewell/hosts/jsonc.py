@@ -23,7 +23,7 @@ class _Node:
 
 
 class JsonDocument:
-    """Raises `ValueError`, with the line, for text that is not a JSON object."""
+    """A JSON object with comments, edited in place. Bad text raises `ValueError` with its line."""
 
     def __init__(self, text: str) -> None:
         self._load(text if _gap(text, 0) < len(text) else _ended(text) + "{}\n")
@@ -34,7 +34,7 @@ class JsonDocument:
         return data
 
     def put(self, keys: Keys, value: Any) -> None:
-        """The parent must exist. An index just past the end of a list appends."""
+        """Set a value, whose parent must exist. An index just past the end of a list appends."""
         parent = self._find(keys[:-1])
         if (node := _child(parent, keys[-1])) is None:
             self._add(parent, keys[-1], value)
@@ -114,7 +114,7 @@ class JsonDocument:
 
 
 def _child(parent: _Node, key: str | int) -> _Node | None:
-    """Of a repeated key, the last counts."""
+    """The member with this key or index. Of a repeated key, the last counts."""
     return next((child for child in reversed(parent.children) if child.key == key), None)
 
 

@@ -48,7 +48,7 @@ class Launch:
         return cls(_program(HOOK_PROGRAM), _program(MCP_PROGRAM), settings, arguments)
 
     def hook_command(self, host: str, event: str = "") -> str:
-        """A missing program exits 127, which would block every prompt in Gemini CLI."""
+        """A hook's shell command. It never fails: exit 127 would block Gemini CLI's prompts."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.settings.items()]
         words = [*settings, shlex.quote(self.hook), host, event, "2>/dev/null || true"]
         return " ".join(filter(None, words))
@@ -74,7 +74,7 @@ def server_url(given: str) -> str:
 
 
 def _program(name: str) -> str:
-    """The one that belongs to this installation comes before any on the PATH."""
+    """The path of a program: this installation's own, before any on the PATH."""
     folders = [sysconfig.get_path("scripts"), os.path.dirname(sys.argv[0]), *os.get_exec_path()]
     if found := shutil.which(name, path=os.pathsep.join(filter(None, folders))):
         return os.path.abspath(found)

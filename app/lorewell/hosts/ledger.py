@@ -33,7 +33,7 @@ class Ledger:
         return files.read(self.backups / entry.original) if entry and entry.original else None
 
     def back_up(self, file: Path, data: bytes) -> str:
-        """Settings can hold keys, so only the owner may read the copy."""
+        """Keep a copy of a settings file. It can hold keys, so only the owner may read it."""
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() % 10**9:09}-{file.name}"
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         files.replace(self.backups / name, data, 0o600)

@@ -31,7 +31,7 @@ class _Unusable(Exception):
 
 
 class Plan:
-    """A host with a file that cannot be edited is left out whole, and named in `failures`."""
+    """The edits to make. A host with an unusable file is left out, and named in `failures`."""
 
     def __init__(self) -> None:
         self.hosts: list[Host] = []
@@ -111,7 +111,7 @@ class Plan:
             draft.is_whole = isinstance(wire.edit, WholeFile)
 
     def _restore(self, file: Path, draft: _Draft, name: str) -> None:
-        """If nobody has edited the file since, it goes back byte for byte, or goes away."""
+        """Put a file back byte for byte, or remove it, if nobody has edited it since."""
         if draft.uses or not draft.reverted:
             return
         text = original = self._original(file)
@@ -125,7 +125,7 @@ class Plan:
         draft.reverted.clear()
 
     def _original(self, file: Path) -> str:
-        """A backup that already held our wiring says nothing of what the user had."""
+        """What the user had before. A backup that already held our wiring does not say."""
         text = as_text(self._ledger.original(file))
         return "" if any(trace in text for trace in _TRACES) else text
 
@@ -146,7 +146,8 @@ class Plan:
             note = (
                 f"{files.shown(file)} was written or edited by someone else, so it is left alone."
             )
-            self.notes += [note] * (note not in self.notes)
+            if note not in self.notes:
+                self.notes.append(note)
         except (ValueError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise _Unusable(f"{files.shown(file)} cannot be edited: {cause}") from None

@@ -27,7 +27,7 @@ class Commit:
 
 
 def recent(git: Git, redact: Callable[[str], str], allowed: Callable[[str], bool]) -> list[Commit]:
-    """Newest first, without those that touch a path that is not allowed."""
+    """The latest commits, newest first, without those that touch a path that is not allowed."""
     flags = (f"-{_DEPTH}", "-z", "--no-merges", "--no-renames", "--name-only")
     output = git.run("log", *flags, "--format=%x00%x00%H %at%n%B", ok=(0, 128))
     found, is_allowed = [], dict[str, bool]()
@@ -57,7 +57,7 @@ def pages(log: list[Commit], project: str) -> Iterator[Page]:
 
 
 def _abandoned(log: list[Commit]) -> Iterator[Page]:
-    """A revert that was itself reverted abandons nothing."""
+    """The approaches that were reverted. A revert that was itself reverted abandons nothing."""
     undone: list[str] = []
     for commit in log:
         named, subject = _REVERTED.search(commit.body), _REVERT_SUBJECT.fullmatch(commit.subject)

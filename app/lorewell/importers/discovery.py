@@ -16,7 +16,7 @@ class Store:
 
 
 def found_stores() -> list[Store]:
-    """Quick: it stops at the first file of each."""
+    """The stores that are in their usual places. It stops at the first file of each."""
     stores = []
     for kind in FORMATS.values():
         with contextlib.suppress(OSError, ValueError):

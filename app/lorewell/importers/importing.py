@@ -26,7 +26,7 @@ def import_store(
     progress: Progress | None = None,
     home: Home | None = None,
 ) -> Report:
-    """With no path, the store is looked for in its usual place. `home` files all in one scope."""
+    """Import the store at a path, or in its usual place. `home` files all in one scope."""
     if format.lower() == "lorewell":
         if path is None or home is not None:
             raise Invalid("Give the export's path alone: its pages keep their places.")
@@ -60,7 +60,7 @@ def import_records(
 
 
 def _checked(kind: Format, source: Source) -> Found:
-    """Readers take their format for granted, so whatever trips one means another format."""
+    """Report whatever trips a reader as a wrong format, since readers take theirs for granted."""
     try:
         yield from kind.read(source)
         return

@@ -11,7 +11,7 @@ FOLDER = "_imports"
 
 
 class Ledger:
-    """Each import adds a file of its own, so that two machines never edit the same one."""
+    """What was imported. Each import adds its own file, so two machines never edit the same one."""
 
     def __init__(self, memory: Memory, format: str) -> None:
         self._wiki, self._format = memory.wiki, format

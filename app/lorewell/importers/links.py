@@ -15,7 +15,7 @@ from lorewell_indexer.wiki.resolver import over_files
 
 
 class Links:
-    """`places` gives the page for each record's path in the store."""
+    """Points imported links at pages. `places` gives the page for each path in the store."""
 
     def __init__(
         self, memory: Memory, records: Sequence[Record], places: Mapping[str, str]
@@ -48,7 +48,7 @@ class Links:
 
 
 def mark_superseded(records: Sequence[Record]) -> None:
-    """Stores name the loser on the winner; a page also says so itself."""
+    """Mark each superseded page as such: stores say so only on its successor."""
     by_name = {name: record for record in records for name in record.names}
     for winner in records:
         named = winner.fields.get("supersedes")

@@ -43,7 +43,7 @@ class Merge:
         self._places: dict[str, str] = {}
 
     def take(self, found: Iterable[Record | Skip]) -> Report:
-        """Records that may link to each other wait for the rest; the others stream through."""
+        """Bring the records in. Those that may link to each other wait for the rest."""
         linked = []
         for item in found:
             if isinstance(item, Skip):
@@ -108,11 +108,11 @@ class Merge:
     def _new_path(self, record: Record) -> str:
         kind = record.fields.get("type")
         scope = self._homes.scope(record.home).folder
-        folder = f"{ARCHIVE}/" * record.archived + scope
+        folder = f"{ARCHIVE}/{scope}" if record.archived else scope
         folder += "/" + type_folder(kind if isinstance(kind, str) else "")
         name = slug(self._memory.redact(pages.whole(record.name or record.title)[:1000]))
         for number in itertools.count(1):
-            path = f"{folder}/{name}{f'-{number}' * (number > 1)}.md"
+            path = f"{folder}/{name}-{number}.md" if number > 1 else f"{folder}/{name}.md"
             if fold(path) not in self._taken and not self._pending.draft.exists(path):
                 break
         self._taken.add(fold(path))

@@ -56,7 +56,7 @@ def each_note(
 
 
 def needed_note(source: Source, name: str) -> Note:
-    """For a file that the rest of the import depends on."""
+    """Read a note that the rest of the import depends on."""
     try:
         return parse_note(name, source.text(name))
     except Invalid as error:
@@ -81,7 +81,7 @@ def first_line(text: str, most: int = 100) -> str:
 
 
 def _requoted(text: str) -> str:
-    """Agents write `description: Fix: it` freely, and their own tools read it."""
+    """Quote values such as `description: Fix: it`, which agents write and their tools read."""
     head, fence, body = text.partition("\n---")
     return _UNQUOTED.sub(_quoted, head) + fence + body
 

@@ -46,14 +46,14 @@ def title_of(memory: Memory, record: Record) -> str:
 
 
 def page_text(memory: Memory, record: Record, origin: str, known_id: str) -> str:
-    """A value that Lorewell would misread is kept under `source_` and its key."""
+    """A record as a page. A value that would be misread is kept under `source_` and its key."""
     given, body = flat(record.fields), memory.redact(whole(record.body))
     header: dict[str, Value | None] = {"id": "", "title": title_of(memory, record), "type": "note"}
     for number, (written, value) in enumerate(given.items()):
         key = "_".join(memory.redact(whole(written)).lower().split())[:80] or "key"
         value = whole(value) if isinstance(value, str) else [whole(item) for item in value]
         is_unfit = key in _OURS or (key == "id" and not _is_free_id(memory, value, known_id))
-        names = [key] * (not is_unfit) + [f"source_{key}"]
+        names = [f"source_{key}"] if is_unfit else [key, f"source_{key}"]
         if cleaned := number < _MAX_KEYS and _cleaned(memory, names, value):
             header |= {k: v for k, v in cleaned.items() if v != _DEFAULTS.get(k)}
         else:
@@ -67,7 +67,7 @@ def page_text(memory: Memory, record: Record, origin: str, known_id: str) -> str
 
 
 def whole(text: str) -> str:
-    """JSON can hold half of a character, which no file can."""
+    """The text without half characters, which JSON can hold and no file can."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
@@ -87,7 +87,7 @@ def _is_free_id(memory: Memory, value: Value, known_id: str) -> bool:
 
 
 def _lease(memory: Memory, header: Mapping[str, Value | None]) -> dict[str, Value]:
-    """A short-lived page with no set end starts its life here, or it would arrive expired."""
+    """Start the life of a short-lived page with no set end, or it would arrive expired."""
     tier = header.get("tier") or header.get("type")
     if tier not in ("short", "mid", "session") or header.get("expires"):
         return {}

@@ -78,7 +78,7 @@ def moment(value: object) -> str:
 
 
 def flat(fields: dict[str, Any], prefix: str = "") -> dict[str, Value]:
-    """Header keys are flat, so `review: {by: x}` becomes `review_by: x`."""
+    """Flatten nested keys for a header: `review: {by: x}` becomes `review_by: x`."""
     found: dict[str, Value] = {}
     for key, value in fields.items():
         if isinstance(value, dict):

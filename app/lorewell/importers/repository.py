@@ -50,7 +50,7 @@ class Gathered:
 
 
 def gather(memory: Memory, budget: int = BUDGET_CHARS) -> Gathered:
-    """Reads and changes nothing else. `budget` is in characters."""
+    """Collect what a repository says of itself, up to `budget` characters. It only reads."""
     identity, policy = memory.identity, Policy(memory)
     if (
         not (identity and identity.checkout and identity.git_folder)
@@ -116,7 +116,9 @@ def _excerpt(note: Note, kind: str, most: int) -> Part:
     if cut > most:
         cut = max(text.rfind("\n\n", 0, most), 0) or most
         later = [heading.title for heading in headings(text) if heading.start >= cut]
-        text = text[:cut] + "\n```" * (text.count("```", 0, cut) % 2)
+        text = text[:cut]
+        if text.count("```") % 2:
+            text += "\n```"
         text += f"\n\nMore in `{note.path}`" + (f": {'; '.join(later[:20])}." if later else ".")
     title = note.title if note.title in note.path else f"{note.title} ({note.path})"
     title = note.path if title in note.path else title
@@ -127,7 +129,7 @@ def _excerpt(note: Note, kind: str, most: int) -> Part:
 
 
 def _unlinked(text: str) -> str:
-    """Links to the repository's files lead nowhere in the wiki, so they become plain text."""
+    """Turn links to the repository's files into plain text: they lead nowhere in the wiki."""
     for link in reversed(body_links(text)):
         before, after = text[: link.start], text[link.start :]
         if before.endswith("]("):

@@ -34,7 +34,7 @@ class _File:
 def restore(
     memory: Memory, path: Path, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
-    """`Report.diffs` previews the updates."""
+    """Bring an export's files into the wiki. `Report.diffs` previews the updates."""
     report, deleted = Report(), _deleted_paths(memory)
     with (
         contextlib.closing(Source(path, memory, progress)) as source,
@@ -80,13 +80,13 @@ def _reason_to_skip(memory: Memory, file: _File, stored: bytes | None, deleted: 
 
 
 def _is_blank_scope(path: str, stored: bytes) -> bool:
-    """As a new wiki has it."""
+    """Whether a scope file is still as a new wiki has it."""
     page = parse_page(path, stored) if is_scope_file(path) else None
     return page is not None and not page.body.strip() and page.fields.keys() <= {"title", "format"}
 
 
 def _redacted(memory: Memory, file: _File) -> tuple[bytes, int]:
-    """A page with no secret keeps every byte."""
+    """The file without its secrets. One that has none keeps every byte."""
     page = parse_page(file.path, file.data) if is_page(file.path) else None
     if page is None:
         return file.data, 0

@@ -30,7 +30,7 @@ class WrongFormat(Invalid):
 
 
 class Source:
-    """`memory` is the wiki that it is being read for."""
+    """The files of a store. `memory` is the wiki that it is being read for."""
 
     def __init__(self, path: Path, memory: Memory, progress: Progress | None = None) -> None:
         self.path, self.memory = Path(os.path.realpath(path.expanduser())), memory
@@ -67,7 +67,7 @@ class Source:
         return None if self._archive else (self.root / name).stat().st_mtime
 
     def data(self, name: str, most: int = MAX_PAGE_BYTES) -> bytes:
-        """Cut just past the limit."""
+        """A file's bytes, cut just past the limit."""
         with self.open(name) as stream:
             return stream.read(min(most, self._sizes[name] + 4096) + 1)
 

@@ -3,7 +3,6 @@
 import contextlib
 import ctypes
 import gc
-import importlib
 import logging
 import select
 import signal
@@ -38,7 +37,7 @@ _TRIM_AFTER_CPU_SECONDS = 0.3
 
 class Service:
     def __init__(self, wiki: Wiki, door: Door, stays: bool = False) -> None:
-        """One that `stays` does not exit for being idle."""
+        """Serve one wiki. With `stays`, it does not exit for being idle."""
         self.wiki = wiki
         self.door = door
         self.stays = stays
@@ -47,7 +46,7 @@ class Service:
         self._afterwards = ThreadPoolExecutor(1, "afterwards")
         self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
         self._clients: set[socket.socket] = set()
-        self._last_seen = time.monotonic()
+        self._last_request_at = time.monotonic()
         self._stopping = False
 
     def run(self) -> None:
@@ -68,7 +67,7 @@ class Service:
             if self.door.listener in ready:
                 connection = self.door.listener.accept()[0]
                 self._clients.add(connection)
-                threading.Thread(target=self._guard, args=(connection,), daemon=True).start()
+                threading.Thread(target=self._serve_client, args=(connection,), daemon=True).start()
             elif self._is_unneeded():
                 break
             elif time.process_time() > trim_at:
@@ -89,7 +88,7 @@ class Service:
             config = self.wiki.config
         except LorewellError:
             config = Config()
-        return time.monotonic() - self._last_seen > config.service.idle_seconds
+        return time.monotonic() - self._last_request_at > config.service.idle_seconds
 
     def _shut_down(self) -> None:
         wait([self._latest_work], timeout=3)
@@ -99,8 +98,8 @@ class Service:
                 pass
         self.door.close()
 
-    def _guard(self, connection: socket.socket) -> None:
-        """Whatever one client does, it ends only its own connection."""
+    def _serve_client(self, connection: socket.socket) -> None:
+        """Serve one client. Whatever it does, it ends only its own connection."""
         try:
             with connection:
                 connection.settimeout(_REQUEST_SECONDS)
@@ -110,7 +109,7 @@ class Service:
         except Exception:
             log.exception("A request failed")
         finally:
-            self._last_seen = time.monotonic()
+            self._last_request_at = time.monotonic()
             self._clients.discard(connection)
 
     def _serve(self, connection: socket.socket, message: dict[str, Any]) -> None:
@@ -126,19 +125,19 @@ class Service:
         if message["kind"] == "hook":
             self._hook(connection, caller, message)
         elif message["kind"] == "search":
-            with self._attending(caller):
+            with self._serving(caller):
                 wire.send(connection, self._search(caller, message["options"]))
         elif message["kind"] == "mcp":
             from lorewell.mcp.connection import serve_connection
 
-            self._welcome(caller)
+            self._note_caller(caller)
             serve_connection(connection, caller, message["options"], self._memory_of)
         else:  # A caller that has changed the wiki, and wants only that we follow.
-            self._welcome(caller)
+            self._note_caller(caller)
 
     def _hook(self, connection: socket.socket, caller: Caller, message: dict[str, Any]) -> None:
         request = Request(message["host"], message["event"], message["key"], message["payload"])
-        with self._attending(caller):
+        with self._serving(caller):
             if message["starts"]:  # The last session's handoff may still be on its way.
                 wait([self._latest_work], _SETTLE_SECONDS)
             self.wiki.refresh_if_quick(_HOOK_RESCAN)
@@ -164,14 +163,14 @@ class Service:
         return Memory(self.wiki, caller)
 
     @contextlib.contextmanager
-    def _attending(self, caller: Caller) -> Iterator[None]:
+    def _serving(self, caller: Caller) -> Iterator[None]:
         try:
             with self.follower.embedder.yielding():
                 yield
         finally:
-            self._welcome(caller)
+            self._note_caller(caller)
 
-    def _welcome(self, caller: Caller) -> None:
+    def _note_caller(self, caller: Caller) -> None:
         self.follower.use_model_of(caller)
         self.schedule.note_caller(caller)
 
@@ -185,14 +184,15 @@ class Service:
 
 
 def _preload() -> None:
-    importlib.import_module("lorewell.mcp.connection")
+    import lorewell.mcp.connection  # noqa: F401
+
     # Otherwise each full collection walks the SDK's objects, in the middle of a request.
     gc.freeze()
     gc.set_threshold(20_000)
 
 
 def _release_memory() -> None:
-    """glibc keeps what a large batch freed, unless it is asked to give it back."""
+    """Give freed memory back to the system: glibc keeps it unless asked."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

@@ -1,8 +1,6 @@
 """Runs the service's background jobs. One that is overdue runs at the next start."""
 
-import importlib
 import logging
-import pkgutil
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -22,7 +20,7 @@ _KEPT_CALLERS = 8
 
 @dataclass(frozen=True)
 class Job:
-    """Each module in `service.jobs` lists its own as `JOBS`.
+    """Work that the service repeats. `all_jobs` gathers them from `service.jobs`.
 
     `run` gets a Memory that acts as upkeep, and the latest callers, newest first: a job that
     needs credentials takes them from a caller's environment, or waits for one that has them.
@@ -72,7 +70,7 @@ class Schedule:
                 self.busy = False
 
     def _upkeep(self, job: Job) -> Caller:
-        """It uses a model only if a caller has."""
+        """The caller that a job acts as. It uses a model only if a client has."""
         owner = next((c for c in self._callers if not c.keyword_only), Caller(keyword_only=True))
         return Caller(
             kind="upkeep", name=job.name, keyword_only=owner.keyword_only, model_dir=owner.model_dir
@@ -95,6 +93,7 @@ class Schedule:
 
 
 def all_jobs() -> list[Job]:
-    package = importlib.import_module("lorewell.service.jobs")
-    names = (f"{package.__name__}.{m.name}" for m in pkgutil.iter_modules(package.__path__))
-    return [job for name in names for job in importlib.import_module(name).JOBS]
+    # Imported late, so that the service answers its first request without them.
+    from lorewell.service.jobs import history, llm, sessions, sync, upkeep
+
+    return [*history.JOBS, *llm.JOBS, *sessions.JOBS, *sync.JOBS, *upkeep.JOBS]

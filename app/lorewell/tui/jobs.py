@@ -38,7 +38,7 @@ class _Lane:
 
 
 class Jobs:
-    """Each job is given a fresh `Memory`. A failure is told to the user and ends only its job."""
+    """Runs jobs in threads, each with a fresh `Memory`. A failure is shown and ends that job."""
 
     def __init__(self, memory: Callable[[], Memory], complain: Callable[[str], None]) -> None:
         self.faults: list[Exception] = []
@@ -90,7 +90,7 @@ class Jobs:
         owner.run_worker(self._guarded(steps))
 
     def close(self) -> None:
-        """A change that has begun is finished."""
+        """Stop taking jobs. A change that has begun is finished."""
         for lane in self._lanes.values():
             lane.queue.put(None)
         if WRITES in self._lanes:

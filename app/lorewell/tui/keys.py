@@ -83,7 +83,7 @@ _KEY_NAMES = {"question_mark": "?", "escape": "esc", "left": "â†", "right": "â†
 
 
 def bindings(*names: str, priority: bool = False, on: str = "") -> list[BindingType]:
-    """Each runs the method `action_<name>`. With priority it is heard inside a text field too."""
+    """Key bindings that run `action_<name>`. With priority they work in a text field too."""
     return [
         Binding(
             ACTIONS[name].keys,

@@ -11,7 +11,7 @@ from lorewell.tui.app import LorewellApp
 
 
 def run_app(wiki: Wiki, caller: Caller, demo: bool = False) -> int:
-    """Returns the exit status. Leaving a demo that was opened from the app comes back to it."""
+    """Run the app, and return the exit status. Leaving a demo opened from it comes back to it."""
     _ = wiki.config  # A bad one is reported before the screen is taken.
     log_to_file(wiki.home)
     collecting.postpone()

@@ -68,13 +68,13 @@ def joined(parts: Iterable[Content], separator: str = " · ") -> Content:
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """One at each end of a line. The left one gives way."""
+    """A line with one text at each end. The left one gives way."""
     room = max(1, width - right.cell_length - bool(right))
     return left.truncate(room, ellipsis=True, pad=True) + (" " if right else "") + right
 
 
 def link(label: Content, kind: str, target: str, anchor: str = "") -> Content:
-    """The target travels as data, never as the text of an action."""
+    """Clickable text. The target travels as data, never as the text of an action."""
     return label.stylize(Style.from_meta({"to": (kind, target, anchor)}))
 
 

@@ -36,7 +36,7 @@ def _built_in() -> dict[str, dict[str, Any]]:
 
 
 def _completed(table: dict[str, Any]) -> dict[str, Any]:
-    """What a theme leaves out comes from the dark or the light one."""
+    """The theme, with what it leaves out taken from the dark or the light one."""
     is_dark = table.pop("dark", True)
     if not isinstance(is_dark, bool):
         raise Invalid("dark must be true or false")

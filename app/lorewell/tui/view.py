@@ -41,7 +41,7 @@ class View(Screen[None]):
         raise NotImplementedError
 
     def reload(self) -> None:
-        """Called when the screen is shown, and when the wiki changes."""
+        """Load what the screen shows. Called when it is shown, and when the wiki changes."""
 
     def before_key(self, event: Key) -> None:
         """Called before a key is sent to the focus, and so before any later key is."""

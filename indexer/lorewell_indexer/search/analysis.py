@@ -34,7 +34,7 @@ def _stemmer() -> tantivy.TextAnalyzer:
 
 @cache
 def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """For a run of joined words, and for a word. The Unicode ones are slow to compile."""
+    """Patterns for a run of joined words, and for a word. The Unicode ones are slow to compile."""
     # Indic vowel signs are marks, which \w leaves out.
     any_letters = rf"(?>(?:[^\W_{_UNSPACED}]++|[\u0900-\u0963\u0966-\u0dff]++){{1,1000}})"
     letters, unspaced = ("[A-Za-z0-9]++", "(?!)") if is_ascii else (any_letters, f"[{_UNSPACED}]+")
@@ -82,7 +82,7 @@ def _folded(word: str) -> str:
 
 
 class _Remembered(dict[str, tuple[str, str]]):
-    """Most chunks are words that were seen before."""
+    """A cache of each chunk's tokens: most chunks are words that were seen before."""
 
     def __missing__(self, chunk: str) -> tuple[str, str]:
         if (bare := chunk.strip(_PUNCTUATION)) != chunk:

@@ -77,7 +77,7 @@ class Encoder:
         return (high - _CHANCE_COSINE) / (1 - _CHANCE_COSINE)
 
     def _encode(self, text: str, limit: int) -> Vector:
-        """One text a call: a quantised model's vectors would otherwise depend on their batch."""
+        """Embed one text. In a batch, a quantised model's vectors would depend on the others."""
         text = text[: limit * _CHARS_PER_TOKEN].encode(errors="replace").decode()
         ids = list(self._tokenizer.encode(text).ids)
         tokens = np.array([ids[: limit - 1] + ids[-1:] if len(ids) > limit else ids], np.int64)

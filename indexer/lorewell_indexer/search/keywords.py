@@ -27,7 +27,7 @@ class Damaged(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """Each text is its tokens: the parts, a tab, and the wholes."""
+    """A page to index. Each text is its tokens: the parts, a tab, and the wholes."""
 
     id: int
     folder: str
@@ -78,7 +78,7 @@ class KeywordIndex:
         return self._pages.searcher().num_docs, self._passages.searcher().num_docs
 
     def update(self, removed: Collection[int], after: int, added: Iterable[Document]) -> None:
-        """Pages above `after` are dropped first, so an interrupted update can be repeated."""
+        """Apply changes. Pages above `after` go first, so an interrupted update can be repeated."""
         with _guarded():
             writers = [index.writer(_WRITER_BYTES, 1) for index in (self._pages, self._passages)]
             try:

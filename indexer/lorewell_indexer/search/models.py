@@ -50,7 +50,7 @@ class ModelFiles:
         return all(os.path.isfile(os.path.join(self.folder, name)) for name in self._names())
 
     def fingerprint(self) -> str:
-        """Differs whenever the vectors could."""
+        """An id for the model, which differs whenever its vectors could."""
         facts: list[object] = [self.spec]
         for name in self._names():
             seen = os.stat(f"{self.folder}/{name}")

@@ -22,7 +22,7 @@ _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """`exact` turns off completion and typo repair; `literal` takes quotes as mere text."""
+    """A search. `exact` turns off completion and typo repair; `literal` takes quotes as text."""
 
     text: str
     all_words: bool = False
@@ -104,7 +104,7 @@ def _repaired(
 
 
 def _term(options: dict[str, float], vocabulary: Vocabulary, whole: bool = False) -> Term:
-    """The spellings share one rarity, or a rare one would outscore the word that was typed."""
+    """Weigh a word's spellings. They share one rarity, or a rare one would outscore the word."""
     holders = {token: count for token in options if (count := vocabulary.frequency(token))}
     shared = vocabulary.idf(max(1, sum(holders.values())))
     worths = {t: options[t] * shared / vocabulary.idf(count) for t, count in holders.items()}
@@ -112,7 +112,7 @@ def _term(options: dict[str, float], vocabulary: Vocabulary, whole: bool = False
 
 
 def _with_synonyms(term: Term, others: list[str], vocabulary: Vocabulary) -> Term:
-    """Unlike a spelling, a synonym leaves the word as rare as it was. It never outscores it."""
+    """Add synonyms, which leave the word as rare as it was and never outscore it."""
     typed = term.rarity * vocabulary.idf(1)
     idfs = {t: vocabulary.idf(count) for t in others if (count := vocabulary.frequency(t))}
     worths = {token: _SYNONYM * min(1, typed / idf) for token, idf in idfs.items()}

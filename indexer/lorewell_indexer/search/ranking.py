@@ -110,7 +110,7 @@ def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
 
 
 def _cosines(candidates: dict[int, Evidence], words: dict[int, float]) -> dict[int, float]:
-    """A page that waits for vectors borrows the cosine that its rank by words would have."""
+    """Each page's cosine. One that waits for vectors borrows that of its rank by words."""
     cosines = {page: e.cosine for page, e in candidates.items() if e.cosine is not None}
     known = sorted(cosines.values(), reverse=True)
     by_words = sorted((page for page in candidates if words[page]), key=lambda p: -words[p])

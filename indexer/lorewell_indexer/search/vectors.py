@@ -151,6 +151,6 @@ def _signs(vectors: Vector) -> Keys:
 
 
 def _checks(records: NDArray[Any]) -> Keys:
-    """A damaged row fails this, and so counts as not yet embedded."""
+    """A checksum for each row. A damaged row fails it, and so counts as not yet embedded."""
     mixed = np.bitwise_xor.reduce(records["signs"], axis=1) ^ records["scale"].view("<u4")
     return np.asarray(~(mixed ^ records["key"]), np.uint64)

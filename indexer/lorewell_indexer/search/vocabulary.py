@@ -13,5 +13,5 @@ class Vocabulary:
     pages: int
 
     def idf(self, holders: int) -> float:
-        """As BM25 has it. Deleted pages can still be among the holders."""
+        """BM25's inverse document frequency. Deleted pages can still be among the holders."""
         return math.log(1 + (max(self.pages - holders, 0) + 0.5) / (holders + 0.5))

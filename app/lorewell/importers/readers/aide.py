@@ -14,7 +14,7 @@ _BASES = {"source:user": "human", "source:discovered": "observed", "verified:tru
 
 
 def read(source: Source) -> Found:
-    """One memory can be in all three, so the richest form of each is taken."""
+    """Read aide's stores. One memory can be in all three, so its richest form is taken."""
     memories = [
         memory
         for name in source.find(r"[^/]+\.json", ".json")
@@ -87,7 +87,7 @@ def _record(memory: dict[str, Any]) -> Record:
 
 
 def _decisions(topic: str, versions: list[Note], deleted_at: str) -> Found:
-    """Each version supersedes the one before."""
+    """A record for each version of a decision, superseding the one before."""
     earlier = ""
     for note in sorted(versions, key=lambda note: moment(note.header.get("created_at"))):
         if (created := moment(note.take("created_at"))) <= deleted_at:
@@ -95,7 +95,7 @@ def _decisions(topic: str, versions: list[Note], deleted_at: str) -> Found:
             continue
         key, title = f"{topic}/{stem(note.path)}", note.take("decision") or topic
         fields = {"type": "decision", "topic": topic, "created": created, **note.header}
-        fields["supersedes"] = [f"[[{earlier}]]"] * bool(earlier)
+        fields["supersedes"] = [f"[[{earlier}]]"] if earlier else []
         body = note.body.removeprefix(f"# {topic}\n").strip()
         yield Record(key, title, body, fields, None, "", note.path, (key,))
         earlier = key

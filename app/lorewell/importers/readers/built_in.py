@@ -101,7 +101,7 @@ def _memory_file(note: Note, project: str, home: Home, agent: str) -> Record | S
 
 
 def _claude_home(source: Source, folder: str, dashed: str) -> Home:
-    """The folder's name is a path with dashes for all punctuation, so it has to be matched."""
+    """The project of a Claude Code folder, named for its path with dashes for all punctuation."""
     if found := _undashed(Path("/"), dashed):
         return Home(folder=str(found))
     for name in source.names():

@@ -50,7 +50,7 @@ def _chats(source: Source) -> Iterator[Json]:
 
 
 def _kept_branch(nodes: Json, last: str | None) -> list[Json]:
-    """Editing a prompt or asking again forks the tree. The user kept the way to `last`."""
+    """The messages that lead to `last`. Editing a prompt or asking again forks the tree."""
     last = last if last in nodes else next(reversed(nodes), None)
     branch: dict[str, Json] = {}
     while last in nodes and last not in branch:

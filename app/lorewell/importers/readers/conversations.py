@@ -15,7 +15,7 @@ def conversation(
     fields: dict[str, Any],
     home: Home = GLOBAL,
 ) -> Found:
-    """`turns` are speakers with what they said."""
+    """A conversation as session pages. `turns` are speakers with what they said."""
     blocks = [f"**{who}:**\n\n{_quoted(text.strip())}" for who, text in turns if text.strip()]
     yield from session_pages(key, title, blocks, fields, home)
 
@@ -23,18 +23,20 @@ def conversation(
 def session_pages(
     key: str, title: str, blocks: list[str], fields: dict[str, Any], home: Home
 ) -> Found:
-    """The long tier keeps upkeep from archiving, for their age, pages that have just come in."""
+    """Blocks as session pages, of the long tier so that upkeep does not archive them at once."""
     if not blocks:
         yield Skip(title or key, "it has no messages")
     day = moment(fields.get("created"))[:10]
     for number, body in enumerate(_parts(blocks), 1):
-        name = (title or "Conversation") + f" (part {number})" * (number > 1)
+        name, part_key = title or "Conversation", key
+        if number > 1:
+            name, part_key = f"{name} (part {number})", f"{key}#{number}"
         header = {"type": "session", "tier": "long", **fields}
-        yield Record(key + f"#{number}" * (number > 1), name, body, header, home, f"{day} {name}")
+        yield Record(part_key, name, body, header, home, f"{day} {name}")
 
 
 def _parts(blocks: list[str]) -> Iterator[str]:
-    """A block is never cut, since half of a secret would not be recognised."""
+    """Pack blocks into pages. None is cut, since half of a secret would not be recognised."""
     part: list[str] = []
     size = 0
     for block in blocks:
@@ -48,5 +50,5 @@ def _parts(blocks: list[str]) -> Iterator[str]:
 
 
 def _quoted(text: str) -> str:
-    """In a quotation, no heading or open fence of a message reaches the rest of the page."""
+    """Quote a message, so that no heading or open fence of it reaches the rest of the page."""
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

@@ -1,1 +1,1 @@
-"""The service's background jobs. Each module here lists its own as `JOBS`."""
+"""The service's background jobs. Each module lists its `JOBS`, for `schedule.all_jobs`."""

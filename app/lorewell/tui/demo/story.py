@@ -23,7 +23,7 @@ _NOT_FIELDS = ("title", "body", "in", "by", "days", "change", "reason")
 
 
 def tell_story(folder: Path, now: float) -> tuple[Wiki, Caller]:
-    """Everything is made under the folder. Returns the wiki and its owner, in a project."""
+    """Build the demo under the folder. Returns the wiki and its owner, in a project."""
     story = _Story(folder, now)
     story.make_scopes()
     story.write_pages()
@@ -52,7 +52,7 @@ class _Story:
         self.time = self.today - days_ago * _DAY
 
     def by(self, name: str = _YOU, **more: Any) -> Memory:
-        """With no folder, so that no page is stamped with this machine's name or paths."""
+        """Memory as one author, with no folder, so that no page names this machine or its paths."""
         kind: Literal["person", "agent"] = "person" if name == _YOU else "agent"
         return Memory(self.wiki, Caller(kind=kind, name=name, keyword_only=True, **more))
 
@@ -87,7 +87,7 @@ class _Story:
         fields = {key: value for key, value in page.items() if key not in _NOT_FIELDS}
         home = page["in"]
         additions.add(
-            self.by(page["by"], persona="reviewer" * (home == "persona")),
+            self.by(page["by"], persona="reviewer" if home == "persona" else ""),
             page["title"],
             page["body"],
             fields=fields,

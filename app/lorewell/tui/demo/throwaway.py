@@ -15,7 +15,7 @@ from lorewell.tui.demo.story import tell_story
 
 @contextlib.contextmanager
 def demo_wiki(caller: Caller) -> Iterator[tuple[Wiki, Caller]]:
-    """Of the user's own, only the model is used, and only read."""
+    """Make a throwaway demo wiki. Of the user's own files, it only reads the model."""
     with tempfile.TemporaryDirectory(prefix="lorewell-demo-", ignore_cleanup_errors=True) as folder:
         wiki, visitor = tell_story(Path(folder).resolve(), time.time())
         wiki.clock = time.time

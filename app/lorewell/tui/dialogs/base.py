@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None]):
-    """Closing it without an answer gives None."""
+    """A window that asks for one answer. Closing it without an answer gives None."""
 
     app: "LorewellApp"
     SCOPED_CSS = False
@@ -65,7 +65,7 @@ class Dialog(ModalScreen[T | None]):
 
 
 class Ask(Dialog[str]):
-    """`answers` gives the label of each, whose first letter chooses it. Enter takes the first."""
+    """A question. The first letter of a label in `answers` chooses it; Enter takes the first."""
 
     AUTO_FOCUS = "Button"
     DEFAULT_CSS = """

@@ -27,7 +27,7 @@ class Field:
 
 
 class Form(Dialog[Values]):
-    """`submit` is given every value. With `guarded`, closing with unsaved values asks first."""
+    """Fields whose values go to `submit`. With `guarded`, closing with unsaved ones asks first."""
 
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """

@@ -37,7 +37,7 @@ def fuzzy(typed: str, label: str) -> list[int] | None:
 
 
 class Picker(Dialog[T]):
-    """`invent` makes a last choice out of what was typed. `preview` follows the cursor."""
+    """A list to choose from. `invent` adds a choice from the text; `preview` follows the cursor."""
 
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """

@@ -65,7 +65,7 @@ def _question(path: str, mine: str, theirs: Page | None, can_merge: bool) -> Ask
         return Ask("The page is gone", text, {"both": "Save"})
 
     def document(width: int) -> Iterator[Content]:
-        yield from block(" ".join([_MERGE] * can_merge + [_BOTH, _YOURS]), width)
+        yield from block(" ".join([_MERGE, _BOTH, _YOURS] if can_merge else [_BOTH, _YOURS]), width)
         yield BLANK
         yield from diff(theirs.text, mine, width, ("Theirs, on the disk", "Yours"), side_by_side=0)
 

@@ -59,7 +59,7 @@ async def new_page(app: "LorewellApp", trail: Trail, title: str = "") -> None:
 
 
 def _scopes(memory: Memory, trail: Trail) -> dict[str, Scope | None]:
-    """The scope chosen in the tree comes first, else the project that the app was started in."""
+    """Where a new page can go: first the scope chosen in the tree, else the current project."""
     known = [s for s in memory.scopes.by_folder.values() if memory.can_see(s.file)]
     chosen = memory.scopes.folder_place(folder_of(memory, trail)).scope
     is_unknown = memory.project is None and memory.identity and memory.identity.checkout

@@ -13,7 +13,7 @@ def shown(text: str) -> str:
 
 
 def written(original: str, edited: str) -> str:
-    """A line that was not touched keeps its bytes; a new one ends as the file's first does."""
+    """The text to save. Untouched lines keep their bytes; new ones end as the first line does."""
     bom = "\ufeff" if original.startswith("\ufeff") else ""
     old, new = original.removeprefix(bom).split("\n"), edited.split("\n")
     end = "\r" if len(old) > 1 and old[0].endswith("\r") else ""

@@ -77,9 +77,8 @@ class Editor(ModalScreen[str]):
         return self.area.text != self._saved_text
 
     def _label(self) -> None:
-        state = (
-            plain("● unsaved", WARN) if self.is_dirty else plain("saved" * self._has_saved, GOOD)
-        )
+        saved = plain("saved" if self._has_saved else "", GOOD)
+        state = plain("● unsaved", WARN) if self.is_dirty else saved
         self.area.border_title = joined([plain(self.area.path), state])
         self.area.border_subtitle = Content.styled("[[ links to a page", MUTED)
 
@@ -124,7 +123,7 @@ class Editor(ModalScreen[str]):
         return saved[0]
 
     def _adopt(self, page: Page, typed: str) -> None:
-        """Saving may have stamped the header, or merged in another's lines."""
+        """Show the page as saved, which may have a stamped header or another's lines."""
         old, new = typed.split("\n"), shown(page.text).split("\n")
         shortest = min(len(old), len(new))
         tail = next((n for n in range(shortest) if old[~n] != new[~n]), shortest)

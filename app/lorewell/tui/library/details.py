@@ -23,7 +23,8 @@ _KEYWORD_CHARS = 20_000
 def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
     said, now = page.fields.text, memory.now()
     use = uses(memory, [page])[page.path]
-    changed = f"changed {text.ago(page.updated, now)}" * (page.updated > page.created + 60)
+    recalled = [text.counted(use.count, "time"), text.ago(use.last, now)] if use.count else []
+    changed = f"changed {text.ago(page.updated, now)}" if page.updated > page.created + 60 else ""
     writer = " ".join(
         filter(None, (text.ago(page.created, now), said("agent") and f"by {said('agent')}"))
     )
@@ -41,16 +42,13 @@ def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, 
         ("Backlinks", _links(memory, reader.backlinks(memory, page))),
         ("Similar", _links(memory, [near.entry.path for near in _similar(memory, page)])),
         ("Keywords", _each(keywords_in(memory, page.title, page.body[:_KEYWORD_CHARS], 6))),
-        (
-            "Recalled",
-            _each([text.counted(use.count, "time"), text.ago(use.last, now)] * bool(use.count)),
-        ),
+        ("Recalled", _each(recalled)),
     ]
     return lambda width: text.labelled(rows, width)
 
 
 def _similar(memory: Memory, page: Page) -> list[Similar]:
-    """By keywords while the model is still loading."""
+    """Pages like this one; by keywords while the model is still loading."""
     ready = memory if memory.encoder(wait=False) else memory.acting(keyword_only=True)
     try:
         return similar(ready, page.path, 3) if page.text else []
@@ -92,5 +90,6 @@ def _relations(memory: Memory, page: Page) -> list[tuple[str, Content]]:
 
 def _links(memory: Memory, paths: list[str]) -> Content:
     titles = {entry.path: entry.title for entry in memory.lookup.entries(paths[:_MAX_LISTED])}
-    more = plain(f"and {len(paths) - _MAX_LISTED:,} more" * (len(paths) > _MAX_LISTED), MUTED)
+    unlisted = len(paths) - _MAX_LISTED
+    more = plain(f"and {unlisted:,} more" if unlisted > 0 else "", MUTED)
     return joined([*(text.page_link(titles[path], path) for path in paths if path in titles), more])

@@ -29,7 +29,7 @@ class Parsed:
 
 
 def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
-    """A value that is still being typed stands for its first completion."""
+    """Read the filters in a query. An unfinished value stands for its first completion."""
     options: list[str] = []
     for found in _FILTER.finditer(typed):
         key, value = found[1].lower(), found[2].strip('"')

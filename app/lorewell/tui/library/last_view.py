@@ -10,7 +10,7 @@ _KEY = "tui.view"
 
 
 def mark(path: str) -> int:
-    """Kept in place of the path, which must not outlive a page that is erased."""
+    """A stand-in for the path, which must not outlive a page that is erased."""
     return zlib.crc32(path.encode())
 
 

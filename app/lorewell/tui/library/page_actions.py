@@ -1,12 +1,18 @@
 """The library's keys that act on pages. The work is in modules that load at first use."""
 
 from collections.abc import Awaitable, Callable
-from importlib import import_module
+from typing import TYPE_CHECKING
 
 from lorewell.tui.keys import PAGE_ACTIONS
 from lorewell.tui.library.scope_tree import Trail
 from lorewell.tui.view import View
 from lorewell_indexer.wiki.page import Entry
+
+if TYPE_CHECKING:
+    from lorewell.tui.app import LorewellApp
+
+# Gives the new path of each page that moved, or None if the user backed out.
+_Relocation = Callable[["LorewellApp", list[Entry]], Awaitable[dict[str, str] | None]]
 
 
 class PageActions(View):
@@ -24,16 +30,13 @@ class PageActions(View):
     def _start(self, steps: Callable[[], Awaitable[object]]) -> None:
         self.app.jobs.start(self.app, steps)
 
-    def _with_page(self, module: str, name: str) -> None:
+    def _with_page(self, flow: Callable[["LorewellApp", str], Awaitable[object]]) -> None:
         if page := self.current():
-            flow = getattr(import_module(f"lorewell.tui.{module}"), name)
             self._start(lambda: flow(self.app, page.path))
 
-    def _relocate(self, name: str, pages: list[Entry] | None = None) -> None:
-        from lorewell.tui.library import relocating
-
+    def _relocate(self, flow: _Relocation, pages: list[Entry] | None = None) -> None:
         async def steps() -> None:
-            if (moves := await getattr(relocating, name)(self.app, chosen)) is not None:
+            if (moves := await flow(self.app, chosen)) is not None:
                 self.changed(moves)
 
         if chosen := pages or self.selected() or list(filter(None, [self.current()])):
@@ -59,38 +62,62 @@ class PageActions(View):
             self._start(lambda: run_one_of(self, heading, (*PAGE_ACTIONS, "select", "select_all")))
 
     def action_edit(self) -> None:
-        self._with_page("editor.screen", "edit_page")
+        from lorewell.tui.editor.screen import edit_page
+
+        self._with_page(edit_page)
 
     def action_header(self) -> None:
-        self._with_page("editor.header_form", "edit_header")
+        from lorewell.tui.editor.header_form import edit_header
+
+        self._with_page(edit_header)
 
     def action_external(self) -> None:
-        self._with_page("editor.outside", "edit_outside")
+        from lorewell.tui.editor.outside import edit_outside
+
+        self._with_page(edit_outside)
 
     def action_obsidian(self) -> None:
-        self._with_page("editor.outside", "open_in_obsidian")
+        from lorewell.tui.editor.outside import open_in_obsidian
+
+        self._with_page(open_in_obsidian)
 
     def action_page_history(self) -> None:
-        self._with_page("screens.history", "show_history_of")
+        from lorewell.tui.screens.history import show_history_of
+
+        self._with_page(show_history_of)
 
     def action_move(self) -> None:
-        self._relocate("move")
+        from lorewell.tui.library.relocating import move
+
+        self._relocate(move)
 
     def action_rename(self) -> None:
+        from lorewell.tui.library.relocating import rename
+
         if page := self.current():
-            self._relocate("rename", [page])
+            self._relocate(rename, [page])
 
     def action_retag(self) -> None:
-        self._relocate("retag")
+        from lorewell.tui.library.relocating import retag
+
+        self._relocate(retag)
 
     def action_pin(self) -> None:
-        self._relocate("pin")
+        from lorewell.tui.library.relocating import pin
+
+        self._relocate(pin)
 
     def action_archive(self) -> None:
-        self._relocate("archive")
+        from lorewell.tui.library.relocating import archive
+
+        self._relocate(archive)
 
     def action_merge(self) -> None:
-        self._relocate("merge")
+        from lorewell.tui.library.relocating import merge
+
+        self._relocate(merge)
 
     def action_delete(self) -> None:
-        self._relocate("delete")
+        from lorewell.tui.library.relocating import delete
+
+        self._relocate(delete)

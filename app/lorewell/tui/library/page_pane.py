@@ -47,7 +47,7 @@ class PagePane(Vertical):
         self._show(path, delay=_TYPING_DELAY * typing)
 
     def hold(self) -> None:
-        """A new list is on its way, so a page that is still to be drawn would only delay it."""
+        """Put off drawing the page, which would only delay the new list that is on its way."""
         for lane in ("page", "details"):
             self.workers.cancel_group(self, lane)
 
@@ -64,7 +64,7 @@ class PagePane(Vertical):
         self._show(source.pop())
 
     def reload(self, path: str = "") -> None:
-        """`path` is where the page has gone, if it moved."""
+        """Read the page again. `path` is where it has gone, if it moved."""
         self._show(path or self.path)
 
     def _show(self, path: str, heading: str = "", delay: float = 0) -> None:

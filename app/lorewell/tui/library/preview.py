@@ -30,7 +30,7 @@ def page_document(memory: Memory, page: Page, tokens: Set[str]) -> Document:
     is_guidance = is_scope_file(page.path)
     kind = "standing guidance" if is_guidance else page.type
     tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
-    pinned = plain("★ pinned" * page.pinned, WARN)
+    pinned = plain("★ pinned" if page.pinned else "", WARN)
     facts = text.joined([plain(kind, text.type_style(kind)), pinned, Content(" ").join(tags)])
     warnings = list(_warnings(memory, page))
 

@@ -114,24 +114,25 @@ class Results(Rows[Row]):
         self.on_resize()
 
     def on_resize(self) -> None:
-        """Rows stand apart where there is room."""
+        """Set the rows apart where there is room."""
         if (gap := int(self.app.size.height >= _ROOMY)) != self.gap:
             self.gap, self.lines = gap, 3 + gap
             self.show(self.items, self.empty)
 
     def label(self) -> None:
         found = self.found
-        hits = f"{len(found.rows):,}{'+' * found.has_more} found"
-        hits += " without the quotes" * found.loosened
+        hits = f"{len(found.rows):,}{'+' if found.has_more else ''} found"
+        if found.loosened:
+            hits += " without the quotes"
         count = hits if found.total is None else text.counted(found.total, "page")
         self.border_title = plain(self._place)
-        selected = plain(f"{len(self.selected)} selected" * bool(self.selected), "bold $success")
+        selected = plain(f"{len(self.selected)} selected" if self.selected else "", "bold $success")
         self.border_subtitle = text.joined([selected, plain(count)])
 
     def _row(self, row: Row, width: int) -> list[Content]:
         entry, tokens = row.entry, self.found.tokens
-        mark = Content.styled("✓ " * (entry.path in self.selected), "bold $success")
-        pin = Content.styled("★ " * entry.pinned, "$warning")
+        mark = Content.styled("✓ " if entry.path in self.selected else "", "bold $success")
+        pin = Content.styled("★ " if entry.pinned else "", "$warning")
         title = mark + pin + text.highlighted(plain(entry.title, "bold"), tokens)
         kind = "guidance" if entry.fields.text("format") and "/_" in entry.path else entry.type
         tags = plain(" ".join(f"#{tag}" for tag in entry.tags), MUTED)

@@ -40,7 +40,7 @@ def reach_of(memory: Memory, trail: Trail) -> Reach:
 
 
 def folder_of(memory: Memory, trail: Trail) -> str:
-    """With the letter case that the section's folder has on the disk."""
+    """The folder of a trail, in the letter case that its section has on the disk."""
     section = trail[0].lower()
     tops = (folder.partition("/")[0] for folder in memory.scopes.by_folder)
     return "/".join([next((top for top in tops if top.lower() == section), section), *trail[1:]])

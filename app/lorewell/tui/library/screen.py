@@ -125,7 +125,7 @@ class Library(PageActions):
 
     @property
     def _is_reading_another(self) -> bool:
-        """A page stays in view when a change only pushes it off the list."""
+        """Whether the page being read should stay, as a change only pushed it off the list."""
         path, row = self.pane.path, self.results.current
         is_other = row is None or row.entry.path != path
         return self.has_class("-reading") and is_other and (self.app.wiki.root / path).is_file()
@@ -134,9 +134,8 @@ class Library(PageActions):
         if self.app.follower is None:
             return "Reading the wiki…"
         if found.typed:
-            return "No page matches." + " Esc clears the search, then the scope." * (
-                self.trail != ALL
-            )
+            hint = "" if self.trail == ALL else " Esc clears the search, then the scope."
+            return f"No page matches.{hint}"
         return f"No pages here. {self.app.preferences.key('new')} writes one."
 
     def _show_scopes(self, found: list[Branch]) -> None:
@@ -193,7 +192,7 @@ class Library(PageActions):
         self.action_open()
 
     def before_key(self, event: Key) -> None:
-        """Typing searches, wherever the focus is."""
+        """Send typing to the search box, wherever the focus is."""
         is_typing = event.is_printable and event.key != "space"
         if is_typing and self.focused is not self.search and event.key not in self.active_bindings:
             self.search.value = ""

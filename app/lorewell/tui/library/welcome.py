@@ -107,5 +107,5 @@ def _offers(app: "LorewellApp", memory: Memory) -> list[Offer]:
 
 
 def _row(offer: Offer, width: int) -> list[Content]:
-    done = plain("✓ done" * offer.is_done, GOOD)
+    done = plain("✓ done" if offer.is_done else "", GOOD)
     return [spread(plain(offer.title, "bold"), done, width), plain(offer.note, MUTED)]

@@ -42,7 +42,7 @@ class Browser(View, Generic[T]):
         return "Nothing yet."
 
     def items(self, memory: Memory) -> Sequence[T]:
-        """At least `limit` of them, if there are so many. Runs in a thread."""
+        """The list's items: at least `limit`, if there are so many. Runs in a thread."""
         raise NotImplementedError
 
     def key(self, item: T) -> Hashable:
@@ -52,7 +52,7 @@ class Browser(View, Generic[T]):
         raise NotImplementedError
 
     def document(self, memory: Memory, item: T) -> Document:
-        """Runs in a thread."""
+        """What the reading pane shows for an item. Runs in a thread."""
         raise NotImplementedError
 
     def label(self) -> None:

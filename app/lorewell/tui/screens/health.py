@@ -37,7 +37,7 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
             "Vectors",
             progress(*vectors, "passages")
             if vectors
-            else plain("loading the model" * (mode == "hybrid"), MUTED),
+            else plain("loading the model" if mode == "hybrid" else "", MUTED),
         ),
         (
             "Problems",

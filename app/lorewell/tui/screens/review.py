@@ -51,7 +51,7 @@ class Review(Browser[Item]):
         return [*inbox.list_proposals(memory), *(self.findings or ())]
 
     def on_rows_near_end(self) -> None:
-        """All the items are listed at once."""
+        """Load no more: all the items are listed at once."""
 
     def key(self, item: Item) -> Hashable:
         return item.path if isinstance(item, Proposal) else (item.path, item.rule, item.message)

@@ -29,7 +29,7 @@ _TRIGGERS = {
 
 
 def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterator[Content]:
-    """Each item is a page's title and path, what set it off, and the reason."""
+    """List what an agent was told: each page's title and path, its trigger, and the reason."""
     rows = [
         (
             _TRIGGERS.get(trigger, trigger),

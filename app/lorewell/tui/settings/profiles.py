@@ -20,7 +20,7 @@ _PLUS = [Content.styled(line, MUTED) for line in ("   ▄   ", " ▄▄█▄▄
 
 
 def picture(name: str) -> list[Content]:
-    """Seven by five pixels, mirrored, as three lines of half blocks."""
+    """An avatar of seven by five pixels, mirrored, as three lines of half blocks."""
     digest = hashlib.sha256(name.encode(errors="replace")).digest()
     pixels = [[digest[4 * y + abs(x)] % 2 for x in range(-3, 4)] for y in range(5)]
     rows = [[0] * 7, *pixels]

@@ -31,7 +31,7 @@ def on_or_off(is_on: bool) -> Content:
 
 
 class Section(Rows[Setting]):
-    """To add one: give it a `TITLE` and `settings`, and list it in `screen.SECTIONS`."""
+    """A group of settings. To add one, give it `TITLE` and `settings`; list it in `SECTIONS`."""
 
     app: "LorewellApp"
     TITLE: ClassVar[str]
@@ -55,7 +55,7 @@ class Section(Rows[Setting]):
         return self.has_focus
 
     def settings(self, memory: Memory) -> Sequence[Setting]:
-        """Runs in a thread."""
+        """The section's rows. Runs in a thread."""
         raise NotImplementedError
 
     def row(self, setting: Setting, width: int) -> list[Content]:
@@ -73,7 +73,7 @@ class Section(Rows[Setting]):
         self.action_choose()
 
     def action_step(self, distance: int) -> None:
-        """The cursor runs on into the next section."""
+        """Move the cursor, running on into the next section."""
         if abs(distance) == 1 and not 0 <= self.index + distance < len(self.items):
             other = self.screen.focus_next() if distance > 0 else self.screen.focus_previous()
             if isinstance(other, Section):

@@ -20,7 +20,7 @@ _NOTICE_SECONDS = 12
 
 
 class Bar(Widget):
-    """Parts made by `button` run their action when clicked."""
+    """A line whose parts made by `button` run their action when clicked."""
 
     app: "LorewellApp"
     ALLOW_SELECT = False
@@ -44,7 +44,8 @@ class NavBar(Bar):
         state = plain(app.mode and f"{app.mode} search", MUTED)
         for work, (done, total) in app.progress.items():
             state = plain(f"{work} {done / total:.0%}" if total else f"{work}…", WARN)
-        state = joined([plain("demo" * app.demo, WARN), plain(app.caller.persona), state]) + " "
+        demo = plain("demo" if app.demo else "", WARN)
+        state = joined([demo, plain(app.caller.persona), state]) + " "
         name = Content.styled(" ◆ Lorewell ", "bold $secondary")
         if (name + tabs + state).cell_length < width:
             return spread(name + tabs, state, width)
@@ -53,7 +54,7 @@ class NavBar(Bar):
         return tabs
 
     def _tab(self, name: str, with_key: bool) -> Content:
-        key = f"{self.app.preferences.key(name)} " * with_key
+        key = f"{self.app.preferences.key(name)} " if with_key else ""
         count = f" {self.app.waiting}" if name == "review" and self.app.waiting else ""
         if name == self.app.current_mode:
             return Content.styled(f" {key}{name.title()}{count} ", "bold reverse $primary")

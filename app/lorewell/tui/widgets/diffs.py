@@ -20,7 +20,7 @@ _WORDS = re.compile(r"\w+|\W")
 def file_diff(
     path: str, before: str | None, after: str | None, width: int, moved_from: str = ""
 ) -> Iterator[Content]:
-    """None stands for no file."""
+    """Show how a file changed. None stands for no file."""
     fate = "new" if before is None else "deleted" if after is None else ""
     fate = f"moved from {moved_from}" if moved_from else fate
     yield from wrapped(plain(path, "bold $accent") + "  " + plain(fate, MUTED), width)
@@ -56,7 +56,7 @@ def diff(
 
 
 def _groups(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int, int, int]]]:
-    """Comparing is quadratic at worst, so a long difference is shown whole."""
+    """The runs of changed lines. Comparing can be quadratic, so a long one is shown whole."""
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)

@@ -52,7 +52,7 @@ def _parser() -> MarkdownIt:
 
 
 def _parts(body: str) -> Iterator[str]:
-    """Cut between blocks where that can be, and anywhere rather than not at all."""
+    """Cut long text into parts: between blocks where that can be, else anywhere."""
     lines: list[str] = []
     size, fence, opener = 0, "", ""
     for whole in body.split("\n"):

@@ -54,7 +54,7 @@ class Reader(ScrollView, can_focus=True):
         self._heading = ""
 
     def show(self, document: Document, keep_place: bool = False, heading: str = "") -> None:
-        """With a heading, the document is shown from there."""
+        """Show a document, from the heading if one is given."""
         self._document, self._rest, self._heading = document, None, heading.casefold()
         self._laid_out_for = width = self._width
         top = self.scroll_offset.y if keep_place else 0

@@ -19,7 +19,7 @@ _NEAR_END = 5
 
 
 class Rows(ScrollView, Generic[T], can_focus=True):
-    """`draw` gives an item's lines for a width, and `key` tells it again after a reload."""
+    """A list. `draw` gives an item's lines for a width; `key` identifies it after a reload."""
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar = {"rows--cursor"}
@@ -50,10 +50,10 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         """The user moved the cursor."""
 
     class Chosen(Event):
-        """By enter or a double click; with `one_click`, by any click."""
+        """The user chose a row: by enter or a double click; with `one_click`, by any click."""
 
     class NearEnd(Event):
-        """Time to load more."""
+        """The end of the list is near, so it is time to load more."""
 
     def __init__(
         self,
