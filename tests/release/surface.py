@@ -65,5 +65,11 @@ def released():
     return set(RELEASED.read_text().splitlines())
 
 
+def add_lines(file, lines):
+    """No line is ever dropped, so what has gone keeps failing the test."""
+    kept = {*file.read_text().splitlines(), *lines}
+    file.write_text("".join(f"{line}\n" for line in sorted(kept)))
+
+
 if __name__ == "__main__":
-    RELEASED.write_text("".join(f"{line}\n" for line in sorted(released() | present())))
+    add_lines(RELEASED, present())

@@ -6,7 +6,7 @@ import typer.main
 
 from lorewell.cli import searching
 from lorewell.cli.application import COMMANDS, build_app
-from release.surface import present, released
+from release.surface import add_lines, present, released
 from support import run
 
 PROJECT = Path(__file__).parents[2]
@@ -19,6 +19,12 @@ def test_nothing_that_was_released_has_gone():
 
 def test_what_is_new_was_added_on_purpose():
     assert present() - released() == set(), "Run `python tests/release/surface.py`."
+
+
+def test_regenerating_the_list_only_adds_to_it(tmp_path):
+    (file := tmp_path / "surface.txt").write_text("command gone\ncommand kept\n")
+    add_lines(file, {"command kept", "command added"})
+    assert file.read_text() == "command added\ncommand gone\ncommand kept\n"
 
 
 def test_every_command_is_in_a_section_and_in_the_manual():
