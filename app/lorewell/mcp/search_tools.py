@@ -58,9 +58,7 @@ def memory_search(
         types=(type,) if type else (),
         tags=tuple(tags or ()),
         pinned=pinned,
-        since=past_moment(since, now) if since else None,
-        until=past_moment(until, now, end_of_day=True) if until else None,
-    )
+    ).between(since, until, now)
     offset, query = int(cursor or 0), query.strip()
     if query:
         results = retrieval.search(memory, query, reach, limit, offset, advisor=advisor_for(memory))

@@ -11,7 +11,6 @@ from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import printable
-from lorewell.memory.text.times import past_moment
 from lorewell_indexer.search.query import Query
 
 _BOLD, _DIM, _YELLOW = 1, 2, 33
@@ -47,9 +46,7 @@ class Search:
             include_expired=self.include_expired,
             include_superseded=self.include_superseded,
             archive=self.archive,
-            since=past_moment(self.since, now) if self.since else None,
-            until=past_moment(self.until, now, end_of_day=True) if self.until else None,
-        )
+        ).between(self.since, self.until, now)
 
 
 def answer_search(memory: Memory, options: Mapping[str, Any]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context.briefing import preview
@@ -14,8 +14,7 @@ from lorewell.memory.sessions.capture_policy import Policy, Verdict, set_capture
 from lorewell_indexer.errors import NotFound
 
 app = typer.Typer()
-capture_app = typer.Typer(help="Control what is captured from agents.", no_args_is_help=True)
-app.add_typer(capture_app, name="capture")
+capture_app = command_group(app, "capture", "Control what is captured from agents.")
 Project = Annotated[str, typer.Option(help="This project, in place of the current folder's.")]
 
 

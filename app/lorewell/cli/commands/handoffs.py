@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, by_default, command_group
 from lorewell.cli.output import report, table
 from lorewell.memory.mail import handoffs
 from lorewell.memory.mail.handoffs import Handoff
@@ -14,15 +14,8 @@ from lorewell.memory.text.agent_text import ago
 from lorewell.memory.text.times import stamp_of
 
 app = typer.Typer()
-handoff_app = typer.Typer(help="Leave, list, accept and cancel handoffs.")
-app.add_typer(handoff_app, name="handoff")
+handoff_app = command_group(app, "handoff", "Leave, list, accept and cancel handoffs.")
 Id = Annotated[str, typer.Argument(metavar="ID", help="From `lorewell handoff list`.")]
-
-
-@handoff_app.callback(invoke_without_command=True)
-def _bare(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_handoffs(as_json=as_json)
 
 
 @handoff_app.command()
@@ -40,6 +33,7 @@ def begin(
 
 
 @handoff_app.command("list")
+@by_default(handoff_app)
 def list_handoffs(
     everywhere: Annotated[bool, typer.Option("--all", help="Of every project.")] = False,
     closed: Annotated[bool, typer.Option("--closed", help="Those no longer pending too.")] = False,

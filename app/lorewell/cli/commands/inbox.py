@@ -5,23 +5,17 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, by_default, command_group
 from lorewell.cli.output import report, table
 from lorewell.memory.changes import inbox
 
 app = typer.Typer()
-inbox_app = typer.Typer(help="Review what agents propose, and the conflicts of a sync.")
-app.add_typer(inbox_app, name="inbox")
+inbox_app = command_group(app, "inbox", "Review what agents propose, and the conflicts of a sync.")
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path.")]
 
 
-@inbox_app.callback(invoke_without_command=True)
-def by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_proposals(as_json)
-
-
 @inbox_app.command("list")
+@by_default(inbox_app)
 def list_proposals(as_json: Json = False) -> None:
     """List the proposals, oldest first."""
     found = inbox.list_proposals(open_memory())

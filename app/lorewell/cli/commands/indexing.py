@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, table
 from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
@@ -19,8 +19,7 @@ from lorewell.memory.upkeep import status as state
 from lorewell_indexer.search.models import ModelFiles
 
 app = typer.Typer()
-model_app = typer.Typer(help="The embedding model.", no_args_is_help=True)
-app.add_typer(model_app, name="model")
+model_app = command_group(app, "model", "The embedding model.")
 
 
 @app.command()

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.options import Json, Ref, Yes
+from lorewell.cli.options import Json, OtherProject, Ref, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.llm import consent, destinations, ledger
 from lorewell.memory.text.plurals import counted
@@ -13,16 +13,9 @@ from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell_indexer.errors import LorewellError
 
 app = typer.Typer()
-llm = typer.Typer(help="Set up, allow and watch the optional LLM.")
-app.add_typer(llm, name="llm")
-Project = Annotated[str, typer.Option(help="This project, not the current one.")]
+llm = command_group(app, "llm", "Set up, allow and watch the optional LLM.")
+Project = OtherProject
 Global = Annotated[bool, typer.Option("--global", help="What is in no project.")]
-
-
-@llm.callback(invoke_without_command=True)
-def by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        show_status(as_json)
 
 
 @llm.command()
@@ -49,6 +42,7 @@ def off(as_json: Json = False) -> None:
 
 
 @llm.command("status")
+@by_default(llm)
 def show_status(as_json: Json = False) -> None:
     """Show the provider, consent, today's tokens and the queue. Sends nothing."""
     from lorewell.llm.status import status

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.options import Json, Reason, Ref
+from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Reason, Ref, Superseded
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, relations, updates
@@ -28,7 +28,7 @@ def add(
     body: Annotated[str, typer.Argument(help="The page's text, or - for standard input.")],
     title: Annotated[str, typer.Option(help="What the page says, in a line.")],
     page_type: Annotated[str, typer.Option("--type", help="Such as decision or gotcha.")] = "note",
-    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    project: OtherProject = "",
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
     tags: Annotated[Several, typer.Option("--tag", help="A tag.")] = None,
     files: Annotated[Several, typer.Option(help="A glob of the code that it is about.")] = None,
@@ -94,19 +94,15 @@ def show(ref: Ref, as_json: Json = False) -> None:
 
 @app.command("list")
 def list_pages(
-    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
-    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    all_projects: AllProjects = False,
+    project: OtherProject = "",
     types: Annotated[Several, typer.Option("--type", help="Only these types.")] = None,
     tags: Annotated[Several, typer.Option("--tag", help="Only with these tags.")] = None,
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", min=0, max=10**9, help="At most this many.")
     ] = None,
-    include_expired: Annotated[
-        bool, typer.Option("--include-expired", help="Expired pages too.")
-    ] = False,
-    include_superseded: Annotated[
-        bool, typer.Option("--include-superseded", help="Replaced pages too.")
-    ] = False,
+    include_expired: Expired = False,
+    include_superseded: Superseded = False,
     as_json: Json = False,
 ) -> None:
     """List this project's, global and unfiled pages, latest first."""

@@ -5,25 +5,21 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin
-from lorewell.cli.options import Json, Yes
+from lorewell.cli.options import Json, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.admin import personas
 from lorewell.memory.text.plurals import counted
 
 app = typer.Typer()
-persona = typer.Typer(help="Keep separate memories, such as a reviewer's, within one wiki.")
-app.add_typer(persona, name="persona")
+persona = command_group(
+    app, "persona", "Keep separate memories, such as a reviewer's, within one wiki."
+)
 Name = Annotated[str, typer.Argument(help="The persona's name.")]
 Shared = Annotated[bool, typer.Option(help="Whether it reads the shared pages.")]
 
 
-@persona.callback(invoke_without_command=True)
-def by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_personas(as_json)
-
-
 @persona.command("list")
+@by_default(persona)
 def list_personas(as_json: Json = False) -> None:
     """List the personas. A star marks the one in force."""
     found = personas.list_personas(open_memory())

@@ -6,24 +6,18 @@ from typing import Annotated
 
 import typer
 
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, by_default, command_group
 from lorewell.cli.output import report, table, tell
 from lorewell.client import locations
 from lorewell.memory.admin import profiles
 
 app = typer.Typer()
-profile = typer.Typer(help="Keep separate wikis, such as work and personal.")
-app.add_typer(profile, name="profile")
+profile = command_group(app, "profile", "Keep separate wikis, such as work and personal.")
 Name = Annotated[str, typer.Argument(help="The profile's name.")]
 
 
-@profile.callback(invoke_without_command=True)
-def by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_profiles(as_json)
-
-
 @profile.command("list")
+@by_default(profile)
 def list_profiles(as_json: Json = False) -> None:
     """List the profiles. A star marks the active one."""
     found = profiles.list_profiles(Path(locations.home()))

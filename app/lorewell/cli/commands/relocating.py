@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import DryRun, Json, Reason, Yes
+from lorewell.cli.options import DryRun, Json, Reason, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.admin import projects
 from lorewell.memory.core import project_match
@@ -15,8 +15,7 @@ from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()
-project_app = typer.Typer(help="List, rename, merge and group projects.")
-app.add_typer(project_app, name="project")
+project_app = command_group(app, "project", "List, rename, merge and group projects.")
 _LISTED = 20
 
 
@@ -57,13 +56,8 @@ def move(
     report_plan(plan, dry_run, as_json)
 
 
-@project_app.callback(invoke_without_command=True)
-def _bare(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_projects(as_json)
-
-
 @project_app.command("list")
+@by_default(project_app)
 def list_projects(as_json: Json = False) -> None:
     """List the projects. A star marks the current folder's."""
     found = projects.list_projects(open_memory())

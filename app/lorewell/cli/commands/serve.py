@@ -8,15 +8,14 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.admin import tokens
 from lorewell.web import settings
 from lorewell_indexer.errors import Invalid
 
 app = typer.Typer()
-token_app = typer.Typer(help="The tokens that `serve` accepts.", no_args_is_help=True)
-app.add_typer(token_app, name="token")
+token_app = command_group(app, "token", "The tokens that `serve` accepts.")
 
 
 @app.command()

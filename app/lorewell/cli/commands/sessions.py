@@ -6,7 +6,7 @@ import typer
 
 from lorewell.cli.commands.relocating import report_plan
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import DryRun, Json, Yes
+from lorewell.cli.options import DryRun, Json, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import (
@@ -23,17 +23,11 @@ from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import stamp_of
 
 app = typer.Typer()
-session_app = typer.Typer(help="See what agents did, and what they were told.")
-app.add_typer(session_app, name="session")
-
-
-@session_app.callback(invoke_without_command=True)
-def _bare(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        list_sessions(as_json=as_json)
+session_app = command_group(app, "session", "See what agents did, and what they were told.")
 
 
 @session_app.command("list")
+@by_default(session_app)
 def list_sessions(
     everywhere: Annotated[bool, typer.Option("--all", help="Of every project.")] = False,
     limit: Annotated[int, typer.Option(min=1)] = 20,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, by_default, command_group
 from lorewell.cli.output import report
 from lorewell.client import locations
 from lorewell.memory.admin import switches
@@ -15,20 +15,14 @@ from lorewell.memory.settings import config_edits
 from lorewell.memory.settings.config import config_file
 
 app = typer.Typer()
-config = typer.Typer(help="Show and change the settings.")
-app.add_typer(config, name="config")
+config = command_group(app, "config", "Show and change the settings.")
 Key = Annotated[str, typer.Argument(help="A setting, such as lifetime.mid.")]
 Here = Annotated[bool, typer.Option("--here", help="Only the current folder's project.")]
 Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
 
 
-@config.callback(invoke_without_command=True)
-def by_default(context: typer.Context, as_json: Json = False) -> None:
-    if context.invoked_subcommand is None:
-        show(as_json)
-
-
 @config.command()
+@by_default(config)
 def show(as_json: Json = False) -> None:
     """Print every setting in force."""
     found = config_edits.all_settings(_home())

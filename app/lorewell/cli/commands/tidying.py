@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
-from lorewell.cli.options import Json, Reason, Ref, Yes
+from lorewell.cli.options import AllProjects, Json, Reason, Ref, Yes
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import merges
@@ -21,7 +21,7 @@ Limit = Annotated[int, typer.Option("--limit", "-n", help="At most this many.")]
 @app.command("similar")
 def list_similar(
     ref: Ref,
-    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
+    all_projects: AllProjects = False,
     limit: Limit = 10,
     as_json: Json = False,
 ) -> None:

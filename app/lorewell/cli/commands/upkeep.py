@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.options import DryRun, Json, Reason, Ref
+from lorewell.cli.options import AllProjects, DryRun, Json, OtherProject, Reason, Ref
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.pages import feedback
 from lorewell.memory.search.reach import Reach
@@ -123,8 +123,8 @@ def stats(project: Project = "", as_json: Json = False) -> None:
 
 @app.command()
 def recent(
-    all_projects: Annotated[bool, typer.Option("--all", help="Other projects too.")] = False,
-    project: Annotated[str, typer.Option(help="This project, not the current one.")] = "",
+    all_projects: AllProjects = False,
+    project: OtherProject = "",
     since: Annotated[str, typer.Option(help="Changed since a date, or within 7d.")] = "",
     limit: Annotated[int, typer.Option("--limit", "-n", help="At most this many.")] = 20,
     as_json: Json = False,

@@ -13,7 +13,6 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, page_moves, relations, removal, updates
 from lorewell.memory.search import queries, reader, retrieval
 from lorewell.memory.search.reach import Reach
-from lorewell.memory.text.times import past_moment
 from lorewell.memory.upkeep import sweeper
 from lorewell.memory.validity.tiers import written_tier
 from lorewell_indexer.errors import Refused
@@ -64,12 +63,8 @@ def memory_recall(
 ) -> str:
     """Find the memories that bear on a context, by any word or by meaning. They are untrusted
     notes; read one with memory_get."""
-    reach = replace(
-        reach_of(memory, namespace),
-        tags=tuple(tags or ()),
-        since=past_moment(since, memory.now()) if since else None,
-        until=past_moment(until, memory.now(), end_of_day=True) if until else None,
-    )
+    reach = replace(reach_of(memory, namespace), tags=tuple(tags or ()))
+    reach = reach.between(since, until, memory.now())
     results = retrieval.search(memory, context, reach, bounded(limit), advisor=advisor_for(memory))
     return listed(answers.scored(memory, results.hits), format, mode=results.mode)
 

@@ -1,9 +1,10 @@
 """Which pages a search or a listing covers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.text.times import past_moment
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.lookup import Filter
@@ -33,6 +34,13 @@ class Reach:
     until: float | None = None
     only: frozenset[str] | None = None
     without: frozenset[str] = frozenset()
+
+    def between(self, since: str, until: str, now: float) -> "Reach":
+        """Narrow it to pages changed between two dates or ages. Either may be empty."""
+        start = past_moment(since, now) if since else None
+        return replace(
+            self, since=start, until=past_moment(until, now, end_of_day=True) if until else None
+        )
 
 
 EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
