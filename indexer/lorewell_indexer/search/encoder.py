@@ -7,25 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lorewell_indexer.search.models import ModelError, ModelFiles
+from lorewell_indexer.search.word_tables import read_table
 
 Vector = NDArray[np.float32]
 _QUERY_TOKENS = 96
 _CHARS_PER_TOKEN = 8  # generous: it only spares the tokenizer text that would be cut anyway
-# All about software, as notes and prompts are, and each about something else.
-_UNRELATED = (
-    "Raise the timeout of the database pool.",
-    "The settings dialog closes when you press escape.",
-    "Rename this function and update its callers.",
-    "Certificates are renewed every ninety days.",
-    "Why does the build print a linker warning?",
-    "Write the release notes for the next version.",
-    "The parser accepts trailing commas in arrays.",
-    "Make the sidebar narrower on small screens.",
-    "Logs are compressed and rotated each night.",
-    "Add a test for the empty spreadsheet case.",
-    "Only administrators may invite new members.",
-    "Audio playback stutters after the laptop wakes.",
-)
 _CHANCE_COSINE = 0.18  # where the high end of unrelated texts is made to lie
 
 
@@ -69,9 +55,10 @@ class Encoder:
 
         Unrelated texts lie near 0 for some models and near 0.7 for others, more or less spread.
         """
-        queries = passages = np.array([self.query(text) for text in _UNRELATED])
+        unrelated = [" ".join(words) for words in read_table("unrelated_sentences.txt")]
+        queries = passages = np.array([self.query(text) for text in unrelated])
         if self.spec.passage_prefix != self.spec.query_prefix:
-            passages = np.array([self.passage(text) for text in _UNRELATED])
+            passages = np.array([self.passage(text) for text in unrelated])
         chance = np.einsum("ik,jk->ij", queries, passages)[~np.eye(len(queries), dtype=bool)]
         high = min(0.99, float(chance.mean() + 2 * chance.std()))
         return (high - _CHANCE_COSINE) / (1 - _CHANCE_COSINE)
