@@ -4,14 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 from textual.app import App
 from textual.events import Event, InputEvent, Key
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
-from textual.screen import Screen
 
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.memory import Memory
@@ -29,12 +27,44 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 1.0
 
 
-def _lazily(module: str, name: str) -> Callable[[], Screen[Any]]:
-    return lambda: getattr(import_module(f"lorewell.tui.{module}"), name)()
+# Each screen is imported when it is first shown, so that the first paint waits for none.
+def _activity() -> View:
+    from lorewell.tui.screens.activity import Activity
+
+    return Activity()
+
+
+def _review() -> View:
+    from lorewell.tui.screens.review import Review
+
+    return Review()
+
+
+def _history() -> View:
+    from lorewell.tui.screens.history import History
+
+    return History()
+
+
+def _overview() -> View:
+    from lorewell.tui.screens.overview import Overview
+
+    return Overview()
+
+
+def _settings() -> View:
+    from lorewell.tui.settings.screen import Settings
+
+    return Settings()
+
+
+@runtime_checkable
+class _AsksBeforeLeaving(Protocol):
+    async def may_leave(self) -> bool: ...
 
 
 class LorewellApp(App[str]):
-    """Exits with what is to be opened next: nothing, "demo", or another wiki's folder."""
+    """The app. It exits with what to open next: nothing, "demo", or another wiki's folder."""
 
     TITLE = "Lorewell"
     CSS_PATH = "app.tcss"
@@ -42,11 +72,11 @@ class LorewellApp(App[str]):
     DEFAULT_MODE = "library"
     MODES: ClassVar = {
         "library": Library,
-        "activity": _lazily("screens.activity", "Activity"),
-        "review": _lazily("screens.review", "Review"),
-        "history": _lazily("screens.history", "History"),
-        "overview": _lazily("screens.overview", "Overview"),
-        "settings": _lazily("settings.screen", "Settings"),
+        "activity": _activity,
+        "review": _review,
+        "history": _history,
+        "overview": _overview,
+        "settings": _settings,
     }
     BINDINGS: ClassVar = bindings("quit", priority=True)
 
@@ -77,15 +107,15 @@ class LorewellApp(App[str]):
         preferences.apply(self, self.preferences)
 
     def memory(self) -> Memory:
-        """The owner sees every persona, unless the app was started as one."""
+        """The owner's Memory, which sees every persona unless the app was started as one."""
         return Memory(self.wiki, replace(self.caller, persona=self.caller.persona or ALL_PERSONAS))
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        """Textual's own answer to NO_COLOR is shades of grey, which are still colours."""
+        """Strip all colour under NO_COLOR, where Textual would still use shades of grey."""
         return [self._no_colour] if self.no_color else super().get_line_filters()
 
     def refresh_css(self, animate: bool = True) -> None:
-        """Textual parses every style again as it starts, though nothing has changed."""
+        """Refresh the styles, but skip Textual's needless second parse as it starts."""
         if self.painted.is_set():
             super().refresh_css(animate)
         else:
@@ -107,7 +137,7 @@ class LorewellApp(App[str]):
         self.painted.set()
 
     def begin(self) -> None:
-        """Called once the first pages are on the screen, so that they wait for none of this."""
+        """Start the background work. The first pages are on the screen by now."""
         self.jobs.start(self, self._follow)
         self.set_interval(_POLL_SECONDS, self.check_preferences)
         self.set_interval(_POLL_SECONDS, lambda: collecting.collect_if_paused(self._last_input))
@@ -171,7 +201,7 @@ class LorewellApp(App[str]):
         self.notify(printable(text), severity="error", timeout=10, markup=False)
 
     def tell(self, text: str, change: str = "") -> None:
-        """With a change's id, the notice offers to undo it."""
+        """Show a notice. With a change's id, it offers to undo that change."""
         if change:
             self.undoable.append(change)
         self.view.announce(text, undoable=bool(change))
@@ -208,7 +238,7 @@ class LorewellApp(App[str]):
     async def action_quit(self) -> None:
         async def steps() -> None:
             for screen in reversed(self.screen_stack):
-                if (may_leave := getattr(screen, "may_leave", None)) and not await may_leave():
+                if isinstance(screen, _AsksBeforeLeaving) and not await screen.may_leave():
                     return
             self.exit()
 

@@ -51,7 +51,7 @@ async def open_demo(app: "LorewellApp") -> None:
 
 
 async def connect_agents(app: "LorewellApp", host: str = "", connect: bool = True) -> None:
-    """With no host, all that are found. The changes to their settings are shown first."""
+    """Connect or disconnect one host, or all that are found, showing the changes first."""
     from lorewell.hosts import files, installer
 
     _refuse_in_demo(app, "connect agents")
@@ -130,7 +130,7 @@ async def fetch_model(app: "LorewellApp") -> None:
 
 
 def _size_to_fetch(model: ModelFiles) -> int:
-    """Zero if that cannot be learned. The download itself then says what is wrong."""
+    """The download's size, or zero if unknown: the download itself then says what is wrong."""
     if not (model.spec.repo and model.damaged()):
         return 0
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -45,7 +45,7 @@ async def open_in_obsidian(app: "LorewellApp", path: str) -> None:
 
 
 async def open_address(app: "LorewellApp", address: str) -> None:
-    """A page can name any address, so the user sees it first, and only the web's are opened."""
+    """Offer to open a link. A page can name any address, so only the web's are opened."""
     is_web = address.lower().startswith(("https://", "http://"))
     answers = ({"open": "Open"} if is_web else {}) | {"copy": "Yank to clipboard"}
     answer = await app.push_screen_wait(Ask("A link out of the wiki", address, answers))

@@ -159,7 +159,7 @@ async def delete(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
     def carry_out(memory: Memory) -> str:
         kept = sum(map(bool, removal.delete(memory, paths).values()))
-        aside = f"; {counted(kept, 'session page')} went to the archive" * bool(kept)
+        aside = f"; {counted(kept, 'session page')} went to the archive" if kept else ""
         return f"Deleted {_named(pages)}{aside}"
 
     await app.change(carry_out)
@@ -170,7 +170,8 @@ def _destinations(memory: Memory) -> list[Choice[Destination]]:
     scopes = memory.scopes
     places = {f: p for f, p in scopes.folders.items() if memory.may_see(p)}
     homes = [(s.folder, s.label) for s in scopes.by_folder.values() if memory.can_see(s.file)]
-    homes += [("global", "global")] * (scopes.shared is None)
+    if scopes.shared is None:
+        homes.append(("global", "global"))
     folders = [
         f for f, p in places.items() if not (p.archived or p.special or f in scopes.by_folder)
     ]

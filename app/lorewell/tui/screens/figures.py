@@ -88,7 +88,7 @@ def _pulse(memory: Memory) -> Document:
 
 
 def _sparkline(counts: list[int], label: str, step: int, style: str) -> Iterator[Content]:
-    """Two rows high, which makes sixteen levels."""
+    """A bar chart two rows high, which makes sixteen levels."""
     levels = [-(-16 * count // max(*counts, 1)) for count in counts]
     for floor, name in ((8, ""), (0, label)):
         cells = (
@@ -99,4 +99,4 @@ def _sparkline(counts: list[int], label: str, step: int, style: str) -> Iterator
             )
             for level in levels
         )
-        yield Content(name.ljust(_LABEL)) + Content(" " * (step > 1)).join(cells)
+        yield Content(name.ljust(_LABEL)) + Content(" " if step > 1 else "").join(cells)
