@@ -51,7 +51,7 @@ def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
 def test_proposals_are_kept_or_discarded(shop, memory, wiki, clock, play):
     config_edits.store(wiki.home, ["approval"], "review")
     agent = memory.acting(kind="agent", name="codex")
-    updates.edit(agent, "prices-are-cents", body="Store whole cents.")
+    updates.edit(agent, "prices-are-cents", body="Store whole cents.", overwrite=True)
     clock.advance(seconds=5)
     additions.add(agent, "Unwanted", "Noise.")
 

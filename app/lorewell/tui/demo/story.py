@@ -142,7 +142,5 @@ class _Story:
         config_edits.store(self.wiki.home, ["approval"], "review")
         self.at(0.05)
         self._add(self.script["proposed"])
-        revision = self.script["revised"]
-        updates.edit(
-            self.by("codex"), revision["page"], body=revision["body"], reason=revision["reason"]
-        )
+        page, body, reason = (self.script["revised"][key] for key in ("page", "body", "reason"))
+        updates.edit(self.by("codex"), page, body=body, overwrite=True, reason=reason)
