@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from lorewell_indexer.search.word_tables import read_table
 from lorewell_indexer.wiki.fields import LINK_KEYS
 from lorewell_indexer.wiki.page import Page
 
@@ -11,16 +12,7 @@ MAX_PASSAGE_CHARS = 400
 KEY_BYTES = 8
 Span = tuple[int, int]
 
-# Header keys that keep books, and say nothing of what the page is about.
-_BOOKKEEPING = frozenset(
-    (
-        *("id", "title", "type", "status", "tier", "expires", "pinned", "priority", "confidence"),
-        *("kept_until", "memory", "shared", "redact", "workspace"),
-        *("basis", "check_until", "confirmed", "flag", "origin", "origin_revision", "format"),
-        *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
-        *("branch", "commit", "remotes", "folders", "cssclasses", "permalink", *LINK_KEYS),
-    )
-)
+_BOOKKEEPING = frozenset(LINK_KEYS).union(*read_table("bookkeeping_keys.txt"))
 _LINE = re.compile(r"\S[^\n]*")
 _BREAKS = ((". ", "? ", "! ", "。", "；"), (", ", "; ", "，"), (" ",))
 # Ending a passage at a paragraph or a heading keeps the later ones the same after an edit.
