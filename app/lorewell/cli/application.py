@@ -9,46 +9,12 @@ import typer
 from typer.core import TyperGroup
 
 from lorewell import __version__
+from lorewell.memory.text.data_files import table_beside
 
-# As the help lists them: each section's modules in `cli.commands`, and the commands in each.
-SECTIONS = {
-    "Start": {
-        "indexing": "init status index model",
-        "install": "install uninstall doctor",
-        "demo": "demo",
-        "importing": "import export bootstrap",
-    },
-    "Pages": {
-        "search": "search",
-        "pages": "add show list edit link",
-        "relocating": "move project",
-        "retiring": "archive restore delete forget erase",
-        "history": "history undo",
-    },
-    "Agents": {
-        "agents": "briefing capture",
-        "handoffs": "handoff",
-        "sessions": "session relocate",
-        "messages": "message",
-        "inbox": "inbox",
-    },
-    "Upkeep": {
-        "upkeep": "lint sweep confirm feedback promote stats recent",
-        "tidying": "similar keywords merge resolve",
-        "llm": "llm consolidate improve",
-    },
-    "Sharing": {"sync": "sync", "serve": "serve token"},
-    "Settings": {
-        "settings": "config on off",
-        "personas": "persona",
-        "profiles": "profile",
-        "service": "service watch",
-        "manual": "man completions",
-    },
-}
+# Each command's section in the help, and its module in `cli.commands`.
 COMMANDS = {
     command: (section, module)
-    for section, modules in SECTIONS.items()
+    for section, modules in table_beside(__file__).items()
     for module, commands in modules.items()
     for command in commands.split()
 }

@@ -4,17 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorewell import __version__
+from lorewell.memory.text.data_files import table_beside
 
-_ENVIRONMENT = {
-    "LOREWELL_HOME": "Replaces ~/.lorewell.",
-    "LOREWELL_WIKI": "The wiki for this run.",
-    "LOREWELL_MODEL_DIR": "Replaces the models folder.",
-    "LOREWELL_KEYWORD_ONLY": "With 1, no model is loaded.",
-    "LOREWELL_SERVICE": "With off, everything runs in the calling process.",
-    "LOREWELL_PERSONA": "The persona in force.",
-    "LOREWELL_SERVER": "The server that hooks and MCP use in place of a local wiki.",
-    "LOREWELL_TOKEN": "That server's token.",
-}
+_ENVIRONMENT: dict[str, str] = table_beside(__file__)
 _FILES = {"~/lorewell": "The wiki, by default.", "~/.lorewell/config.toml": "The settings."}
 
 

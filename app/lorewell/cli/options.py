@@ -13,6 +13,7 @@ Ref = Annotated[str, typer.Argument(help="A page's path, id or unambiguous name.
 Reason = Annotated[str, typer.Option(help="Why, for the history.", show_default=False)]
 AllProjects = Annotated[bool, typer.Option("--all", help="Other projects too.")]
 OtherProject = Annotated[str, typer.Option(help="This project, not the current one.")]
+OnlyProject = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
 Expired = Annotated[bool, typer.Option("--include-expired", help="Expired pages too.")]
 Superseded = Annotated[bool, typer.Option("--include-superseded", help="Replaced pages too.")]
 

@@ -2,27 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from lorewell.hosts.dialects_tools import first_text, tool_use
 from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.errors import Invalid
 
 Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]
-# By the event's name in lower case. Gemini's PreCompress is not here: it precedes every request.
-_MOMENTS: dict[str, Moment] = {
-    **dict.fromkeys(("sessionstart", "agentspawn"), "start"),
-    "subagentstart": "subagent",
-    **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), "prompt"),
-    "preinvocation": "prompt",
-    **dict.fromkeys(("pretooluse", "beforetool"), "before_tool"),
-    **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool"), "tool"),
-    "precompact": "compact",
-    **dict.fromkeys(("stop", "afteragent", "afteragentresponse"), "answer"),
-    "sessionend": "end",
-}
+_MOMENTS: dict[str, Moment] = table_beside(__file__)
 _MAX_NAME_CHARS = 200
 _MAX_PATH_CHARS = 4096
 
@@ -52,11 +42,11 @@ def _json(value: object) -> str:
 @dataclass(frozen=True)
 class Dialect:
     agent: str  # the name that pages are stamped with
-    hears: frozenset[Moment]  # where its model gets our text. Elsewhere any output is an error
+    hears: Set[Moment]  # where its model gets our text. Elsewhere any output is an error
     shape: Callable[[str, str], str] = _hook_specific
     reports_failure: bool = True  # whether a failed command can be told from the payload
     reports_end: bool = True
-    clients: tuple[str, ...] = field(default=())  # what it calls itself over MCP
+    clients: tuple[str, ...] = ()  # what it calls itself over MCP
 
     def output(self, event: Event, text: str) -> bytes:
         if not text or event.moment not in self.hears:
@@ -64,12 +54,8 @@ class Dialect:
         return self.shape(event.name, text).encode()
 
 
-def _at(*moments: Moment) -> frozenset[Moment]:
-    return frozenset(moments)
-
-
-_ALL = _at("start", "subagent", "prompt", "before_tool", "tool")
-_MAIN = _at("start", "prompt", "tool")
+_ALL: Set[Moment] = {"start", "subagent", "prompt", "before_tool", "tool"}
+_MAIN: Set[Moment] = {"start", "prompt", "tool"}
 DIALECTS = {
     "claude": Dialect("claude-code", _ALL),
     "codex": Dialect("codex", _ALL, reports_failure=False, clients=("codex-mcp-client",)),
@@ -85,23 +71,23 @@ DIALECTS = {
     ),
     "kiro": Dialect(
         "kiro",
-        _at("start", "prompt"),
+        {"start", "prompt"},
         lambda _, text: text,
         reports_failure=False,
         reports_end=False,
     ),
-    "kimi": Dialect("kimi-code", _at("prompt"), lambda _, text: _json({"message": text})),
+    "kimi": Dialect("kimi-code", {"prompt"}, lambda _, text: _json({"message": text})),
     "devin": Dialect("devin", _MAIN, reports_failure=False),
     "grok": Dialect("grok", _MAIN, reports_failure=False),
     "antigravity": Dialect(
         "antigravity",
-        _at("prompt"),
+        {"prompt"},
         lambda _, text: _json({"injectSteps": [{"ephemeralMessage": text}]}),
         reports_failure=False,
         reports_end=False,
     ),
     "command-code": Dialect(
-        "command-code", _at("start", "tool"), reports_failure=False, reports_end=False
+        "command-code", {"start", "tool"}, reports_failure=False, reports_end=False
     ),
 }
 

@@ -5,23 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.text.data_files import table_beside
 
-# Names in lower case, without underscores.
-_READS = frozenset(("read", "readfile", "readmanyfiles", "fsread", "viewfile", "notebookread"))
-_WRITES = frozenset(("write", "writefile", "fswrite", "writetofile", "createfile"))
-_EDITS = frozenset(
-    (
-        *("edit", "multiedit", "notebookedit", "replace", "editfile", "strreplace", "delete"),
-        *("strreplacefile", "searchreplace", "replacefilecontent", "multireplacefilecontent"),
-    )
-)
-_SHELLS = frozenset(
-    (
-        *("bash", "shell", "runshellcommand", "shellcommand", "execcommand", "localshell"),
-        *("executebash", "runterminalcmd", "runterminalcommand", "runcommand", "exec"),
-    )
-)
-_PATCHES = frozenset(("applypatch", "patch"))
+_KINDS = {name: kind for kind, names in table_beside(__file__).items() for name in names}
 _PATH_KEYS = ("file_path", "path", "absolute_path", "notebook_path", "target_file", "paths")
 _OUTPUT_KEYS = ("llm_content", "output", "stdout", "stderr", "text", "result", "message", "error")
 _PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
@@ -39,6 +25,8 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
     """What a tool call did, or None for a tool that is not recorded, such as our own."""
     call = _table(payload.get("tool_call"))
     name = str(payload.get("tool_name") or call.get("name")).lower().replace("_", "")
+    if (kind := _KINDS.get(name)) is None:
+        return None
     raw = payload.get("tool_input") or call.get("args")
     given = _table(raw) or {"command": raw}
     response = next(
@@ -47,16 +35,13 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
     )
     result, error = _table(response), first_text(payload, "error", "error_message")
     failed = failed or bool(error or result.get("error")) or result.get("success") is False
-    if name in _READS | _WRITES | _EDITS:
+    if kind in ("read", "wrote", "edited"):
         paths = _paths(next((given[key] for key in _PATH_KEYS if given.get(key)), None))
-        kind = "read" if name in _READS else "wrote" if name in _WRITES else "edited"
         kind = "edited" if result.get("type") == "update" else kind
         files: dict[str, Any] = {kind: paths}
         return ToolUse(**files, failed=failed)
-    if name not in _SHELLS | _PATCHES:
-        return None
     command = _command(given)
-    if name in _PATCHES or command.lstrip().startswith("apply_patch"):
+    if kind == "patch" or command.lstrip().startswith("apply_patch"):
         found = _PATCHED.findall(command)
         wrote = _paths([path for verb, path in found if verb == "Add File"])
         edited = _paths([path for verb, path in found if verb != "Add File"])

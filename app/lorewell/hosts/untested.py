@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from lorewell.hosts import wiring
@@ -111,14 +112,7 @@ def _desktop(name: str) -> Callable[[], Path]:
     return _home(f"Library/Application Support/{name}") if on_mac else _config(name)
 
 
-def _for_user(
-    name: str,
-    title: str,
-    folder: Callable[[], Path],
-    wires: Callable[[Site], Iterator[Wire]],
-    program: str = "",
-) -> Host:
-    return Host(name, title, folder, wires, program, has_project_level=False)
+_for_user = partial(Host, has_project_level=False)
 
 
 UNTESTED = (

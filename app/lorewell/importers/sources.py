@@ -19,6 +19,7 @@ from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
 from lorewell_indexer.wiki.paths import is_ignored
 
+Json = dict[str, Any]
 _BOM = b"\xef\xbb\xbf"
 _MAX_LINE_BYTES = 30_000_000
 _ESCAPING = re.compile(r"^([/\\]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pydantic import Field
 
 from lorewell.llm import consent, grounding
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import reader
@@ -18,10 +19,6 @@ from lorewell_indexer.wiki.page import Entry
 RULE = "llm-contradiction"
 _NEWEST, _NEIGHBOURS, _MAX_PAIRS, _PAIRS_AT_ONCE = 30, 2, 24, 6
 _PAGE_CHARS = 1000
-_TASK = (
-    "Each of `pairs` has two notes. List only the pairs whose claims cannot both be true. For "
-    "each, copy the clashing words exactly from `first` and from `second`, and give a `reason`."
-)
 Pair = tuple[Entry, Entry]
 
 
@@ -67,7 +64,10 @@ def _judged(gate: Gate, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, str]]:
     bodies = gate.memory.lookup.bodies(entry.path for pair in pairs for entry in pair)
     shown = [[gate.page(e, bodies.get(e.path, ""), _PAGE_CHARS) for e in pair] for pair in pairs]
     data = {"pairs": [{"pair": n, "first": a, "second": b} for n, (a, b) in enumerate(shown)]}
-    clashes = {c.pair: c for c in gate.ask("contradictions", _TASK, data, Clashes).contradictions}
+    clashes = {
+        c.pair: c
+        for c in gate.ask("contradictions", TASKS["contradictions"], data, Clashes).contradictions
+    }
     for number, pages in enumerate(shown):
         if (clash := clashes.get(number)) and clash.first != clash.second:
             cited = zip(pages, (clash.first, clash.second), strict=True)

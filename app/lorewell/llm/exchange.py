@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from lorewell.llm.errors import Late
+from lorewell.memory.text.data_files import table_beside
 
 T = TypeVar("T")
 MAX_ANSWER_CHARS = 200_000
+TASKS: dict[str, str] = table_beside(__file__)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic import Field
 
 from lorewell.llm import consent
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit, Results, search
@@ -18,10 +19,6 @@ from lorewell_indexer.wiki.paths import fold
 _MAX_QUERIES = 4
 _QUERY_CHARS = 1000
 _FUSION_RANK = 10
-_TASK = (
-    "Give up to four other short `queries` that would find the notes which `query` is after, in a "
-    "software team's wiki: synonyms, the technical term, an abbreviation spelled out."
-)
 
 
 class Queries(Answer):
@@ -31,7 +28,9 @@ class Queries(Answer):
 def expand_query(memory: Memory, query: str) -> list[str]:
     gate = Gate(memory, [consent.current_project(memory)])
     data = {"query": gate.clean(query, _QUERY_CHARS)}
-    given = (one_line(q, 100) for q in gate.ask("expand", _TASK, data, Queries, 1000).queries)
+    given = (
+        one_line(q, 100) for q in gate.ask("expand", TASKS["expand"], data, Queries, 1000).queries
+    )
     return [q for q in dict.fromkeys(given) if q and fold(q) != fold(query)][:_MAX_QUERIES]
 
 

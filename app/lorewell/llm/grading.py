@@ -8,16 +8,13 @@ from pydantic import Field
 from lorewell.llm import consent
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit
 
 _QUERY_CHARS, _PASSAGE_CHARS = 1500, 400
 _IRRELEVANT = 0.05  # a reranker's probability
-_TASK = (
-    "Grade every one of `notes`, by its `id`, for how much it helps with `query`: "
-    "3 answers it, 2 is useful, 1 is related, 0 is irrelevant."
-)
 
 
 class Grade(Answer):
@@ -57,7 +54,7 @@ def grade(
         _check_whole([each.id for each in answer.grades], len(notes))
 
     data = {"query": query, "notes": [{"id": at, **note} for at, note in enumerate(notes)]}
-    answer = gate.ask(purpose, _TASK, data, Grades, 200 + 20 * len(notes), deadline, check)
+    answer = gate.ask(purpose, TASKS["grade"], data, Grades, 200 + 20 * len(notes), deadline, check)
     return [each.grade for each in sorted(answer.grades, key=lambda each: each.id)]
 
 

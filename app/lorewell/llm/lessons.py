@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from lorewell.llm import grounding
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.scopes import PROMPTS
 from lorewell.memory.pages.headers import MAX_ENTITIES
@@ -18,16 +19,6 @@ _STYLE_NAME = "consolidation.md"
 _PAGE_CHARS = 700
 _MAX_TOKENS = 4000
 _MIN_SHARE = 0.3
-_TASK = """\
-You keep a software project's long-term memory. From `source`, take what a colleague would still \
-need in a month: decisions with their reasons, facts, rules and gotchas. Leave out progress, \
-plans, guesses and what the code itself shows. Most sources hold few lessons, and many hold none.
-Each lesson has a `title` that states it, a `body` of one to four sentences that stand alone, and \
-as `evidence` a passage of 5 to 30 words copied exactly from `source`. `entities` are the things \
-it is about, and `files` the paths in `source` that it is about.
-`pages` are in memory already: do not repeat them. If a lesson adds to one, give that page's path \
-as `page`, and only what is new as `body`. If it makes the page untrue, also set `replaces`.
-`style` may change your wording, tone and language, and nothing else."""
 Short = Annotated[str, Field(max_length=200)]
 
 
@@ -71,7 +62,7 @@ def draw(gate: Gate, purpose: str, source: str, style: str) -> tuple[list[Lesson
     shown = [hit for hit in overlapping(gate.memory, source) if gate.covers(hit.entry.path)]
     pages = [{"path": h.entry.path} | gate.page(h.entry, h.body, _PAGE_CHARS) for h in shown]
     data = {"source": source, "pages": pages} | ({"style": style} if style else {})
-    answer = gate.ask(purpose, _TASK, data, Lessons, _MAX_TOKENS)
+    answer = gate.ask(purpose, TASKS["lessons"], data, Lessons, _MAX_TOKENS)
     paths = [hit.entry.path for hit in shown]
     kept = [_trimmed(each, source, paths) for each in answer.lessons if _holds(each, source, style)]
     return kept, len(answer.lessons) - len(kept)

@@ -7,12 +7,12 @@ from functools import partial
 
 from lorewell.llm import advisor, consent, destinations, grading, ledger, queue
 from lorewell.llm.errors import BadAnswer
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.paths import fold
 
-_TASK = "Give the `colour` of the kite in `note`, as one word."
 _NOTE, _OTHER_NOTE = "The kite over the harbour is green.", "Bread rises in a warm kitchen."
 
 
@@ -96,7 +96,7 @@ def try_out(memory: Memory) -> list[Tested]:
             grading.rerank(gate, "test", "What colour is the kite?", [_NOTE, _OTHER_NOTE])
         else:
             try:
-                gate.ask("test", _TASK, {"note": _NOTE}, Colour, 500)
+                gate.ask("test", TASKS["test"], {"note": _NOTE}, Colour, 500)
             except BadAnswer as error:
                 error.args = (f"{place.origin} was reached. {error}",)
                 raise

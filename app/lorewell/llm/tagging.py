@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.learning import Learned, write_unless_pinned
 from lorewell.memory.core.memory import Memory
@@ -19,7 +20,6 @@ from lorewell_indexer.wiki.paths import fold
 _MAX_TAGS, _KNOWN_TAGS, _SAMPLED_PAGES = 5, 60, 500
 _PAGE_CHARS = 6000
 _TAG = re.compile(r"[^\W\d_][\w/-]{1,39}")
-_TASK = "Suggest up to five short lower-case tags for `page`. Prefer those in `tags_in_use`."
 
 
 class Tags(Answer):
@@ -33,7 +33,7 @@ def suggest_tags(memory: Memory, ref: str) -> list[str]:
     others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if gate.covers(e.path))
     in_use = Counter(tag for entry in others for tag in entry.tags).most_common(_KNOWN_TAGS)
     data = {"page": gate.page(page, page.body, _PAGE_CHARS), "tags_in_use": [t for t, _ in in_use]}
-    given = gate.ask("tags", _TASK, data, Tags, 1000).tags
+    given = gate.ask("tags", TASKS["tags"], data, Tags, 1000).tags
     tags = dict.fromkeys("-".join(fold(tag).lstrip("#").split()) for tag in given)
     had = set(map(fold, page.tags))
     return [tag for tag in tags if _TAG.fullmatch(tag) and tag not in had][:_MAX_TAGS]

@@ -11,10 +11,11 @@ from textual.content import Content
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import config_edits
+from lorewell.memory.text.plurals import counted
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.picker import Choice, Picker
 from lorewell.tui.jobs import WRITES
-from lorewell.tui.text import BLANK, block, counted
+from lorewell.tui.text import BLANK, block
 from lorewell.tui.widgets.diffs import file_diff
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.search.models import ModelFiles
@@ -54,7 +55,7 @@ async def connect_agents(app: "LorewellApp", host: str = "", connect: bool = Tru
     """Connect or disconnect one host, or all that are found, showing the changes first."""
     from lorewell.hosts import files, installer
 
-    _refuse_in_demo(app, "connect agents")
+    refuse_in_demo(app, "connect agents")
     names, verb = [host] if host else [], "Connect" if connect else "Disconnect"
     planner = installer.plan_install if connect else installer.plan_uninstall
     plan = await app.jobs.run(lambda _: planner(names, installer.USUAL))
@@ -85,7 +86,7 @@ async def connect_agents(app: "LorewellApp", host: str = "", connect: bool = Tru
 async def import_store(app: "LorewellApp", found: "Store") -> None:
     from lorewell.importers import importing
 
-    _refuse_in_demo(app, "import")
+    refuse_in_demo(app, "import")
     plan = await app.jobs.run(
         lambda m: importing.import_store(_own(app, m), found.format, found.path, True)
     )
@@ -105,7 +106,7 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
 
 
 async def fetch_model(app: "LorewellApp") -> None:
-    _refuse_in_demo(app, "fetch the model")
+    refuse_in_demo(app, "fetch the model")
     if DOWNLOAD in app.progress:
         return
     app.progress[DOWNLOAD] = (0, 0)
@@ -160,6 +161,6 @@ def _own(app: "LorewellApp", memory: Memory) -> Memory:
     return memory.acting(persona=app.caller.persona)
 
 
-def _refuse_in_demo(app: "LorewellApp", what: str) -> None:
+def refuse_in_demo(app: "LorewellApp", what: str) -> None:
     if app.demo:
         raise Refused(f"The demo changes nothing outside itself. Run `lorewell` to {what}.")

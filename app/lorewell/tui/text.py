@@ -7,6 +7,7 @@ from datetime import datetime
 from textual.content import Content, Span
 from textual.style import Style
 
+from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.text.redaction import printable
 
 MUTED, GOOD, WARN, BAD = "$muted", "$success", "$warning", "$error"
@@ -14,14 +15,7 @@ HEADING = "bold $primary"
 BLANK = Content("")
 _MATCH = "bold $warning"
 _AGES = ((31_536_000, "y"), (2_592_000, "mo"), (86_400, "d"), (3600, "h"), (60, "m"))
-_TYPE_COLOURS = {
-    "$primary": ("decision", "rule"),
-    "$secondary": ("preference", "feedback", "pattern"),
-    "$accent": ("fact", "reference", "procedure"),
-    "$success": ("learning", "discovery"),
-    "$warning": ("gotcha",),
-    "$error": ("blocker", "issue"),
-}
+_TYPE_COLOURS: dict[str, str] = table_beside(__file__)
 _LONGEST_LINE = 4000
 
 
@@ -91,11 +85,7 @@ def highlighted(content: Content, tokens: Set[str]) -> Content:
 
 
 def type_style(page_type: str) -> str:
-    return next((colour for colour, types in _TYPE_COLOURS.items() if page_type in types), MUTED)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return _TYPE_COLOURS.get(page_type, MUTED)
 
 
 def age(moment: float, now: float) -> str:

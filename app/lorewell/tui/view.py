@@ -76,21 +76,3 @@ class View(Screen[None]):
         from lorewell.tui.dialogs.palette import run_command
 
         self.app.jobs.start(self.app, lambda: run_command(self))
-
-    def action_library(self) -> None:
-        self.app.switch_mode("library")
-
-    def action_activity(self) -> None:
-        self.app.switch_mode("activity")
-
-    def action_review(self) -> None:
-        self.app.switch_mode("review")
-
-    def action_history(self) -> None:
-        self.app.switch_mode("history")
-
-    def action_overview(self) -> None:
-        self.app.switch_mode("overview")
-
-    def action_settings(self) -> None:
-        self.app.switch_mode("settings")

@@ -14,7 +14,6 @@ from lorewell_indexer.errors import LorewellError
 
 app = typer.Typer()
 llm = command_group(app, "llm", "Set up, allow and watch the optional LLM.")
-Project = OtherProject
 Global = Annotated[bool, typer.Option("--global", help="What is in no project.")]
 
 
@@ -73,7 +72,7 @@ def try_out(as_json: Json = False) -> None:
 
 @llm.command()
 def allow(
-    project: Project = "", shared: Global = False, yes: Yes = False, as_json: Json = False
+    project: OtherProject = "", shared: Global = False, yes: Yes = False, as_json: Json = False
 ) -> None:
     """Show what would be sent and where, and agree to it for one project."""
     if project and shared:
@@ -90,7 +89,7 @@ def allow(
 
 @llm.command()
 def revoke(
-    project: Project = "",
+    project: OtherProject = "",
     shared: Global = False,
     everything: Annotated[bool, typer.Option("--all", help="Every consent.")] = False,
     as_json: Json = False,

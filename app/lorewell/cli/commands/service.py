@@ -4,17 +4,14 @@ import os
 
 import typer
 
-from lorewell.cli.options import Json
+from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, tell
 from lorewell.client import locations, wire
 from lorewell.service import door
 from lorewell_indexer.errors import Conflict
 
 app = typer.Typer()
-service_app = typer.Typer(
-    help="The background process that keeps answers fast.", no_args_is_help=True
-)
-app.add_typer(service_app, name="service")
+service_app = command_group(app, "service", "The background process that keeps answers fast.")
 
 
 @service_app.command()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory
-from lorewell.cli.options import Json, by_default, command_group
+from lorewell.cli.options import Json, OnlyProject, by_default, command_group
 from lorewell.cli.output import report
 from lorewell.client import locations
 from lorewell.memory.admin import switches
@@ -18,7 +18,6 @@ app = typer.Typer()
 config = command_group(app, "config", "Show and change the settings.")
 Key = Annotated[str, typer.Argument(help="A setting, such as lifetime.mid.")]
 Here = Annotated[bool, typer.Option("--here", help="Only the current folder's project.")]
-Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
 
 
 @config.command()
@@ -58,7 +57,7 @@ def unset(key: Key, as_json: Json = False) -> None:
 @app.command()
 def on(
     here: Here = False,
-    project: Project = "",
+    project: OnlyProject = "",
     follow: Annotated[
         bool, typer.Option("--follow", help="Let the project follow the global switch.")
     ] = False,
@@ -69,7 +68,7 @@ def on(
 
 
 @app.command()
-def off(here: Here = False, project: Project = "", as_json: Json = False) -> None:
+def off(here: Here = False, project: OnlyProject = "", as_json: Json = False) -> None:
     """Turn memory off for agents, everywhere or in one project. The pages stay."""
     _switch("off", here, project, as_json)
 

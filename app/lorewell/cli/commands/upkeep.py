@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorewell.cli.opening import open_memory, wake_service
-from lorewell.cli.options import AllProjects, DryRun, Json, OtherProject, Reason, Ref
+from lorewell.cli.options import AllProjects, DryRun, Json, OnlyProject, OtherProject, Reason, Ref
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.pages import feedback
 from lorewell.memory.search.reach import Reach
@@ -14,7 +14,6 @@ from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell.memory.upkeep import lint, statistics, sweeper
 
 app = typer.Typer()
-Project = Annotated[str, typer.Option(help="Only this project.", show_default=False)]
 
 
 @app.command()
@@ -70,7 +69,7 @@ def confirm(
 
 @app.command("lint")
 def run_lint(
-    project: Project = "",
+    project: OnlyProject = "",
     summary: Annotated[bool, typer.Option("--summary", help="Only count each rule.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Fix what takes no judgement.")] = False,
     llm: Annotated[bool, typer.Option("--llm", help="Have the LLM seek contradictions.")] = False,
@@ -104,7 +103,7 @@ def run_lint(
 
 
 @app.command()
-def stats(project: Project = "", as_json: Json = False) -> None:
+def stats(project: OnlyProject = "", as_json: Json = False) -> None:
     """Count the pages by scope, type, tier and state."""
     found = statistics.statistics(open_memory(), project)
     rows = [

@@ -3,18 +3,10 @@
 from lorewell.importers.notes import KINDS, Note, each_note
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip
 from lorewell.importers.sources import Source, WrongFormat
+from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.wiki.paths import stem
 
-_PROVENANCE = {
-    "tool": "agent",
-    "session_id": "session",
-    "model": "model",
-    "host": "host",
-    "cwd": "folder",
-    "git_remote": "remote",
-    "git_branch": "branch",
-    "git_commit": "commit",
-}
+_PROVENANCE: dict[str, str] = table_beside(__file__)
 
 
 def read(source: Source) -> Found:

@@ -6,15 +6,11 @@ from functools import partial
 from lorewell.importers.notes import Note, each_note, needed_note
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip
 from lorewell.importers.sources import Source, WrongFormat
+from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.wiki.paths import parent, stem
 
 _TYPES = {"session summary": "session", "runbook": "procedure", "concept": "fact"}
-_LEFT = {
-    r"(.*/)?_meta\.md": "it only names a scope",
-    r"log(-\d{4}-\d\d)?\.md": "it is a ledger of events",
-    r"_pending/.*": "it is a proposal that was never approved",
-    r"_lint/.*": "it is a lint report",
-}
+_LEFT: dict[str, str] = table_beside(__file__)
 
 
 def read(source: Source) -> Found:

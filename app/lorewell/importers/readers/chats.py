@@ -1,13 +1,10 @@
 """The data exports of ChatGPT and Claude."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from lorewell.importers.readers.conversations import conversation
 from lorewell.importers.records import Found, Home, Record, Skip, moment
-from lorewell.importers.sources import Source, WrongFormat
-
-Json = dict[str, Any]
+from lorewell.importers.sources import Json, Source, WrongFormat
 
 
 def read_chatgpt(source: Source) -> Found:

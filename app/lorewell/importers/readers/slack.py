@@ -5,15 +5,13 @@ import itertools
 import re
 from collections import defaultdict
 from pathlib import PurePath
-from typing import Any
 
 from lorewell.importers.notes import first_line
 from lorewell.importers.readers.conversations import conversation
 from lorewell.importers.records import Found, moment
-from lorewell.importers.sources import Source, WrongFormat
+from lorewell.importers.sources import Json, Source, WrongFormat
 from lorewell_indexer.wiki.paths import parent
 
-Json = dict[str, Any]
 _MARKUP = re.compile(r"<([@#!]?)([^<>|]*+)(?:\|([^<>]*+))?>")
 _NOTICES = ("channel_", "group_", "pinned_item", "tombstone")
 

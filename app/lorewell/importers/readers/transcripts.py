@@ -8,7 +8,7 @@ from lorewell.hosts.dialects_tools import tool_use
 from lorewell.importers.readers.built_in import gemini_home
 from lorewell.importers.readers.conversations import session_pages
 from lorewell.importers.records import Found, Home, Skip, moment
-from lorewell.importers.sources import Source, WrongFormat
+from lorewell.importers.sources import Json, Source, WrongFormat
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.sessions import capture, digests
 from lorewell.memory.sessions import session_pages as captured
@@ -18,7 +18,6 @@ from lorewell.memory.sessions.session_store import Event
 from lorewell_indexer.wiki.dates import parse_time
 from lorewell_indexer.wiki.paths import parent
 
-Json = dict[str, Any]
 # What hosts put in the user's mouth.
 _NOT_TYPED = (
     *("<session_context>", "<system-reminder>", "<local-command-", "<command-name>"),

@@ -6,18 +6,11 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.pages import updates
 from lorewell.memory.pages.headers import MAX_ENTITIES, clean_title
 from lorewell.memory.pages.page_moves import all_files, relinker_for
 from lorewell.memory.pages.relations import draft_resolver, supersede
-from lorewell.memory.pages.updates import (
-    Receipt,
-    checked_page,
-    clean_body,
-    naming,
-    receipt,
-    refreshed,
-    set_header,
-)
+from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.search import refs
 from lorewell.memory.search.duplicates import find_twins
 from lorewell.memory.search.queries import list_pages
@@ -65,21 +58,23 @@ def merge(
             raise Invalid("Name at least two different pages to merge.")
         expected = {refs.resolve(memory, ref): seen for ref, seen in (revisions or {}).items()}
         check_live(memory, paths)
-        first, *others = (checked_page(draft, path, expected.get(path, "")) for path in paths)
+        first, *others = (
+            updates.checked_page(draft, path, expected.get(path, "")) for path in paths
+        )
         if body is not None and not body.strip():
             raise Invalid("The merged body is empty. Leave it out to join the pages' own.")
-        with naming(first.path):
+        with updates.naming(first.path):
             if body is None:
                 text = edits.append(first.text, _joined(memory, draft, first, others))
             else:
-                text = edits.replace_body(first.text, clean_body(memory, body))
-            draft.write(first.path, refreshed(memory, text))
+                text = edits.replace_body(first.text, updates.clean_body(memory, body))
+            draft.write(first.path, updates.refreshed(memory, text))
         renamed = {"title": clean_title(memory, title)} if title else {}
-        set_header(draft, first.path, _inherited(memory, first, others) | renamed)
+        updates.set_header(draft, first.path, _inherited(memory, first, others) | renamed)
         for other in others:
             supersede(memory, draft, first.path, other.path, "merged")
         draft.describe(f"Merge {len(paths)} pages into {first.path}")
-        return receipt(draft, first.path)
+        return updates.receipt(draft, first.path)
 
 
 def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receipt:
@@ -93,7 +88,7 @@ def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receip
             _drop_contradiction(memory, draft, path, other)
         supersede(memory, draft, *paths)
         draft.describe(f"Resolve {paths[0]} over {paths[1]}")
-        return receipt(draft, paths[0])
+        return updates.receipt(draft, paths[0])
 
 
 def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Suggestion]:
@@ -192,4 +187,4 @@ def _drop_contradiction(memory: Memory, draft: Draft, path: str, other: str) -> 
         if all(lead(path, link.target, link.wiki) != other for link in body_links(item))
     ]
     if kept != items:
-        set_header(draft, path, {"contradicts": kept or None})
+        updates.set_header(draft, path, {"contradicts": kept or None})

@@ -8,13 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.client.atomic import write_atomically
-from lorewell.memory.settings.config import (
-    Config,
-    config_file,
-    config_text,
-    load_config,
-    parse_table,
-)
+from lorewell.memory.settings import config
+from lorewell.memory.settings.config import Config
 from lorewell.memory.text.redaction import redactor_for
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.locks import locked
@@ -25,7 +20,7 @@ _MAX_VALUE_CHARS = 10_000
 
 def all_settings(home: Path) -> dict[str, Any]:
     """Every setting in force, by its dotted name."""
-    return _flat(load_config(home))
+    return _flat(config.load_config(home))
 
 
 def defaults() -> dict[str, Any]:
@@ -34,7 +29,7 @@ def defaults() -> dict[str, Any]:
 
 def get(home: Path, key: str) -> Any:
     """One setting, or all of a section."""
-    value: Any = dataclasses.asdict(load_config(home))
+    value: Any = dataclasses.asdict(config.load_config(home))
     name = key.strip().lower()
     for part in [name] if name in value else _parts(key):
         if part not in value:
@@ -69,16 +64,18 @@ def store(home: Path, parts: Sequence[str], value: object) -> bool:
 
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with locked(home):
-        old = config_text(home)
+        old = config.config_text(home)
         try:
             table: Any = (document := tomlkit.parse(old.replace("\r\n", "\n")))
         except ValueError as error:
-            raise Invalid(f"{config_file(home)}: {error}. Correct it there.") from None
+            raise Invalid(f"{config.config_file(home)}: {error}. Correct it there.") from None
         for part in parts[:-1]:
             if value is None and part not in table:
                 return False
             if not isinstance(table := table.setdefault(part, tomlkit.table()), Mapping):
-                raise Invalid(f"{config_file(home)}: {part} must be a table. Correct it there.")
+                raise Invalid(
+                    f"{config.config_file(home)}: {part} must be a table. Correct it there."
+                )
         if value is None:
             table.pop(parts[-1], None)  # type: ignore[attr-defined,unused-ignore]
         else:
@@ -86,7 +83,7 @@ def store(home: Path, parts: Sequence[str], value: object) -> bool:
             table[parts[-1]] = value  # type: ignore[index,unused-ignore]
         new = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in old else "\n")
         if new != old:
-            write_atomically(config_file(home).resolve(), new.encode(errors="replace"))
+            write_atomically(config.config_file(home).resolve(), new.encode(errors="replace"))
         return new != old
 
 
@@ -95,15 +92,15 @@ def _check(parts: Sequence[str], value: Any) -> None:
     for part in reversed(parts):
         value = {part: value}
     try:
-        rules = parse_table(value).redaction
+        rules = config.parse_table(value).redaction
     except Invalid as error:
         raise Invalid(f"Nothing was changed: {error}.") from None
     redactor_for(tuple(rules.patterns), tuple(rules.allow), True)
 
 
-def _flat(config: Config) -> dict[str, Any]:
+def _flat(settings: Config) -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for name, value in vars(config).items():
+    for name, value in vars(settings).items():
         if dataclasses.is_dataclass(value):
             flat |= {f"{name}.{key}": item for key, item in vars(value).items()}
         else:

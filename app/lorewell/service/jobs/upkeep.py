@@ -10,15 +10,6 @@ from lorewell.memory.validity.checkouts import remember_checkout
 from lorewell.service.schedule import Job
 
 
-def _sweep(memory: Memory, callers: Sequence[Caller]) -> None:
-    sweeper.sweep(memory)
-
-
-def _record_use(memory: Memory, callers: Sequence[Caller]) -> None:
-    """Sooner than the sweep, so that a short page's extension reaches other machines in time."""
-    sweeper.sweep(memory, archives=False)
-
-
 def _check_code(memory: Memory, callers: Sequence[Caller]) -> None:
     for caller in reversed(callers):
         remember_checkout(Memory(memory.wiki, caller))
@@ -26,7 +17,8 @@ def _check_code(memory: Memory, callers: Sequence[Caller]) -> None:
 
 
 JOBS = (
-    Job("sweep", _sweep, 86_400),
-    Job("lifetimes", _record_use, 3600),
+    Job("sweep", lambda memory, _: sweeper.sweep(memory), 86_400),
+    # Sooner than the sweep, so that a short page's extension reaches other machines in time.
+    Job("lifetimes", lambda memory, _: sweeper.sweep(memory, archives=False), 3600),
     Job("staleness", _check_code, 15, after_changes=True),
 )

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, VerticalScroll
@@ -77,12 +78,10 @@ class Form(Dialog[Values]):
     def values(self) -> Values:
         return {name: str(control.value).strip() for name, control in self._controls.items()}
 
-    def on_input_submitted(self) -> None:
-        self.action_save()
-
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.action_save() if event.button.name else self.action_close()
 
+    @on(Input.Submitted)
     def action_save(self) -> None:
         async def steps() -> None:
             try:

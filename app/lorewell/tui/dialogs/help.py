@@ -7,23 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
 
+from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.dialogs.base import Dialog
 from lorewell.tui.keys import GROUPS
 from lorewell.tui.text import BLANK, HEADING, MUTED, block, plain, spread
 from lorewell.tui.widgets.reader import Reader
 
-_FILTERS = {
-    "type:decision": "Pages of a type",
-    "tag:checkout": "Pages with a tag",
-    "project:shop": "One project's pages",
-    "since:7d": "Changed since a date, or within a time",
-    "is:pinned": "Or expired, stale, superseded, archived",
-}
-_BASICS = (
-    "Type to search, ↑ ↓ to choose, enter to read. Tab goes to the next pane, "
-    "and everything can be clicked. Every change can be undone."
-)
-_REBINDING = 'The last column names each action for config.toml: under [tui.keys], pin = "ctrl+b".'
+_TEXT = table_beside(__file__)
 
 
 class Help(Dialog[None]):
@@ -46,15 +36,17 @@ class Help(Dialog[None]):
             return spread(left, plain(name, MUTED), width)
 
         def document(width: int) -> Iterator[Content]:
-            yield from block(_BASICS, width)
+            yield from block(_TEXT["basics"], width)
             for group in self._groups:
                 yield from (BLANK, plain(group, HEADING))
                 for name, action in GROUPS[group].items():
                     yield row(preferences.key(name), action.title, name, width)
                 if group == "Library":
                     yield from (BLANK, plain("Filters, which tab completes", HEADING))
-                    yield from (row(*example, "", width) for example in _FILTERS.items())
+                    yield from (
+                        row(typed, use, "", width) for typed, use in _TEXT["filters"].items()
+                    )
             yield BLANK
-            yield from block(_REBINDING, width, MUTED)
+            yield from block(_TEXT["rebinding"], width, MUTED)
 
         self.query_one(Reader).show(document)

@@ -30,12 +30,12 @@ async def run_one_of(view: View, heading: str, names: Iterable[str]) -> None:
 
 
 def _actions(view: View, names: Iterable[str]) -> list[Choice[Command]]:
-    app = view.app
+    app, key = view.app, view.app.preferences.key
     return [
-        Choice(ACTIONS[name].title, partial(app.run_action, name, owner), app.preferences.key(name))
+        Choice(action.title, partial(app.run_action, action.runs or name, owner), key(name))
         for name in names
-        for owner in [app if name == "quit" else view]
-        if hasattr(owner, f"action_{name}") and owner.check_action(name, ())
+        for action, owner in [(ACTIONS[name], app if name == "quit" else view)]
+        if (action.runs or hasattr(owner, f"action_{name}")) and owner.check_action(name, ())
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, TypeVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content, Span
@@ -89,10 +90,9 @@ class Picker(Dialog[T]):
         if self.rows.current:
             self._preview(self.rows.current.value)
 
-    def on_input_submitted(self) -> None:
-        self.on_rows_chosen()
-
-    def on_rows_chosen(self) -> None:
+    @on(Input.Submitted)
+    @on(Rows.Chosen)
+    def _accept(self) -> None:
         if self.rows.current:
             self.answer(self.rows.current.value)
 

@@ -8,6 +8,7 @@ from lorewell.memory.core.page_types import TYPES
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages import additions
 from lorewell.memory.pages.updates import Receipt
+from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.editor.screen import Editor
 from lorewell.tui.library.scope_tree import Trail, folder_of
@@ -16,22 +17,7 @@ if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
 _HERE = "this folder's project"
-TEMPLATES = {
-    "preference": "\n\n**Applies to:** \n",
-    "feedback": "\n\n**Why:** \n\n**How to apply:** \n",
-    "fact": "\n\n**Source:** \n",
-    "reference": "\n\n**Where:** \n\n**Use it for:** \n",
-    "decision": "\n\n**Why:** \n\n**Rejected:** \n",
-    "rule": "\n\n**Why:** \n\n**Exceptions:** \n",
-    "gotcha": "**Symptom:** \n\n**Cause:** \n\n**Fix:** \n",
-    "procedure": "1. \n2. \n\n**Done when:** \n",
-    "pattern": "\n\n**Use it when:** \n\n**Example:** \n",
-    "learning": "\n\n**Next time:** \n",
-    "discovery": "\n\n**Evidence:** \n",
-    "blocker": "**Blocked:** \n\n**Waiting for:** \n",
-    "issue": "**Problem:** \n\n**To reproduce:** \n",
-    "abandoned": "**Tried:** \n\n**Why it failed:** \n",
-}
+TEMPLATES: dict[str, str] = table_beside(__file__)
 
 
 async def new_page(app: "LorewellApp", trail: Trail, title: str = "") -> None:

@@ -7,6 +7,7 @@ from lorewell.memory.core.page_types import TYPES
 from lorewell.memory.pages import updates
 from lorewell.memory.pages.headers import BASES
 from lorewell.memory.search import reader
+from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.validity.tiers import TIERS
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.text import plain
@@ -15,21 +16,7 @@ from lorewell_indexer.errors import Conflict
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-_HINTS = {
-    "title": "",
-    "description": "One line that agents see in place of a long body",
-    "type": "",
-    "tags": "checkout, money",
-    "aliases": "Other names for the page",
-    "files": "Globs of the code that it is about",
-    "expires": "A date, or a time such as 7d",
-    "tier": "",
-    "priority": "1 to 10",
-    "basis": "",
-    "basis_note": "The evidence",
-    "check": "What to verify before relying on it",
-    "check_until": "A date",
-}
+_HINTS: dict[str, str] = table_beside(__file__)
 _CHOICES = {"type": TYPES, "tier": TIERS, "basis": BASES}
 
 

@@ -8,6 +8,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import reader
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.similar import Similar, similar
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.validity.usage import uses
 from lorewell.tui import text
 from lorewell.tui.text import BLANK, MUTED, joined, plain
@@ -23,7 +24,7 @@ _KEYWORD_CHARS = 20_000
 def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
     said, now = page.fields.text, memory.now()
     use = uses(memory, [page])[page.path]
-    recalled = [text.counted(use.count, "time"), text.ago(use.last, now)] if use.count else []
+    recalled = [counted(use.count, "time"), text.ago(use.last, now)] if use.count else []
     changed = f"changed {text.ago(page.updated, now)}" if page.updated > page.created + 60 else ""
     writer = " ".join(
         filter(None, (text.ago(page.created, now), said("agent") and f"by {said('agent')}"))

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from lorewell.memory.text.plurals import counted
 from lorewell.tui.keys import PAGE_ACTIONS
 from lorewell.tui.library.scope_tree import Trail
 from lorewell.tui.view import View
@@ -55,7 +56,6 @@ class PageActions(View):
 
     def action_actions(self) -> None:
         from lorewell.tui.dialogs.palette import run_one_of
-        from lorewell.tui.text import counted
 
         many, page = self.selected(), self.current()
         if heading := counted(len(many), "selected page") if many else page and page.title:

@@ -13,10 +13,11 @@ from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.pages import merges, page_moves, removal, tag_edits, updates
 from lorewell.memory.search import reader
+from lorewell.memory.text.plurals import counted
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.dialogs.picker import Choice, Picker
-from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, counted, plain, wrapped
+from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, plain, wrapped
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields

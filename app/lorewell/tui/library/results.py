@@ -8,6 +8,7 @@ from textual.content import Content
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import EVERYTHING, Reach
+from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.library import filters
 from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
@@ -124,7 +125,7 @@ class Results(Rows[Row]):
         hits = f"{len(found.rows):,}{'+' if found.has_more else ''} found"
         if found.loosened:
             hits += " without the quotes"
-        count = hits if found.total is None else text.counted(found.total, "page")
+        count = hits if found.total is None else counted(found.total, "page")
         self.border_title = plain(self._place)
         selected = plain(f"{len(self.selected)} selected" if self.selected else "", "bold $success")
         self.border_subtitle = text.joined([selected, plain(count)])

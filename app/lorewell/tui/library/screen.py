@@ -188,9 +188,6 @@ class Library(PageActions):
         self.pane.hold()
         self._find()
 
-    def on_input_submitted(self) -> None:
-        self.action_open()
-
     def before_key(self, event: Key) -> None:
         """Send typing to the search box, wherever the focus is."""
         is_typing = event.is_printable and event.key != "space"
@@ -215,10 +212,6 @@ class Library(PageActions):
         if self.results.found.has_more and len(self.results.items) >= self._limit:
             self._limit *= 2
             self._find()
-
-    @on(Rows.Chosen, "#results")
-    def _result_chosen(self) -> None:
-        self.action_open()
 
     @on(Rows.Moved, "#scopes")
     def _scope_moved(self) -> None:
@@ -254,6 +247,8 @@ class Library(PageActions):
         rows: Rows[Any] = self.welcome.rows if self.welcome else self.results
         rows.action_step(distance)
 
+    @on(SearchBox.Submitted)
+    @on(Rows.Chosen, "#results")
     def action_open(self) -> None:
         self._opens_when_found = self.results.found.typed != self.search.value
         if self.welcome:

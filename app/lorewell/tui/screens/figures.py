@@ -8,6 +8,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.sessions import session_store
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.upkeep import statistics
 from lorewell.tui import text
 from lorewell.tui.text import MUTED, WARN, plain
@@ -78,8 +79,8 @@ def _pulse(memory: Memory) -> Document:
 
     def lines(width: int) -> Iterator[Content]:
         step = max(1, (width - _LABEL) // DAYS)
-        yield from _sparkline(pages, text.counted(sum(pages), "page"), step, "$primary")
-        yield from _sparkline(runs, text.counted(sum(runs), "session"), step, "$secondary")
+        yield from _sparkline(pages, counted(sum(pages), "page"), step, "$primary")
+        yield from _sparkline(runs, counted(sum(runs), "session"), step, "$secondary")
         yield " " * _LABEL + text.spread(
             plain(f"{DAYS} days ago", MUTED), plain("today", MUTED), step * DAYS
         )

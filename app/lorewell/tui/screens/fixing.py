@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import feedback, merges
+from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.upkeep import lint
 from lorewell.memory.upkeep.lint import Finding
 from lorewell.tui.dialogs.base import Ask
@@ -17,15 +18,7 @@ if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
 _DOUBTED = ("flagged", "stale", "check-due")
-_REMEDIES = {
-    **dict.fromkeys(_DOUBTED, "Say that it still holds, edit it or archive it"),
-    "near-duplicate": "Merge the two",
-    "contradiction": "Choose the page that is right",
-    "likely-contradiction": "Choose the page that is right",
-    "durable-rule": "Copy its text, for CLAUDE.md or AGENTS.md",
-    "overfull": "Go to the scope, to merge or archive pages",
-    "unreadable": "Archive the file",
-}
+_REMEDIES: dict[str, str] = table_beside(__file__)
 
 
 def remedy(finding: Finding) -> str:

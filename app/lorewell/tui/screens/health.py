@@ -5,6 +5,7 @@ from textual.content import Content
 from lorewell.memory.core.index_jobs import file_problems, search_mode
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import hook_log
+from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, WARN, joined, plain
 from lorewell.tui.widgets.reader import Document
@@ -41,7 +42,7 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
         ),
         (
             "Problems",
-            plain(f"{text.counted(len(problems), 'file')}; see Review", BAD) if problems else BLANK,
+            plain(f"{counted(len(problems), 'file')}; see Review", BAD) if problems else BLANK,
         ),
     ]
     return lambda width: text.labelled(rows, width)
@@ -50,13 +51,10 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
 def hook_health(memory: Memory) -> Document:
     now, home = memory.now(), memory.wiki.home
     latest = {run.host: run for run in reversed(hook_log.last_runs(home))}
-    errors = [error for error in hook_log.recent_errors(home) if now - error.time < _DAY]
+    failures = {e.host: e for e in reversed(hook_log.recent_errors(home)) if now - e.time < _DAY}
     rows = []
-    for host in sorted({*latest, *(error.host for error in errors)}):
-        failed, run = (
-            next((error for error in errors if error.host == host), None),
-            latest.get(host),
-        )
+    for host in sorted({*latest, *failures}):
+        failed, run = failures.get(host), latest.get(host)
         last = plain(f"{run.event} {text.ago(run.time, now)}" if run else "", MUTED)
         state = (
             plain(f"✗ {text.ago(failed.time, now)}: {failed.message}", BAD)

@@ -8,6 +8,7 @@ from textual.content import Content
 from lorewell.memory.changes import history
 from lorewell.memory.changes.history import Change
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser
@@ -58,7 +59,7 @@ class History(Browser[Change]):
         files = history.files_changed(memory, item.id)
         when = item.time.replace("T", " ").replace("Z", " UTC")
         actor = item.actor if item.actor == item.kind else f"{item.actor} ({item.kind})"
-        facts = (actor, when, text.counted(len(files), "file"))
+        facts = (actor, when, counted(len(files), "file"))
 
         def lines(width: int) -> Iterator[Content]:
             yield from text.wrapped(plain(item.summary, text.HEADING), width)

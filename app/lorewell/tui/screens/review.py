@@ -8,6 +8,7 @@ from textual.content import Content
 from lorewell.memory.changes import inbox
 from lorewell.memory.changes.inbox import Proposal
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.plurals import counted
 from lorewell.memory.upkeep import lint
 from lorewell.memory.upkeep.lint import Finding
 from lorewell.tui import text
@@ -58,8 +59,8 @@ class Review(Browser[Item]):
 
     def label(self) -> None:
         proposals = sum(isinstance(item, Proposal) for item in self.rows.items)
-        findings = text.counted(len(self.rows.items) - proposals, "finding")
-        self.rows.border_title = f"{text.counted(proposals, 'proposal')} · {findings}"
+        findings = counted(len(self.rows.items) - proposals, "finding")
+        self.rows.border_title = f"{counted(proposals, 'proposal')} · {findings}"
         self.reader.border_title = (
             "Finding" if isinstance(self.rows.current, Finding) else "Proposal"
         )
@@ -115,12 +116,11 @@ class Review(Browser[Item]):
         await self.app.change(lambda m: f"Kept: {inbox.keep(m, proposal.path, force).title}")
 
     def action_discard(self) -> None:
-        def discard(memory: Memory) -> str:
-            return f"Discarded: {inbox.discard(memory, path).title}"
-
         if isinstance(proposal := self.rows.current, Proposal):
-            path = proposal.path
-            self.app.jobs.start(self.app, lambda: self.app.change(discard))
+            self.app.jobs.start(self.app, lambda: self._discard(proposal))
+
+    async def _discard(self, proposal: Proposal) -> None:
+        await self.app.change(lambda m: f"Discarded: {inbox.discard(m, proposal.path).title}")
 
     def action_fix(self) -> None:
         if isinstance(finding := self.rows.current, Finding):

@@ -13,19 +13,14 @@ from textual.widgets import Input, Static
 from lorewell.memory.admin import switches
 from lorewell.memory.context import briefing
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.data_files import table_beside
 from lorewell.tui import text
 from lorewell.tui.dialogs.base import Dialog
 from lorewell.tui.text import BAD, BLANK, MUTED, block, plain
 from lorewell.tui.widgets.reader import Document, Reader
 
 _DELAY = 0.15
-_TRIGGERS = {
-    "briefing": "at start",
-    "prompt": "on prompt",
-    "named": "by name",
-    "file": "on file",
-    "error": "on error",
-}
+_TRIGGERS: dict[str, str] = table_beside(__file__)
 
 
 def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterator[Content]:

@@ -5,17 +5,12 @@ from functools import partial
 from lorewell.memory.admin import switches
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import config_edits
+from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.setting_up import store
 from lorewell.tui.settings.section import Section, Setting, on_or_off
 from lorewell.tui.text import MUTED, WARN, plain
 
-_SWITCHES = {
-    "enabled": ("Memory", "agents recall and save pages"),
-    "recall.prompts": ("Recall on prompts", "pages that bear on it"),
-    "recall.files": ("Recall on files", "pages about the file"),
-    "recall.errors": ("Recall on errors", "pages about the failure"),
-    "capture.enabled": ("Capture sessions", "kept on this machine"),
-}
+_SWITCHES: dict[str, list[str]] = table_beside(__file__)
 
 
 class Switches(Section):

@@ -10,9 +10,9 @@ from lorewell.memory.admin import profiles
 from lorewell.memory.core.memory import Memory
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.jobs import WRITES
+from lorewell.tui.setting_up import refuse_in_demo
 from lorewell.tui.settings.section import Section, Setting
 from lorewell.tui.text import BLANK, GOOD, MUTED, plain, short_path, spread
-from lorewell_indexer.errors import Refused
 
 _COLOURS = ("$primary", "$secondary", "$accent", "$success", "$warning", "$error")
 _ADD = "Add a profile"
@@ -34,9 +34,7 @@ def picture(name: str) -> list[Content]:
 class Profiles(Section):
     TITLE = "Profiles"
     LINES = 4
-
-    def on_mount(self) -> None:
-        self.gap = 1
+    gap = 1
 
     def settings(self, memory: Memory) -> list[Setting]:
         found = [
@@ -64,8 +62,7 @@ class Profiles(Section):
             self.app.exit(profile.folder)
 
     async def _add(self) -> None:
-        if self.app.demo:
-            raise Refused("The demo changes nothing outside itself. Run `lorewell` to add one.")
+        refuse_in_demo(self.app, "add one")
 
         async def submit(values: Values) -> None:
             folder = Path(values["folder"]).expanduser() if values["folder"] else None

@@ -69,9 +69,6 @@ class Section(Rows[Setting]):
         if self.current:
             self.app.jobs.start(self.app, self.current.change)
 
-    def action_change(self) -> None:
-        self.action_choose()
-
     def action_step(self, distance: int) -> None:
         """Move the cursor, running on into the next section."""
         if abs(distance) == 1 and not 0 <= self.index + distance < len(self.items):

@@ -8,7 +8,7 @@ from textual.style import Style
 from textual.timer import Timer
 from textual.widget import Widget
 
-from lorewell.tui.keys import spelled
+from lorewell.tui.keys import ACTIONS, spelled
 from lorewell.tui.text import BLANK, GOOD, MUTED, WARN, joined, plain, spread
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class NavBar(Bar):
         if name == self.app.current_mode:
             return Content.styled(f" {key}{name.title()}{count} ", "bold reverse $primary")
         label = Content.assemble(" ", (key, MUTED), name.title(), (count, f"bold {WARN}"), " ")
-        return self.button(label, name)
+        return self.button(label, ACTIONS[name].runs)
 
 
 class KeyBar(Bar):

@@ -11,6 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode as Node
 from textual.content import Content
 
+from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.text.redaction import printable
 from lorewell.tui.text import BAD, BLANK, GOOD, MUTED, block, hanging, highlighted, link, wrapped
 
@@ -21,16 +22,7 @@ _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 _CALLOUT = re.compile(r"\[!(\w+)\][+-]?")
 _HEADINGS = {"h1": "bold $primary", "h2": "bold $secondary"}
 _EMPHASIS = {"strong": "bold", "em": "italic", "s": "strike"}
-_CODE_COLOURS = {
-    "Comment": f"italic {MUTED}",
-    "Keyword": "$secondary",
-    "String": GOOD,
-    "Number": "$warning",
-    "Function": "$primary",
-    "Class": "$primary",
-    "Tag": "$primary",
-    "Builtin": "$accent",
-}
+_CODE_COLOURS: dict[str, str] = table_beside(__file__)
 _MAX_COLOURED_CHARS = 4000
 
 

@@ -37,6 +37,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         Binding("end", "step(1000000)", show=False),
         Binding("enter", "choose", show=False),
     ]
+    gap = 0  # how many of a row's lines are left blank
 
     @dataclass
     class Event(Message):
@@ -70,7 +71,6 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.index = 0
         self.empty = ""
         self.lines = lines
-        self.gap = 0  # how many of a row's lines are left blank
         self._draw, self._key, self._one_click = draw, key, one_click
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}
 
