@@ -4,6 +4,7 @@ import contextlib
 import re
 from datetime import UTC, datetime, timedelta
 
+from lorewell_indexer.search.word_tables import read_table
 from lorewell_indexer.wiki.dates import MONTHS, month_number
 
 Period = tuple[float, float]
@@ -17,12 +18,7 @@ _NUMERIC = re.compile(r"\b((?:19|20)\d\d)[-/](\d\d)(?:[-/](\d\d))?\b")
 _YEAR = re.compile(r"\b(?:in|of|during) ((?:19|20)\d\d)\b", re.IGNORECASE)
 # How many days ago each starts and ends.
 _RELATIVE = {
-    "today": (1, 0),
-    "yesterday": (2, 0.5),
-    "this week": (7, 0),
-    "last week": (14, 3),
-    "this month": (31, 0),
-    "last month": (62, 14),
+    " ".join(words): (float(start), float(end)) for *words, start, end in read_table("periods.txt")
 }
 
 

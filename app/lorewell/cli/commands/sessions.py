@@ -9,13 +9,8 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.sessions import (
-    digests,
-    injection_log,
-    reassignment,
-    session_pages,
-    session_store,
-)
+from lorewell.memory.sessions import digests, reassignment, session_pages, session_store
+from lorewell.memory.sessions.injection_log import list_injections
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Session
 from lorewell.memory.text.agent_text import ago
@@ -52,7 +47,7 @@ def show(
     """Show a session's turns, and each page that it was given with the reason."""
     memory = open_memory()
     session = session_store.find_session(memory, session_id)
-    given = injection_log.list_injections(memory, session.id, limit=-1)[::-1]
+    given = list_injections(memory, session.id, limit=-1)[::-1]
     data = _data(memory, session)
     for key, items in (("events", session_store.events(memory, session.id)), ("injections", given)):
         data[key] = [vars(item) | {"time": stamp_of(item.time)} for item in items]

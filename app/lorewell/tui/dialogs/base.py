@@ -64,7 +64,21 @@ class Dialog(ModalScreen[T | None]):
             self.action_close()
 
 
-class Ask(Dialog[str]):
+class TextDialog(Dialog[T]):
+    """A dialog whose text the arrow keys scroll, wherever the focus is."""
+
+    BINDINGS: ClassVar = [
+        Binding("up", "scroll(-1)", show=False),
+        Binding("down", "scroll(1)", show=False),
+        Binding("pageup", "scroll(-10)", show=False),
+        Binding("pagedown", "scroll(10)", show=False),
+    ]
+
+    def action_scroll(self, lines: int) -> None:
+        self.query_one(Reader).scroll_relative(y=lines, animate=False)
+
+
+class Ask(TextDialog[str]):
     """A question. The first letter of a label in `answers` chooses it; Enter takes the first."""
 
     AUTO_FOCUS = "Button"
@@ -76,10 +90,6 @@ class Ask(Dialog[str]):
     BINDINGS: ClassVar = [
         Binding("left", "app.focus_previous", show=False),
         Binding("right", "app.focus_next", show=False),
-        Binding("up", "scroll(-1)", show=False),
-        Binding("down", "scroll(1)", show=False),
-        Binding("pageup", "scroll(-10)", show=False),
-        Binding("pagedown", "scroll(10)", show=False),
     ]
 
     def __init__(
@@ -109,6 +119,3 @@ class Ask(Dialog[str]):
             if event.key == label[0].lower():
                 event.stop()
                 self.answer(None if name == "cancel" else name)
-
-    def action_scroll(self, lines: int) -> None:
-        self.query_one(Reader).scroll_relative(y=lines, animate=False)

@@ -11,6 +11,7 @@ from textual.widgets import TextArea
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.editor.lines import shown
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
@@ -23,16 +24,7 @@ if TYPE_CHECKING:
 Offer = tuple[str, str]  # a page's title, and the link to it
 _OFFERS = 6
 _OPEN_LINK = re.compile(r"\[\[([^\[\]|#]{0,100})$")
-_BODY_STYLES = [
-    (re.compile(pattern), style)
-    for pattern, style in (
-        (r"^\s*+(?:[-*+]|\d++[.)]|>)(?= )", "{primary}"),
-        (r"\*\*[^*]++\*\*", "bold"),
-        (r"`[^`]++`", "{secondary}"),
-        (r"\[\[[^\[\]]++\]\]|\[[^\[\]]*+\]\([^()]*+\)", "underline {accent}"),
-        (r"^#{1,6} .*", "bold {primary}"),
-    )
-]
+_BODY_STYLES = [(re.compile(pattern), style) for pattern, style in table_beside(__file__).items()]
 _HEADER_KEY = re.compile(r"^[^\s:]++:")
 
 

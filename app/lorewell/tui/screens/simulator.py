@@ -2,10 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Input, Static
@@ -15,7 +13,7 @@ from lorewell.memory.context import briefing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.data_files import table_beside
 from lorewell.tui import text
-from lorewell.tui.dialogs.base import Dialog
+from lorewell.tui.dialogs.base import TextDialog
 from lorewell.tui.text import BAD, BLANK, MUTED, block, plain
 from lorewell.tui.widgets.reader import Document, Reader
 
@@ -35,7 +33,7 @@ def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterato
     yield from text.labelled(rows, width) if rows else [plain("No page.", MUTED)]
 
 
-class Simulator(Dialog[None]):
+class Simulator(TextDialog[None]):
     AUTO_FOCUS = "#prompt"
     DEFAULT_CSS = """
     Simulator > #frame { width: 120; height: 92%; padding-top: 1; }
@@ -44,12 +42,6 @@ class Simulator(Dialog[None]):
     Simulator Horizontal > Input { width: 1fr; padding: 0 1; }
     Simulator Reader { margin-top: 1; }
     """
-    BINDINGS: ClassVar = [
-        Binding("up", "scroll(-1)", show=False),
-        Binding("down", "scroll(1)", show=False),
-        Binding("pageup", "scroll(-10)", show=False),
-        Binding("pagedown", "scroll(10)", show=False),
-    ]
     hint = "↑↓ scroll · tab next field · esc closes"
 
     def __init__(self, folder: str) -> None:
@@ -76,9 +68,6 @@ class Simulator(Dialog[None]):
     def on_reader_followed(self, message: Reader.Followed) -> None:
         self.answer(None)
         self.app.show_page(message.target)
-
-    def action_scroll(self, lines: int) -> None:
-        self.query_one(Reader).scroll_relative(y=lines, animate=False)
 
 
 def _answer(memory: Memory, prompt: str) -> Document:
