@@ -28,7 +28,7 @@ class Swept:
     faded: list[str] = field(default_factory=list)
     promoted: list[str] = field(default_factory=list)
     extended: list[str] = field(default_factory=list)
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Outcome = field(default_factory=Outcome, compare=False)
 
     @property
     def by_fate(self) -> dict[str, list[str]]:
