@@ -1,6 +1,6 @@
 """Runs a search through the service, or here if that fails.
 
-Loading the argument parser takes three times as long as the rest of a search, so the commonest
+Loading the argument parser takes several times as long as the rest of a search, so the commonest
 forms are recognised without it.
 """
 
