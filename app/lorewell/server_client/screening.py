@@ -7,6 +7,8 @@ from typing import Any
 
 from lorewell.hosts.dialects import Dialect, Event, read_event
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.text.private import without_private
+from lorewell.memory.text.redaction import printable
 
 _END_CHARS = 24_000
 # A secret that a cut has halved would not be recognised, so this much beside the cut goes too.
@@ -44,6 +46,7 @@ def redacted(memory: Memory, value: Any) -> Any:
 
 
 def _redacted_ends(memory: Memory, text: str) -> str:
+    text = without_private(printable(text))  # Before a cut can part a section from its tags.
     if len(text) <= 2 * _END_CHARS:
         return memory.redact(text)
     head, tail = memory.redact(text[:_END_CHARS]), memory.redact(text[-_END_CHARS:])

@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
+from benchmarks.redaction_samples import samples
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
-from lorewell.memory.text.redaction import Redactor
+from lorewell.memory.text.redaction import Redactor, redactor_for
 from lorewell_indexer.errors import Invalid
 from support import git, write
 
@@ -31,6 +34,20 @@ TAIL = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
         ("clientSecret = '{}'", "abcd"),
         ("curl 'https://h/x?access_token={}&a=1'", TAIL),
         ("mysql --password {}", "hunter2"),
+        *((form, "swordfish") for form in ("mysql -p{}", "curl -u a:{}", "sshpass -p {} ssh h")),
+        *((form, "swordfish") for form in ("redis-cli -a {}", "x --password '{}'", "a=b;Pwd={};")),
+        *((form, "swordfish") for form in ("x --client-secret {}", "DB_PASSWORD_PROD={}")),
+        *((form, "swordfish") for form in ("WITH PASSWORD '{}'", 'api_key: str = "{}"')),
+        *((form, "swordfish") for form in ("os.environ['API_KEY'] = '{}'", "**Password:** {}")),
+        *((form, TAIL[:14]) for form in ("API key: {}", "STRIPE_KEY={}", "X-Api-Key: {}")),
+        *(("DB_PASSWORD={}", value) for value in ("$uperS3cret", "walrus&marmot", TAIL * 30)),
+        *(("see {}", prefix + TAIL) for prefix in ("hvs.", "dckr_pat_", "ATATT3", "123456789:AA")),
+        ("see {}", "dapi" + "0a1b" * 8),
+        ("see {}", f"M{TAIL[:23]}.{TAIL[:6]}.{TAIL}"),
+        ("https://a.example.com/b?sv=2022-11-02&sig={}", TAIL + "%3D"),
+        *((form, "hunter2!") for form in ("SITE_SECRET={}", "max token={}", "max\n token: {}")),
+        ("İİİ password: {}", "hunter2!"),
+        ("| User | Password |\r\n|-|-|\r\n| ann | {} |\r\n", "hunter2!"),
         ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----\nafter", TAIL),
         ("-----BEGIN PRIVATE KEY-----\n{}", TAIL),
     ],
@@ -54,6 +71,8 @@ def test_secrets_go(template, secret):
         "connect(password=password, token=self.token)",
         "DB_PASSWORD=$DB_PASSWORD API_KEY=${KEY} TOKEN=<token> SECRET=your-secret-here",
         "max_tokens = 4096000",
+        *('credentials: "include"', "max_token: 100000", 'token: "string"', "Token: ERC-20"),
+        *("private_key: ~/.ssh/id_ed25519", "token: https://example.com/oauth2/token"),
         "The token: rotate it monthly. Bearer authentication is used.",
         "git@example.com:acme/shop.git ssh://git@host:22/x http://localhost:8080/@me",
         "task-runner-with-a-long-name-v2-final and sk-learn",
@@ -62,6 +81,30 @@ def test_secrets_go(template, secret):
 )
 def test_ordinary_text_and_code_stay(text):
     assert Redactor()(text) == text
+
+
+def test_only_the_secret_goes():
+    text = "mysql -uapp -pwalrus42 shop && curl 'h/?api_key=a1b2c3d4&page=2'; f(token=a1b2c3d4)"
+    assert Redactor()(text).replace("[REDACTED:secret]", "X") == (
+        "mysql -uapp -pX shop && curl 'h/?api_key=X&page=2'; f(token=X)"
+    )
+
+
+def test_the_forms_that_the_rules_were_made_for_keep_their_rates():
+    caught = [sample.is_caught(Redactor()(sample.text)) for sample in samples("secrets", 3)]
+    spared = [Redactor()(sample.text) == sample.text for sample in samples("look_alikes", 3)]
+    assert sum(caught) / len(caught) > 0.975 and sum(spared) / len(spared) > 0.99
+
+
+def test_redacting_twice_changes_nothing():
+    chance = random.Random(1)
+    texts = [sample.text for name in ("secrets", "look_alikes") for sample in samples(name, 1)]
+    texts += ["<private>", "</private>", "`", "\x1b[0m", "\u200b", "[REDACTED:token]", '"']
+    redact = redactor_for((r"[A-Z]{8}",), (), True)
+    for _ in range(1000):
+        pieces = (text[chance.choice([0, 0, 5]) :] for text in chance.choices(texts, k=3))
+        once = redact(chance.choice(["", " ", "\n"]).join(pieces))
+        assert redact(once) == once
 
 
 def test_escapes_and_hidden_characters_go_and_hide_nothing():

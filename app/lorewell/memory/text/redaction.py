@@ -1,9 +1,13 @@
-"""Takes secrets and invisible controls out of text before it is stored."""
+"""Takes secrets, private sections and invisible controls out of text before it is stored."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from lorewell.memory.text.private import without_private
+from lorewell.memory.text.secrets import commands, names, shapes
+from lorewell.memory.text.secrets.rules import Secret, compiled
 from lorewell_indexer.errors import Invalid
 
 MARK = "[REDACTED:"
@@ -12,107 +16,85 @@ _ESCAPES = (
     r"|[\]PX^_][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[ -/]?[0-~])?"
 )
 _CONTROLS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]|\r(?!\n)"
+# Tag characters spell ASCII that nobody sees. Their one use is in three flags.
+_TAG_CHARACTERS = r"\U0001f3f4?[\U000e0000-\U000e007f]+"
+_FLAGS = tuple(
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
+    for region in ("gbeng", "gbsct", "gbwls")
+)
 # Joiners shape emoji and Persian, so they go only from between ASCII characters.
-_HIDDEN = r"(?<=[!-~])[\u00ad\u200b-\u200f\u2060\ufeff]++(?=[!-~])"
-_TOKENS = (
-    r"sk-(?=[\w-]{0,200}?\d)[\w-]{20,}|sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z]{32,}",
-    r"[sr]k_(?:live|test)_\w{12,}|whsec_\w{20,}",
-    r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}",
-    r"xox[abeoprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}|hooks\.slack\.com/services/[\w/]{20,}",
-    r"(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
-    r"(?:npm|hf|gsk|dop_v1|shpat|lin_api)_[A-Za-z0-9]{30,}|(?:pypi|xai)-[\w-]{40,}",
-    r"SG\.[\w-]{16,64}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{40,}|lwt_[\w-]{30,}",
+_HIDDEN = r"(?<=[!-~])[\u00ad\u200b-\u200f\u2060-\u2064\ufeff]++(?=[!-~])"
+_MARKS = r"\[REDACTED:([a-z-]{1,20})\]"
+# Where two find the same secret, the earlier one names its kind.
+_FINDERS = (
+    shapes.prefixed,
+    shapes.shaped,
+    names.named,
+    names.in_columns,
+    commands.in_commands,
+    shapes.unlabelled,
 )
-_SECRET_NAME = (
-    r"(?:pass(?:word|wd|phrase)|[_-]pass|[_-]pwd|secret|token|credentials?"
-    r"|(?:api|access|private|secret|signing|encryption|account|master|license)[_-]?key)"
-)
-# The secret is the first group that matched, or else the whole match.
-_RULES = (
-    (
-        "private-key",
-        r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-        r"(?:(?>(?:[^-]|-(?!----)){0,20000})-----END [A-Z ]{1,50}-----"
-        r"|(?>(?:\s*+[\w+/=\\]{16,}+)*))",
-    ),
-    ("jwt", r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+"),
-    ("token", rf"(?<![\w-])(?:{'|'.join(_TOKENS)})"),
-    ("url-password", r"://[^\s/:@]{0,200}+:([^\s/]{1,200})@(?=[\w\[])"),
-    (
-        "token",
-        r"(?i:\bbearer|\bauthorization[\"']?: ?[\"']?(?:basic|token)) "
-        r"((?=[^\s]{0,80}?[\d=])[\w.~+/=-]{12,}+)",
-    ),
-    (
-        "secret",
-        rf"(?i:{_SECRET_NAME})\\?[\"']?[ \t]{{0,8}}(?::=|=>|[:=](?![=:]))[ \t]{{0,8}}"
-        r"""(?:\\?"([^"\\\n]{4,500})\\?"|'([^'\n]{4,500})'|([^\s"'`,;&]{6,500}+))""",
-    ),
-    ("secret", r"--(?:password|token|api-key|secret) ([^\s\"'`-][^\s\"'`]{5,500}+)"),
-)
-_PLACEHOLDER = re.compile(
-    r"[$<{%\[(].*|\*+|x+|\.+|(?:your|my|example|dummy|changeme|redacted)[a-z_-]*", re.IGNORECASE
-)
-# A value that is code or prose: a call, an attribute, a plain name or a small number.
-_CODE = re.compile(
-    r"[\w.:]*[(\[<].*|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)}\]]*|[A-Za-z_/~.-]+[)}\]:|?]*"
-)
-
-
-@cache
-def _unprintable() -> re.Pattern[str]:
-    return re.compile(f"{_ESCAPES}|{_CONTROLS}|{_HIDDEN}")
-
-
-@cache
-def _built_in() -> tuple[tuple[str, re.Pattern[str]], ...]:
-    return tuple((kind, re.compile(pattern)) for kind, pattern in _RULES)
+_MAX_PASSES = 5
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes, control characters and bidi overrides."""
-    is_plain = text.isascii() and text.replace("\n", "").isprintable()
-    return text if is_plain else _unprintable().sub("", text)
+    """Without terminal escapes, control characters, tag characters and bidi overrides."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
+    text = compiled(f"{_ESCAPES}|{_CONTROLS}").sub("", text)
+    if text.isascii():
+        return text
+    return compiled(_HIDDEN).sub("", compiled(_TAG_CHARACTERS).sub(_flag_alone, text))
+
+
+def _flag_alone(found: re.Match[str]) -> str:
+    return next(filter(found[0].startswith, (*_FLAGS, "\U0001f3f4")), "")
 
 
 @dataclass(frozen=True)
 class Redactor:
+    """Private sections go even where `secrets` is off."""
+
     custom: tuple[re.Pattern[str], ...] = ()
     allowed: tuple[re.Pattern[str], ...] = ()
     secrets: bool = True
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, replaces: str = "") -> str:
+        """If the text `replaces` a page in which a person keeps private sections, they stay."""
         text = printable(text)
+        if without_private(replaces) == replaces:
+            text = without_private(text)
         if not text or not self.secrets:
             return text
-        for kind, pattern in (*(("custom", p) for p in self.custom), *_built_in()):
-            text = self._without(kind, pattern, text)
+        # A mark can bring a name and a value together, and a second call must find nothing.
+        for _ in range(_MAX_PASSES):
+            found = [secret for secret in self._found(text) if not self._allows(text, secret)]
+            if not found or (marked := _marked(text, found)) == text:
+                break
+            text = marked
         return text
 
-    def _without(self, kind: str, pattern: re.Pattern[str], text: str) -> str:
-        def replacement(found: re.Match[str]) -> str:
-            group = 0 if kind == "custom" else found.lastindex or 0
-            secret = found[group]
-            if not secret or any(allowed.search(secret) for allowed in self.allowed):
-                return found[0]
-            if group and _is_harmless(kind, found, group):
-                return found[0]
-            start, end = found.span(group)
-            return f"{text[found.start() : start]}{MARK}{kind}]{text[end : found.end()]}"
+    def _found(self, text: str) -> Iterator[Secret]:
+        for pattern in self.custom:
+            yield from (Secret(*found.span(), "custom") for found in pattern.finditer(text))
+        lowered = text.replace("İ", "I").lower()  # The one letter that would change the offsets.
+        for finder in _FINDERS:
+            yield from finder(text, lowered)
 
-        return pattern.sub(replacement, text)
+    def _allows(self, text: str, secret: Secret) -> bool:
+        value = text[secret.start : secret.end]
+        return not value or any(allowed.search(value) for allowed in self.allowed)
 
 
-def _is_harmless(kind: str, found: re.Match[str], group: int) -> bool:
-    value, lead = found[group], found.string[found.start() : found.start(group)]
-    if _PLACEHOLDER.fullmatch(value):
-        return True
-    if kind != "secret" or lead.endswith(('"', "'")) or not _CODE.fullmatch(value):
-        return False
-    # In `DB_PASSWORD=swordfish` even a plain word is the secret.
-    is_variable = lead.isupper() and lead.endswith("=") and " " not in lead
-    is_gibberish = len(value) >= 24 and not re.search(r"[_.(/]", value)
-    return not (is_gibberish or (is_variable and not re.search(r"[(\[]|^[/~]", value)))
+def _marked(text: str, secrets: list[Secret]) -> str:
+    """Secrets that overlap each other, or an earlier mark, become one mark."""
+    marks = [Secret(*found.span(), found[1]) for found in compiled(_MARKS).finditer(text)]
+    kept, at = [], 0
+    for secret in sorted([*marks, *secrets], key=lambda secret: secret.start):
+        if secret.start >= at:
+            kept += [text[at : secret.start], f"{MARK}{secret.kind}]"]
+        at = max(at, secret.end)
+    return "".join([*kept, text[at:]])
 
 
 @lru_cache(maxsize=8)

@@ -1,0 +1,75 @@
+"""Leaves out what stands between `<private>` and `</private>`."""
+
+import re
+from collections.abc import Iterator
+
+PRIVATE_MARK = "[REDACTED:private]"
+_TAG = r"(?i)<[ \t]{0,8}(/?)[ \t]{0,8}private[ \t]{0,8}>"
+_CODE = r"(?s:```.*?```)|``[^\n]{1,500}?``|`[^`\n]{1,500}+`"
+_TYPE_NAME = r"\b[A-Z]\w*$"
+
+
+def without_private(text: str) -> str:
+    """With a mark in place of each private section.
+
+    A section that is never closed runs to the end, and one that was never opened from the start,
+    so a piece that was cut from a longer text is safe if it holds either tag.
+    """
+    if "<" not in text or "private" not in text.lower():
+        return text
+    kept, at = [], 0
+    for start, end in _sections(text):
+        is_mention = not re.sub(_TAG, "", text[start:end]).strip("`.… \t\r\n")
+        if not is_mention:
+            kept += [text[at:start], PRIVATE_MARK]
+            at = end
+    return "".join([*kept, text[at:]])
+
+
+def _sections(text: str) -> list[tuple[int, int]]:
+    """In order. A section that opens in code quotes ends with them at the latest."""
+    sections: list[tuple[int, int]] = []
+    depth = start = 0
+    bounds = (0, len(text))  # of the code quotes in which the open section began, or of the text
+    for tag, around in _tags(text):
+        if depth and tag.start() >= bounds[1]:
+            sections.append((start, bounds[1]))
+            depth = 0
+        if depth and around != bounds and _is_quoted_alone(text, tag):
+            continue
+        if not tag[1]:
+            if not depth:
+                start, bounds = tag.start(), around
+            depth += 1
+        elif depth > 1:
+            depth -= 1
+        else:
+            start, depth = start if depth else around[0], 0
+            while sections and sections[-1][1] > start:
+                sections.pop()
+            sections.append((start, tag.end()))
+    return [*sections, (start, bounds[1])] if depth else sections
+
+
+def _tags(text: str) -> Iterator[tuple[re.Match[str], tuple[int, int]]]:
+    """Each tag, with the inside of the code quotes around it, or else the whole text."""
+    quotes = re.finditer(_CODE, text)
+    quote = next(quotes, None)
+    inside = _inside(quote) if quote else (0, 0)
+    for tag in re.finditer(_TAG, text):
+        before = text[max(0, tag.start() - 40) : tag.start()]
+        if tag[0] == "<Private>" and re.search(_TYPE_NAME, before.rpartition("\n")[2]):
+            continue  # A type, as in `PKey<Private>`.
+        while quote and quote.end() <= tag.start():
+            quote = next(quotes, None)
+            inside = _inside(quote) if quote else inside
+        yield tag, inside if quote and quote.start() < tag.start() else (0, len(text))
+
+
+def _inside(quote: re.Match[str]) -> tuple[int, int]:
+    ticks = quote[0][:3].count("`") if quote[0].startswith("``") else 1
+    return quote.start() + ticks, quote.end() - ticks
+
+
+def _is_quoted_alone(text: str, tag: re.Match[str]) -> bool:
+    return text.endswith("`", 0, tag.start()) and text.startswith("`", tag.end())
