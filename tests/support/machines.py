@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import subprocess
 
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
@@ -15,6 +16,12 @@ def bare(folder, branch="main"):
     git(folder, "init", "-q", "--bare", "-b", branch)
     git(folder, "config", "receive.fsckObjects", "true")  # As the hosting services have it.
     return folder
+
+
+def objects_in(repository):
+    """The text of every object, reachable or not."""
+    command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
 
 
 class Machine:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lorewell_indexer.sync.layout import LayoutFollower
 
 # Raise it with any change to the schemas, the analysis or the cutting of passages.
-VERSION = 3
+VERSION = 4
 _BATCH = 500
 _DOCUMENTS = """
 SELECT id, folder, tokens FROM pages JOIN texts USING (id) WHERE id > ? ORDER BY id LIMIT ?

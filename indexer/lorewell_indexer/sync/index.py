@@ -24,6 +24,8 @@ from lorewell_indexer.sync.lookup import Filter, Lookup
 from lorewell_indexer.sync.readers import read_records
 from lorewell_indexer.sync.records import Record
 from lorewell_indexer.sync.scan import scan, signature
+from lorewell_indexer.wiki.ignoring import listed_rules
+from lorewell_indexer.wiki.paths import ignores_case
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder, Vector
@@ -45,8 +47,12 @@ class _Holding(threading.local):
 
 
 class Index:
-    def __init__(self, root: Path, home: Path) -> None:
+    """`ignored` gives the patterns, as in a `.gitignore`, of what is to be left out."""
+
+    def __init__(self, root: Path, home: Path, ignored: Callable[[], list[str]] = list) -> None:
         self.root = root
+        self._ignored = ignored
+        self.closed: list[str] = []  # folders that may not be read
         self.home = _writable(home)
         self.lookup = Lookup(self._rows)
         self.misnamed: list[str] = []  # files whose names are not UTF-8
@@ -199,11 +205,14 @@ class Index:
         """The pages that the catalog has wrong, and whether each is on the disk."""
         found: dict[str, int] = {}
         known: dict[str, int] = {}
+        patterns, closed = self._ignored(), set[str]()
+        rules = listed_rules(patterns, ignores_case(self.root)) if patterns else None
         for place in filter(_is_text, places):
-            found |= scan(self.root, place)
+            found |= scan(self.root, place, rules, closed)
             known |= cache.catalog.signatures(place)
         new = [path for path, seen in found.items() if known.get(path) != seen]
         if "" in places:
+            self.closed = sorted(closed)
             self.misnamed = [path for path in new if not _is_text(path)]
         gone = [(path, False) for path in known if path not in found]
         return gone + [(path, True) for path in sorted(filter(_is_text, new))]

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from lorewell_indexer.wiki.ignoring import IgnoreRules
 from lorewell_indexer.wiki.paths import is_ignored, is_page
 
 # A file this new could change again without its times moving, on a disk with a coarse clock.
@@ -24,25 +25,40 @@ def settled_signature(seen: os.stat_result) -> int:
     return UNSETTLED if abs(time.time_ns() - seen.st_ctime_ns) < margin else signature(seen)
 
 
-def scan(root: Path, path: str = "") -> dict[str, int]:
+def scan(
+    root: Path, path: str = "", ignored: IgnoreRules | None = None, closed: set[str] | None = None
+) -> dict[str, int]:
     """The signature of every page at or under a path."""
-    return {found: signature(seen) for found, seen in walk(root, path, pages_only=True)}
+    pages = walk(root, path, pages_only=True, ignored=ignored, closed=closed)
+    return {found: signature(seen) for found, seen in pages}
 
 
-def walk(root: Path, path: str = "", *, pages_only: bool) -> Iterator[tuple[str, os.stat_result]]:
-    """Links that lead out of the wiki are followed. Those within it would only repeat files."""
-    start = os.path.join(root, path)
+def walk(
+    root: Path,
+    path: str = "",
+    *,
+    pages_only: bool,
+    ignored: IgnoreRules | None = None,
+    closed: set[str] | None = None,
+) -> Iterator[tuple[str, os.stat_result]]:
+    """Every file at or under a path. `closed` gains the folders that may not be read.
+
+    Links that lead out of the wiki are followed. Those within it would only repeat files.
+    """
+    start, closed = os.path.join(root, path), set() if closed is None else closed
     if not _is_reachable(root, path):
         return
     if os.path.isfile(start):
-        if is_page(path) or not pages_only:
+        if (is_page(path) or not pages_only) and not (ignored and ignored.matches(path)):
             yield path, os.stat(start)
         return
     folders: list[tuple[str, tuple[str, ...]]]
     folders = [(path + "/" if path else "", (str(root), os.path.realpath(start)))]
     while folders:
         prefix, visited = folders.pop()
-        for entry in _entries(os.path.join(root, prefix)):
+        if ignored and prefix and ignored.matches(prefix):
+            continue
+        for entry in _entries(root, prefix, closed):
             if is_ignored(entry.name):
                 continue
             try:
@@ -53,18 +69,25 @@ def walk(root: Path, path: str = "", *, pages_only: bool) -> Iterator[tuple[str,
                     seen_here = (*visited, target)
                 if entry.is_dir():
                     folders.append((f"{prefix}{entry.name}/", seen_here))
+                elif ignored and ignored.matches(prefix + entry.name):
+                    continue
                 elif (is_page(entry.name) or not pages_only) and stat.S_ISREG(
                     (seen := entry.stat()).st_mode
                 ):
                     yield prefix + entry.name, seen
+            except PermissionError:  # The folder can be listed, but not entered.
+                closed.add(prefix)
             except OSError:  # Gone since it was listed, or a dangling link.
                 continue
 
 
-def _entries(folder: str) -> list[os.DirEntry[str]]:
+def _entries(root: Path, folder: str, closed: set[str]) -> list[os.DirEntry[str]]:
     try:
-        with os.scandir(folder) as entries:
+        with os.scandir(os.path.join(root, folder)) as entries:
             return list(entries)
+    except PermissionError:
+        closed.add(folder)
+        return []
     except OSError:
         return []
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
+from lorewell_indexer.wiki.commits import quote_path
 from lorewell_indexer.wiki.git import Git
-from lorewell_indexer.wiki.history import quote_path
 
 _ERASED_SUMMARY = b"Change a page that was later erased"
 _KEPT_TRAILERS = re.compile(rb"^Lorewell-(?:Change|Kind|Machine|Undoes): .*\n", re.MULTILINE)

@@ -13,12 +13,14 @@ _SETTINGS = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
     "core.quotePath=false",
+    "core.ignoreCase=false",  # Or a rename that only changes letter case would go unrecorded.
     "core.attributesFile=/dev/null",
     "log.showSignature=false",
     "gc.auto=0",
     "safe.directory=*",
 )
-# A live git holds a lock for milliseconds. One this old was left by a crash.
+NO_OBJECT = "0" * 40
+# A live git holds a ref's lock for milliseconds. One this old was left by a crash.
 _STALE_LOCK_SECONDS = 2.0
 
 
@@ -88,8 +90,11 @@ class Git:
 
     def objects(self, names: Sequence[str]) -> list[bytes | None]:
         """The content of each object, such as `HEAD:path`, or None where it does not exist."""
-        asked = b"".join(os.fsencode(name) + b"\0" for name in names)
-        output = self.run("cat-file", "--batch=%(objectsize)", "-z", stdin=asked)
+        if not names:
+            return []
+        names = [self._on_one_line(name) for name in names]
+        asked = b"".join(os.fsencode(name) + b"\n" for name in names)
+        output = self.run("cat-file", "--batch=%(objectsize)", stdin=asked)
         found: list[bytes | None] = []
         position = 0
         for name in names:
@@ -103,6 +108,13 @@ class Git:
             position = end + 1
         return found
 
+    def _on_one_line(self, name: str) -> str:
+        """Before version 2.38, git can only be asked for a name to a line."""
+        if "\n" not in name and "\r" not in name:
+            return name
+        found = self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128))
+        return found.decode().strip() or NO_OBJECT
+
     def tree(self, commit: str = "HEAD") -> dict[str, str]:
         """The object name of every regular file in a commit."""
         listing = self.run("ls-tree", "-r", "-z", commit, ok=(0, 128)).split(b"\0")
@@ -110,6 +122,7 @@ class Git:
         return {path: facts.split()[2] for facts, path in entries}
 
     def clear_stale_locks(self, *names: str) -> None:
+        """For refs and the configuration. The index's lock can be held for long, so it stays."""
         for lock in (self.directory / f"{name}.lock" for name in names):
             with contextlib.suppress(FileNotFoundError):
                 seen = lock.stat()

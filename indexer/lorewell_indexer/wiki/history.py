@@ -1,31 +1,51 @@
 """One git commit for each change, with a note of who made it and why."""
 
-import contextlib
-import json
 import os
 import re
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.wiki.attic import Attic, named, public_note
+from lorewell_indexer.wiki.checkout import Checkout
+from lorewell_indexer.wiki.commits import (
+    LOG_FIELDS,
+    LOG_FORMAT,
+    OUTSIDE,
+    SNAPSHOT_SUMMARY,
+    Commit,
+    message_of,
+    parse_commit,
+    quote_path,
+    sized,
+)
 from lorewell_indexer.wiki.draft import Note
-from lorewell_indexer.wiki.git import Git, GitError
-from lorewell_indexer.wiki.page import revision_of
-from lorewell_indexer.wiki.paths import stem
+from lorewell_indexer.wiki.git import NO_OBJECT, Git
+from lorewell_indexer.wiki.page import blob_name, revision_of
+from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.renames import Changes as Changes
+from lorewell_indexer.wiki.renames import find_moves
 
-Changes = dict[str, tuple[bytes | None, bytes | None]]
-OUTSIDE = "outside"
-_LOCAL_SUMMARY = "Change pages that stay on their machine"
-_TRAILER = re.compile(r"^Lorewell-(\w+): (.*)$", re.MULTILINE)
-_FORMAT = "--format=%H%x00%an%x00%at%x00%B"
+# In the repository of an adopted folder, until the whole folder has been recorded once.
+_SNAPSHOT_DUE = "lorewell-snapshot-due"
+
+
+class Gate(Protocol):
+    def is_local(self, path: str, data: bytes, in_git: bool) -> bool:
+        """Whether this version of a file stays out of git, which may have an earlier one."""
+
+    def ignores(self, path: str) -> bool:
+        """Whether the owner has excluded the path, whatever it holds."""
 
 
 @dataclass(frozen=True)
-class Commit:
-    sha: str
+class _Pending:
     note: Note
+    files: Mapping[str, bytes | None]
+    is_snapshot: bool = False
 
 
 def new_change_id() -> str:
@@ -33,41 +53,51 @@ def new_change_id() -> str:
 
 
 class History:
-    """`is_local` names the paths that stay out of git. Their old versions go to `attic`."""
+    """Files that the `gate` keeps local go to the attic. `unrecorded` finds outside edits."""
 
-    def __init__(self, git: Git, attic: Path, is_local: Callable[[str], bool]) -> None:
+    def __init__(
+        self, git: Git, attic: Path, gate: Callable[[], Gate], unrecorded: Callable[[], Changes]
+    ) -> None:
         self.git = git
-        self.attic = attic
-        self.is_local = is_local
+        self.attic = Attic(attic)
+        self.checkout = Checkout(git)
+        self._gate = gate
+        self._unrecorded = unrecorded
 
     def record(self, note: Note, changes: Changes) -> None:
         """Commit a change, after any edit to the same files that git has not seen."""
-        if not self.git.exists():
-            self.git.create()
-        local = {path: pair for path, pair in changes.items() if self.is_local(path)}
-        shared = {path: pair for path, pair in changes.items() if path not in local}
-        head, *known = self.git.objects(["HEAD", *(f"HEAD:{path}" for path in shared)])
+        self.prepare()
+        head, *known = self.git.objects(["HEAD", *(f"HEAD:{path}" for path in changes)])
         if head and f"\nLorewell-Change: {note.id}\n".encode() in head:
             return
-        revisions = {p: (self._keep(old), _revision(new)) for p, (old, new) in local.items()}
-        outside = {
-            path: before
-            for (path, (before, _)), committed in zip(shared.items(), known, strict=True)
-            if before != committed
-        }
-        commits = [(_outside_note(outside, note.time), outside)] if outside else []
+        committed = dict(zip(changes, known, strict=True))
+        outside, shared, local = self._sorted(note, changes, committed)
+        is_snapshot = self._is_snapshot_due(has_commits=head is not None)
+        commits = []
+        if outside:
+            outside, moves = self._with_moves(outside, changes)
+            commits.append(_outside(outside, moves, note.time, is_snapshot))
         if local or note.local:
-            note = self._set_aside(
-                replace(note, local=note.local | revisions), names_shared=bool(shared)
-            )
-        commits.append((note, {path: after for path, (_, after) in shared.items()}))
-        self._commit(commits, has_parent=head is not None)
+            note = replace(note, local=note.local | self._kept(local, note.moves))
+            self.attic.save(note)
+            note = public_note(note, shared)
+        self._commit([*commits, _Pending(note, shared)], has_parent=head is not None)
 
-    def record_outside(self, files: Mapping[str, bytes | None], time: float) -> None:
+    def record_outside(self, changes: Changes, moves: dict[str, str], time: float) -> None:
+        """Commit all that other programs have changed in the folder, which may be nothing."""
+        if changes:
+            self.prepare()
+            self.checkout.check_resolved()
+            has_parent = self.git.objects(["HEAD"])[0] is not None
+            pending = _outside(changes, moves, time, self._is_snapshot_due(has_parent))
+            self._commit([pending], has_parent)
+        (self.git.directory / _SNAPSHOT_DUE).unlink(missing_ok=True)
+
+    def prepare(self) -> None:
+        """Make ready to commit, or raise a GitError that says what history is waiting for."""
         if not self.git.exists():
             self.git.create()
-        has_parent = self.git.objects(["HEAD"])[0] is not None
-        self._commit([(_outside_note(files, time), files)], has_parent)
+        self.checkout.prepare_commit()
 
     def log(self, path: str | None = None, limit: int = 50, skip: int = 0) -> list[Commit]:
         """Newest first. A page's history follows it through its moves."""
@@ -106,127 +136,126 @@ class History:
         found = self.git.objects([f"{commit.sha}{at}:{p}" for p in paths for at in ("^", "")])
         return {path: (found[2 * n], found[2 * n + 1]) for n, path in enumerate(paths)}
 
-    def kept(self, revision: str) -> bytes | None:
-        """An old version of a local file."""
-        file = self.attic / revision
-        return file.read_bytes() if revision.isalnum() and file.is_file() else None
+    def whole(self, commit: Commit) -> Commit:
+        """The commit with the note that this machine kept, if that says more than git's."""
+        return replace(commit, note=self.attic.note(commit.note.id) or commit.note)
 
-    def _set_aside(self, note: Note, names_shared: bool) -> Note:
-        """Keep the whole note here, and give git one that says nothing of local files."""
-        self.attic.mkdir(parents=True, exist_ok=True)
-        (draft := self.attic / f"{note.id}.new").write_text(json.dumps(asdict(note)))
-        draft.replace(self.attic / f"{note.id}.json")
-        moves = {old: new for old, new in note.moves.items() if old not in note.local}
-        if names_shared and not any(stem(path) in note.summary for path in note.local):
-            return replace(note, moves=moves)
-        return replace(note, summary=_LOCAL_SUMMARY, reason="", moves=moves)
+    def _sorted(
+        self, note: Note, changes: Changes, committed: Mapping[str, bytes | None]
+    ) -> tuple[Changes, dict[str, bytes | None], Changes]:
+        """The outside edits that the change met, its part for git, and its part for the attic."""
+        gate, origins = self._gate(), {new: old for old, new in note.moves.items()}
+        in_git = {path for path, data in committed.items() if data is not None}
+        were_local = {
+            path
+            for path, (before, _) in changes.items()
+            if before is not None and gate.is_local(path, before, path in in_git)
+        }
+        are_local = set()
+        for path, (_, after) in changes.items():
+            origin = origins.get(path, path)
+            is_known = origin in in_git and origin not in were_local
+            if note.undoes and after and not is_known and not is_page(path):
+                is_known = self.git.objects([revision_of(after)])[0] is not None
+            if after is not None and gate.is_local(path, after, is_known):
+                are_local.add(path)
+                if origin not in in_git:  # What git has never seen, it need not see now.
+                    were_local.add(origin)
+        outside: Changes = {}
+        shared: dict[str, bytes | None] = {}
+        local: Changes = {}
+        for path, (before, after) in changes.items():
+            was_local, is_local = path in were_local, path in are_local
+            if was_local or is_local:
+                local[path] = (before, after)
+            if before != committed[path] and not was_local and not gate.ignores(path):
+                outside[path] = (committed[path], before)
+            if not is_local and (after is not None or not was_local):
+                shared[path] = after
+            elif note.undoes and before is not None and not was_local:
+                shared[path] = None  # The change that shared the page is taken back.
+        return outside, shared, local
 
-    def _whole(self, commit: Commit) -> Commit:
-        file = self.attic / f"{commit.note.id}.json"
-        if not commit.note.id.isalnum() or not os.path.isfile(file):
-            return commit
-        return Commit(commit.sha, Note(**json.loads(file.read_text())))
+    def _with_moves(self, outside: Changes, changes: Changes) -> tuple[Changes, dict[str, str]]:
+        """The outside edits, with the other end of each that was a move."""
+        if not self.git.objects(["HEAD"])[0] or (self.git.directory / _SNAPSHOT_DUE).exists():
+            return outside, {}
+        others = {path: pair for path, pair in self._unrecorded().items() if path not in changes}
+        every = others | outside
+        moves, wanted = find_moves(every), set(outside)
+        while ends := {p for m in moves.items() if not wanted.isdisjoint(m) for p in m} - wanted:
+            wanted |= ends
+        return (
+            {path: every[path] for path in sorted(wanted)},
+            {old: new for old, new in moves.items() if old in wanted},
+        )
 
-    def _keep(self, data: bytes | None) -> str:
-        if data is not None:
-            self.attic.mkdir(parents=True, exist_ok=True)
-            (self.attic / revision_of(data)).write_bytes(data)
-        return _revision(data)
+    def _kept(self, local: Changes, moves: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+        """Put old versions in the attic. An attachment that only moved needs no copy."""
+        for path, (before, _) in local.items():
+            if before is not None and (is_page(path) or path not in moves):
+                self.attic.keep(before)
+        return {path: (_revision(old), _revision(new)) for path, (old, new) in local.items()}
+
+    def _is_snapshot_due(self, has_commits: bool) -> bool:
+        mark = self.git.directory / _SNAPSHOT_DUE
+        if not has_commits and not self.checkout.is_shared:
+            mark.touch()
+        return not has_commits or mark.exists()
 
     def _log(self, *arguments: str) -> list[Commit]:
         if not self.git.exists():
             return []
-        output = self.git.run("log", "-z", "--no-follow", _FORMAT, *arguments, ok=(0, 128))
+        output = self.git.run("log", "-z", "--no-follow", LOG_FORMAT, *arguments, ok=(0, 128))
         parts = output.decode(errors="replace").split("\0")
-        return [self._whole(_parse(*parts[n : n + 4])) for n in range(0, len(parts) - 3, 4)]
+        starts = range(0, len(parts) - LOG_FIELDS + 1, LOG_FIELDS)
+        return [self.whole(parse_commit(*parts[n : n + LOG_FIELDS])) for n in starts]
 
-    def _commit(
-        self, commits: Sequence[tuple[Note, Mapping[str, bytes | None]]], has_parent: bool
-    ) -> None:
+    def _commit(self, commits: Sequence[_Pending], has_parent: bool) -> None:
         """fast-import takes the exact bytes, and costs the same however large the wiki is."""
         branch = self.git.branch()
         stream = []
-        for number, (note, files) in enumerate(commits):
+        for number, commit in enumerate(commits):
+            note = commit.note
             actor = " ".join(re.sub(r"[<>\0]", "", note.actor).split()) or "unknown"
             stream.append(f"commit {branch}\n".encode())
             stream.append(f"committer {actor} <> {int(note.time)} +0000\n".encode(errors="replace"))
-            stream += _data(_message(note).encode(errors="replace"))
+            stream.append(sized(message_of(note, commit.is_snapshot).encode(errors="replace")))
             if has_parent and number == 0:
                 stream.append(f"from {branch}^0\n".encode())
-            for path, data in files.items():
-                quoted = quote_path(path)
+            for path, data in commit.files.items():
                 if data is None:
-                    stream.append(b"D %s\n" % quoted)
+                    stream.append(b"D %s\n" % quote_path(path))
                 else:
-                    stream += [b"M 100644 inline %s\n" % quoted, *_data(data)]
+                    stream += [b"M 100644 inline %s\n" % quote_path(path), sized(data)]
         self.git.clear_stale_locks(branch, "HEAD")
         self.git.run(
             "fast-import", "--quiet", "--done", stdin=b"".join(stream) + b"done\n", writes=True
         )
-        self._stage([path for _, files in commits for path in files])
+        self._stage({path: data for commit in commits for path, data in commit.files.items()})
 
-    def _stage(self, paths: list[str]) -> None:
-        """Keep `git status` truthful for an owner who uses git in the wiki."""
-        if self.git.directory.parent != self.git.work_tree or not paths:
-            return
-        with contextlib.suppress(GitError):
-            self.git.clear_stale_locks("index")
-            listed = b"".join(os.fsencode(path) + b"\0" for path in dict.fromkeys(paths))
-            self.git.run(
-                "update-index", "--add", "--remove", "-z", "--stdin", stdin=listed, writes=True
-            )
+    def _stage(self, files: Mapping[str, bytes | None]) -> None:
+        """Stage what was committed. The disk may have moved on, to text that has to stay local."""
+        entries = b"".join(_index_entry(path, data) for path, data in files.items())
+        if entries:
+            self.checkout.update_index("update-index", "-z", "--index-info", stdin=entries)
 
 
-def quote_path(path: str) -> bytes:
-    escaped = re.sub(rb'["\\\x00-\x1f]', lambda c: b"\\%03o" % c[0][0], os.fsencode(path))
-    return b'"%s"' % escaped
+def _index_entry(path: str, data: bytes | None) -> bytes:
+    facts = f"0 {NO_OBJECT}" if data is None else f"100644 {blob_name(data)}"
+    return os.fsencode(f"{facts}\t{path}\0")
 
 
 def _revision(data: bytes | None) -> str:
     return "" if data is None else revision_of(data)
 
 
-def _data(content: bytes) -> list[bytes]:
-    return [b"data %d\n" % len(content), content, b"\n"]
-
-
-def _outside_note(files: Mapping[str, bytes | None], time: float) -> Note:
-    what = next(iter(files)) if len(files) == 1 else f"{len(files)} files"
-    return Note(new_change_id(), f"Change {what} outside Lorewell", OUTSIDE, OUTSIDE, time)
-
-
-def _message(note: Note) -> str:
-    """Every part is one line, so that no text can pass for a trailer."""
-    trailers = [
-        ("Change", note.id),
-        ("Kind", note.kind),
-        ("Machine", note.machine),
-        ("Reason", note.reason),
-        ("Undoes", note.undoes),
-    ]
-    lines = [f"Lorewell-{key}: {_one_line(value)}" for key, value in trailers if value]
-    lines += [f"Lorewell-Moved: {json.dumps(move)}" for move in note.moves.items()]
-    return "\n".join([_one_line(note.summary), "", *lines, ""])
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.replace("\0", "").split())[:500]
-
-
-def _parse(sha: str, actor: str, time: str, message: str) -> Commit:
-    summary, _, rest = message.partition("\n")
-    trailers = _TRAILER.findall(rest)
-    said = dict(trailers)
-    note = Note(
-        said.get("Change", sha[:12]),
-        summary,
-        actor,
-        said.get("Kind", OUTSIDE),
-        float(time),
-        said.get("Machine", ""),
-        said.get("Reason", ""),
-        said.get("Undoes", ""),
-    )
-    with contextlib.suppress(ValueError, TypeError):  # Anyone can write a commit message.
-        note.moves = dict(json.loads(value) for key, value in trailers if key == "Moved")
-    return Commit(sha, note)
+def _outside(changes: Changes, moves: dict[str, str], time: float, is_first: bool) -> _Pending:
+    is_snapshot = is_first and any(before is None for before, _ in changes.values())
+    summary = f"Change {named(changes)} outside Lorewell"
+    if is_snapshot:
+        summary = f"{SNAPSHOT_SUMMARY}: {named(changes)}"
+    elif len(moves) == 1 and len(changes) == 2:
+        summary = f"Move {named(moves)} to {named(moves.values())} outside Lorewell"
+    note = Note(new_change_id(), summary, OUTSIDE, OUTSIDE, time, moves=moves)
+    return _Pending(note, {path: after for path, (_, after) in changes.items()}, is_snapshot)

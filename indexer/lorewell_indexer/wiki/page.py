@@ -58,7 +58,11 @@ class Page(Entry):
 
 def revision_of(data: bytes) -> str:
     """The start of git's name for these bytes, so that history can be compared without a read."""
-    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()[:16]
+    return blob_name(data)[:16]
+
+
+def blob_name(data: bytes) -> str:
+    return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
 def read_bytes(file: Path) -> bytes:

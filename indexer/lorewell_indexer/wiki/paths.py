@@ -75,6 +75,35 @@ def is_direct(root: Path, path: str) -> bool:
     return os.path.realpath(file) == file
 
 
+def ignores_case(folder: Path) -> bool:
+    """Whether the folder is on a disk that takes `a` and `A` for one name."""
+    other = folder.with_name(folder.name.swapcase()) if folder.name else folder
+    if other == folder:  # Its own name has no letters to try.
+        return folder != folder.parent and ignores_case(folder.parent)
+    return os.path.exists(other) and os.path.samefile(folder, other)
+
+
+def is_missing(root: Path, path: str) -> bool:
+    """Whether nothing has this path, so spelled. What cannot be looked at is not missing."""
+    try:
+        os.lstat(root / path)
+        return ignores_case(root) and not _is_spelled_so(root, path)
+    except (FileNotFoundError, NotADirectoryError):
+        return True
+    except OSError:
+        return False
+
+
+def _is_spelled_so(root: Path, path: str) -> bool:
+    folder = root
+    for name in path.split("/"):
+        listed = (unicodedata.normalize("NFC", entry) for entry in os.listdir(folder))
+        if unicodedata.normalize("NFC", name) not in listed:
+            return False
+        folder /= name
+    return True
+
+
 def writable(root: Path, path: str) -> Path:
     if not is_direct(root, checked(path)):
         raise Invalid(f"{path} is behind a symbolic link, so it is read-only. Edit its target.")

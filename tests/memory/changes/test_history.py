@@ -126,7 +126,7 @@ def test_the_users_git_setup_cannot_break_it(memory, home, monkeypatch):
         "[commit]\ngpgsign = true\n[core]\nautocrlf = true\n[log]\nshowSignature = true\n[broken"
     )
     write(home, {".gitconfig": config})
-    write(root, {".gitignore": "*.md", ".gitattributes": "* text eol=crlf filter=missing"})
+    write(root, {".gitattributes": "* text eol=crlf filter=missing"})
     for hook in ("pre-commit", "reference-transaction"):
         write(root, {f".git/hooks/{hook}": "#!/bin/sh\nexit 1\n"})
         (root / ".git/hooks" / hook).chmod(0o755)

@@ -62,7 +62,10 @@ def test_erase_leaves_no_trace_on_this_machine(memory, home, deleted_first):
     additions.add(memory, "Door", f"The code is {secret} for now.")
     page_moves.move(memory, ["Door"], "global/gäte's.md")
     updates.edit(memory, "Door", body="Removed.")
-    write(wiki.root, {"projects/shop/sessions/s.md": f"I typed {secret} here"})
+    write(
+        wiki.root,
+        {"projects/shop/sessions/s.md": f"---\ntype: session\n---\nI typed {secret} here"},
+    )
     wiki.state.database.rows("INSERT INTO injections (reason) VALUES (?)", [f"said {secret}"])
     if deleted_first:
         removal.delete(memory, ["Door"])
@@ -76,5 +79,5 @@ def test_erase_leaves_no_trace_on_this_machine(memory, home, deleted_first):
     stored = subprocess.run(objects, cwd=wiki.root, capture_output=True, check=True).stdout
     assert secret.encode() not in stored and b"Door" not in stored
     assert [change.id for change in history.history(memory)] == ids
-    assert tree(wiki.root)["projects/shop/sessions/s.md"] == b"I typed (erased) here"
+    assert tree(wiki.root)["projects/shop/sessions/s.md"].endswith(b"I typed (erased) here")
     assert [hit.entry.path for hit in queries.search(memory, "stays").hits] == [kept.path]

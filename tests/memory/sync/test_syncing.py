@@ -18,14 +18,9 @@ from lorewell.service.jobs.sync import sync_if_due
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.store import Store
 from support import eventually, git, run, run_json, tree, write
-from support.machines import Machine, bare, converge
+from support.machines import Machine, bare, converge, objects_in
 
 SECRET = "the launch code is hunter2-9931"
-
-
-def objects_in(repository):
-    command = ["git", "--git-dir", repository, "cat-file", "--batch-all-objects", "--batch"]
-    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
 
 
 def test_the_command_sets_a_remote_and_reports(wiki, home):
@@ -67,12 +62,13 @@ def test_an_adopted_folder_syncs_and_gains_nothing_of_gits(pair, remote, tmp_pat
 
 def test_session_pages_stay_unless_the_owner_opts_in(pair, remote):
     a, b = pair
-    a.write({"global/sessions/one.md": SECRET, "global/_handoffs/auto-1.md": SECRET})
+    session = f"---\ntype: session\n---\n{SECRET}"
+    a.write({"global/sessions/one.md": session, "global/_handoffs/auto-1.md": SECRET})
     a.sync()
     assert SECRET not in objects_in(remote)
     write(a.wiki.home, {"config.toml": "[sync]\nsessions = true\n"})
     converge(a, b)
-    assert b.read("global/sessions/one.md") == SECRET
+    assert b.read("global/sessions/one.md") == session
 
 
 def test_offline_work_catches_up(sharing):

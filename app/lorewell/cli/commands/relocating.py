@@ -131,4 +131,8 @@ def report_plan(plan: page_moves.Plan, dry_run: bool, as_json: bool) -> None:
         else f"Moved {files} and rewrote {links}."
     )
     data = {"moves": moves, "rewrites": plan.rewrites, "dry_run": dry_run, **vars(plan.outcome)}
+    data["kept_local"] = plan.kept_local
+    if plan.kept_local:
+        kept = counted(len(plan.kept_local), "local page")
+        summary += f" `sync: false` in the header keeps {kept} on this machine."
     report(as_json, data, [*(lines if dry_run else lines[:_LISTED]), summary])

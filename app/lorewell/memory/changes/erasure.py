@@ -64,7 +64,7 @@ def erase(memory: Memory, ref: str) -> Erased:
                 repeated.append(other)
         erase_paths(wiki.git, paths)
     wiki.state.purge({*traces, *paths})
-    for file in wiki.history.attic.glob("*"):
+    for file in wiki.history.attic.folder.glob("*"):
         text = file.read_text(errors="replace")
         if any(trace in text for trace in (*traces, *(json.dumps(path) for path in paths))):
             file.unlink()

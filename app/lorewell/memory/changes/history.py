@@ -11,11 +11,11 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import refs
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.commits import Commit
 from lorewell_indexer.wiki.git import GitError
-from lorewell_indexer.wiki.history import Commit
-from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, read_bytes, revision_of
-from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
+from lorewell_indexer.wiki.page import read_bytes, revision_of
+from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.renames import find_moves
 
 log = logging.getLogger(__name__)
 _BATCH = 200
@@ -74,9 +74,10 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
         file = wiki.root / path
         now = read_bytes(file) if file.is_file() else None
         is_current = now is not None and revision_of(now) == after
+        shared = contents.get(path, (None, None))[1]
         contents[path] = (
-            wiki.history.kept(before),
-            now if is_current else wiki.history.kept(after),
+            wiki.history.attic.version(before),
+            now if is_current else wiki.history.attic.version(after) or shared,
         )
     origins = {new: old for old, new in note.moves.items() if old in contents}
     return [
@@ -124,39 +125,24 @@ def is_visible(memory: Memory, commit: Commit) -> bool:
 def record_outside_edits(wiki: Wiki) -> int:
     """Commit the queued changes, then the pages edited by other programs, and count those."""
     try:
-        with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
-            if not wiki.store.record():
-                return 0
-            wiki.index.refresh()
-            files = _outside_edits(wiki)
-            if files:
-                wiki.history.record_outside(files, wiki.clock())
-            return len(files)
+        return catch_up(wiki)
     except (GitError, OSError) as error:
         log.warning("History is behind: %s", error)
         return 0
 
 
-def _outside_edits(wiki: Wiki) -> dict[str, bytes | None]:
-    committed = wiki.git.tree() if wiki.git.exists() else {}
-    present = wiki.lookup.revisions(Filter())
-    files: dict[str, bytes | None] = {
-        path: None
-        for path in committed.keys() - present.keys()
-        if is_page(path)
-        and not any(map(is_ignored, path.split("/")))
-        and not (wiki.root / path).exists()
-    }
-    for path, revision in present.items():
-        if committed.get(path, "")[:16] == revision or wiki.is_local(path):
-            continue
-        with contextlib.suppress(OSError):
-            if (
-                is_direct(wiki.root, path)
-                and len(data := read_bytes(wiki.root / path)) <= MAX_PAGE_BYTES
-            ):
-                files[path] = data
-    return files
+def catch_up(wiki: Wiki) -> int:
+    """As `record_outside_edits`, for work that cannot go on unless history is whole."""
+    with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
+        if wiki.store.queued():
+            wiki.history.prepare()  # It says what history is waiting for, if anything.
+        if not wiki.store.record():
+            raise GitError("git is failing, so history is behind. Run `lorewell doctor`.")
+        if wiki.git.exists():
+            wiki.history.prepare()
+        changes = wiki.outside_edits()
+        wiki.history.record_outside(changes, find_moves(changes), wiki.clock())
+        return len(changes)
 
 
 def page_path(memory: Memory, ref: str) -> str:

@@ -5,21 +5,22 @@ import os
 
 from lorewell.memory.changes.history import (
     Change,
+    catch_up,
     described,
     find_change,
     is_visible,
-    record_outside_edits,
 )
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.page_moves import all_files, linking_pages, relinker_for
-from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound
+from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.commits import Commit
 from lorewell_indexer.wiki.draft import Draft, Outcome
-from lorewell_indexer.wiki.history import Changes, Commit
+from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import revision_of
-from lorewell_indexer.wiki.paths import is_under, parent
+from lorewell_indexer.wiki.paths import is_page, is_under, parent
 
 _BATCH = 200
 
@@ -28,9 +29,7 @@ def undo(memory: Memory, change_id: str = "") -> tuple[Change, Outcome]:
     """Reverse a change and return it: by default, the latest that a person made here."""
     wiki = memory.wiki
     with memory.change("Undo") as draft:
-        record_outside_edits(wiki)
-        if wiki.store.queued():
-            raise LorewellError("History is behind, as git is failing. Run `lorewell doctor`.")
+        catch_up(wiki)
         commit = find_change(memory, change_id) if change_id else _latest(memory)
         note = commit.note
         draft.note.summary, draft.note.undoes = f"Undo: {note.summary}", note.id
@@ -68,8 +67,14 @@ def _latest(memory: Memory) -> Commit:
 def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
     """Files that git does not hold can be put back only if they are as the change left them."""
     changes: Changes = {}
-    for path, (before, after) in commit.note.local.items():
-        now, old = draft.read(path), memory.wiki.history.kept(before)
+    local = dict(commit.note.local)
+    for old_path, new_path in commit.note.moves.items():
+        if not is_page(old_path) and local.keys() >= {old_path, new_path}:
+            del local[old_path], local[new_path]  # An attachment goes back as it is now.
+            if (data := draft.read(new_path)) is not None:
+                changes |= {old_path: (data, None), new_path: (None, data)}
+    for path, (before, after) in local.items():
+        now, old = draft.read(path), memory.wiki.history.attic.version(before)
         if ("" if now is None else revision_of(now)) not in (before, after):
             raise _later_work(path, commit.note.id)
         if before and old is None:

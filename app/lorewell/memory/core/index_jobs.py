@@ -17,6 +17,8 @@ def file_problems(memory: Memory) -> list[Problem]:
     found = memory.lookup.problems()
     for path in memory.wiki.index.misnamed:
         found[path.encode(errors="replace").decode()] = "its name is not UTF-8; rename it"
+    for folder in memory.wiki.index.closed:
+        found[folder or "./"] = "the folder cannot be read, so its pages are not searched or synced"
     return [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
 
 

@@ -23,8 +23,16 @@ _PRIVATE = re.compile(rf"(?:{ARCHIVE}/)?{_SCOPE_FOLDER}/(?:sessions/|{HANDOFFS}/
 
 
 def holds_prompts(path: str) -> bool:
-    """Session pages and automatic handoffs, which stay out of git unless the owner opts in."""
+    """Whether the path is where session pages or automatic handoffs are put."""
     return bool(_PRIVATE.match(path))
+
+
+def scope_file_of(path: str) -> str:
+    """The file that makes a scope of the folder under `global/`, `projects/` or `personas/`."""
+    top, name, *_ = path.split("/")
+    if top.lower() == "global":
+        return f"{top}/{GLOBAL_FILE}"
+    return f"{top}/{name}/{PROJECT_FILE if top.lower() == 'projects' else PERSONA_FILE}"
 
 
 def is_scope_file(path: str) -> bool:

@@ -11,14 +11,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lorewell.client import locations
-from lorewell.memory.core.scopes import Scopes, holds_prompts
+from lorewell.memory.core.gate import Gate
+from lorewell.memory.core.outside_edits import outside_edits
+from lorewell.memory.core.scopes import Scopes
 from lorewell.memory.core.state import State
 from lorewell.memory.settings.config import Config, load_config
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.index import Index, Progress
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.git import Git
-from lorewell_indexer.wiki.history import History
+from lorewell_indexer.wiki.history import Changes, History
 from lorewell_indexer.wiki.store import Store
 
 T = TypeVar("T")
@@ -44,12 +46,13 @@ class Wiki:
         with contextlib.suppress(OSError):  # In a sandbox, reading still works.
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.local = local_folder(home, self.root)
-        self.index = Index(self.root, Path(locations.cache_folder(str(home), str(self.root))))
+        cache = Path(locations.cache_folder(str(home), str(self.root)))
+        self.index = Index(self.root, cache, lambda: self.config.ignore)
         self.lookup = self.index.lookup
         self.state = State(self.local / "state.db")
         own = (self.root / OWN_REPOSITORY).exists()
         self.git = Git(self.root / ".git" if own else self.local / "history.git", self.root)
-        self.history = History(self.git, self.local / "attic", self.is_local)
+        self.history = History(self.git, self.local / "attic", self.gate, self.outside_edits)
         self.store = Store(self.root, self.local / "journal", self.history)
         self.watched = False  # whether a watcher and an embedder run in this process
         self.listeners: list[Callable[[], None]] = []  # told of each change made here
@@ -76,9 +79,19 @@ class Wiki:
             draft.unlink()
         return file.read_text().strip()
 
+    def gate(self) -> Gate:
+        """The rules of what stays on this machine, for asking about many files."""
+        checkout = self.history.checkout
+        # In a repository of ours, `info/exclude` is of our own writing.
+        owners = None if checkout.is_shared else checkout.owners
+        return Gate(self.root, self.config, owners.directory / "info/exclude" if owners else None)
+
     def is_local(self, path: str) -> bool:
-        """Whether a file stays out of git and of sync."""
-        return holds_prompts(path) and not self.config.sync.sessions
+        """Whether a file, as it is on the disk, stays out of git and of sync."""
+        return self.gate().is_local_file(path)
+
+    def outside_edits(self) -> Changes:
+        return outside_edits(self.index, self.git, self.gate())
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """A value that is kept until any page changes."""

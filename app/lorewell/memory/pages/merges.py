@@ -58,6 +58,11 @@ def merge(
             raise Invalid("Name at least two different pages to merge.")
         expected = {refs.resolve(memory, ref): seen for ref, seen in (revisions or {}).items()}
         check_live(memory, paths)
+        if (local := next(filter(memory.wiki.is_local, paths), paths[0])) != paths[0]:
+            raise Invalid(
+                f"{local} stays on this machine, and {paths[0]} does not. "
+                "Name the local page first, to merge into it."
+            )
         first, *others = (
             updates.checked_page(draft, path, expected.get(path, "")) for path in paths
         )

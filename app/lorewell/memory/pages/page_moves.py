@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
@@ -12,6 +12,7 @@ from lorewell.memory.search import refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk
 from lorewell_indexer.wiki.draft import Draft, Outcome
+from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.paths import check_portable, fold, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.relink import Relinker, Rewrite
@@ -25,6 +26,7 @@ class Plan:
     moves: dict[str, str]
     rewrites: list[Rewrite]
     outcome: Outcome
+    kept_local: list[str] = field(default_factory=list)  # pages that were given `sync: false`
 
 
 def move(
@@ -89,10 +91,10 @@ def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
                 is_same = path in former and relinker.agree(home, former[path], text)
                 draft.write(path, former[path] if is_same else text)
                 rewrites += changed
+    kept_local = _keep_local(memory, draft, moves)
     draft.move(moves)
-    return Plan(
-        moves, [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)], draft.outcome
-    )
+    visible = [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)]
+    return Plan(moves, visible, draft.outcome, kept_local)
 
 
 def all_files(memory: Memory, draft: Draft) -> set[str]:
@@ -127,6 +129,24 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
             qualifiers_of([project for project in after if is_scope_file(project.file)]),
         ),
     )
+
+
+def _keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[str]:
+    """Mark the pages that only their place keeps on this machine, and return their new paths."""
+    gate, marked = memory.wiki.gate(), []
+    for old, new in moves.items():
+        data = draft.read(old) if is_page(old) else None
+        if data is None or not gate.is_local(old, data) or gate.is_local(new, data):
+            continue
+        try:
+            draft.write(old, set_fields(draft.text(old), {"sync": "false"}))
+        except Invalid as error:
+            raise Invalid(
+                f"Nothing was moved: {old} stays on this machine, and cannot be marked so at "
+                f"{new}: {str(error).rstrip('.')}. Mend it first."
+            ) from None
+        marked.append(new)
+    return marked
 
 
 def _before_the_opposite_move(

@@ -77,7 +77,8 @@ def delete(memory: Memory, pages: Sequence[str], reason: str = "") -> dict[str, 
     """
     with memory.change(_summary("Delete", pages), reason=reason) as draft:
         paths, scopes = _resolved(memory, pages), memory.scopes
-        local = [p for p in paths if memory.wiki.is_local(p) and not scopes.place(p).archived]
+        gate = memory.wiki.gate()
+        local = [p for p in paths if gate.is_local_file(p) and not scopes.place(p).archived]
         kept = archive_paths(memory, draft, local).moves
         for path in paths:
             draft.put(path, None)

@@ -131,6 +131,7 @@ class Config:
     approval: Literal["auto", "review"] = "auto"
     persona: str = ""
     remind_every: int = 0  # prompts between reminders to save what was learned
+    ignore: list[str] = field(default_factory=list)  # patterns, as in a .gitignore
     profiles: dict[str, str] = field(default_factory=dict)
     model: Model = field(default_factory=Model)
     service: Service = field(default_factory=Service)

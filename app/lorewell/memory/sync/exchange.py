@@ -12,7 +12,7 @@ from typing import Literal
 
 from lorewell.memory.admin import wikis
 from lorewell.memory.changes.erasure import erase
-from lorewell.memory.changes.history import record_outside_edits
+from lorewell.memory.changes.history import catch_up
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
@@ -67,6 +67,7 @@ def sync(
             remote.set_remote(wiki, url, memory.caller.cwd)
         if (known := remote.remote_of(wiki.git)) is None:
             raise NotFound("This wiki has no remote. Set one with `lorewell sync --remote URL`.")
+        wiki.history.checkout.remember_branch()
         transport = Transport(wiki.git, known.url, memory.caller.environment, interactive, seconds)
         try:
             synced = _Run(memory, known, transport, erased).run(pull_only)
@@ -150,9 +151,8 @@ class _Run:
         """The wiki's lock, with all that is on the disk in git."""
         wiki = self.wiki
         with self.memory.change("Sync", recorded=False):
-            record_outside_edits(wiki)
-            if wiki.store.queued():
-                raise LorewellError("Nothing was synced, as git is failing. Run `lorewell doctor`.")
+            wiki.history.checkout.check_syncable()
+            catch_up(wiki)
             working_tree.settle(self.memory)
             yield
 

@@ -87,6 +87,7 @@ def set_remote(wiki: Wiki, url: str, cwd: str = "") -> None:
 def forget_remote(wiki: Wiki) -> None:
     if wiki.git.exists():
         drop_fetched(wiki.git)
+        wiki.history.checkout.forget_branch()
         for section in ("lorewell", "remote.origin"):
             wiki.git.run("config", "--local", "--remove-section", section, ok=(0, 128))
     wiki.state.set("sync", {})

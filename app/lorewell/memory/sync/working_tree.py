@@ -18,11 +18,11 @@ from lorewell.memory.sync.remote import commit_at, count_between
 from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_name, merge
 from lorewell.memory.sync.trees import Blobs, Tree, read_tree
 from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.wiki.commits import quote_path, sized
 from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.git import GitError
-from lorewell_indexer.wiki.history import new_change_id, quote_path
+from lorewell_indexer.wiki.history import new_change_id
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode, revision_of
-from lorewell_indexer.wiki.paths import fold, is_page
+from lorewell_indexer.wiki.paths import fold, ignores_case, is_page
 
 _INCOMING = "refs/lorewell/incoming"
 _SUMMARY = "Merge changes from another machine"
@@ -42,7 +42,7 @@ def land(memory: Memory, theirs: str) -> Landed:
     if base == theirs:
         return Landed()
     sides = Sides(read_tree(git, base), read_tree(git, ours), read_tree(git, theirs), Blobs(git))
-    merged = merge(sides, _ignores_case(wiki))
+    merged = merge(sides, ignores_case(wiki.root))
     draft = Draft(wiki.root, _note(memory))
     _write_files(wiki, draft, sides, merged)
     for clash in merged.clashes:
@@ -73,23 +73,33 @@ def settle(memory: Memory) -> None:
     ours = commit_at(git, "HEAD")
     landed = wiki.store.has_applied(wiki.state.get("sync:landing", ""))
     if landed and count_between(git, ours, incoming):
+        tree, gate = read_tree(git, incoming), wiki.gate()
         present = Merged(dict(read_tree(git, ours).files))
-        _advance(wiki, _commit(wiki, _note(memory), ours, read_tree(git, incoming), present, {}))
+        # History has not recorded what is local here, and the other machines must keep it.
+        present.files |= {
+            path: name for path, name in tree.files.items() if gate.is_local_file(path)
+        }
+        _advance(wiki, _commit(wiki, _note(memory), ours, tree, present, {}))
     else:
         git.run("update-ref", "-d", _INCOMING, writes=True)
 
 
 def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None:
-    ours, blobs = sides.ours.files, sides.blobs
+    ours, blobs, gate = sides.ours.files, sides.blobs, wiki.gate()
     wanted = {path: merged.files.get(path) for path in sorted(ours.keys() | merged.files.keys())}
     wanted = {path: content for path, content in wanted.items() if content != ours.get(path)}
+    for path in list(wanted):
+        # What the owner keeps to this machine, no other machine may change or delete.
+        is_kept = gate.ignores(path) or (path in ours and gate.is_private(path))
+        if is_kept and os.path.lexists(wiki.root / path):
+            del wanted[path]
     blobs.load(content for content in wanted.values() if isinstance(content, str))
     leaving = {fold(path): path for path, content in wanted.items() if content is None}
     draft.move(
         {
             old: path
             for path in wanted
-            if (old := leaving.get(fold(path), path)) != path and _ignores_case(wiki)
+            if (old := leaving.get(fold(path), path)) != path and ignores_case(wiki.root)
         }
     )
     for path, content in wanted.items():
@@ -97,9 +107,10 @@ def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None
         found = _on_disk(draft, path)
         is_committed = (revision_of(found) if found is not None else "") == ours.get(path, "")[:16]
         if found is not None and found != data and not is_committed:
-            if wiki.is_local(path) or data is None:
+            is_local = gate.is_local(path, found, path in ours)
+            if data is None or (is_local and is_page(path) and gate.is_local(path, data)):
                 continue
-            if is_page(path) and len(found) <= MAX_PAGE_BYTES:
+            if is_page(path) and len(found) <= MAX_PAGE_BYTES and not is_local:
                 raise Conflict(f"{path} changed during the sync. Sync again.")
             # Git has never seen this file, so no history could bring it back.
             draft.put(conflict_name(path, found, set(map(fold, merged.files))), found)
@@ -109,6 +120,11 @@ def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None
 def _on_disk(draft: Draft, path: str) -> bytes | None:
     try:
         draft.read(path)
+    except PermissionError:
+        raise Invalid(
+            f"Nothing was brought in: the remote has changed {path}, which cannot be read here. "
+            "Correct the permissions of it or its folder, then sync again."
+        ) from None
     except Invalid:
         raise Invalid(
             f"Nothing was brought in: the remote has {path}, and here a folder, a symbolic link "
@@ -149,7 +165,7 @@ def _commit(
     root = git.run("rev-parse", f"{theirs.commit}^{{tree}}").strip()
     stream = [
         f"commit {_INCOMING}\ncommitter sync <> {int(note.time)} +0000\n".encode(),
-        _sized(message.encode()),
+        sized(message.encode()),
         f"from {ours or theirs.commit}\n".encode(),
         f"merge {theirs.commit}\n".encode() if ours else b"",
         b'M 040000 %s ""\n' % root,
@@ -170,21 +186,14 @@ def _commit(
 def _file(path: str, content: Content) -> bytes:
     if isinstance(content, str):
         return b"M 100644 %s %s\n" % (content.encode(), quote_path(path))
-    return b"M 100644 inline %s\n%s" % (quote_path(path), _sized(content))
-
-
-def _sized(data: bytes) -> bytes:
-    return b"data %d\n%s\n" % (len(data), data)
+    return b"M 100644 inline %s\n%s" % (quote_path(path), sized(content))
 
 
 def _advance(wiki: Wiki, commit: str) -> None:
     git = wiki.git
     _point(wiki, git.branch(), commit)
     git.run("update-ref", "-d", _INCOMING, writes=True)
-    if git.directory.parent == wiki.root:
-        with contextlib.suppress(GitError):  # Only an owner's `git status` needs the index.
-            git.clear_stale_locks("index")
-            git.run("read-tree", "--reset", "HEAD", writes=True)
+    wiki.history.checkout.update_index("read-tree", "--reset", "HEAD")
 
 
 def _point(wiki: Wiki, ref: str, commit: str) -> None:
@@ -194,8 +203,3 @@ def _point(wiki: Wiki, ref: str, commit: str) -> None:
 
 def _note(memory: Memory) -> Note:
     return Note(new_change_id(), _SUMMARY, "sync", "upkeep", memory.now(), memory.wiki.machine)
-
-
-def _ignores_case(wiki: Wiki) -> bool:
-    other = str(wiki.root).swapcase()
-    return other != str(wiki.root) and os.path.exists(other) and wiki.root.samefile(other)
