@@ -1,12 +1,10 @@
 """A wiki's index: it reconciles itself with the disk, and rebuilds itself when damaged."""
 
-import atexit
 import contextlib
 import logging
 import os
 import shutil
 import sqlite3
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -23,6 +21,7 @@ from lorewell_indexer.sync.finder import Matches, find
 from lorewell_indexer.sync.lookup import Filter, Lookup
 from lorewell_indexer.sync.readers import read_records
 from lorewell_indexer.sync.records import Record
+from lorewell_indexer.sync.room import can_hold_index, spare_folder
 from lorewell_indexer.sync.scan import scan, signature
 from lorewell_indexer.wiki.ignoring import listed_rules
 from lorewell_indexer.wiki.paths import ignores_case
@@ -36,6 +35,7 @@ Progress = Callable[[int, int], None]
 log = logging.getLogger(__name__)
 _BATCH = 1000
 _MAX_HINTS = 500
+_ATTEMPTS = 5
 _VERSION_SECONDS = 0.005
 _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
 
@@ -53,7 +53,7 @@ class Index:
         self.root = root
         self._ignored = ignored
         self.closed: list[str] = []  # folders that may not be read
-        self.home = _writable(home)
+        self.home = home if can_hold_index(home) else spare_folder(home)
         self.lookup = Lookup(self._rows)
         self.misnamed: list[str] = []  # files whose names are not UTF-8
         self.scan_seconds = 0.0
@@ -221,18 +221,24 @@ class Index:
         return self._healing(lambda cache: cache.catalog.rows(sql, values))
 
     def _healing(self, action: Callable[[Cache], T], fills: bool = True) -> T:
-        """Run the action, on a new build if the present one fails it."""
-        for attempt in range(3):
+        """Run the action, on a new build if the present one fails it, and elsewhere if need be."""
+        for attempt in range(1, _ATTEMPTS + 1):
             cache = None
             try:
                 cache = self._current()
                 return action(cache)
-            except _DAMAGE as error:
-                if attempt == 2:
+            except (*_DAMAGE, OSError) as error:
+                if attempt == _ATTEMPTS:
                     raise LorewellError(
                         f"The index in {self.home} cannot be built: {error}. Check that disk."
                     ) from error
-                self._replace(cache, error, fills)
+                # A build that runs out of room frees it again, so the disk may not look full.
+                if attempt == _ATTEMPTS - 1 or not can_hold_index(self.home):
+                    self.home, self._cache, self._meanings = spare_folder(self.home), None, {}
+                elif not isinstance(error, _DAMAGE):
+                    continue
+                with contextlib.suppress(*_DAMAGE, OSError):  # The next attempt will tell.
+                    self._replace(cache, error, fills)
         raise AssertionError
 
     def _current(self) -> Cache:
@@ -272,16 +278,3 @@ class Index:
 
 def _is_text(path: str) -> bool:
     return path.isascii() or not any("\ud800" <= c <= "\udfff" for c in path)
-
-
-def _writable(home: Path) -> Path:
-    """Tantivy cannot even search a folder that it cannot write to, as in a sandbox."""
-    with contextlib.suppress(OSError):
-        home.mkdir(parents=True, exist_ok=True)
-        folders = (home, *home.glob("index-v*"), *home.glob("index-v*/pa*"))
-        for folder in filter(Path.is_dir, folders):
-            tempfile.TemporaryFile(dir=folder).close()
-        return home
-    spare = tempfile.mkdtemp(prefix="lorewell-index-")
-    atexit.register(shutil.rmtree, spare, ignore_errors=True)
-    return Path(spare)

@@ -9,14 +9,15 @@ import contextlib
 import logging
 import marshal
 import os
-import shutil
 import time
+import zlib
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 from lorewell_indexer.errors import Conflict, LorewellError
 from lorewell_indexer.locks import locked
+from lorewell_indexer.wiki.attributes import copy_attributes
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.history import Changes, History
@@ -25,6 +26,8 @@ log = logging.getLogger(__name__)
 _REMEMBERED_IDS = 500
 # Flushing each file of a bulk change would take minutes; one flush of everything does the same.
 _BULK = 200
+_SEAL = b"crc32:"
+_LOST_NOTE = "%s is damaged. History will show the pages that it changed as edited outside."
 
 
 class Store:
@@ -62,7 +65,7 @@ class Store:
             return []
         staging, applying = self.journal / "staging", self.journal / "applying"
         try:
-            _write(staging, marshal.dumps((asdict(note), changes, draft.recorded), 4))
+            _write(staging, _sealed(marshal.dumps((asdict(note), changes, draft.recorded), 4)))
             self._stage(note, changes)
             self._check_unchanged(changes)
             staging.replace(applying)
@@ -76,15 +79,20 @@ class Store:
         except OSError as error:
             self._roll_back(note, changes)
             raise _unsaved(error) from None
-        self._finish(note, draft.recorded)
+        try:
+            self._finish(note, draft.recorded)
+        except OSError as error:  # The pages are saved. The lock's next holder does the rest.
+            log.warning("The journal is behind: %s", error)
         return list(changes)
 
     def record(self) -> bool:
         """Give git the queued changes, under the lock. A failure leaves them queued."""
         try:
             for entry in self.queued():
-                note, changes, _ = _read(entry)
-                self.history.record(note, changes)
+                if found := _read(entry):
+                    self.history.record(*found[:2])
+                else:
+                    log.warning(_LOST_NOTE, entry)
                 entry.unlink()
         except (GitError, OSError) as error:
             log.warning("History is behind: %s", error)
@@ -103,7 +111,7 @@ class Store:
             staged = self._staged(note, number, path)
             _write(staged, after, flush=len(changes) <= _BULK)
             if (origin := self.root / origins.get(path, path)).exists():
-                (shutil.copystat if path in origins else shutil.copymode)(origin, staged)
+                copy_attributes(origin, staged, with_times=path in origins)
         if len(changes) > _BULK:
             os.sync()
 
@@ -138,8 +146,11 @@ class Store:
             if before is None:
                 (self.root / path).unlink()
             else:
-                _write(self._staged(note, number, path), before)
-                self._staged(note, number, path).replace(self.root / path)
+                staged = self._staged(note, number, path)
+                _write(staged, before)
+                if after is not None:
+                    copy_attributes(self.root / path, staged)
+                staged.replace(self.root / path)
         self._discard(note, changes, self.journal / "applying")
 
     def _discard(self, note: Note, changes: Changes, entry: Path) -> None:
@@ -163,18 +174,22 @@ class Store:
     def _recover(self) -> None:
         staging, applying = self.journal / "staging", self.journal / "applying"
         if staging.exists():
-            try:
-                self._discard(*_read(staging)[:2], staging)
-            except (EOFError, ValueError):  # Cut short, so nothing was staged yet.
+            if found := _read(staging):
+                self._discard(*found[:2], staging)
+            else:  # Cut short, so nothing was staged yet.
                 staging.unlink()
         if applying.exists():
-            note, changes, recorded = _read(applying)
-            self._install(note, changes, resumed=True)
-            self._finish(note, recorded)
+            if found := _read(applying):
+                note, changes, recorded = found
+                self._install(note, changes, resumed=True)
+                self._finish(note, recorded)
+            else:
+                log.warning(_LOST_NOTE, applying)
+                applying.unlink()
 
     def _recent_ids(self) -> list[str]:
         file = self.journal / "ids"
-        return file.read_text().split() if file.exists() else []
+        return file.read_text(errors="replace").split() if file.exists() else []
 
     def _staged(self, note: Note, number: int, path: str) -> Path:
         return (self.root / path).with_name(f".lorewell-{note.id}-{number}.tmp")
@@ -199,9 +214,22 @@ def _write(file: Path, data: bytes, flush: bool = True) -> None:
             os.fsync(stream.fileno())
 
 
-def _read(entry: Path) -> tuple[Note, Changes, bool]:
-    note, changes, recorded = marshal.loads(entry.read_bytes())
-    return Note(**note), changes, recorded
+def _sealed(content: bytes) -> bytes:
+    """With a checksum at its end, where 0.1.0, which writes none, does not look."""
+    return content + _SEAL + b"%08x" % zlib.crc32(content)
+
+
+def _read(entry: Path) -> tuple[Note, Changes, bool] | None:
+    """None for an entry that is empty, cut short or garbled."""
+    data = entry.read_bytes()
+    content, seal, _ = data.rpartition(_SEAL)
+    if seal and len(data) - len(content) == len(_sealed(b"")) and _sealed(content) != data:
+        return None
+    try:
+        note, changes, recorded = marshal.loads(data)
+        return Note(**note), {path: (old, new) for path, (old, new) in changes.items()}, recorded
+    except (EOFError, ValueError, TypeError, AttributeError):
+        return None
 
 
 def _unsaved(error: OSError) -> LorewellError:

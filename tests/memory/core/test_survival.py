@@ -1,7 +1,9 @@
 """Races, kills and full disks, with real processes."""
 
 import errno
+import marshal
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import queries, reader
 from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.wiki import store
 from support import git, tree, write
 
@@ -134,3 +137,57 @@ except Exception as error:
 """
     assert python(PRELUDE + script).communicate()[0].startswith("Nothing was saved: File too large")
     assert tree(memory.wiki.root) == before
+
+
+@pytest.mark.parametrize("name", ["1.done", "applying", "staging", "ids"])
+@pytest.mark.parametrize("content", [b"", b"\xff\x00garbage", marshal.dumps((1, 2, 3))])
+def test_a_damaged_journal_entry_stops_no_write(memory, name, content):
+    write(memory.wiki.store.journal, {name: content})
+    additions.add(memory, "New", "y")
+    assert history.history(memory)[0].summary == "Add New"
+    assert not memory.wiki.store.queued() and not memory.wiki.store.interrupted()
+
+
+def test_a_garbled_journal_entry_never_reaches_git(memory, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(memory.wiki.store, "record", lambda: False)
+        additions.add(memory, "First", "The true text.")
+    [entry] = memory.wiki.store.queued()
+    entry.write_bytes(entry.read_bytes().replace(b"true", b"fake"))
+    additions.add(memory, "Second", "y")
+    history.record_outside_edits(memory.wiki)
+    log = git(memory.wiki.root, "log", "-p")
+    assert "The true text." in log and "fake" not in log
+
+
+def test_an_edit_keeps_the_owner_the_mode_and_extended_attributes(memory):
+    file = memory.wiki.root / additions.add(memory, "Old", "x").path
+    try:
+        os.setxattr(file, "user.colour", b"red")
+        labels = {"user.colour": b"red"}
+    except (OSError, AttributeError):  # Not every disk has them.
+        labels = {}
+    if os.getuid() == 0:
+        os.chown(file, 1234, 5678)
+    file.chmod(0o640)
+    os.utime(file, (1, 1))
+    before = file.stat()
+    updates.edit(memory, "Old", append="More.")
+    after = file.stat()
+    assert (after.st_uid, after.st_gid) == (before.st_uid, before.st_gid)
+    assert after.st_mode == before.st_mode and after.st_mtime > 1
+    assert {name: os.getxattr(file, name) for name in labels} == labels
+
+
+def test_a_cache_that_is_deleted_while_it_is_rebuilt_fails_nothing(memory, monkeypatch):
+    additions.add(memory, "Old", "walrus")
+    create, home, times = Cache.create, memory.wiki.index.home, [1, 2]
+
+    def create_after_a_deletion(folder):
+        if times and times.pop():
+            shutil.rmtree(home)
+        return create(folder)
+
+    shutil.rmtree(home)
+    monkeypatch.setattr(Cache, "create", create_after_a_deletion)
+    assert reader.read(memory, "Old").body == "walrus\n" and memory.wiki.index.home == home
