@@ -1,10 +1,16 @@
-"""A SQLite file that threads and processes share."""
+"""A SQLite file that threads and processes share, and what its failures mean."""
 
 import contextlib
 import sqlite3
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_UNAVAILABLE = (
+    *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL),
+)
 
 
 class Database:
@@ -18,18 +24,19 @@ class Database:
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Run one statement, which commits by itself."""
-        with self._connection() as db:
+        with self.connection() as db:
             return db.execute(sql, values).fetchall()
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """Takes the write lock at once, so what is read inside cannot go stale."""
-        with self._connection() as db, db:
+        with self.connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     @contextlib.contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """Lend a connection that no other thread is using."""
         try:
             db = self._idle.pop()
         except IndexError:
@@ -43,3 +50,21 @@ class Database:
             yield db
         finally:
             self._idle.append(db)
+
+
+def result_code(error: BaseException) -> int:
+    """SQLite's primary code for an error, or 0 for one that SQLite did not raise."""
+    code: int = getattr(error, "sqlite_errorcode", 0)
+    return code & 0xFF
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether an error says that the file's contents are broken."""
+    # Python raises this one itself, with no code.
+    is_garbled = isinstance(error, sqlite3.OperationalError) and "decode to UTF-8" in str(error)
+    return is_garbled or result_code(error) in _DAMAGED
+
+
+def is_unavailable(error: BaseException) -> bool:
+    """Whether an error says that the file is read-only, locked, or on a full or failing disk."""
+    return result_code(error) in _UNAVAILABLE

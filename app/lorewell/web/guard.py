@@ -1,5 +1,6 @@
 """What every request must pass before any route sees it: host, origin, token, rate and size."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -13,10 +14,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lorewell.memory.admin import tokens
 from lorewell.memory.admin.tokens import Token
+from lorewell.memory.core.state_database import StateUnavailable
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import MAX_BODY_BYTES
 from lorewell.web.sign_ins import COOKIE
 
+log = logging.getLogger(__name__)
+_SEE_DOCTOR = "Its owner can see why with `lorewell doctor`."
 # They show nothing of the wiki.
 PUBLIC_PATHS = frozenset(("/", "/web", "/web/sign-in", "/web/style.css", "/web/icon.svg"))
 _MAX_FORM_BYTES = 8192
@@ -101,13 +105,19 @@ class Guard:
         origin = request.headers.get("origin")
         if origin is not None and not settings.allows_origin(origin, host):
             raise HTTPException(403, "Requests from another site's pages are refused.")
-        request.state.token = token = self._token(request)
+        try:
+            request.state.token = token = self._token(request)
+        except StateUnavailable as error:
+            log.error("%s", error)
+            raise HTTPException(503, f"This server cannot read its tokens. {_SEE_DOCTOR}") from None
         address = request.client.host if request.client else ""
         if wait := self.rate.wait(f"token {token.name}" if token else address):
             cause = f"Over {settings.requests_per_minute:,} requests a minute. Slow down."
             raise HTTPException(429, cause, {"Retry-After": str(math.ceil(wait))})
         if token is None and request.scope["path"] not in PUBLIC_PATHS:
             cause = "Send a valid token as `Authorization: Bearer`. See `lorewell token create`."
+            if tokens.may_be_lost(self.hosted.wiki):
+                cause = f"Damage has lost some of this server's tokens. {_SEE_DOCTOR} {cause}"
             raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
 
     def _token(self, request: Request) -> Token | None:

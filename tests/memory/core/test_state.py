@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lorewell.llm import ledger
-from lorewell.memory.core import migrations, state
+from lorewell.memory.core import migrations, state_file
 from lorewell.memory.core.memory import AlreadyDone
 from lorewell.memory.core.state import State
 from lorewell.memory.search import retrieval
@@ -69,14 +69,14 @@ def test_a_new_column_disturbs_nothing(memory):
 
 
 def test_a_file_that_fails_to_open_once_is_tried_again(tmp_path, monkeypatch, caplog):
-    prepare, failures = state._prepare, [sqlite3.OperationalError("database is locked")]
+    prepare, failures = state_file.prepare, [sqlite3.OperationalError("database is locked")]
 
-    def fail_once(file):
+    def fail_once(*arguments, **options):
         if failures:
             raise failures.pop()
-        prepare(file)
+        prepare(*arguments, **options)
 
-    monkeypatch.setattr(state, "_prepare", fail_once)
+    monkeypatch.setattr(state_file, "prepare", fail_once)
     kept = State(tmp_path / "state.db")
     assert kept.get("key") is None and "database is locked" in caplog.text
     kept.set("key", 1)

@@ -7,12 +7,14 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import scope_name
 from lorewell.memory.core.state import insertion
+from lorewell.memory.core.state_database import StateUnavailable
+from lorewell.memory.core.state_file import DAMAGE_NOTE
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
@@ -76,6 +78,11 @@ def find(wiki: Wiki, digest: str) -> Token | None:
     return next(iter(_select(wiki, "digest = ?", digest)), None)
 
 
+def may_be_lost(wiki: Wiki) -> bool:
+    """Whether damage has taken tokens that nobody has been told of yet."""
+    return "tokens" in wiki.state.get(DAMAGE_NOTE, {}).get("lost", ())
+
+
 def digest_of(secret: str) -> str:
     """A fast hash is enough for 256 random bits."""
     return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
@@ -83,5 +90,18 @@ def digest_of(secret: str) -> str:
 
 def _select(wiki: Wiki, test: str, *values: str) -> list[Token]:
     sql = f"SELECT name, access, projects, created FROM tokens WHERE {test} ORDER BY name"
-    rows = wiki.state.database.rows(sql, values)
-    return [Token(name, access, json.loads(limit), made) for name, access, limit, made in rows]
+    database = wiki.state.database
+    rows = database.rows(sql, values)
+    if (stand_in := database.stand_in) and "tokens" in stand_in.unread_grants:
+        raise StateUnavailable(f"The tokens cannot be read: {database.trouble}")
+    return [token for row in rows if (token := _intact(*row))]
+
+
+def _intact(name: str, access: Access, limit: str, created: str) -> Token | None:
+    """A row that damage has garbled gives no access, rather than the wrong one."""
+    try:
+        projects = json.loads(limit)
+    except (ValueError, TypeError):
+        return None
+    is_sound = access in get_args(Access) and isinstance(projects, list | None)
+    return Token(name, access, projects, created) if is_sound else None
