@@ -91,7 +91,7 @@ def test_reading_says_why_a_header_has_no_effect(memory):
 
 def test_a_write_is_stamped_and_its_receipt_names_a_near_duplicate(memory):
     body = "Store every price as integer cents, never as floating point numbers."
-    first = call(memory, "memory_write", title="Prices are cents", body=body, agent="forged")
+    first = call(memory, "memory_write", title="Prices are cents", body=body)
     page = reader.read(memory, "Prices are cents")
     assert revision(first) == page.revision and page.fields["agent"] == "codex"
     assert "duplicate" not in first

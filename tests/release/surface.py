@@ -41,7 +41,8 @@ def routes():
     with tempfile.TemporaryDirectory() as folder:
         hosted = Hosted(Wiki(Path(folder), Path(folder, ".home")), Caller(), Settings())
         for route in web.build_app(hosted).routes:
-            yield from (f"route {method} {route.path}" for method in route.methods or ["ANY"])
+            path = route.path.replace("{id:path}", "{id}")
+            yield from (f"route {method} {path}" for method in route.methods or ["ANY"])
 
 
 def settings(section, prefix=""):

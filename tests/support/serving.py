@@ -65,10 +65,12 @@ class Served:
 _LOCAL = {"trust_env": False, "verify": False, "timeout": 60}
 
 
-def call_tool(client, name, **arguments):
+def call_tool(client, name, tool_set="", /, **arguments):
     """Whether it worked, and its text."""
     params = {"name": name, "arguments": arguments}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
     accept = {"Accept": "application/json, text/event-stream"}
-    result = client.post("/mcp", json=message, headers=accept).json()["result"]
+    result = client.post(
+        f"/mcp?tools={tool_set}" if tool_set else "/mcp", json=message, headers=accept
+    ).json()["result"]
     return not result.get("isError"), result["content"][0]["text"]

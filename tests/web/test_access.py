@@ -6,7 +6,7 @@ import re
 import pytest
 
 from lorewell.mcp.tools import tools_named
-from lorewell.memory.admin import tokens
+from lorewell.memory.admin import projects, tokens
 from lorewell.memory.changes import inbox
 from lorewell.memory.changes.history import history
 from lorewell.memory.mail import handoffs, messages
@@ -16,6 +16,7 @@ from lorewell.web.app import build_app
 from lorewell.web.guard import PUBLIC_PATHS
 from lorewell.web.settings import MAX_BODY_BYTES
 from support import eventually, tree, write
+from support.agents import Agent
 from support.serving import Served, call_tool
 
 # In every hidden title, path and body. Requests name hidden things only by other names.
@@ -70,7 +71,7 @@ def names(memory):
 
 def requests(hosted, names):
     """Each route with each name, for no project, the hidden one and the open one."""
-    bodies = {f"/api{e.path}": e.arguments.model_fields for e in ENDPOINTS if e.has_body}
+    bodies = {f"/api{e.path}": e.parameters.schemas for e in ENDPOINTS if e.has_body}
     event = {
         "hook_event_name": "SessionStart",
         "session_id": "s",
@@ -165,8 +166,14 @@ def test_nor_does_it_through_any_tool(served, wiki, names, tool_set):
     client.params = {"tools": tool_set}
     tried = tool_arguments([*names[:7], "the-alias", "open-page"])
     for arguments, tool in itertools.product(tried, tools_named(tool_set)):
-        for action in tool.listing.input_schema["properties"].get("action", {"enum": [""]})["enum"]:
-            text = call_tool(client, tool.name, **arguments, action=action)[1]
+        known = tool.listing.input_schema["properties"]
+        for action in known.get("action", {"enum": [""]})["enum"]:
+            used = {  # Any other would be refused before the tool ran.
+                name: value
+                for name, value in (arguments | {"action": action}).items()
+                if name in known and action in tool.actions_using.get(name, [action])
+            }
+            text = call_tool(client, tool.name, **used)[1]
             assert not leaks(text) and "Lorewell failed" not in text, (tool.name, action, text)
     assert hidden_files(wiki) == before
 
@@ -238,3 +245,87 @@ def test_each_token_has_its_own_rate(wiki):
         refusal = eventually(lambda: (a := busy.get("/api/whoami")).status_code == 429 and a)
         assert refusal.headers["retry-after"] in ("1", "2")
         assert calm.get("/api/whoami").status_code == 200
+
+
+def writes_through_every_door(client, project):
+    """Try each way of putting the canary into a project. No reply matters."""
+    query, text = f"?project={project}", f"{CANARY} text"
+    for marker in ({}, {"Lorewell-Project": project}, {"Lorewell-Remote": f"x.org/a/{project}"}):
+        for name, fields in (
+            ("SessionStart", {}),
+            ("UserPromptSubmit", {"prompt": text}),
+            ("Stop", {"last_assistant_message": text}),
+            ("SessionEnd", {}),
+        ):
+            event = {"hook_event_name": name, "session_id": str(marker), "cwd": "/w"} | fields
+            address = f"/api/hooks/claude{'' if marker else query}"
+            client.post(address, json={"payload": event}, headers=marker)
+        client.post("/api/pages", json={"title": text, "body": text}, headers=marker)
+        client.post("/api/handoffs", json={"summary": text, "shared": True}, headers=marker)
+    client.post(f"/api/pages{query}", json={"title": text, "body": text})
+    client.post(f"/api/handoffs{query}", json={"summary": text, "shared": True})
+    client.post("/api/messages", json={"to": project, "body": text})
+    client.patch("/api/pages/Theirs", json={"append": text})
+    for tool_set, name, arguments in (
+        ("", "write", {"title": text, "body": text, "project": project}),
+        ("", "write", {"ref": "Theirs", "append": text}),
+        ("", "handoff", {"action": "begin", "summary": text, "project": project}),
+        ("", "message", {"action": "send", "to": project, "body": text}),
+        ("ai-memory", "write_page", {"path": "a.md", "body": text, "project": project}),
+        ("ai-memory", "handoff_begin", {"summary": text, "project": project}),
+        ("ai-memory-mcp", "store", {"title": text, "content": text, "namespace": project}),
+        ("ai-memory-mcp", "update", {"id": "Theirs", "content": text}),
+    ):
+        call_tool(client, f"memory_{name}", tool_set, **arguments)
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_token_does_not_follow_its_project_into_another(served, memory, is_merged):
+    additions.add(memory, "Ours", "Text.")
+    additions.add(memory, "Theirs", "Text.", project="blog")
+    client = served.client(served.token(projects=["blog"]))
+    if is_merged:
+        projects.merge_projects(memory, "blog", "shop")
+    before = tree(memory.wiki.root)
+    writes_through_every_door(client, "blog")
+    served.hosted.close()
+    assert CANARY not in Agent(memory).start()
+    assert (tree(memory.wiki.root) == before) == is_merged
+
+
+@pytest.mark.parametrize("content", ["", "\n", "---\n---\n", "---\ntitle: Shop\n"])
+def test_no_token_makes_the_wiki_read_only(served, memory, content):
+    file = "projects/shop/_project.md"
+    additions.add(memory, "Ours", "Text.")
+    header = "format: 99\n---\n" if "title" in content else "---\nformat: 99\n---\n"
+    for limit in (["shop"], []):
+        write(memory.wiki.root, {file: content})
+        memory.wiki.refresh()
+        client = served.client(served.token(projects=limit))
+        revision = memory.lookup.entry(file).revision
+        for change in ({"append": header}, {"body": header}, {"fields": {"format": "99"}}):
+            client.patch(f"/api/pages/{file}", json=change, headers={"If-Match": "*"})
+        call_tool(client, "memory_write", ref=file, append=header)
+        call_tool(client, "memory_write", ref=file, body=header, revision=revision)
+        call_tool(client, "memory_write_page", "ai-memory", path=file, body=header)
+        call_tool(client, "memory_update", "ai-memory-mcp", id=file, content=header)
+        call_tool(
+            client,
+            "memory_consolidate",
+            "ai-memory-mcp",
+            ids=[file, "Ours"],
+            title="A",
+            summary=header,
+        )
+        assert not memory.acting().scopes.newer
+        assert client.post(
+            "/api/pages?project=shop", json={"title": str(len(limit)), "body": ""}
+        ).is_success
+
+
+def test_a_proposal_is_decided_by_the_path_that_its_write_returned(served, ann, wiki):
+    write(wiki.home, {"config.toml": 'approval = "review"'})
+    held = ann.post("/api/pages?project=shop", json={"title": "Cents", "body": "Text."}).json()
+    admin = served.client(served.token(access="admin"))
+    assert admin.post(f"/api/inbox/{held['proposal']}/keep").is_success
+    assert (wiki.root / held["path"]).exists()

@@ -1,17 +1,20 @@
 """Checks every part of an installation. One part failing does not keep the others from a check."""
 
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
-from lorewell.memory.admin import switches
+from lorewell.memory.admin import neighbours, state_health, switches
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.core import project_match
 from lorewell.memory.core.identity import identify
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import placement
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
 from lorewell.memory.settings.logs import log_file
@@ -25,6 +28,41 @@ from lorewell.service import door
 from lorewell_indexer.errors import LorewellError
 
 _NAMED_FILES = 5
+_FIX = "Run `lorewell doctor --fix`."
+_MOST_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Mendable(Check):
+    """A finding that can be mended with nothing lost."""
+
+    repair: Callable[[], object] = field(kw_only=True)
+
+
+def mend() -> tuple[list[Check], list[Check]]:
+    """Returns what was mended, and the checks as they stand afterwards."""
+    mended: list[Check] = []
+    failed: list[Check] = []
+    tried: set[str] = set()
+    checks = examine()
+    for _ in range(_MOST_ROUNDS):  # One repair may bring another finding to light.
+        due = [c for c in checks if isinstance(c, Mendable) and c.message not in tried]
+        if not due:
+            break
+        for check in due:
+            tried.add(check.message)
+            try:
+                check.repair()
+                mended.append(check)
+            except (LorewellError, OSError, sqlite3.Error) as error:
+                failed.append(Check(check.name, "problem", f"It could not be mended: {error}"))
+        checks = examine()
+    left = {check.message for check in checks}
+    return [check for check in mended if check.message not in left], checks + failed
+
+
+def next_step(check: Check) -> str:
+    return f"{check.advice} {_FIX}".strip() if isinstance(check, Mendable) else check.advice
 
 
 def examine() -> list[Check]:
@@ -42,9 +80,15 @@ def _tried(name: str, check: Callable[[], Iterable[Check]]) -> list[Check]:
     checks: list[Check] = []
     try:
         checks.extend(check())
-    except (LorewellError, OSError) as error:
+    except (LorewellError, OSError, sqlite3.Error) as error:
         checks.append(Check(name, "problem", str(error)))
     return checks
+
+
+def _problem(name: str, message: str, advice: str, repair: Callable[[], object] | None) -> Check:
+    if repair is None:
+        return Check(name, "problem", message, advice)
+    return Mendable(name, "problem", message, advice, repair=repair)
 
 
 def _config() -> Iterator[Check]:
@@ -62,13 +106,13 @@ def _with_wiki(has_config: bool) -> Iterator[Check]:
     if not has_config:
         yield Check("wiki", "warning", "It cannot be checked until the config is corrected.")
         return
-    memory.wiki.refresh()
-    parts = {"wiki": _pages, "git": _git, "project": _project, "sync": _sync}
+    parts = {"wiki": _pages, "git": _git, "project": _project, "sync": _sync, "state": _state}
     for name, part in parts.items():
         yield from _tried(name, partial(part, memory))
 
 
 def _pages(memory: Memory) -> Iterator[Check]:
+    memory.wiki.refresh()
     found = status.status(memory)
     yield Check("wiki", "ok", f"{found.wiki}, {counted(found.pages, 'page')}.")
     if found.read_only:
@@ -80,6 +124,15 @@ def _pages(memory: Memory) -> Iterator[Check]:
     is_meant = found.mode == "hybrid" or memory.keyword_only
     message = f"{found.mode.capitalize()} search: {found.mode_reason}."
     yield Check("model", "ok" if is_meant else "warning", message)
+
+
+def _state(memory: Memory) -> Iterator[Check]:
+    wiki = memory.wiki
+    found = [_problem("state", **vars(each)) for each in state_health.problems(wiki.state)]
+    yield from found or [Check("state", "ok", f"{wiki.state.file} is sound.")]
+    if not wiki.index.home.is_relative_to(wiki.home):
+        message = "The index is built anew by each process, as its folder cannot be written."
+        yield Check("state", "warning", message, f"Make room in {wiki.home}, or allow writing.")
 
 
 def _git(memory: Memory) -> Iterator[Check]:
@@ -104,6 +157,17 @@ def _project(memory: Memory) -> Iterator[Check]:
     identity, project = memory.identity, memory.project
     said = f"This folder is in {project.project}." if project else "None for this folder yet."
     yield Check("project", "ok", said)
+    if identity and not project and memory.folder_in_wiki is None:
+        if near := neighbours.neighbours(identity, memory.wiki):
+            advice = "To share one's memory, name it as `project` in a .lorewell.toml here."
+            yield Check("project", "ok", f"Near it: {neighbours.named(near, identity)}.", advice)
+    elif identity and project and placement.has_new_remote(memory):
+        message = f"{project.file} does not list this clone's new remote, {identity.remote}."
+        advice = "Other clones miss the project until the next write here adds it."
+        yield Mendable("project", "warning", message, advice, repair=partial(_add_remote, memory))
+    if identity and (marker := identity.marker):
+        for mistake in marker.mistakes():
+            yield Check("project", "problem", f"{marker.file}: {mistake}.", "Correct it there.")
     if not switches.is_on(memory):
         yield Check("project", "warning", "Memory is off here.", "See `lorewell on --help`.")
     if problem := Policy(memory).problem():
@@ -113,6 +177,11 @@ def _project(memory: Memory) -> Iterator[Check]:
         wanted = " and ".join(f"the {key} {value}" for key, value in claims.items())
         advice = "If that is right, run `lorewell project approve`."
         yield Check("project", "warning", f"This folder's marker file claims {wanted}.", advice)
+
+
+def _add_remote(memory: Memory) -> None:
+    with memory.change("Follow a changed remote") as draft:
+        placement.own_project(memory, draft)
 
 
 def _sync(memory: Memory) -> Iterator[Check]:

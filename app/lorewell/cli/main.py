@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -10,6 +11,7 @@ from lorewell_indexer.errors import LorewellError
 
 
 def main() -> None:
+    _speak_utf8()
     gc.set_threshold(50_000)  # At the default, collecting is a good part of a command's time.
     atexit.register(gc.freeze)  # So is the last collection, which the exit makes pointless.
     try:
@@ -23,6 +25,15 @@ def main() -> None:
         _fail(f"{error.strerror or error}{where}. Fix that and try again.")
     except Exception as error:
         _fail(f"Lorewell hit a fault: {error!r}. Please report it, with {_logged()}.")
+
+
+def _speak_utf8() -> None:
+    """Pages and their names are UTF-8, which an ASCII locale can neither open nor print."""
+    if sys.getfilesystemencoding() == "ascii":
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, os.environ | {"PYTHONUTF8": "1"})
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _run(arguments: list[str]) -> None:

@@ -32,8 +32,10 @@ def tell(text: str) -> None:
 
 
 def table(rows: Iterable[Sequence[object]]) -> list[str]:
-    """Lines with the columns lined up."""
-    cells = [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    """Lines with the columns lined up, and any stamp in local time."""
+    from lorewell.memory.text.times import local_time  # A plain search does without it.
+
+    cells = [[local_time(" ".join(str(cell).split())) for cell in row] for row in rows]
     widths = [min(60, max(map(len, column))) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 

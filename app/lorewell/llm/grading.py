@@ -12,6 +12,7 @@ from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit
+from lorewell.memory.text.private import without_private
 
 _QUERY_CHARS, _PASSAGE_CHARS = 1500, 400
 _IRRELEVANT = 0.05  # a reranker's probability
@@ -45,7 +46,7 @@ def grade(
 ) -> list[float]:
     """One for each hit. A page graded 0 or less is irrelevant."""
     gate = Gate(memory, [consent.current_project(memory)], place)
-    notes = [gate.page(hit.entry, hit.extract or hit.body, _PASSAGE_CHARS) for hit in hits]
+    notes = [gate.page(hit.entry, _passage(hit), _PASSAGE_CHARS) for hit in hits]
     query = gate.clean(query, _QUERY_CHARS)
     if place.provider == "rerank":
         return rerank(gate, purpose, query, [f"{n['title']}\n{n['text']}" for n in notes], deadline)
@@ -78,3 +79,8 @@ def rerank(
 def _check_whole(numbers: list[int], count: int) -> None:
     if sorted(numbers) != list(range(count)):
         raise BadAnswer("did not grade each page once")
+
+
+def _passage(hit: Hit) -> str:
+    """An extract may come from inside a private section, without its tags."""
+    return hit.extract if hit.extract and without_private(hit.body) == hit.body else hit.body

@@ -6,11 +6,22 @@ from pydantic import BeforeValidator
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import known_project
-from lorewell_indexer.wiki.fields import split_items
+from lorewell_indexer.wiki.fields import given_items, quoted_items
 
-# Models often send one string where a list is asked for.
-Names = Annotated[list[str], BeforeValidator(lambda v: split_items(v) if isinstance(v, str) else v)]
-Lines = Annotated[list[str], BeforeValidator(lambda v: v.splitlines() if isinstance(v, str) else v)]
+
+def as_items(value: object) -> object:
+    """Models often send one string where a list is asked for."""
+    return given_items(value) if isinstance(value, str) else value
+
+
+def _as_lines(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return value.splitlines() if (quoted := quoted_items(value)) is None else quoted
+
+
+Names = Annotated[list[str], BeforeValidator(as_items)]
+Lines = Annotated[list[str], BeforeValidator(_as_lines)]
 
 
 def in_project(memory: Memory, project: str, may_be_new: bool = False) -> Memory:

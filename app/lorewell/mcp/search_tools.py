@@ -1,11 +1,14 @@
 """The tools that find and read pages."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from lorewell.advice import advisor_for
-from lorewell.mcp.arguments import Names, in_project
+from lorewell.mcp.arguments import Names, as_items, in_project
 from lorewell.mcp.tool import Tool
+from lorewell.memory.admin.neighbours import neighbours_notice
 from lorewell.memory.context import catch_up
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import retrieval
@@ -33,7 +36,7 @@ def memory_search(
     since: str = "",
     until: str = "",
     pinned: bool = False,
-    include: list[Include] | None = None,
+    include: Annotated[list[Include], BeforeValidator(as_items)] | None = None,
     project: str = "",
     workspace: str = "",
     limit: int = 8,
@@ -100,7 +103,8 @@ def memory_briefing(memory: Memory, since: str = "", project: str = "") -> str:
     """Catch up on this project: status, pending handoffs, recent sessions and changed pages, in
     more detail the longer you were away. `since` (a date, or an age such as 14d) sets that."""
     moment = past_moment(since, memory.now()) if since else None
-    return catch_up.catch_up(in_project(memory, project), moment)
+    memory = in_project(memory, project)
+    return f"{neighbours_notice(memory)}\n{catch_up.catch_up(memory, moment)}".lstrip()
 
 
 def _fitted(hits: list[Hit], explain: bool) -> list[str]:
@@ -130,7 +134,8 @@ def _fallback(memory: Memory, query: str, reach: Reach, is_narrowed: bool) -> st
     """What was said or run may not have reached a page."""
     events = [] if is_narrowed else session_store.search_events(memory, query, 5, reach.all)
     if not events:
-        return "" if reach.all else ' Try other words, or include "other_projects".'
+        advice = f' Try other words, or include "other_projects". {neighbours_notice(memory)}'
+        return "" if reach.all else advice.rstrip()
     lines = (
         f"- {stamp_of(e.time)} {e.kind}: {one_line(e.text, 300)} {one_line(e.detail, 300)}".rstrip()
         for e in events

@@ -12,6 +12,7 @@ from lorewell.mcp import prompts
 from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import AlreadyDone, Memory
+from lorewell.memory.text.agent_text import safe_reply
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
 from mcp import types
 
@@ -33,14 +34,15 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
     def run(context: Any, params: types.CallToolRequestParams) -> str:
         if params.name not in by_name:
             raise NotFound(f"There is no tool {params.name!r}. The tools: {', '.join(by_name)}.")
-        memory, arguments = memory_for(context), params.arguments or {}
+        memory, tool = memory_for(context), by_name[params.name]
+        arguments = tool.fit(params.arguments or {})
         named = arguments.get("project")
-        places = [memory.acting(project=named)] if named and isinstance(named, str) else []
+        places = [memory.acting(project=named)] if named else []
         # A folder that is switched off stays off, whichever project its agent names.
         places += [memory] if memory.caller.is_local or not places else []
         if not all(map(is_on, places)):
             raise Refused(_OFF)
-        return by_name[params.name].call(memory, arguments)
+        return tool.run(memory, arguments)
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.listing for tool in tools])
@@ -57,7 +59,8 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
         except Exception as error:
             log.exception("%s failed", params.name)
             text, failed = f"Lorewell failed: {error!r}. Run `lorewell doctor`.", True
-        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+        reply = types.TextContent(text=safe_reply(text))
+        return types.CallToolResult(content=[reply], is_error=failed)
 
     async def list_prompts(context: Any, params: Any) -> types.ListPromptsResult:
         return prompts.listing()

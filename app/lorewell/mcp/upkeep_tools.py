@@ -4,14 +4,15 @@ import json
 from dataclasses import asdict
 from typing import Literal
 
-from lorewell.mcp.arguments import in_project
+from lorewell.mcp.arguments import Names, in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory.changes import inbox
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import messages
-from lorewell.memory.pages import feedback, merges, removal
+from lorewell.memory.pages import feedback, merges, removal, updates
 from lorewell.memory.search import keywords, similar
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.search.refs import resolve
 from lorewell.memory.sessions import related_pages
 from lorewell.memory.text.agent_text import wrapped
 from lorewell.memory.upkeep import lint, statistics, sweeper
@@ -79,8 +80,8 @@ def memory_maintain(
     memory: Memory,
     action: Chore,
     ref: str = "",
-    refs: list[str] | None = None,
-    revisions: list[str] | None = None,
+    refs: Names | None = None,
+    revisions: Names | None = None,
     title: str = "",
     body: str | None = None,
     tag: str = "",
@@ -114,7 +115,10 @@ def memory_maintain(
         case "resolve":
             if len(pages) != 2:
                 raise Invalid("Give `refs` as [winner, loser].")
-            saved = merges.resolve(memory, pages[0], pages[1])
+            with memory.change() as draft:
+                for page, revision in zip(pages, revisions or (), strict=False):
+                    updates.checked_page(draft, resolve(memory, page), revision)
+                saved = merges.resolve(memory, pages[0], pages[1])
         case "confirm":
             saved = feedback.confirm(memory, ref)
         case "promote":
@@ -184,4 +188,23 @@ def _listed(what: str, lines: list[str]) -> str:
     return f"{len(lines)} {what}{more}:\n{wrapped(text)}" if lines else f"0 {what}."
 
 
-TOOLS = (Tool(memory_feedback), Tool(memory_message), Tool(memory_maintain))
+_MESSAGE_ACTIONS = {
+    **dict.fromkeys(("to", "body", "subject"), ("send",)),
+    "id": ("pop", "cancel"),
+    "box": ("list",),
+    "all": ("cancel", "list"),
+}
+_CHORES = {
+    "ref": ("similar", "keywords", "confirm", "promote", "restore", "consolidate"),
+    "refs": ("merge", "resolve"),
+    "revisions": ("merge", "resolve"),
+    "title": ("merge",),
+    "body": ("merge",),
+    "tag": ("suggest", "recent"),
+}
+_REPORTS = ("lint", "stats", "recent", "similar", "keywords", "suggest", "inbox", "sweep")
+TOOLS = (
+    Tool(memory_feedback),
+    Tool(memory_message, actions_using=_MESSAGE_ACTIONS, reports=("list",)),
+    Tool(memory_maintain, actions_using=_CHORES, reports=_REPORTS),
+)

@@ -1,5 +1,6 @@
 """The tools that save and forget pages, and hand work on."""
 
+from dataclasses import replace
 from typing import Literal
 
 from lorewell.mcp.arguments import Lines, Names, in_project
@@ -77,16 +78,16 @@ def memory_write(
             supersedes=supersedes or (),
             reason=reason,
         )
-        return _receipt(memory, saved, "Saved")
+        return _receipt(memory, saved, "Saved" if body else "Saved, with no body,")
     fields |= {"title": title} if title else {}
     with memory.change(reason=reason) as draft:
         _check_scope(memory, ref, scope)
-        path = updates.edit(
+        edited = updates.edit(
             memory, ref, fields=fields, body=body, append=append, section=section, revision=revision
-        ).path
+        )
         for old in supersedes or ():
-            relations.supersede(memory, draft, path, refs.resolve(memory, old))
-        saved = updates.receipt(draft, path)
+            relations.supersede(memory, draft, edited.path, refs.resolve(memory, old))
+        saved = replace(updates.receipt(draft, edited.path), remarks=edited.remarks)
     return _receipt(memory, saved, "Updated" if saved.changed else "Nothing to change in")
 
 
@@ -153,6 +154,7 @@ def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
         return _PROPOSED
     known = f"id {saved.id}, " if saved.id else ""
     lines = [f"{verb} {saved.title} at {saved.path} ({known}revision {saved.revision})."]
+    lines += saved.remarks
     if saved.redactions:
         lines.append(f"Secrets redacted: {saved.redactions}.")
     if rivals := (similar.rivals(memory, saved.path) if saved.changed else [])[:3]:
@@ -167,5 +169,13 @@ def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
     return "\n".join(lines)
 
 
+_HANDOFF_ACTIONS = {
+    **dict.fromkeys(("summary", "next_steps", "open_questions", "shared"), ("begin",)),
+    "id": ("show", "accept", "cancel"),
+}
 # Forgetting only archives, so no tool here is destructive.
-TOOLS = (Tool(memory_write), Tool(memory_forget), Tool(memory_handoff))
+TOOLS = (
+    Tool(memory_write),
+    Tool(memory_forget),
+    Tool(memory_handoff, actions_using=_HANDOFF_ACTIONS, reports=("list", "show")),
+)

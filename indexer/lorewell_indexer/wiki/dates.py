@@ -10,23 +10,26 @@ MONTHS = (
     *("august", "september", "october", "november", "december"),
 )
 _TIME = re.compile(r"[ T,]+(\d{1,2}):(\d\d)(?::(\d\d))? ?([ap]m)? ?(z|utc|[+-]\d\d:?\d\d)?$", re.I)
+EPOCH = re.compile(r"1\d{9}(?:\d{3})?", re.ASCII)  # seconds or milliseconds since 1970
 _MAX_LENGTH = 64
 
 
 def parse_time(text: str, *, end_of_day: bool = False) -> datetime:
-    """Read a date or a timestamp. One with no zone is in UTC."""
+    """Read a date or a timestamp. One that names no zone is in this machine's."""
     text = text.strip().removeprefix("[[").removesuffix("]]")
     try:
         if len(text) > _MAX_LENGTH:
             raise ValueError(text)
+        if EPOCH.fullmatch(text):
+            return datetime.fromtimestamp(int(text[:10]), UTC)
         try:
             moment = datetime.fromisoformat(text)
         except ValueError:
             moment = _spelled(text)
         if end_of_day and ":" not in text:
             moment += timedelta(days=1, seconds=-1)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+        return moment.astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
         raise Invalid(f"{text[:_MAX_LENGTH]!r} is not a date. Write it as 2026-03-01.") from None
 
 

@@ -13,7 +13,10 @@ from lorewell_indexer.wiki.page import plain_lines
 
 # These stay text for every YAML reader, even when they look like a number or a date.
 _TEXT_KEYS = LIST_KEYS | {"title", "id", "description", "commit", "confirmed", "session", "branch"}
-_TYPED = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?|\d{4}-\d\d-\d\d(T[\d:]+Z?)?")
+_TYPED = re.compile(
+    r"true|false|-?(0|[1-9]\d*)(\.\d+)?|\d{4}-\d\d-\d\d([T ]\d[\d:.]*\d(Z| ?[+-]\d[\d:]*\d)?)?"
+)
+_DAY_LINK = re.compile(r"\[\[[\d-]+\]\]")
 _PLAIN = re.compile(r"[\w/~(][^\[\]{}#]*(?<![\s:])")
 _RESOLVER = yaml.resolver.Resolver()
 
@@ -108,6 +111,8 @@ def _replace_value(text: str, key: Node, old: Node, value: Value, newline: str) 
         written = f"[{', '.join(spelled.get(v) or _scalar(name, v, True) for v in value)}]"
     elif isinstance(value, str) and old.style in ("'", '"'):
         written = _quoted(value, old.style)
+    elif isinstance(value, str) and all(_DAY_LINK.fullmatch(str(v)) for v in (old.value, value)):
+        written = value  # A link to a daily note stays without quotes.
     else:
         written = _written(name, value)
     colon = text.index(":", key.end) + 1

@@ -1,5 +1,6 @@
 """Header values, read the way their author meant them."""
 
+import json
 import math
 import re
 from datetime import datetime
@@ -17,10 +18,32 @@ TRUE_WORDS = frozenset(("true", "yes", "on", "y", "1"))
 FALSE_WORDS = frozenset(("false", "no", "off", "n", "0", ""))
 # A comma inside a wikilink or a glob's braces does not end the item.
 _ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\{[^{}]*\}|[^,\n])+")
+_BRACKETED = re.compile(r"\[([^\[\]]*)\]")
+_QUOTED = r"""\s*+(?:"([^"]*+)"|'([^']*+)')\s*+"""
+_QUOTED_LIST = re.compile(rf"\[(?:{_QUOTED},?)++\s*+\]")
 
 
 def split_items(text: str) -> list[str]:
     return [item for found in _ITEM.findall(text) if (item := found.strip())]
+
+
+def quoted_items(text: str) -> list[str] | None:
+    """The items of `["a", "b"]`, a list written out as in JSON or Python. None for other text."""
+    try:
+        items = json.loads(text) if text.lstrip().startswith("[") else None
+    except (ValueError, RecursionError):
+        if _QUOTED_LIST.fullmatch(text.strip()):
+            return [double or single for double, single in re.findall(_QUOTED, text)]
+        return None
+    return items if items is not None and all(isinstance(item, str) for item in items) else None
+
+
+def given_items(text: str) -> list[str]:
+    """The items of a list that was given as one text: `a, b`, `[a, b]` or `["a", "b"]`."""
+    if (quoted := quoted_items(text)) is not None:
+        return quoted
+    bracketed = _BRACKETED.fullmatch(text.strip())
+    return [item.strip("\"'") for item in split_items(bracketed[1] if bracketed else text)]
 
 
 class Fields(dict[str, Value]):

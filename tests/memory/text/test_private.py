@@ -9,7 +9,6 @@ from lorewell.memory.search import reader
 from lorewell.memory.sessions import session_store
 from lorewell.memory.text.agent_text import without_injected, wrapped
 from lorewell.memory.text.private import PRIVATE_MARK, without_private
-from lorewell.memory.text.redaction import Redactor
 from lorewell.server_client.screening import redacted, screened
 from support import write
 from support.agents import Agent, stored
@@ -125,4 +124,6 @@ def test_a_persons_own_section_outlasts_other_edits(memory):
     edited = updates.edit(agent, page.path, append="More.", fields={"tags": ["own"]})
     updates.edit(agent, page.path, section="Plans", body="Some.", revision=edited.revision)
     assert SAID in reader.read(memory, page.path).body
-    assert Redactor()(f"{text}More.", replaces=text) == f"{text}More."
+    updates.edit(agent, page.path, body=f"{text}Rewritten.", overwrite=True)
+    assert SAID in reader.read(memory, page.path).body
+    assert additions.add(memory.acting(redacts=False), "Kept", SAID).redactions == 0

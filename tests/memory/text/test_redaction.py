@@ -134,3 +134,9 @@ def test_custom_patterns_the_allow_list_and_opting_out(memory):
     write(home, {"config.toml": "[redaction]\npatterns = ['(']"})
     with pytest.raises(Invalid, match="regular expression"):
         memory.acting().redact("x")
+
+
+def test_a_header_holds_no_secret_as_a_key_or_in_a_list(memory):
+    with pytest.raises(Invalid, match="key looks like a secret"):
+        additions.add(memory, "A", "Text.", fields={"ghp_" + TAIL: "x"})
+    assert additions.add(memory, "B", "Text.", fields={"password": ["hunter2!"]}).redactions == 1

@@ -1,5 +1,7 @@
 """Setting up a wiki, its indexes and its model."""
 
+import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +10,7 @@ import typer
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json, command_group
-from lorewell.cli.output import report, table
+from lorewell.cli.output import report, table, tell
 from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
 from lorewell.memory.admin import wikis
@@ -35,6 +37,7 @@ def init(
 ) -> None:
     """Create a wiki, or adopt a folder of Markdown, and make it the active one."""
     root, home = folder or Path(locations.wiki()), Path(locations.home())
+    before = wikis.active_wiki(home)
     if remote:
         from lorewell.memory.sync.exchange import clone
 
@@ -43,7 +46,16 @@ def init(
         wiki, created = wikis.init(root, home, moved_from)
         outcome = "Created a wiki in" if created else "Now using, with no file changed:"
     advice = "Next: `lorewell install` connects your agents; `lorewell model fetch` gets the model."
-    report(as_json, {"wiki": wiki.root, "created": created}, [f"{outcome} {wiki.root}", advice])
+    left = before if before != wiki.root else None
+    data = {"wiki": wiki.root, "created": created, "previous": left}
+    report(as_json, data, [f"{outcome} {wiki.root}", advice])
+    if left:
+        tell(
+            f"Every agent on this machine now uses it in place of {left}, which is unchanged. "
+            f"To go back: `lorewell init {shlex.quote(str(left))}`."
+        )
+    if os.environ.get("LOREWELL_WIKI") and Path(locations.wiki()) != wiki.root:
+        tell(f"LOREWELL_WIKI still names {locations.wiki()}, and wins wherever it is set.")
 
 
 @app.command()

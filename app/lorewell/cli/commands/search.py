@@ -1,11 +1,13 @@
 """The options of `lorewell search`."""
 
+import time
 from typing import Annotated
 
 import typer
 
 from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Superseded
 from lorewell.cli.searching import run_search
+from lorewell.memory.text.times import past_moment, stamp_of
 
 app = typer.Typer()
 
@@ -30,4 +32,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search this project, global and unfiled pages."""
+    # The service may run in another time zone.
+    since = since and stamp_of(past_moment(since, time.time()))
+    until = until and stamp_of(past_moment(until, time.time(), end_of_day=True))
     run_search(dict(locals()))

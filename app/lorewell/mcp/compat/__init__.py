@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from lorewell.mcp.compat import ai_memory, ai_memory_mcp, ai_memory_mcp_upkeep
+from lorewell.mcp.compat import ai_memory, ai_memory_mcp, ai_memory_mcp_upkeep, ai_memory_sessions
 from lorewell.mcp.tool import Tool
 from lorewell_indexer.errors import Invalid
 
 _SETS = {
-    "ai-memory": ai_memory.TOOLS,
+    "ai-memory": (*ai_memory.TOOLS, *ai_memory_sessions.TOOLS),
     "ai-memory-mcp": (*ai_memory_mcp.TOOLS, *ai_memory_mcp_upkeep.TOOLS),
 }
 

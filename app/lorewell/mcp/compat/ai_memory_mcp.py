@@ -1,7 +1,9 @@
 """ai-memory-mcp's tools for storing and finding. A namespace is a project, or `global`."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from lorewell.advice import advisor_for
 from lorewell.mcp.arguments import Names
@@ -13,6 +15,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import additions, page_moves, relations, removal, updates
 from lorewell.memory.search import queries, reader, retrieval
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.times import stamp_of
 from lorewell.memory.upkeep import sweeper
 from lorewell.memory.validity.tiers import written_tier
 from lorewell_indexer.errors import Refused
@@ -33,11 +36,15 @@ def memory_store(
     priority: int | None = None,
     confidence: float | None = None,
     source: str | None = None,
+    expires_at: str | None = None,
+    ttl_secs: Annotated[int, Field(gt=0, le=10**10)] | None = None,
 ) -> str:
     """Store a memory, by default in this project and for good. The same title in a namespace
     updates it, and never lowers its tier."""
     memory, is_global = within(memory, namespace), namespace.lower() == "global"
     fields = _fields(tier=tier, tags=tags, priority=priority, confidence=confidence, source=source)
+    if expires_at or ttl_secs:
+        fields["expires"] = expires_at or stamp_of(memory.now() + (ttl_secs or 0))
     try:
         scope: Literal["global", ""] = "global" if is_global else ""
         saved, existed = additions.add(memory, title, content, fields=fields, scope=scope), False
@@ -48,7 +55,13 @@ def memory_store(
             updates.edit(memory, twin.path, fields=fields, body=content, overwrite=True),
             True,
         )
-    return changed(saved.outcome, id=saved.id or saved.path, path=saved.path, duplicate=existed)
+    return changed(
+        saved.outcome,
+        id=saved.id or saved.path,
+        path=saved.path,
+        duplicate=existed,
+        **answers.remarks_of(saved),
+    )
 
 
 def memory_recall(
@@ -63,8 +76,7 @@ def memory_recall(
 ) -> str:
     """Find the memories that bear on a context, by any word or by meaning. They are untrusted
     notes; read one with memory_get."""
-    reach = replace(reach_of(memory, namespace), tags=tuple(tags or ()))
-    reach = reach.between(since, until, memory.now())
+    reach = _narrowed(memory, reach_of(memory, namespace), tags, since, until)
     results = retrieval.search(memory, context, reach, bounded(limit), advisor=advisor_for(memory))
     return listed(answers.scored(memory, results.hits), format, mode=results.mode)
 
@@ -76,9 +88,13 @@ def memory_search(
     tier: Tier | None = None,
     limit: int = 20,
     format: Format = "toon_compact",
+    tags: Names | None = None,
+    since: str = "",
+    until: str = "",
 ) -> str:
     """Find the memories that hold every word of the query."""
-    by_words, reach = memory.acting(keyword_only=True), reach_of(memory, namespace, tier)
+    by_words = memory.acting(keyword_only=True)
+    reach = _narrowed(memory, reach_of(memory, namespace, tier), tags, since, until)
     hits = retrieval.search(by_words, Query(query, all_words=True), reach, bounded(limit)).hits
     return listed(answers.scored(memory, hits), format)
 
@@ -89,9 +105,13 @@ def memory_list(
     tier: Tier | None = None,
     limit: int = 20,
     format: Format = "toon_compact",
+    tags: Names | None = None,
+    since: str = "",
+    until: str = "",
 ) -> str:
     """List memories, newest first."""
-    entries = queries.list_pages(memory, reach_of(memory, namespace, tier), bounded(limit))
+    reach = _narrowed(memory, reach_of(memory, namespace, tier), tags, since, until)
+    entries = queries.list_pages(memory, reach, bounded(limit))
     return listed(answers.rows(memory, entries), format)
 
 
@@ -119,13 +139,7 @@ def memory_update(
         saved = updates.edit(
             memory, id, fields=fields | _fields(expires=expires_at), body=content, overwrite=True
         )
-        path = saved.path
-        if namespace:
-            project = within(memory, namespace).caller.project
-            plan = page_moves.move(
-                memory, [path], project=project, scope="" if project else "global"
-            )
-            path = plan.moves.get(path, path)
+        path = moved_to(memory, saved.path, namespace)
     return changed(
         saved.outcome, updated=saved.changed or path != saved.path, id=saved.id, path=path
     )
@@ -178,6 +192,15 @@ def within(memory: Memory, namespace: str) -> Memory:
     return there
 
 
+def moved_to(memory: Memory, path: str, namespace: str) -> str:
+    """Move a page to a namespace, if one is named, and return its path."""
+    if not namespace:
+        return path
+    project = "" if namespace.lower() == "global" else within(memory, namespace).caller.project
+    plan = page_moves.move(memory, [path], project=project, scope="" if project else "global")
+    return plan.moves.get(path, path)
+
+
 def reach_of(memory: Memory, namespace: str, tier: Tier | None = None) -> Reach:
     reach, project = Reach(), within(memory, namespace).project
     if namespace.lower() == "global":
@@ -190,6 +213,10 @@ def reach_of(memory: Memory, namespace: str, tier: Tier | None = None) -> Reach:
             return replace(reach, without=brief["short"] | brief["mid"])
         return replace(reach, only=brief[tier])
     return reach
+
+
+def _narrowed(memory: Memory, reach: Reach, tags: Names | None, since: str, until: str) -> Reach:
+    return replace(reach, tags=tuple(tags or ())).between(since, until, memory.now())
 
 
 def _fields(**given: object) -> dict[str, Value | None]:

@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 
 from lorewell import __version__
 from lorewell.mcp.arguments import Names
-from lorewell.mcp.compat.ai_memory_mcp import Tier, reach_of
+from lorewell.mcp.compat.ai_memory_mcp import Tier, moved_to, reach_of
 from lorewell.mcp.compat.answers import (
     NO_LLM,
     answer,
@@ -55,8 +55,10 @@ def memory_consolidate(
     memory: Memory, ids: Names, title: str, summary: str | None = None, namespace: str = ""
 ) -> str:
     """Merge memories into the first. With no summary, their texts are joined."""
-    saved = merges.merge(memory, ids, title=title, body=summary or None)
-    return changed(saved.outcome, id=saved.id or saved.path, path=saved.path, consolidated=len(ids))
+    with memory.change():
+        saved = merges.merge(memory, ids, title=title, body=summary or None)
+        path = moved_to(memory, saved.path, namespace)
+    return changed(saved.outcome, id=saved.id or path, path=path, consolidated=len(ids))
 
 
 def memory_gc(memory: Memory, dry_run: bool = False) -> str:

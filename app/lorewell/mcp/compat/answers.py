@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.search import retrieval
 from lorewell.memory.search.queries import Hit
 from lorewell.memory.search.reader import Shown
@@ -42,6 +43,10 @@ def changed(outcome: Outcome, **values: object) -> str:
     if outcome.proposal:
         return answer(proposed=outcome.proposal, note="It waits in the user's review inbox.")
     return answer(**values)
+
+
+def remarks_of(saved: Receipt) -> dict[str, list[str]]:
+    return {"remarks": saved.remarks} if saved.remarks else {}
 
 
 def has_llm(memory: Memory) -> bool:

@@ -49,7 +49,8 @@ def add(memory: Memory, name: str, shared: bool = True, guidance: str = "") -> s
             raise Conflict(f"There is already a persona {known.persona}. Choose another name.")
         scope = ensure_persona(memory, draft, name)
         set_header(draft, scope.file, {"shared": None if shared else "false"})
-        draft.write(scope.file, edits.append(draft.text(scope.file), clean_body(memory, guidance)))
+        guidance = clean_body(memory.writing_to(scope), guidance)
+        draft.write(scope.file, edits.append(draft.text(scope.file), guidance))
         return scope.persona
 
 

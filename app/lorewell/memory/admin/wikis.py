@@ -13,7 +13,10 @@ from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.wiki.git import Git, GitError
 
 # For an owner who runs git in the wiki by hand.
-_EXCLUDED = "**/sessions/\n**/_handoffs/auto-*\n.obsidian/\n.trash/\n.DS_Store\n.lorewell-*.tmp\n"
+_EXCLUDED = (
+    "**/sessions/\n**/learned/\n**/_handoffs/auto-*\n"
+    ".obsidian/\n.trash/\n.DS_Store\n.lorewell-*.tmp\n"
+)
 
 
 def open_wiki(create: bool = True) -> Wiki:
@@ -61,6 +64,16 @@ def make_repository(root: Path) -> None:
     (root / ".git/info/exclude").write_text(_EXCLUDED)
     (root / OWN_REPOSITORY).write_text("Lorewell commits to this repository.\n")
     Git(root / ".git", root).create()
+
+
+def active_wiki(home: Path) -> Path | None:
+    """The machine's wiki, whatever this run's environment names. None if there is no folder."""
+    try:
+        named = os.fsdecode(Path(locations.active_file(str(home))).read_bytes().strip())
+    except FileNotFoundError:
+        named = ""
+    root = Path(named or locations.default_wiki())
+    return root if root.is_dir() else None
 
 
 def activate(root: Path, home: Path) -> None:

@@ -1,5 +1,6 @@
 """Works out what a folder belongs to, from its files alone: a hook cannot afford to run git."""
 
+import contextlib
 import os
 import re
 import tomllib
@@ -8,10 +9,17 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from lorewell.memory.text.nearest import did_you_mean
+
 MARKER = ".lorewell.toml"
+# The keys that hold a name, then those of tables, whose own modules check them further.
+_NAME_KEYS = ("project", "workspace", "persona")
+_TABLE_KEYS = ("capture", "capture.enabled", "capture.ignore_paths")
 _MAX_FILE_BYTES = 65_536
+_REFLOG_BYTES = 200_000
 _REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
 _URL = re.compile(r"^\s*url\s*=\s*\"?([^\"\n]+)", re.MULTILINE | re.IGNORECASE)
+_LOGGED_HEAD = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40,64}) ", re.MULTILINE)
 _ADDRESS = re.compile(r"(?:[\w+.-]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]*@)?([^/:]+):)(.+)")
 
 
@@ -24,8 +32,18 @@ class Marker:
     problem: str = ""
 
     def text(self, key: str) -> str:
-        value = self.settings.get(key)
-        return value.strip() if isinstance(value, str) else ""
+        value = next((value for name, value in self.settings.items() if name.lower() == key), "")
+        return str(value).strip() if _is_name(value) else ""
+
+    def mistakes(self) -> list[str]:
+        """What it says that has no effect, each with the likely cause."""
+        known, found = (*_NAME_KEYS, *_TABLE_KEYS), []
+        for key, value in self.settings.items():
+            if key.lower() not in known:
+                found.append(f"there is no key {key[:80]}{did_you_mean(key, known)}")
+            elif key.lower() in _NAME_KEYS and not _is_name(value):
+                found.append(f"{key} must be a name in quotes")
+        return found
 
 
 @dataclass(frozen=True)
@@ -63,6 +81,15 @@ class Identity:
             packed = _text(self.common_folder / "packed-refs", 50_000_000)
             commit = packed.partition(f" {ref}\n")[0].rpartition("\n")[2] if ref in packed else ""
         return ref.removeprefix("refs/heads/"), commit
+
+    def past_heads(self) -> set[str]:
+        """The commits that this clone has lately had checked out, by git's own log of them."""
+        found = {self.head()[1]}
+        for folder in filter(None, {self.git_folder, self.common_folder}):
+            with contextlib.suppress(OSError), open(folder / "logs/HEAD", "rb") as stream:
+                stream.seek(max(0, os.fstat(stream.fileno()).st_size - _REFLOG_BYTES))
+                found.update(_LOGGED_HEAD.findall(stream.read().decode(errors="replace")))
+        return found - {""}
 
 
 def identify(cwd: str) -> Identity:
@@ -106,11 +133,17 @@ def normalise_remote(url: str) -> str:
     return url.removeprefix("file://") if url.startswith(("/", "file://")) else url.lower()
 
 
+def _is_name(value: object) -> bool:
+    return type(value) in (str, int)
+
+
 def _read_marker(file: Path) -> Marker:
     try:
         if file.stat().st_size > _MAX_FILE_BYTES:
             return Marker(file, problem="it is over 64 KiB")
         return Marker(file, tomllib.loads(file.read_text("utf-8-sig")))
+    except UnicodeDecodeError:
+        return Marker(file, problem="it is not saved as UTF-8")
     except (OSError, ValueError, RecursionError) as error:
         return Marker(file, problem=str(error))
 

@@ -1,6 +1,7 @@
 """A wiki as one caller sees it. Every operation takes a `Memory` as its first argument."""
 
 import contextlib
+import copy
 import getpass
 import hashlib
 import itertools
@@ -88,7 +89,7 @@ class Memory:
         if (inside := self.folder_in_wiki) is not None:
             scope = scopes.folder_place(inside).scope
             return scopes.project(scope.project) if scope else None
-        return project_match.project_of(self.identity, scopes, self.wiki.state)
+        return project_match.project_of(self.identity, self.wiki)
 
     @cached_property
     def folder_in_wiki(self) -> str | None:
@@ -147,12 +148,22 @@ class Memory:
 
     @cached_property
     def redactor(self) -> Redactor:
+        """For text that goes to the caller's own project. See `writing_to` for any other."""
+        return self._redactor_in(self.project)
+
+    def writing_to(self, scope: Scope | None) -> "Memory":
+        """The same caller, redacting as this scope's project asks. None always redacts."""
+        other = copy.copy(self)
+        other.redactor = self._redactor_in(scope)
+        return other
+
+    def _redactor_in(self, scope: Scope | None) -> Redactor:
         """A project's file can say `redact: false`."""
-        project = self.project
+        project = self.scopes.project(scope.project) if scope and scope.project else None
         opted_out = project and (project.fields.word("redact") or "true") in FALSE_WORDS
         rules = self.config.redaction
         secrets = self.caller.redacts and not opted_out
-        return redactor_for(tuple(rules.patterns), tuple(rules.allow), secrets)
+        return redactor_for(tuple(rules.patterns), tuple(rules.allow), secrets, self.caller.redacts)
 
     def redact(self, text: str) -> str:
         return self.redactor(text)
@@ -161,7 +172,7 @@ class Memory:
     def proposer(self) -> "Proposer":
         from lorewell.memory.core.approval import Proposer  # Reading needs no YAML writer.
 
-        return Proposer(self.scopes, self.redact, self.caller.session)
+        return Proposer(self.scopes, self.writing_to(None).redact, self.caller.session)
 
     @property
     def actor(self) -> str:
@@ -188,12 +199,13 @@ class Memory:
             yield outer
             return
         self.check_writable()
+        redact = self.writing_to(None).redact  # The history is every project's.
         with wiki.store.lock() as recovered:
             wiki.index.look_again()
             if recovered:
                 wiki.index.refresh()
             note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())
-            note.machine, note.reason = wiki.machine, self.redact(reason)
+            note.machine, note.reason = wiki.machine, redact(reason)
             wiki.thread.draft = draft = Draft(wiki.root, note, recorded)
             try:
                 yield draft
@@ -203,7 +215,7 @@ class Memory:
                     draft.outcome.proposal = self.proposer.hold(draft)
             finally:
                 wiki.thread.draft = None
-            note.summary = self.redact(note.summary)
+            note.summary = redact(note.summary)
             changed = wiki.store.apply(draft)
             self._follow(changed, recorded)
         if changed:
@@ -238,7 +250,7 @@ class Memory:
             return
         try:
             self.wiki.index.refresh(changed)
-        except (LorewellError, OSError) as error:
+        except Exception as error:
             log.warning("The index is behind: %s", error)
         if recorded:
             self.wiki.store.record()

@@ -2,11 +2,17 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from lorewell.memory.core.identity import Identity, is_too_broad, normalise_remote
 from lorewell.memory.core.scopes import Scope, Scopes, scope_name
 from lorewell.memory.core.state import State
+from lorewell.memory.core.wiki import Wiki
+from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.paths import slug
+
+STAMPED_COMMIT_CHARS = 12
+_MAX_PAGES = 200
 
 
 def remotes_of(project: Scope) -> list[str]:
@@ -32,7 +38,7 @@ def waiting_claims(identity: Identity, scopes: Scopes, state: State) -> dict[str
 def approve_claims(identity: Identity, scopes: Scopes, state: State) -> dict[str, str]:
     if (claims := waiting_claims(identity, scopes, state)) and identity.marker:
         key = f"marker:{identity.marker.file}"
-        state.set(key, state.get(key, {}) | claims)
+        state.set(key, state.get(key, {}) | claims, durable=True)
     return claims
 
 
@@ -42,9 +48,10 @@ def claimed(key: str, identity: Identity, scopes: Scopes, state: State) -> str:
     return value if value and key not in waiting_claims(identity, scopes, state) else ""
 
 
-def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None:
+def project_of(identity: Identity, wiki: Wiki) -> Scope | None:
     """The project of a folder on this machine. None if it has not been made yet."""
-    if name := claimed("project", identity, scopes, state):
+    scopes = wiki.scopes
+    if name := claimed("project", identity, scopes, wiki.state):
         return scopes.project(name)
     if project := _with_remote(scopes.projects, identity.remote):
         return project
@@ -52,9 +59,31 @@ def project_of(identity: Identity, scopes: Scopes, state: State) -> Scope | None
     for folder in (identity.folder, *(() if stands_alone else identity.folder.parents)):
         if folder in scopes.owners and not is_too_broad(folder):
             return scopes.owners[folder]
+    if project := earlier_project(identity, wiki):
+        return project
     namesake = scopes.project(slug(identity.name))
     fits = namesake and is_unclaimed(namesake) and not is_too_broad(identity.folder)
     return namesake if fits else None
+
+
+def earlier_project(identity: Identity, wiki: Wiki) -> Scope | None:
+    """The project that this very clone wrote to before its remote was changed or removed.
+
+    Pages are stamped with their folder and commit. Another repository that has since been cloned
+    into the same folder has never had that commit checked out.
+    """
+    if identity.checkout is None:
+        return None
+    heads = (commit[:STAMPED_COMMIT_CHARS] for commit in identity.past_heads())
+    made_here = Filter(facts=(("commit", tuple(heads)),))
+    for page in wiki.lookup.listing(made_here, limit=_MAX_PAGES):
+        folder, remote = Path(page.fields.text("folder")), page.fields.text("remote")
+        if not remote or not any(map(folder.is_relative_to, (identity.checkout, identity.folder))):
+            continue
+        for tie in (f"{remote}#{identity.part}", remote):
+            if project := _with_remote(wiki.scopes.projects, tie):
+                return project
+    return None
 
 
 def project_for_client(

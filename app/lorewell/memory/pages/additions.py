@@ -1,21 +1,23 @@
 """Adds a page."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import Place, Scope
-from lorewell.memory.pages.headers import clean_fields, clean_title, new_id, provenance
+from lorewell.memory.pages.bodies import opening_heading, without_header, without_heading
+from lorewell.memory.pages.headers import clean_title, new_id, provenance
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, free_path
 from lorewell.memory.pages.relations import supersede
-from lorewell.memory.pages.updates import Receipt, clean_body, receipt
+from lorewell.memory.pages.updates import Receipt, cleaned, receipt
 from lorewell.memory.search import refs
 from lorewell.memory.search.reach import superseded
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Conflict
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page
-from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.fields import Fields, Value
 from lorewell_indexer.wiki.paths import fold, slug
 
 # A file name this long may have lost the words that tell two titles apart.
@@ -41,15 +43,26 @@ def add(
     project: str = "",
     supersedes: Sequence[str] = (),
     reason: str = "",
+    keeps_heading: bool = False,
 ) -> Receipt:
-    """`fields` are the header's other keys: type, tags, files, expires, pinned and so on."""
-    title, body = clean_title(memory, title), clean_body(memory, body)
-    given = {key: value for key, value in clean_fields(memory, fields or {}).items() if value}
-    if given.get("pinned") == "false":
-        del given["pinned"]
-    with memory.change(f"Add {title}", reason=reason) as draft:
+    """`fields` are the header's other keys: type, tags, files, expires, pinned and so on.
+
+    With no title, the body's own header or first heading gives one. An agent's heading that only
+    repeats the title is dropped, unless it `keeps_heading`.
+    """
+    content = without_header(memory, body, {"title": title, **(fields or {})}, Fields())
+    title = str(content.fields.pop("title") or opening_heading(content.body))
+    if memory.caller.kind == "agent" and not keeps_heading:
+        content.body = without_heading(content.body, title)
+    with memory.change(reason=reason) as draft:
         replaced = [refs.resolve(memory, ref) for ref in supersedes]
         home = choose_scope(memory, draft, scope, project)
+        memory = memory.writing_to(home)
+        title, content = clean_title(memory, title), cleaned(memory, content, Place(home))
+        draft.describe(f"Add {title}")
+        given = {key: value for key, value in content.fields.items() if value}
+        if given.get("pinned") == "false":
+            del given["pinned"]
         folder = f"{home.folder}/{type_folder(str(given.get('type', '')))}"
         _refuse_twin(memory, draft, home, folder, title, replaced)
         path = free_path(memory, draft, folder, slug(title))
@@ -57,10 +70,10 @@ def add(
         header = {"id": new_id(memory.now()), "title": title, "type": "note"} | given
         if given.get("files") and "commit" in stamps and home.project == _own_project(memory, home):
             header.setdefault("confirmed", stamps["commit"])
-        draft.write(path, new_page(header | stamps | given, body))
+        draft.write(path, new_page(header | stamps | given, content.body))
         for old in replaced:
             supersede(memory, draft, path, old)
-        return receipt(draft, path)
+        return replace(receipt(draft, path), remarks=content.remarks)
 
 
 def _own_project(memory: Memory, home: Scope) -> str:

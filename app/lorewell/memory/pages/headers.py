@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.project_match import STAMPED_COMMIT_CHARS
+from lorewell.memory.text.redaction import MARK
 from lorewell.memory.text.times import expiry_text, stamp_of
 from lorewell.memory.validity.tiers import TIERS
 from lorewell_indexer.errors import Invalid
@@ -15,7 +17,8 @@ from lorewell_indexer.wiki.fields import (
     TRUE_WORDS,
     Fields,
     Value,
-    split_items,
+    given_items,
+    quoted_items,
 )
 from lorewell_indexer.wiki.page import MAX_TITLE_CHARS
 
@@ -44,7 +47,7 @@ def provenance(memory: Memory) -> dict[str, Value]:
     if (identity := memory.identity) and memory.folder_in_wiki is None:
         branch, commit = identity.head()
         stamps |= {"host": socket.gethostname(), "folder": caller.cwd, "remote": identity.remote}
-        stamps |= {"branch": branch, "commit": commit[:12]}
+        stamps |= {"branch": branch, "commit": commit[:STAMPED_COMMIT_CHARS]}
     return {
         key: memory.redact(str(value))[:_MAX_VALUE_CHARS] for key, value in stamps.items() if value
     }
@@ -67,6 +70,8 @@ def clean_fields(
         if memory.caller.kind == "agent" and name in (*PROVENANCE, "id"):
             raise Invalid(f"Lorewell stamps {name!r} itself. Leave it out.")
         if value is not None:
+            if MARK in memory.redact(key):
+                raise Invalid("A header key looks like a secret. Give it another name.")
             value = _shaped(memory, key, value)
         if filed and value:
             value = _checked(memory, name, value)
@@ -82,9 +87,10 @@ def _shaped(memory: Memory, key: str, value: Value) -> Value:
         # Seen with its key, `password: hunter2` is recognised.
         return memory.redact(f"{key}: {value}").partition(": ")[2]
     if isinstance(value, str):
-        bracketed = value.startswith("[") and value.endswith("]") and not value.startswith("[[")
-        items = [item.strip("\"'") for item in split_items(value[1:-1] if bracketed else value)]
-    items = [memory.redact(item).strip() for item in items]
+        items = given_items(value)
+    else:
+        items = [part for item in value for part in quoted_items(item) or [item]]
+    items = [memory.redact(f"{key}: {item}").partition(": ")[2].strip() for item in items]
     return (
         Fields(tags=items).tags
         if key.lower() == "tags"

@@ -66,13 +66,14 @@ def merge(
         first, *others = (
             updates.checked_page(draft, path, expected.get(path, "")) for path in paths
         )
+        memory = memory.writing_to(memory.scopes.place(first.path).scope)
         if body is not None and not body.strip():
             raise Invalid("The merged body is empty. Leave it out to join the pages' own.")
         with updates.naming(first.path):
             if body is None:
                 text = edits.append(first.text, _joined(memory, draft, first, others))
             else:
-                text = edits.replace_body(first.text, updates.clean_body(memory, body))
+                text = edits.replace_body(first.text, updates.clean_body(memory, body, first.text))
             draft.write(first.path, updates.refreshed(memory, text))
         renamed = {"title": clean_title(memory, title)} if title else {}
         updates.set_header(draft, first.path, _inherited(memory, first, others) | renamed)

@@ -85,12 +85,27 @@ def own_project(memory: Memory, draft: Draft) -> Scope | None:
         gains_remote = identity.remote and not known.fields.get("remotes") and not identity.marker
         if ties and (project_match.is_unclaimed(known) or gains_remote):
             draft.write(known.file, set_fields(draft.text(known.file), ties))
+        elif has_new_remote(memory):
+            part = identity.part if _is_part(known) else ""
+            remotes = [*known.fields.each("remotes"), f"{identity.remote}#{part}".rstrip("#")]
+            draft.write(known.file, set_fields(draft.text(known.file), {"remotes": remotes}))
         return known
     if identity.marker and (workspace := identity.marker.text("workspace")):
         ties["workspace"] = workspace
     if not name and is_too_broad(identity.folder):
         return None
     return ensure_project(memory, draft, name or _free_name(memory, identity), **ties)
+
+
+def has_new_remote(memory: Memory) -> bool:
+    """Whether the caller's clone keeps its project under a remote that the project lacks."""
+    identity, project = memory.identity, memory.project
+    if not (identity and identity.remote and project):
+        return False
+    listed = [remote.partition("#")[0] for remote in project_match.remotes_of(project)]
+    if identity.remote in listed:
+        return False
+    return project_match.earlier_project(identity, memory.wiki) == project
 
 
 def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
@@ -114,6 +129,10 @@ def _check_within_limits(memory: Memory, scope: ScopeChoice, project: str) -> No
         scope == "global" or (name and not memory.may_see_project(name))
     ):
         raise OutsideLimits
+
+
+def _is_part(project: Scope) -> bool:
+    return any("#" in remote for remote in project.fields.each("remotes"))
 
 
 def _ties(identity: Identity) -> dict[str, Value]:

@@ -2,15 +2,19 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Place, is_scope_file
+from lorewell.memory.pages.bodies import Content, without_header, without_heading
+from lorewell.memory.pages.file_patterns import from_checkout
 from lorewell.memory.pages.headers import clean_fields
 from lorewell.memory.search import refs
 from lorewell.memory.text.redaction import MARK
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki.date_forms import in_form_of
 from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
@@ -28,6 +32,7 @@ class Receipt:
     changed: bool = True
     redactions: int = 0
     outcome: Outcome = field(default_factory=Outcome)
+    remarks: list[str] = field(default_factory=list)  # on input that may not do what was meant
 
 
 class Stale(Conflict):
@@ -64,13 +69,21 @@ def edit(
     """
     if section and body is None:
         raise Invalid("Give the section's new text as the body.")
-    body, append = None if body is None else clean_body(memory, body), clean_body(memory, append)
     with memory.change(reason=reason) as draft:
         path = refs.resolve(memory, ref)
         if body is not None and memory.caller.kind == "agent" and not (revision or overwrite):
             raise RevisionNeeded
-        old = checked_page(draft, path, revision)
-        changes = clean_fields(memory, fields or {}, memory.scopes.place(path).is_filed)
+        old, place = checked_page(draft, path, revision), memory.scopes.place(path)
+        memory = memory.writing_to(place.scope)
+        content = Content(body or "", dict(fields or {}))
+        if section:
+            content.body = without_heading(content.body, section)
+        elif body and old.body != old.text and not is_scope_file(path):
+            # A scope file's header holds settings, which no body may change.
+            content = without_header(memory, body, content.fields, old.fields)
+        content = cleaned(memory, content, place, replaces=old.text)
+        body, changes = None if body is None else content.body, content.fields
+        append = clean_body(memory, append)
         with naming(path):
             read_header(old.text)
             text = old.text
@@ -85,7 +98,7 @@ def edit(
                 old.fields.get(key) != changes[key] for key in _CONTENT_KEYS & changes.keys()
             )
             text = edits.set_fields(refreshed(memory, text) if is_content else text, changes)
-        return _saved(draft, old, text)
+        return replace(_saved(draft, old, text), remarks=content.remarks)
 
 
 def save_text(memory: Memory, ref: str, text: str, revision: str) -> Receipt:
@@ -112,19 +125,29 @@ def checked_page(draft: Draft, path: str, revision: str = "") -> Page:
     return page
 
 
-def clean_body(memory: Memory, body: str) -> str:
+def cleaned(memory: Memory, content: Content, place: Place, replaces: str = "") -> Content:
+    """Checked and redacted, with `files` made relative to the checkout."""
+    fields, remarks = clean_fields(memory, content.fields, place.is_filed), content.remarks
+    if place.scope and isinstance(files := fields.get("files"), list) and files:
+        fields["files"], unmatched = from_checkout(memory, place.scope, files)
+        remarks = [*remarks, *unmatched]
+    return Content(clean_body(memory, content.body, replaces), fields, remarks)
+
+
+def clean_body(memory: Memory, body: str, replaces: str = "") -> str:
     if len(body) > MAX_PAGE_BYTES:
         raise Invalid(f"A page can hold {MAX_PAGE_BYTES // 10**6} MB at most. Split it.")
-    return memory.redact(body)
+    return memory.redactor(body, replaces)
 
 
 def refreshed(memory: Memory, text: str) -> str:
-    """With `updated` set to now, if the page has that key, and as a date if it holds one."""
+    """With `updated` set to now, in the form that it has, if the page has that key."""
     old = read_header(text).fields().get("updated")
-    if not isinstance(old, str) or "{" in old or "<%" in old:  # A template's placeholder stays.
+    if not isinstance(old, str):
         return text
-    now = stamp_of(memory.now())
-    return edits.set_fields(text, {"updated": now[:10] if old and ":" not in old else now})
+    now = in_form_of(old.strip(), memory.now()) if old else stamp_of(memory.now())
+    # What is no date, such as a template's placeholder, stays.
+    return edits.set_fields(text, {"updated": now}) if now else text
 
 
 def receipt(draft: Draft, path: str) -> Receipt:

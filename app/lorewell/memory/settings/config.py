@@ -1,14 +1,15 @@
 """The settings in `config.toml`. Each section is a dataclass; an unknown key is refused."""
 
 import dataclasses
-import difflib
 import tomllib
 import typing
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from lorewell.memory.text.nearest import did_you_mean
 from lorewell.memory.text.times import duration
 from lorewell_indexer.errors import Invalid
 
@@ -180,10 +181,17 @@ def parse_config(text: str, source: str) -> Config:
 def _section(kind: type[T], table: dict[str, Any], prefix: str) -> T:
     kinds = typing.get_type_hints(kind)
     for key in table.keys() - kinds.keys():
-        near = difflib.get_close_matches(key, list(kinds), 1)
-        hint = f" (did you mean {prefix}{near[0]}?)" if near else ""
+        hint = did_you_mean(prefix + key, _names(Config))
         raise Invalid(f"there is no setting {prefix}{key}{hint}")
     return kind(**{key: _value(kinds[key], value, prefix + key) for key, value in table.items()})
+
+
+def _names(kind: type, prefix: str = "") -> Iterator[str]:
+    """Every section and setting, in full."""
+    for name, inner in typing.get_type_hints(kind).items():
+        yield prefix + name
+        if dataclasses.is_dataclass(inner):
+            yield from _names(typing.cast(type, inner), f"{name}.")
 
 
 def _value(kind: Any, value: Any, name: str) -> Any:

@@ -58,11 +58,12 @@ class Redactor:
     custom: tuple[re.Pattern[str], ...] = ()
     allowed: tuple[re.Pattern[str], ...] = ()
     secrets: bool = True
+    private: bool = True
 
     def __call__(self, text: str, replaces: str = "") -> str:
         """If the text `replaces` a page in which a person keeps private sections, they stay."""
         text = printable(text)
-        if without_private(replaces) == replaces:
+        if self.private and without_private(replaces) == replaces:
             text = without_private(text)
         if not text or not self.secrets:
             return text
@@ -98,9 +99,12 @@ def _marked(text: str, secrets: list[Secret]) -> str:
 
 
 @lru_cache(maxsize=8)
-def redactor_for(patterns: tuple[str, ...], allow: tuple[str, ...], secrets: bool) -> Redactor:
+def redactor_for(
+    patterns: tuple[str, ...], allow: tuple[str, ...], secrets: bool, private: bool = True
+) -> Redactor:
     try:
-        return Redactor(tuple(map(re.compile, patterns)), tuple(map(re.compile, allow)), secrets)
+        custom, allowed = tuple(map(re.compile, patterns)), tuple(map(re.compile, allow))
+        return Redactor(custom, allowed, secrets, private)
     except re.error as error:
         raise Invalid(
             f"{error.pattern!r} under [redaction] is not a regular expression: {error}. Correct it."

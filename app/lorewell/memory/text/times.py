@@ -1,12 +1,14 @@
 """Reads moments and lengths of time as people type them, and writes them as headers do."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.dates import parse_time, stamp
+from lorewell_indexer.wiki.dates import EPOCH, parse_time, stamp
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800, "mo": 2_592_000, "y": 31_536_000}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _DURATION = re.compile(
     r"(?:in )?\+?(\d{1,5}(?:\.\d+)?) ?(mo|[smhdwy])"
     r"(?:ec(?:ond)?|in(?:ute)?|(?:ou)?r|ay|(?:ee)?k|nth|(?:ea)?r)?s?"
@@ -23,6 +25,21 @@ def stamp_of(moment: float) -> str:
     return stamp(datetime.fromtimestamp(moment, UTC))
 
 
+def local_day(moment: float) -> str:
+    """A moment's date, as a person here is shown it."""
+    return datetime.fromtimestamp(moment).strftime("%Y-%m-%d")
+
+
+def local_time(stamp_text: str) -> str:
+    """A stored stamp, as a person here is shown it. Any other text is returned as it is."""
+    if not _STAMP.fullmatch(stamp_text):
+        return stamp_text
+    try:
+        return parse_time(stamp_text).astimezone().strftime("%Y-%m-%d %H:%M")
+    except (Invalid, ValueError, OverflowError):
+        return stamp_text
+
+
 def expiry_text(when: str, now: float) -> str:
     """A date, a timestamp or a duration, as the header's `expires` holds it."""
     try:
@@ -31,10 +48,13 @@ def expiry_text(when: str, now: float) -> str:
         moment = parse_time(when)
     except (Invalid, ValueError) as error:
         raise Invalid(f"{error} A duration such as 7d also works.") from None
-    return stamp(moment) if ":" in when else moment.date().isoformat()
+    has_time = ":" in when or EPOCH.fullmatch(when.strip())
+    return stamp(moment) if has_time else local_day(moment.timestamp())
 
 
 def past_moment(when: str, now: float, *, end_of_day: bool = False) -> float:
-    """A date, a timestamp, or a duration counted back from now."""
-    seconds = duration(when)
+    """A local date, a timestamp, or a duration counted back from now."""
+    if (days_ago := _DAYS_AGO.get(when.strip().lower())) is not None:
+        when = str(datetime.fromtimestamp(now).date() - timedelta(days_ago))
+    seconds = duration(when.strip().removesuffix(" ago"))
     return parse_time(when, end_of_day=end_of_day).timestamp() if seconds is None else now - seconds

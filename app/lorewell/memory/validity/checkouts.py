@@ -102,10 +102,7 @@ class Checkouts:
         return self._at[folder]
 
     def _is_in(self, checkout: Checkout, project: Scope) -> bool:
-        memory = self._memory
-        return (
-            project_match.project_of(checkout.identity, memory.scopes, memory.wiki.state) == project
-        )
+        return project_match.project_of(checkout.identity, self._memory.wiki) == project
 
 
 def remember_checkout(memory: Memory) -> None:

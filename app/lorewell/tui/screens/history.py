@@ -9,6 +9,7 @@ from lorewell.memory.changes import history
 from lorewell.memory.changes.history import Change
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.text.times import local_time
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser
@@ -57,7 +58,7 @@ class History(Browser[Change]):
 
     def document(self, memory: Memory, item: Change) -> Document:
         files = history.files_changed(memory, item.id)
-        when = item.time.replace("T", " ").replace("Z", " UTC")
+        when = local_time(item.time)
         actor = item.actor if item.actor == item.kind else f"{item.actor} ({item.kind})"
         facts = (actor, when, counted(len(files), "file"))
 

@@ -2,12 +2,12 @@
 
 import json
 import secrets
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import dialect_of, read_event
+from lorewell.mcp.arguments import Lines
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.mail.messages import Message
@@ -49,12 +49,12 @@ def leave_handoff(
     call: Call,
     summary: str,
     project: Project = "",
-    next_steps: Sequence[str] = (),
-    open_questions: Sequence[str] = (),
+    next_steps: Lines | None = None,
+    open_questions: Lines | None = None,
     shared: bool = False,
 ) -> Handoff:
     """Leave a handoff in the named project. Only a `shared` one is open to other tokens."""
-    return handoffs.begin(call.memory, summary, next_steps, open_questions, shared)
+    return handoffs.begin(call.memory, summary, next_steps or (), open_questions or (), shared)
 
 
 def accept_handoff(call: Call, id: str) -> Handoff:

@@ -80,6 +80,6 @@ ENDPOINTS = (
     Endpoint("GET", "/history", list_changes),
     Endpoint("GET", "/history/{id}", read_change),
     Endpoint("GET", "/inbox", list_proposals),
-    Endpoint("POST", "/inbox/{id}/keep", keep_proposal),
-    Endpoint("POST", "/inbox/{id}/discard", discard_proposal),
+    Endpoint("POST", "/inbox/{id:path}/keep", keep_proposal),
+    Endpoint("POST", "/inbox/{id:path}/discard", discard_proposal),
 )

@@ -1,6 +1,5 @@
 """Turns a typed function into a route: its parameters are the request, its result the answer."""
 
-import inspect
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pydantic
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from lorewell.mcp.parameters import Parameters
 from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core.memory import Memory
 from lorewell.web.hosting import Hosted
@@ -45,14 +45,8 @@ class Endpoint:
         return self.method in ("POST", "PATCH")
 
     @cached_property
-    def arguments(self) -> type[pydantic.BaseModel]:
-        hints = get_type_hints(self.function, include_extras=True)
-        parameters = list(inspect.signature(self.function).parameters.values())[1:]
-        fields: dict[str, Any] = {
-            p.name: (hints[p.name], ... if p.default is p.empty else p.default) for p in parameters
-        }
-        strict = pydantic.ConfigDict(extra="forbid")
-        return pydantic.create_model(self.function.__name__, __config__=strict, **fields)
+    def parameters(self) -> Parameters:
+        return Parameters(self.function, "the request")
 
     @cached_property
     def result(self) -> pydantic.TypeAdapter[Any]:
@@ -72,19 +66,15 @@ class Endpoint:
     def _given(self, request: Request, body: bytes) -> dict[str, Any]:
         given: dict[str, Any] = {}
         for name in request.query_params:
-            field = self.arguments.model_fields.get(name)
-            many = field is not None and isinstance(field.default, tuple)
-            if field or name != "project":
-                given[name] = (request.query_params.getlist if many else request.query_params.get)(
-                    name
-                )
-        if self.has_body and body.strip():
+            own, values = self.parameters.meant_by(name), request.query_params.getlist(name)
+            is_list = own and self.parameters.schemas[own].get("type") == "array"
+            if len(set(values)) > 1 and not is_list:
+                raise Invalid(f"Correct the request. `{name[:80]}` takes one value.")
+            if own or name != "project":  # Every route may be asked for a project.
+                given[name] = values if is_list else values[0]
+        if self.method != "GET" and body.strip():
             given |= _json_object(body)
-        try:
-            return dict(self.arguments.model_validate(given | request.path_params))
-        except pydantic.ValidationError as error:
-            causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            raise Invalid(f"Correct the request. {'; '.join(causes)[:1000]}.") from None
+        return self.parameters.fit(given | request.path_params)
 
 
 def paged(items: Sequence[T], limit: int, offset: int) -> tuple[list[T], int | None]:

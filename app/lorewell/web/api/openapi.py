@@ -36,7 +36,7 @@ def document(endpoints: Sequence[Endpoint], base_path: str) -> dict[str, Any]:
 
 
 def _operation(endpoint: Endpoint, path: str, result: dict[str, Any]) -> dict[str, Any]:
-    schema = endpoint.arguments.model_json_schema()
+    schema = endpoint.parameters.schema
     fields, required = dict(schema["properties"]), schema.get("required", [])
     places = {name: "path" if f"{{{name}}}" in path else "query" for name in fields}
     parameters = [

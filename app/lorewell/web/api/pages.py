@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lorewell.advice import advisor_for
+from lorewell.mcp.arguments import Names
 from lorewell.memory.admin import projects
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.pages.updates import Receipt
@@ -66,6 +67,7 @@ class Saved:
     revision: str
     change: str  # its id in the history
     proposal: str  # set if the change waits for review instead
+    remarks: list[str]  # on input that may not do what was meant
 
 
 @dataclass(frozen=True)
@@ -132,15 +134,21 @@ def add_page(
     project: Project = "",
     scope: Literal["project", "global"] = "project",
     type: str | None = None,
-    tags: list[str] | None = None,
+    tags: Names | None = None,
     fields: dict[str, Value] | None = None,
-    supersedes: Sequence[str] = (),
+    supersedes: Names | None = None,
     reason: str = "",
 ) -> Saved:
     """Add a page to the named project, or with scope `global` to all. `fields` are header keys."""
     header = {"type": type, "tags": tags, **(fields or {})}
     saved = additions.add(
-        call.memory, title, body, fields=header, scope=scope, supersedes=supersedes, reason=reason
+        call.memory,
+        title,
+        body,
+        fields=header,
+        scope=scope,
+        supersedes=supersedes or (),
+        reason=reason,
     )
     return _saved(saved)
 
@@ -175,11 +183,11 @@ def edit_page(
 def archive_page(call: Call, ref: str, reason: str = "") -> Saved:
     """Move a page to the archive, from which its owner can restore it."""
     plan = removal.archive(call.memory, [ref], reason, call.revision.strip("*"))
-    return Saved("", next(iter(plan.moves.values())), "", **vars(plan.outcome))
+    return Saved("", next(iter(plan.moves.values())), "", **vars(plan.outcome), remarks=[])
 
 
 def _saved(saved: Receipt) -> Saved:
-    return Saved(saved.id, saved.path, saved.revision, **vars(saved.outcome))
+    return Saved(saved.id, saved.path, saved.revision, **vars(saved.outcome), remarks=saved.remarks)
 
 
 ENDPOINTS = (

@@ -15,7 +15,7 @@ from lorewell.memory.admin import projects
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import queries, reader, retrieval
 from lorewell.memory.search.reach import Reach, superseded
-from lorewell.memory.text.times import stamp_of
+from lorewell.memory.text.times import local_day
 from lorewell.memory.validity.expiry import expired
 from lorewell.web.hosting import Hosted
 from lorewell.web.sign_ins import COOKIE, SESSION_SECONDS
@@ -40,7 +40,7 @@ class Site:
             lstrip_blocks=True,
         )
         self.templates.globals |= {"root": self.root, "url": self.url, "is_under": is_under}
-        self.templates.filters |= {"day": lambda moment: stamp_of(moment)[:10], "parent": parent}
+        self.templates.filters |= {"day": local_day, "parent": parent}
 
     def routes(self) -> list[Route]:
         return [
