@@ -106,6 +106,25 @@ def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, 
     assert "the zebra test is left" in last.partition("Handoff from")[2]
 
 
+def test_codex_gets_what_a_claude_session_that_saved_nothing_was_told_and_found(home, memory, repo):
+    def both():
+        calls = [("Bash", {"command": c}) for c in ("nosuchwrapper printf fine", "printf fine")]
+        prompt = "Print the status. Never use pip here. Remember that."
+        reminded = drive("claude", home, repo, prompt, calls)
+        eventually(lambda: run_json("inbox")["proposals"], 60)
+        failing = [("exec_command", {"cmd": "nosuchwrapper printf fine"})]
+        return reminded, drive("codex", home, repo, "Carry on.", failing)
+
+    warm(memory)
+    for _ in range(ATTEMPTS):
+        claude, codex = both()
+        if "worked without `nosuchwrapper`" in codex[-1]:
+            break
+    assert "save it now with memory_write" in claude[-1]
+    assert "## Never use pip here. (rule, " in codex[0]
+    assert "worked without `nosuchwrapper`: `printf fine`" in codex[-1]
+
+
 def test_opencode_recalls_on_a_failed_command(home, memory, repo, crowded):
     additions.add(memory, "Stale lock", "ELOCKHELD means that the build's lock file has to go.")
     warm(memory)

@@ -65,7 +65,8 @@ def test_transcripts_become_session_pages_of_their_project(memory, home, repo, h
     (repo / ".lorewell.toml").unlink()
     (path,) = bring(memory, f"{host}-sessions", home / "past").updated
     found = page(memory, path)
-    assert path == "projects/shop/sessions/2026-12-25-how-do-we-deploy-the-shop.md"
+    end = memory.lookup.entry(path).fields.text("session")[-8:]
+    assert path == f"projects/shop/sessions/2026-12-25-how-do-we-deploy-the-shop-{end}.md"
     assert found.body.startswith("## 17:24 How do we deploy the shop?\n\n- Read `README.md`")
     assert found.body.endswith("> Run make release from the main branch.\n")
     assert "pnpm" not in found.text and found.fields["agent"].startswith(host)

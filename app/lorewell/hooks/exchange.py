@@ -1,26 +1,23 @@
 """What one event sets off: what is captured, what the agent is told, and what can wait."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from lorewell.hosts.dialects import Dialect, Event
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.context import briefing, briefing_cache, recall
+from lorewell.memory.context import briefing, briefing_cache, recall, session_recall
 from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning import cures, learner, reminders
 from lorewell.memory.mail import handoffs
-from lorewell.memory.sessions import capture, endings, injection_log, session_store
+from lorewell.memory.sessions import capture, endings, injection_log, notices, session_store
 from lorewell.memory.sessions.capture_policy import Policy
-from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, REMINDER_TAG, without_injected
+from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, without_injected
 from lorewell.memory.validity import usage
 from lorewell_indexer.errors import Invalid, LorewellError
-
-_REMINDER = (
-    f"<{REMINDER_TAG}>If this session has settled a decision, met a gotcha or learned a "
-    f"preference that will matter later, save it with memory_write.</{REMINDER_TAG}>"
-)
 
 
 @dataclass
@@ -43,7 +40,7 @@ class Exchange:
             return ""
         if self._writes:
             capture.note_activity(
-                memory, self._folder, begins=moment == "start", prompts=moment == "prompt"
+                memory, self._folder, begins=moment == "start", prompts=bool(self._request)
             )
         match moment:
             case "start":
@@ -60,12 +57,19 @@ class Exchange:
     def withdraw(self) -> None:
         """The hook gave up waiting, so what it was to say is still to be said."""
         injection_log.withdraw(self.memory, self.key)
+        notices.withdraw(self.memory, self.key)
         if self._has_briefed:
             briefing_cache.mark(self.memory, False)
 
     @cached_property
     def _folder(self) -> str:
         return self.memory.caller.cwd or self.event.cwd
+
+    @cached_property
+    def _request(self) -> str:
+        """The prompt, without what Lorewell or the host put in it."""
+        is_prompt = self.event.moment == "prompt"
+        return without_host_text(without_injected(self.event.text)) if is_prompt else ""
 
     @cached_property
     def _policy(self) -> Policy:
@@ -81,6 +85,10 @@ class Exchange:
     @property
     def _captures(self) -> bool:
         return self._writes and self._policy.switch().captured
+
+    @property
+    def _reminds(self) -> bool:
+        return self._writes and not self.event.subagent
 
     @property
     def _is_heard(self) -> bool:
@@ -108,28 +116,34 @@ class Exchange:
         if claims and self._writes and (handoff is None or is_resumed):
             try:
                 endings.catch_up(memory, only_here=True)
+                self._attempt(lambda: learner.catch_up(memory, only_here=True))
                 handoff = handoffs.claim(memory, self._folder)
             except (LorewellError, OSError) as error:
                 self.report(error)
         self._has_briefed = True
         briefing_cache.mark(memory)
-        return self._logged(briefing.compose(memory, handoff, others=claims, size=size))
+        return self._logged(briefing.compose(memory, handoff, claims, size, own_state=not claims))
 
     def _keep_briefing(self) -> None:
         output = self.dialect.output(self.event, briefing.compose(self.memory).text)
         briefing_cache.keep_last(self.memory, self.host, output)
 
     def _prompt(self) -> str:
-        memory, prompt = self.memory, without_injected(self.event.text)
-        self._record(lambda: capture.said(memory, "prompt", prompt))
+        memory, prompt = self.memory, self._request
+        self._record(capture.said(memory, "prompt", prompt))
         if not self._is_heard:
             return ""
-        reminder = _REMINDER if prompt and self._is_reminder_due() else ""
-        size, opening, shown = MAX_HOOK_BYTES - len(reminder) - 4, "", frozenset[str]()
+        reminder = ""
+        if prompt and self._reminds:
+            reminder = reminders.on_prompt(memory, learner.scope_here(memory), prompt, self.key)
+        size, opening, shown = MAX_HOOK_BYTES - len(reminder) - 4, "", self._in_context()
         if briefing_cache.is_owed(memory, if_unknown="start" not in self.dialect.hears):
             opening = self._brief(claims=True, size=size * 2 // 3)
             shown = injection_log.in_context(memory, self.event.subagent)
-        found = self._for_prompt(prompt, shown | self._in_context()) if prompt else []
+        found: list[Recalled] = []
+        if prompt:
+            found += self._for_prompt(prompt, shown)
+            found += session_recall.for_question(memory, prompt) or self._earlier_work(shown)
         recalled = self._recalled(found, size - len(opening.encode()))
         return "\n\n".join(filter(None, (opening, recalled, reminder)))
 
@@ -141,31 +155,52 @@ class Exchange:
 
         return recall.for_prompt(self.memory, prompt, without, advisor.for_prompt)
 
-    def _is_reminder_due(self) -> bool:
-        every = self.memory.config.remind_every
-        session = session_store.get(self.memory, self.memory.caller.session) if every else None
-        return session is not None and session.prompts % every == 0
-
     def _tool(self) -> str:
         memory, use = self.memory, self.event.tool
         if use is None:
             return ""
         seen = capture.observed(memory, use, self._policy)
         has_run = self.event.moment == "tool"
-        if has_run:
-            self._record(lambda: seen if capture.permitted(use, seen, self._policy) else [])
+        is_permitted = self._captures and capture.permitted(use, seen, self._policy)
+        if has_run and is_permitted:
+            self._record(seen)
         if not self._is_heard:
             return ""
-        without, found = self._in_context(), []
+        without, found, lines = self._in_context(), [], []
         for failure in (item for item in seen if item.kind == "failure" and has_run):
-            found += recall.for_error(memory, failure.detail, without)
+            line, page = self._cure(failure)
+            lines += [line] if line else []
+            found += recall.for_error(memory, failure.detail, without | {page})
         files = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
-        return self._recalled(found + recall.for_files(memory, files, without, self._root()))
+        found += recall.for_files(memory, files, without, self._root)
+        if is_permitted:
+            lines += session_recall.overlap_lines(memory, files, self._root, self.key)
+        if has_run and any(item.kind == "read" or item.searches for item in seen):
+            found += self._earlier_work(without)
+        commits = has_run and self._reminds and any(item.kind == "commit" for item in seen)
+        reminder = reminders.on_commit(memory, self.key) if commits else ""
+        return "\n\n".join(filter(None, (self._recalled(found, lines=lines), reminder)))
 
+    def _cure(self, failure: capture.Observation) -> tuple[str, str]:
+        memory = self.memory
+        if not (memory.config.learning.enabled and cures.obstacle(failure.detail)):
+            return "", ""
+        if self._writes:  # The cure may have been found in a turn that is not over yet.
+            self._attempt(lambda: learner.catch_up(memory, only_here=True))
+        scope = learner.scope_here(memory.acting())
+        return session_recall.cure_line(memory, scope, failure.text, failure.detail, self.key)
+
+    def _earlier_work(self, without: frozenset[str]) -> list[Recalled]:
+        """A subagent's reads say what it was sent to look at, and its parent does the work."""
+        if self.event.subagent or not self._captures:
+            return []
+        return session_recall.for_earlier_work(self.memory, self._root, without)
+
+    @cached_property
     def _root(self) -> str:
-        """Of a session on another machine, only the folder that it started in is known."""
-        if self.memory.caller.is_local:
-            return ""
+        """Where paths start. Of a session on another machine, only its first folder is known."""
+        if identity := self.memory.identity:
+            return str(identity.checkout or identity.folder)
         session = session_store.get(self.memory, self.memory.caller.session)
         folders = [folder for folder in (self._folder, session and session.folder) if folder]
         return os.path.commonpath(folders) if folders else ""
@@ -177,12 +212,15 @@ class Exchange:
         if event.moment == "compact":
             injection_log.compacted(memory, event.subagent)
         elif event.moment == "answer":
-            self._record(lambda: capture.said(memory, "answer", event.text))
+            self._record(capture.said(memory, "answer", event.text))
         elif self._writes:
             session_store.update(memory, session, ended=True)
         if self._writes:
             may_be_last = event.moment == "answer" and not self.dialect.reports_end
             self.later.append(lambda: endings.settle(memory, session, hand_off=may_be_last))
+            self.later.append(lambda: learner.learn_from_session(memory, session))
+            if event.moment == "end":
+                self.later.append(lambda: endings.release_unused(memory))
             if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
                 self.later.append(self._queue_consolidation)
             if memory.wiki.watched:  # The session's page has just emptied the service's caches.
@@ -193,15 +231,23 @@ class Exchange:
 
         queue.offer(self.memory, self.memory.caller.session)
 
-    def _record(self, observe: Callable[[], list[capture.Observation]]) -> None:
+    def _record(self, seen: list[capture.Observation]) -> None:
         if self._captures:
-            capture.record(self.memory, observe(), self.event.id or self.key, bool(self.event.id))
+            capture.record(self.memory, seen, self.event.id or self.key, bool(self.event.id))
+
+    def _attempt(self, step: Callable[[], object]) -> None:
+        try:
+            step()
+        except (LorewellError, OSError) as error:
+            self.report(error)
 
     def _in_context(self) -> frozenset[str]:
         return injection_log.in_context(self.memory, self.event.subagent, but_key=self.key)
 
-    def _recalled(self, found: list[Recalled], size: int = MAX_HOOK_BYTES) -> str:
-        told = recall.presented(self.memory, found, size)
+    def _recalled(
+        self, found: list[Recalled], size: int = MAX_HOOK_BYTES, lines: Sequence[str] = ()
+    ) -> str:
+        told = recall.presented(self.memory, found, size, lines)
         if told.pages:
             entries = [page.entry for page in told.pages]
             self.later.append(lambda: usage.record_use(self.memory, entries))

@@ -40,6 +40,8 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
         kind = "edited" if result.get("type") == "update" else kind
         files: dict[str, Any] = {kind: paths}
         return ToolUse(**files, failed=failed)
+    if kind == "search":
+        return ToolUse(searched=first_text(given, "pattern", "query"))
     command = _command(given)
     if kind == "patch" or command.lstrip().startswith("apply_patch"):
         found = _PATCHED.findall(command)

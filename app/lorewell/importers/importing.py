@@ -39,7 +39,10 @@ def import_store(
     with contextlib.closing(Source(path, memory, progress)) as source:
         if source.path.is_dir() and memory.wiki.root.is_relative_to(source.path):
             raise Invalid(f"{source.path} holds the wiki itself. Name a folder outside it.")
-        return import_records(memory, kind.name, _checked(kind, source), dry_run, home, progress)
+        report = import_records(memory, kind.name, _checked(kind, source), dry_run, home, progress)
+        if not dry_run:
+            report.learned = source.past.learn(memory, report.added + report.updated)
+        return report
 
 
 def import_records(

@@ -62,6 +62,7 @@ class Report:
     redactions: int = 0
     diffs: dict[str, str] = field(default_factory=dict)  # of pages edited in an export
     change: str = ""  # the id to give `undo`
+    learned: list[str] = field(default_factory=list)  # provisional pages, from transcripts
 
 
 def moment(value: object) -> str:

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import ijson
 
+from lorewell.importers.past_sessions import PastSessions
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
@@ -40,6 +41,7 @@ class Source:
         self.root = self.path if self.path.is_dir() else self.path.parent
         self.current = self.path.name  # the file being read, for messages
         self._progress, self._done, self._total = progress, 0, 0
+        self.past = PastSessions()  # of a store that holds transcripts
         self._archive: zipfile.ZipFile | None = None
         self._sizes = self._listed()
 

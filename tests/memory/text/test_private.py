@@ -75,6 +75,8 @@ def test_hooks_store_none_of_it(memory):
         agent.prompt(text)
         agent.stop(text)
     agent.fail("echo <private>quokka</private>", f"error: {SAID}")
+    agent.fail("cat diary", f"error: <private>\n{DIARY}")
+    agent.fail("cat log", "error\n" + "ok\n" * 9000 + f"<private>\n{DIARY}")
     assert session_store.events(memory, agent.session)[0].text == "Fix the cart.  Then test it."
     agent.end()
     assert b"quokka" not in stored(memory) and "quokka" not in Agent(memory).start()

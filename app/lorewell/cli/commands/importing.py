@@ -132,6 +132,7 @@ def _report(memory: Memory, outcome: "Report", dry_run: bool, as_json: bool) -> 
     for skip in outcome.skipped:
         skipped[skip.reason].append(skip.item)
     groups = {"Added": outcome.added, "Updated": outcome.updated}
+    groups["Learned, for you to keep or drop with `lorewell inbox`"] = outcome.learned
     groups |= {f"Skipped, as {reason}": items for reason, items in skipped.items()}
     for heading, items in groups.items():
         if items:

@@ -8,9 +8,12 @@ from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import Json, by_default, command_group
 from lorewell.cli.output import report, table
 from lorewell.memory.changes import inbox
+from lorewell.memory.text.times import local_time
 
 app = typer.Typer()
-inbox_app = command_group(app, "inbox", "Review what agents propose, and the conflicts of a sync.")
+inbox_app = command_group(
+    app, "inbox", "Review what was learned, what agents propose, and sync's conflicts."
+)
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path.")]
 
 
@@ -19,7 +22,10 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path."
 def list_proposals(as_json: Json = False) -> None:
     """List the proposals, oldest first."""
     found = inbox.list_proposals(open_memory())
-    rows = ((p.id, p.agent, p.title, "; ".join(p.conflicts)) for p in found)
+    rows = (
+        (p.id, p.kind if p.kind == inbox.LEARNED else p.agent, p.title, "; ".join(p.conflicts))
+        for p in found
+    )
     report(as_json, {"proposals": list(map(_plain, found))}, table(rows) or "The inbox is empty.")
 
 
@@ -28,7 +34,11 @@ def show(ref: Id, as_json: Json = False) -> None:
     """Show what keeping a proposal would change."""
     memory = open_memory()
     proposal, diff = inbox.find(memory, ref), inbox.diff(memory, ref)
-    lines = [proposal.title, f"By {proposal.agent}, {proposal.created}", proposal.reason]
+    lines = [
+        proposal.title,
+        f"By {proposal.agent}, {local_time(proposal.created)}",
+        proposal.reason,
+    ]
     lines += (f"Conflict: {why}" for why in proposal.conflicts)
     report(as_json, _plain(proposal) | {"diff": diff}, [*filter(None, lines), "", diff])
 

@@ -8,13 +8,14 @@ from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Reason, Ref, Superseded
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning import remembering
 from lorewell.memory.pages import additions, relations, updates
 from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.fields import Value, split_items
+from lorewell_indexer.wiki.fields import Value, given_items
 from lorewell_indexer.wiki.page import plain_lines
 
 app = typer.Typer()
@@ -27,7 +28,7 @@ Sets = Annotated[Several, typer.Option("--set", metavar="KEY=VALUE", help="Set a
 def add(
     body: Annotated[str, typer.Argument(help="The page's text, or - for standard input.")],
     title: Annotated[str, typer.Option(help="What the page says, in a line.")],
-    page_type: Annotated[str, typer.Option("--type", help="Such as decision or gotcha.")] = "note",
+    page_type: Annotated[str, typer.Option("--type", help="Such as decision or gotcha.")] = "",
     project: OtherProject = "",
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
     tags: Annotated[Several, typer.Option("--tag", help="A tag.")] = None,
@@ -43,9 +44,9 @@ def add(
 ) -> None:
     """Add a page to the current folder's project."""
     fields: dict[str, Value | None] = {
-        "type": page_type,
+        "type": page_type or None,
         "tags": tags,
-        "files": [glob for given in files or () for glob in split_items(given)],
+        "files": [glob for given in files or () for glob in given_items(given)],
         "expires": expires,
         "tier": tier,
         "pinned": "true" if pin else None,
@@ -62,6 +63,21 @@ def add(
         supersedes=supersedes or (),
         reason=reason,
     )
+    _report_saved(memory, saved, as_json)
+
+
+@app.command()
+def remember(
+    words: Annotated[
+        list[str], typer.Argument(metavar="TEXT", help="A sentence, or - for standard input.")
+    ],
+    project: OtherProject = "",
+    everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Add a page from one sentence: a rule if it is an instruction, else a fact."""
+    text, memory = text_or_stdin(" ".join(words)), open_memory()
+    saved = remembering.remember(memory, text, "global" if everywhere else "", project)
     _report_saved(memory, saved, as_json)
 
 
@@ -175,6 +191,8 @@ def _pairs(sets: Several) -> dict[str, Value | None]:
 def _report_saved(memory: Memory, saved: updates.Receipt, as_json: bool) -> None:
     outcome = "Saved" if saved.changed else "Nothing changed in"
     report(as_json, saved, f"{outcome} {saved.path}, revision {saved.revision}")
+    for remark in saved.remarks:
+        tell(remark)
     if saved.redactions:
         tell(f"{counted(saved.redactions, 'secret')} redacted. --keep-secrets turns that off.")
     if saved.changed:

@@ -15,7 +15,7 @@ from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Session
 from lorewell.memory.text.agent_text import ago
 from lorewell.memory.text.plurals import counted
-from lorewell.memory.text.times import stamp_of
+from lorewell.memory.text.times import local_time, stamp_of
 
 app = typer.Typer()
 session_app = command_group(app, "session", "See what agents did, and what they were told.")
@@ -51,7 +51,10 @@ def show(
     data = _data(memory, session)
     for key, items in (("events", session_store.events(memory, session.id)), ("injections", given)):
         data[key] = [vars(item) | {"time": stamp_of(item.time)} for item in items]
-    lines = [f"{session.agent} in {session.folder}, from {data['started']}", ""]
+    lines = [
+        f"{session.agent} in {session.folder}, from {local_time(stamp_of(session.started))}",
+        "",
+    ]
     lines.append(session_pages.digest(memory, session) or "Nothing was captured.\n")
     rows = table((item.trigger, item.path, item.reason) for item in given)
     report(as_json, data, lines + (["Pages given:", *rows] if given else []))

@@ -7,22 +7,19 @@ from typing import Any
 from lorewell.hosts.dialects_tools import tool_use
 from lorewell.importers.readers.built_in import gemini_home
 from lorewell.importers.readers.conversations import session_pages
-from lorewell.importers.records import Found, Home, Skip, moment
+from lorewell.importers.records import Found, Home, Record, Skip, moment
 from lorewell.importers.sources import Json, Source, WrongFormat
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.sessions import capture, digests
 from lorewell.memory.sessions import session_pages as captured
 from lorewell.memory.sessions.capture import ToolUse
 from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.sessions.prompts import without_host_text
 from lorewell.memory.sessions.session_store import Event
 from lorewell_indexer.wiki.dates import parse_time
-from lorewell_indexer.wiki.paths import parent
+from lorewell_indexer.wiki.paths import parent, slug
 
-# What hosts put in the user's mouth.
-_NOT_TYPED = (
-    *("<session_context>", "<system-reminder>", "<local-command-", "<command-name>"),
-    *("<task-notification>", "<environment_context>", "[Request interrupted"),
-)
+_NAME_CHARS = 60
 
 
 @dataclass
@@ -35,7 +32,7 @@ class _Session:
 
     def say(self, time: str, kind: str, content: Any) -> None:
         parts = [content] if isinstance(content, str) else [p.get("text") for p in content or ()]
-        text = "\n".join(p for p in parts if p and not p.lstrip().startswith(_NOT_TYPED))
+        text = "\n".join(filter(None, (without_host_text(part or "") for part in parts)))
         if not text.strip():
             return
         self._drop_interim_answer(kind != "prompt")
@@ -99,13 +96,23 @@ def _pages(source: Source, name: str, agent: str, session: _Session) -> Found:
         yield Skip(name, "it has no messages")
     else:
         first, last = moment(events[0].time), moment(events[-1].time)
-        fields = {"description": digests.description(events, session.folder), "created": first}
+        fields: Json = {
+            "description": digests.description(events, session.folder),
+            "created": first,
+        }
         fields |= {"updated": last, "agent": agent, "session": session.id, "folder": session.folder}
+        fields[captured.CHANGED] = digests.changed_files(events, session.folder)[
+            : captured.MAX_CHANGED
+        ]
+        source.past.add(session.id, events)
         text = digests.turns_text(events, session.folder)
         turns = [f"## {turn}" for turn in f"\n\n{text}".split("\n\n## ")[1:]]
         home = Home(session.project, session.fields.pop("remote", None) or "", session.folder)
         title = digests.title(events) or agent
-        yield from session_pages(session.id, title, turns, fields | session.fields, home)
+        for found in session_pages(session.id, title, turns, fields | session.fields, home):
+            if isinstance(found, Record):  # As with a captured session, its id ends its path.
+                found.name = f"{slug(found.name)[:_NAME_CHARS]} {captured.short_id(session.id)}"
+            yield found
 
 
 def _events(source: Source, session: _Session, policy: Policy) -> Iterator[Event]:

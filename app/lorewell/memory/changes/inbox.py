@@ -1,8 +1,9 @@
-"""The review inbox: changes that wait for a person, and the losing sides of conflicts."""
+"""The review inbox: agents' changes, the losing sides of conflicts, and what was learned."""
 
 import difflib
 from dataclasses import dataclass, replace
 
+from lorewell.memory.changes import provisional
 from lorewell.memory.core import proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step, base_of
@@ -10,8 +11,10 @@ from lorewell.memory.core.scopes import PROPOSALS
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.page import parse_page
+from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
+
+LEARNED = "learned"
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Proposal:
     id: str
     path: str
     title: str
-    kind: str  # change, or conflict for a version that lost to another
+    kind: str  # change, learned, or conflict for a version that lost to another
     agent: str
     reason: str
     created: str
@@ -48,9 +51,10 @@ def find(memory: Memory, ref: str) -> Proposal:
 
 def diff(memory: Memory, ref: str) -> str:
     """What keeping it would do to the files as they are now, as a unified diff."""
-    disk, lines = _disk(memory), []
-    for step in find(memory, ref).steps:
-        old = (disk.read(step.path) or b"").decode(errors="replace")
+    disk, proposal, lines = _disk(memory), find(memory, ref), []
+    for step in proposal.steps:
+        is_learned = step.path == proposal.path
+        old = "" if is_learned else (disk.read(step.path) or b"").decode(errors="replace")
         new = "" if step.action == "delete" else old if step.text is None else step.text
         names = step.path, step.to or step.path
         lines.append(step.label)
@@ -68,6 +72,10 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
                 f"Proposal {proposal.id} is a conflict: {'; '.join(proposal.conflicts)}. "
                 "Discard it, or read its diff and keep it with --force."
             )
+        draft.describe(f"Keep: {proposal.title}")
+        if proposal.kind == LEARNED:
+            provisional.keep(memory, draft, proposal.path)
+            return proposal
         moves = {s.path: s.to for s in proposal.steps if s.to and draft.exists(s.path)}
         draft.move(moves)
         for step in proposal.steps:
@@ -76,7 +84,6 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
             elif step.action == "delete":
                 draft.put(step.path, None)
         draft.put(proposal.path, None)
-        draft.describe(f"Keep: {proposal.title}")
         return proposal
 
 
@@ -84,8 +91,13 @@ def discard(memory: Memory, ref: str) -> Proposal:
     _check_person(memory)
     with memory.change() as draft:
         proposal = find(memory, ref)
-        draft.put(proposal.path, None)
-        draft.describe(f"Discard: {proposal.title}")
+        if proposal.kind == LEARNED:
+            # The summary goes into git, where the user's words do not belong.
+            draft.describe(f"Drop learned page {proposal.id}")
+            provisional.drop(memory, draft, proposal.path)
+        else:
+            draft.describe(f"Discard: {proposal.title}")
+            draft.put(proposal.path, None)
         return proposal
 
 
@@ -96,7 +108,9 @@ def _paths(memory: Memory) -> list[str]:
         for folder, place in memory.scopes.folders.items()
         if place.special == PROPOSALS and not place.archived and viewer.may_see(place)
     )
-    return [entry.path for entry in reversed(memory.lookup.listing(Filter(folders), "created"))]
+    filed = reversed(memory.lookup.listing(Filter(folders), "created"))
+    proposed = [entry for entry in filed if not entry.fields.flag(provisional.PROVISIONAL)]
+    return [entry.path for entry in proposed + provisional.waiting(viewer)]
 
 
 def _disk(memory: Memory) -> Draft:
@@ -108,6 +122,11 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     page = parse_page(path, disk.read(path) or b"")
     agent, reason, created = map(page.fields.text, ("agent", "reason", "created"))
     name, kind = stem(path).rpartition("-")[2], page.fields.word("kind") or "change"
+    if page.fields.flag(provisional.PROVISIONAL):
+        steps = [Step("add", path, text=page.text)]
+        return Proposal(
+            name, path, page.title, LEARNED, agent, _standing(memory, page), created, steps, []
+        )
     proposal = Proposal(name, path, page.title, kind, agent, reason, created, [], [])
     try:
         steps = proposal_format.parse(page.text)
@@ -115,6 +134,11 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     except Invalid as error:
         return replace(proposal, conflicts=[f"{path} cannot be read: {error}"])
     return replace(proposal, steps=steps, conflicts=conflicts)
+
+
+def _standing(memory: Memory, page: Page) -> str:
+    use = "Not in use until kept" if memory.scopes.place(page.path).special else "In use"
+    return f"Learned from a session. {use}; it fades on {page.fields.text('expires')[:10]} if left."
 
 
 def _conflict(memory: Memory, disk: Draft, step: Step) -> str:

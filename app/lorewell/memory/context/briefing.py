@@ -1,15 +1,17 @@
 """What an agent is told when it starts, after compaction, and as a subagent."""
 
+from lorewell.memory.admin.neighbours import neighbours_notice
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import recall
-from lorewell.memory.context.briefing_order import ranked
+from lorewell.memory.context.briefing_order import latest_session, ranked
 from lorewell.memory.context.recall import Recollection
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import Reach
-from lorewell.memory.sessions import endings
+from lorewell.memory.sessions import digests, endings, session_pages, session_store
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.text.agent_text import (
@@ -22,12 +24,12 @@ from lorewell.memory.text.agent_text import (
     shortened,
 )
 from lorewell.memory.validity.staleness import cautions
-from lorewell_indexer.wiki.page import Entry
 
 _LEFT_OUT = "{:,} more {} left out. Find them with memory_search."
 _CLOSING_CHARS = 70
 _SMALLEST_ENTRY = 60
 _MAX_TRIED = 50
+_INSTRUCTIONS = 5
 
 
 def briefing(memory: Memory) -> str:
@@ -48,26 +50,63 @@ def preview(memory: Memory, prompt: str = "") -> Recollection:
 
 
 def compose(
-    memory: Memory, handoff: Handoff | None = None, others: bool = False, size: int = MAX_HOOK_BYTES
+    memory: Memory,
+    handoff: Handoff | None = None,
+    others: bool = False,
+    size: int = MAX_HOOK_BYTES,
+    own_state: bool = False,
 ) -> Recollection:
-    """The handoff, guidance, then as many whole entries as fit.
+    """Put together where work stands, guidance, then as many whole entries as fit.
 
     With `others` and no handoff, it opens with a session here that has not left one yet.
+    With `own_state`, it opens with the caller's own session, which has just been compacted.
     """
     budget = Budget(memory.config.briefing.max_chars, size, spare=_CLOSING_CHARS)
-    if handoff:
+    standing = _add_own_state(memory, budget) if own_state else ""
+    if handoff and not standing:
         any(budget.add(handoffs.handoff_text(memory, handoff, share)) for share in budget.shares(6))
-    covered = handoff.session if handoff else _add_unfinished(memory, budget) if others else ""
+        standing = handoff.session
+    elif others and not standing:
+        standing = _add_unfinished(memory, budget)
+    for other in handoffs.waiting(memory, elsewhere=True)[:1] if others else ():
+        if not other.automatic:
+            budget.add(f"Handoff {other.id} waits for a session on the branch {other.branch}.")
+    if notice := neighbours_notice(memory):
+        budget.add(notice)
     if mail := messages.waiting(memory):
         noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
         budget.add(f"{noun} for this project. Read with memory_message, action pop.")
     guidance, left_out = _add_guidance(memory, budget)
-    pages = _add_pages(memory, budget, covered)
+    pages = _add_pages(memory, budget, last_session=not standing)
     left_out += count_pages(memory, Reach(unfiled=False, sessions=False))
     left_out -= sum(page.entry.type != "session" for page in pages)
     noun = "page was" if left_out == 1 else "pages were"
     closing = _LEFT_OUT.format(left_out, noun) if left_out > 0 and budget.chars >= 0 else ""
+    # A session that is told of here need not be brought up again as earlier work.
+    if told_of := session_pages.page_of(memory, standing) if standing else None:
+        pages.insert(0, Given(told_of, "briefing", "it is where the work stands"))
     return Recollection(budget.text(closing), guidance + pages)
+
+
+def _add_own_state(memory: Memory, budget: Budget) -> str:
+    """Add what a compaction may have lost, and return the session's id if there was any."""
+    if (session := session_store.get(memory, memory.caller.session)) is None:
+        return ""
+    events = session_store.events(memory, session.id)
+    if not any(event.kind != "prompt" for event in events):
+        return ""
+    prompts = [event.text for event in events if event.kind == "prompt"]
+    said = [text for prompt in prompts for text in instructions.directions(prompt)]
+    body = digests.handoff_text(
+        events, session_pages.root_of(memory, session), said[-_INSTRUCTIONS:]
+    )
+    page = session_pages.page_of(memory, session.id)
+    title = f"## This session so far ({page.path})" if page else "## This session so far"
+    return (
+        session.id
+        if any(budget.add(shortened(f"{title}\n{body.strip()}", most)) for most in budget.shares(7))
+        else ""
+    )
 
 
 def _add_unfinished(memory: Memory, budget: Budget) -> str:
@@ -99,12 +138,8 @@ def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
     return added, len(entries) - len(added)
 
 
-def _add_pages(memory: Memory, budget: Budget, covered_session: str) -> list[Given]:
-    def is_covered(entry: Entry) -> bool:
-        own = entry.fields.text("session") if entry.type == "session" else ""
-        return bool(own) and own == covered_session
-
-    order = [pair for pair in ranked(memory) if not is_covered(pair[0])][:_MAX_TRIED]
+def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given]:
+    order = ranked(memory)[:_MAX_TRIED] + (latest_session(memory) if last_session else [])
     bodies = memory.lookup.bodies(entry.path for entry, _ in order)
     warnings = cautions(memory, [entry for entry, _ in order])
     added, has_skipped = [], False

@@ -23,11 +23,11 @@ _HALF_LIFE_SECONDS = 30 * 86_400
 _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
 # Of a large wiki, only this many of each promising kind are weighed.
 _CANDIDATES = 80
-_SESSIONS = 3
+_SESSIONS = 30
 
 
 def ranked(memory: Memory) -> list[tuple[Entry, str]]:
-    """Pinned pages, other curated ones, then the latest sessions: each with its reason."""
+    """Pinned pages, then the other curated ones: each with its reason."""
     favoured = frozenset(memory.lookup.having(["priority"], *map(str, range(6, 11))))
     pools = (
         Reach(unfiled=False, sessions=False),
@@ -40,13 +40,15 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
     now = memory.now()
     scores = {path: _score(e, used[path], near(e), now) for path, e in entries.items()}
     order = sorted(entries.values(), key=lambda e: (not e.pinned, -scores[e.path], e.path))
-    found = [(e, "it is pinned" if e.pinned else f"it scores {scores[e.path]:.2f}") for e in order]
-    recent = [
-        entry
-        for entry in _latest(memory, Reach(unfiled=False, types=("session",)), 10 * _SESSIONS)
-        if entry.path not in entries and is_our_session(memory, entry)
-    ]
-    return found + [(entry, "it is a recent session") for entry in recent[:_SESSIONS]]
+    return [(e, "it is pinned" if e.pinned else f"it scores {scores[e.path]:.2f}") for e in order]
+
+
+def latest_session(memory: Memory) -> list[tuple[Entry, str]]:
+    """The last session here, if any. Older ones are recalled when the work turns to them."""
+    recent = _latest(memory, Reach(unfiled=False, types=("session",)), _SESSIONS)
+    ours = [entry for entry in recent if is_our_session(memory, entry) and not entry.pinned]
+    ours.sort(key=lambda entry: (entry.updated, entry.modified), reverse=True)
+    return [(entry, "it is the last session") for entry in ours[:1]]
 
 
 def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:

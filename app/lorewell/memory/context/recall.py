@@ -46,8 +46,9 @@ _CANDIDATES = 8
 @dataclass(frozen=True)
 class Recalled:
     given: Given
-    body: str
+    body: str = ""
     passage: str = ""
+    note: str = ""  # what to say of the page, in place of its body
 
 
 @dataclass(frozen=True)
@@ -126,18 +127,25 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
 
 
 def presented(
-    memory: Memory, recalled: Sequence[Recalled], size: int = MAX_HOOK_BYTES
+    memory: Memory,
+    recalled: Sequence[Recalled],
+    size: int = MAX_HOOK_BYTES,
+    lines: Sequence[str] = (),
 ) -> Recollection:
-    """At most three pages. Any more that a prompt named are given by path and title."""
+    """Put some lines, then the pages, into one wrapper. Past three, named ones come as titles."""
     pages = list({page.given.entry.path: page for page in recalled}.values())
-    if not pages:
+    if not pages and not lines:
         return Recollection()
     warnings = cautions(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
     budget, given = Budget(size, size), []
+    for line in lines:
+        budget.add(line)
     for number, page in enumerate(pages):
         entry, is_named = page.given.entry, page.given.trigger == "named"
         forms = [f"{heading(entry)}\n[more: memory_read]"] if is_named else []
-        if number < MAX_RECALLED:
+        if page.note:
+            forms = [page.note]
+        elif number < MAX_RECALLED:
             notes = warnings.get(entry.path, [])
             limits = (_NAMED_BODY_CHARS if is_named else WHOLE_BODY_CHARS, 0)
             forms[:0] = [entry_text(entry, page.body, page.passage, n, notes) for n in limits]

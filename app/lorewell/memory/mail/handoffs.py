@@ -8,6 +8,7 @@ from pathlib import Path
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import HANDOFFS, Scope
+from lorewell.memory.mail.branches import is_other_branch
 from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
 from lorewell.memory.pages.updates import set_header
@@ -40,6 +41,7 @@ class Handoff:
     session: str
     created: float
     claimed_by: str  # a session, or else a name
+    branch: str
 
 
 def begin(
@@ -110,14 +112,18 @@ def is_own(memory: Memory, handoff: Handoff) -> bool:
     return not caller.is_token or caller.admin or handoff.creator == caller.name
 
 
-def waiting(memory: Memory, folder: str = "") -> list[Handoff]:
-    """What a session starting in this folder could claim, the winner first."""
+def waiting(memory: Memory, folder: str = "", elsewhere: bool = False) -> list[Handoff]:
+    """What a session starting in this folder could claim, the winner first.
+
+    With `elsewhere`, those that wait for a session on their own branch instead.
+    """
     folder, session = folder or memory.caller.cwd, memory.caller.session
     memory = memory.acting(admin=False) if memory.caller.admin else memory  # Never by chance.
     found = [
         handoff
         for handoff in _visible(memory)
         if _applies(memory, handoff, folder) and not (session and handoff.session == session)
+        if is_other_branch(memory.identity, handoff.branch) == elsewhere
     ]
     return sorted(found, key=lambda handoff: handoff.automatic)
 
@@ -149,8 +155,21 @@ def cancel(memory: Memory, handoff_id: str) -> Handoff:
 
 def claimed_by_caller(memory: Memory) -> Handoff | None:
     session = memory.caller.session
-    claimed = _visible(memory, closed=True) if session else []
-    return next((handoff for handoff in claimed if handoff.claimed_by == session), None)
+    return next((h for h in claimed(memory) if session and h.claimed_by == session), None)
+
+
+def claimed(memory: Memory) -> list[Handoff]:
+    return [handoff for handoff in _visible(memory, closed=True) if handoff.status == "claimed"]
+
+
+def release(memory: Memory, handoff: Handoff) -> None:
+    """Make a claimed handoff pending again."""
+    recorded = not memory.wiki.is_local(handoff.path)
+    with memory.change(
+        f"Offer handoff {handoff.id} again", recorded=recorded, reviewed=False
+    ) as draft:
+        if draft.page(handoff.path).fields.text("claimed_by") == handoff.claimed_by:
+            set_header(draft, handoff.path, {"status": "pending", "claimed_by": None})
 
 
 def left_by(memory: Memory, session_id: str) -> list[Entry]:
@@ -260,6 +279,7 @@ def _handoff(entry: Entry, body: str, scope: Scope) -> Handoff:
         fields.text("session"),
         entry.created,
         fields.text("claimed_by"),
+        fields.text("branch"),
     )
 
 

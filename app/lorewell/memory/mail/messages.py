@@ -49,7 +49,7 @@ def send(memory: Memory, to: str, body: str, subject: str = "") -> Message:
     _check_placed(memory)
     with memory.change(f"Send a message to {to}", reviewed=False) as draft:
         recipient = known_project(memory, to)
-        pending = _pending(memory, recipient)
+        pending, redact = _pending(memory, recipient), memory.writing_to(recipient).redact
         if len(pending) >= MAX_PENDING:
             raise Refused(
                 f"{recipient.project} already has {MAX_PENDING} messages waiting, which is the "
@@ -58,10 +58,10 @@ def send(memory: Memory, to: str, body: str, subject: str = "") -> Message:
         sender, name = own_project(memory, draft), new_id(memory.now())
         number = max(map(_number, pending), default=0) + 1
         path = f"{recipient.folder}/{MESSAGES}/{number:04}-{name}.md"
-        fields = {"id": name, "type": "message", "subject": memory.redact(subject)}
+        fields = {"id": name, "type": "message", "subject": redact(subject)}
         fields |= {"from": sender.project if sender else "", "agent": memory.actor}
         fields |= {"persona": memory.persona, "created": stamp_of(memory.now())}
-        draft.write(path, new_page(fields, memory.redact(body)))
+        draft.write(path, new_page(fields, redact(body)))
         return _message(recipient, path, draft.read(path) or b"")
 
 

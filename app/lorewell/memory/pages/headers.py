@@ -27,6 +27,7 @@ PROVENANCE = (
     *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
     *("branch", "commit"),
 )
+STANDING = ("learned", "provisional", "dropped", "approved")  # whose words a page holds
 MAX_ENTITIES = 10
 _MAX_VALUE_CHARS = 4000
 _MAX_ITEMS = 200
@@ -67,7 +68,7 @@ def clean_fields(
     cleaned: dict[str, Value | None] = {}
     for key, value in fields.items():
         name = key.lower()
-        if memory.caller.kind == "agent" and name in (*PROVENANCE, "id"):
+        if memory.caller.kind == "agent" and name in (*PROVENANCE, *STANDING, "id"):
             raise Invalid(f"Lorewell stamps {name!r} itself. Leave it out.")
         if value is not None:
             if MARK in memory.redact(key):

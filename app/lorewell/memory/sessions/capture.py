@@ -10,8 +10,11 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import session_store, shell_commands
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.sessions.liveness import host_process
+from lorewell.memory.sessions.prompts import without_host_text
 from lorewell.memory.sessions.session_store import Kind
 from lorewell.memory.text.agent_text import shortened, without_injected
+from lorewell.memory.text.excerpts import both_ends
+from lorewell.memory.text.private import without_private
 
 MAX_TEXT_CHARS = 4000
 MAX_COMMAND_CHARS = 500
@@ -31,6 +34,7 @@ class ToolUse:
     edited: tuple[str, ...] = ()
     wrote: tuple[str, ...] = ()  # whole files
     command: str = ""
+    searched: str = ""  # the pattern of a search tool
     output: str = ""
     failed: bool | None = False  # None where the host does not say
 
@@ -40,6 +44,11 @@ class Observation:
     kind: Kind
     text: str
     detail: str = ""
+
+    @property
+    def searches(self) -> bool:
+        is_grep = self.kind == "command" and shell_commands.searched_for(self.text)
+        return self.kind == "search" or bool(is_grep)
 
 
 def note_activity(
@@ -53,18 +62,29 @@ def note_activity(
 
 def said(memory: Memory, kind: Kind, text: str) -> list[Observation]:
     """A prompt or an answer."""
-    text = memory.redact(without_injected(text)[:WINDOW_CHARS]).strip()
-    return [Observation(kind, shortened(text, MAX_TEXT_CHARS))] if text else []
+    text = without_injected(text)
+    text = without_host_text(text) if kind == "prompt" else text
+    if len(text) > 2 * WINDOW_CHARS:
+        text = f"{text[:WINDOW_CHARS]}\n{text[-WINDOW_CHARS:]}"
+    text = memory.redact(text).strip()
+    return [Observation(kind, both_ends(text, MAX_TEXT_CHARS))] if text else []
 
 
 def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
     """What a tool did, with full paths. `permitted` says what of it may be kept."""
     found = [Observation(kind, path) for kind, path in _files(memory, use, policy)[:_MAX_FILES]]
+    if use.searched:
+        found.append(
+            Observation("search", memory.redact(use.searched[:WINDOW_CHARS])[:MAX_COMMAND_CHARS])
+        )
     if not use.command:
         return found
     command = shortened(memory.redact(use.command[:WINDOW_CHARS]).strip(), MAX_COMMAND_CHARS)
-    output = shell_commands.abridged(use.output, WINDOW_CHARS)
-    failed = shell_commands.looks_failed(use.command, output) if use.failed is None else use.failed
+    output = shell_commands.abridged(without_private(use.output), WINDOW_CHARS)
+    if use.failed is None:
+        failed = shell_commands.looks_failed(use.command, output)
+    else:
+        failed = use.failed or shell_commands.failed_unseen(use.command, output)
     if failed:
         error = shell_commands.error_excerpt(memory.redact(without_injected(output)))
         found.append(Observation("failure", command, error))
@@ -72,7 +92,8 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
         found.append(Observation("command", command))
     commits = shell_commands.commits(use.command, output)
     if not (commits or failed) and shell_commands.may_commit(use.command):
-        commits = _quiet_commit(memory)
+        subject = shell_commands.commit_subject(use.command)
+        commits = _quiet_commit(memory) or ([("", subject)] if subject else [])
     for commit, subject in commits[:_MAX_FILES]:
         found.append(Observation("commit", shortened(memory.redact(subject), 200), commit))
     return found

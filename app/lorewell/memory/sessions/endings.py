@@ -5,7 +5,7 @@ import os
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
-from lorewell.memory.sessions import digests, injection_log, session_pages, session_store
+from lorewell.memory.sessions import digests, injection_log, notices, session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.reassignment import follow_touches
 from lorewell.memory.sessions.session_store import Session
@@ -29,6 +29,7 @@ def settle(memory: Memory, session_id: str, hand_off: bool = False) -> None:
 
 def catch_up(memory: Memory, only_here: bool = False) -> None:
     """Finish for the sessions whose host was killed, or whose last hook was."""
+    release_unused(memory)
     for session in session_store.unhanded(memory, hidden=not only_here):
         if only_here and not _is_near(memory, session):
             continue
@@ -37,6 +38,14 @@ def catch_up(memory: Memory, only_here: bool = False) -> None:
                 settle(memory, session.id, hand_off=True)
             except (LorewellError, OSError) as error:
                 log.warning("Session %s could not be written up: %s", session.id, error)
+
+
+def release_unused(memory: Memory) -> None:
+    """Offer again each handoff that went to a session which ended with nothing done."""
+    for handoff in handoffs.claimed(memory):
+        session = session_store.get(memory, handoff.claimed_by)
+        if session and not session.latest and is_over(session, memory.now()):
+            handoffs.release(memory, handoff)
 
 
 def unfinished(memory: Memory) -> Session | None:
@@ -60,6 +69,8 @@ def tidy(memory: Memory) -> None:
     if days:
         session_store.forget_before(memory, now - days * _DAY)
         injection_log.forget_before(memory, now - days * _DAY)
+        notices.forget_before(memory, now - days * _DAY)
+    session_pages.list_changed_files(memory)
     handoffs.remove_closed(memory, now - _CLOSED_HANDOFF_DAYS * _DAY)
 
 

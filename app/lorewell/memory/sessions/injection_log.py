@@ -8,7 +8,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
 from lorewell_indexer.wiki.page import Entry
 
-Trigger = Literal["briefing", "prompt", "named", "file", "error"]
+Trigger = Literal["briefing", "prompt", "named", "file", "error", "earlier", "question"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,13 @@ def in_context(memory: Memory, subagent: str = "", but_key: str = "") -> frozens
     sql = "SELECT path FROM injections WHERE session = ? AND subagent = ? AND live AND key != ?"
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subagent, but_key])
     return frozenset(path for (path,) in rows)
+
+
+def times_given(memory: Memory, trigger: Trigger) -> list[float]:
+    """When the caller's session was given each page that it still has for this cause."""
+    sql = "SELECT time FROM injections WHERE session = ? AND trigger = ? AND live"
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, trigger])
+    return [row["time"] for row in rows]
 
 
 def compacted(memory: Memory, subagent: str = "") -> None:

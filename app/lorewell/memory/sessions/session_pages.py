@@ -13,17 +13,21 @@ from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.sessions import digests, session_store
+from lorewell.memory.sessions.page_turns import turns_of
 from lorewell.memory.sessions.scratch_folders import is_throwaway
 from lorewell.memory.sessions.session_store import Event, Session
 from lorewell.memory.text.times import stamp_of
-from lorewell_indexer.errors import Invalid
+from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_page, slug
 
 # The header key that holds the last event on the page.
 _MARK = "captured"
+CHANGED = "changed"  # the header key that lists the files which the session changed
+MAX_CHANGED = 60
 _MAX_PAGE_CHARS = 200_000
 
 
@@ -95,15 +99,20 @@ def _add_turns(
 ) -> None:
     root, page = root_of(memory, session), page_of(memory, session.id)
     turns = digests.turns_text(fresh, root)
-    books = {
+    books: dict[str, Value] = {
         "description": digests.description(everything, root),
         "updated": stamp_of(fresh[-1].time),
         _MARK: str(fresh[-1].id),
     }
+    if changed := digests.changed_files(everything, root):
+        books[CHANGED] = changed[:MAX_CHANGED]
+    if memory.identity and (branch := memory.identity.head()[0]):
+        books["branch"] = memory.redact(branch)
     # A page that was moved out of `sessions/` is in git, where prompts do not belong.
     if page and holds_prompts(page.path) and draft.exists(page.path):
         with contextlib.suppress(Invalid):  # One that can no longer be edited gets a successor.
             if len(text := draft.text(page.path)) < _MAX_PAGE_CHARS:
+                books |= _better_title(page, everything, fresh[0].id)
                 draft.write(page.path, edits.set_fields(edits.append(text, f"\n{turns}"), books))
                 return
     day = datetime.fromtimestamp(fresh[0].time, UTC).date()
@@ -113,6 +122,30 @@ def _add_turns(
     stamps = provenance(memory) | {"created": stamp_of(fresh[0].time)}
     path = free_path(memory, draft, f"{scope.folder}/sessions", name)
     draft.write(path, edits.new_page(header | stamps | books, turns))
+
+
+def list_changed_files(memory: Memory) -> None:
+    """Give `changed` to the session pages that were written before there was such a key."""
+    lookup = memory.lookup
+    listed = {path for _, path in lookup.facts(CHANGED)}
+    paths = [p for p in lookup.having(["type"], "session") if p not in listed and holds_prompts(p)]
+    found = {
+        path: list(dict.fromkeys(f for turn in turns_of(body) for f in turn.changed if f[0] != "/"))
+        for path, body in lookup.bodies(paths).items()
+    }
+    if found := {path: files for path, files in found.items() if files}:
+        summary, recorded = "List the files that sessions changed", memory.config.sync.sessions
+        with memory.change(summary, recorded=recorded, reviewed=False) as draft:
+            for path, files in found.items():
+                with contextlib.suppress(Invalid, NotFound):
+                    set_header(draft, path, {CHANGED: files[:MAX_CHANGED]})
+
+
+def _better_title(page: Entry, events: Sequence[Event], first_fresh: int) -> dict[str, Value]:
+    """A session often opens with small talk. A title that a person changed stays."""
+    lead, _, name = page.title.partition(": ")
+    before, now = digests.title([e for e in events if e.id < first_fresh]), digests.title(events)
+    return {"title": f"{lead}: {now}"} if name == before != now else {}
 
 
 def short_id(session_id: str) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
@@ -10,8 +11,11 @@ from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.stopwords import STOP_WORDS
 from lorewell_indexer.wiki.paths import fold
 
-Kind = Literal["prompt", "read", "edited", "wrote", "command", "failure", "commit", "answer"]
+Kind = Literal[
+    "prompt", "read", "edited", "wrote", "search", "command", "failure", "commit", "answer"
+]
 FILE_KINDS = ("read", "edited", "wrote")
+CHANGE_KINDS = ("edited", "wrote")
 _MAX_WORDS = 12
 
 
@@ -34,6 +38,7 @@ class Session:
     latest: int  # its last event
     written: int  # the last event that its page holds
     handed: int  # the last event that a handoff covers
+    learned: int  # the last event that has been learned from
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,11 @@ def unhanded(memory: Memory, hidden: bool = False) -> list[Session]:
     return _select(memory, "latest > handed AND id != ?", memory.caller.session, hidden=hidden)
 
 
+def unlearned(memory: Memory) -> list[Session]:
+    """Those with events that have not been learned from, whoever may see them."""
+    return _select(memory, "latest > learned", hidden=True)
+
+
 def active_since(memory: Memory, moment: float) -> list[Session]:
     return _select(memory, "last >= ?", moment)
 
@@ -163,6 +173,29 @@ def events(memory: Memory, session_id: str, after: int = 0) -> list[Event]:
     """Oldest first."""
     sql = "SELECT * FROM events WHERE session = ? AND id > ? ORDER BY id"
     return records(Event, memory.wiki.state.database.rows(sql, [session_id, after]))
+
+
+def latest_events(memory: Memory, count: int) -> list[Event]:
+    """The last events of the caller's session, oldest first."""
+    sql = "SELECT * FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
+    return records(Event, memory.wiki.state.database.rows(sql, [memory.caller.session, count]))[
+        ::-1
+    ]
+
+
+def events_since_change(memory: Memory, most: int) -> list[Event]:
+    """The last events of the caller's session that follow its last change to a file."""
+    sql = "SELECT * FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, most])
+    return records(Event, takewhile(lambda row: row["kind"] not in CHANGE_KINDS, rows))[::-1]
+
+
+def last_change_by_another(memory: Memory, file: str) -> Event | None:
+    """The latest change to a file by another session, since the caller's session began."""
+    sql = """SELECT * FROM events WHERE kind IN ('edited', 'wrote') AND text = ?1 AND session != ?2
+             AND time >= (SELECT started FROM sessions WHERE id = ?2) ORDER BY time DESC LIMIT 1"""
+    rows = memory.wiki.state.database.rows(sql, [file, memory.caller.session])
+    return next(iter(records(Event, rows)), None)
 
 
 def search_events(memory: Memory, text: str, limit: int = 5, all: bool = False) -> list[Event]:

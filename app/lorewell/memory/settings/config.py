@@ -52,6 +52,13 @@ class Recall:
     prompts: bool = True
     files: bool = True
     errors: bool = True
+    sessions: bool = True
+
+
+@dataclass(frozen=True)
+class Learning:
+    enabled: bool = True
+    fade_days: int = 30
 
 
 @dataclass(frozen=True)
@@ -140,6 +147,7 @@ class Config:
     briefing: Briefing = field(default_factory=Briefing)
     recall: Recall = field(default_factory=Recall)
     capture: Capture = field(default_factory=Capture)
+    learning: Learning = field(default_factory=Learning)
     lifetime: Lifetime = field(default_factory=Lifetime)
     lint: Lint = field(default_factory=Lint)
     sync: Sync = field(default_factory=Sync)

@@ -71,6 +71,8 @@ def _declared(entry: Entry, now: float) -> list[str]:
         return " ".join(entry.fields.text(key)[:_MAX_QUOTED_CHARS].split())
 
     lines = []
+    if entry.fields.flag("provisional"):
+        lines.append("Learned from a session, and not yet confirmed by the user")
     if flag := quoted("flag"):
         lines.append(f"Flagged as {flag}, and not yet reviewed")
     if basis := quoted("basis"):

@@ -72,12 +72,32 @@ class Review(Browser[Item]):
         kind = (
             plain("conflict", BAD)
             if item.conflicts or item.kind == "conflict"
-            else plain("proposal", "$secondary")
+            else plain("learned" if item.kind == inbox.LEARNED else "proposal", "$secondary")
         )
         return [plain(item.title, "bold"), text.joined([kind, plain(item.agent, MUTED)])]
 
     def document(self, memory: Memory, item: Item) -> Document:
-        return self._finding(memory, item) if isinstance(item, Finding) else _proposal(memory, item)
+        if isinstance(item, Finding):
+            return self._finding(memory, item)
+        return (
+            self._learned(memory, item) if item.kind == inbox.LEARNED else _proposal(memory, item)
+        )
+
+    def _learned(self, memory: Memory, proposal: Proposal) -> Document:
+        page, key = page_at(memory, proposal.path), self.app.preferences.key("visit")
+
+        def lines(width: int) -> Iterator[Content]:
+            yield from wrapped(plain(proposal.title, HEADING), width)
+            yield from block(f"{proposal.reason} To reword it, open it with {key}.", width, MUTED)
+            if page:
+                yield BLANK
+                yield from Layout(lambda *_: "").lines(page.body, width)
+                yield BLANK
+                yield from wrapped(
+                    text.page_link(source := page.fields.text("source"), source), width
+                )
+
+        return lines
 
     def _finding(self, memory: Memory, finding: Finding) -> Document:
         pages = [
@@ -102,7 +122,11 @@ class Review(Browser[Item]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("keep", "discard"):
             return isinstance(self.rows.current, Proposal)
-        return action not in ("fix", "visit") or isinstance(self.rows.current, Finding)
+        current = self.rows.current
+        is_learned = isinstance(current, Proposal) and current.kind == inbox.LEARNED
+        if action in ("fix", "visit"):
+            return isinstance(current, Finding) or (is_learned and action == "visit")
+        return True
 
     def action_keep(self) -> None:
         if isinstance(proposal := self.rows.current, Proposal):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorewell_indexer.errors import Refused
 
-MIGRATIONS = {1: "state", 2: "llm"}
+MIGRATIONS = {1: "state", 2: "llm", 3: "state"}
 
 
 class NewerFile(Refused):
@@ -28,7 +28,7 @@ def migrate(db: sqlite3.Connection, file: Path) -> None:
             raise NewerFile(file)
         for number in (number for number in numbers if number > version):
             script = Path(__file__).with_name(f"{number:03}-{file.stem}.sql").read_text()
-            for statement in script.split(";"):  # `executescript` would commit.
+            for statement in script.split(";\n"):  # `executescript` would commit.
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {numbers[-1]}")
 

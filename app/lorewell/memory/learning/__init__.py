@@ -1,0 +1,1 @@
+"""What Lorewell learns from sessions by itself: fixes, instructions and repeated requests."""

@@ -1,0 +1,94 @@
+"""Counts the cures that worked, finds one when its error returns, and retires those not needed."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Scope
+from lorewell.memory.core.state import insertion, records
+from lorewell.memory.learning import cures, lessons
+from lorewell.memory.learning.cures import Cure
+from lorewell.memory.learning.lessons import Lesson
+from lorewell.memory.sessions import shell_commands
+from lorewell.memory.sessions.digests import code
+from lorewell.memory.sessions.session_store import Event
+from lorewell.memory.text.agent_text import one_line
+
+_TIMES_IN_ONE_SESSION = 3  # that count as recurring, as a second session does
+
+
+def learn(memory: Memory, scope: Scope, events: Sequence[Event], after: int, source: str) -> None:
+    """Go through the commands that succeeded after one event. Doing so again changes nothing."""
+    failing = _failing_steps(memory, scope)
+    for at, event in enumerate(events):
+        if event.kind != "command" or event.id <= after:
+            continue
+        for step in _proven_steps(event.text) & failing.keys():
+            _retire(memory, scope, failing[step], step, event)
+        if cure := cures.cure_by(events, at):
+            _record(memory, scope, cure, event, source)
+            failing[cure.failed] = cure.signature
+
+
+def known_cure(memory: Memory, scope: Scope, command: str, error: str) -> tuple[Cure, int] | None:
+    """The cure that has worked most for this failure, and how often."""
+    steps = shell_commands.steps_as_typed(command)
+    for signature in dict.fromkeys(cures.signature(step, error) for step in steps):
+        found = _best(memory, scope, signature, steps)
+        if found and not lessons.is_dropped(memory, scope, signature):
+            return found
+    return None
+
+
+def forget_before(memory: Memory, moment: float) -> None:
+    memory.wiki.state.database.rows("DELETE FROM cures WHERE time < ?", [moment])
+
+
+def _best(
+    memory: Memory, scope: Scope, signature: str, steps: Sequence[str] = ()
+) -> tuple[Cure, int] | None:
+    sql = "SELECT * FROM cures WHERE scope = ? AND signature = ? ORDER BY rowid DESC"
+    found = records(Cure, memory.wiki.state.database.rows(sql, [scope.folder, signature]))
+    if not found:
+        return None
+    [(change, times)] = Counter(cure.change for cure in found).most_common(1)
+    alike = [cure for cure in found if cure.change == change]
+    return min(alike, key=lambda cure: (cure.failed not in steps, len(cure.failed))), times
+
+
+def _record(memory: Memory, scope: Scope, cure: Cure, event: Event, source: str) -> None:
+    row = vars(cure) | {"scope": scope.folder, "session": event.session, "event": event.id}
+    sql, values = insertion("INSERT OR IGNORE", "cures", row | {"time": memory.now()})
+    is_new = memory.wiki.state.database.rows(f"{sql} RETURNING event", values)
+    sql = "SELECT session FROM cures WHERE scope = ? AND signature = ?"
+    rows = memory.wiki.state.database.rows(sql, [scope.folder, cure.signature])
+    has_recurred = len({row["session"] for row in rows}) > 1 or len(rows) >= _TIMES_IN_ONE_SESSION
+    if is_new and has_recurred and (best := _best(memory, scope, cure.signature)):
+        cure = best[0]
+        start = [word for word in cure.failed.split() if not re.search("[/\"']", word)][:4]
+        title = f"{code(' '.join(start) or cure.failed)} fails here; it works {cure.change}"
+        body = f"{code(cure.failed)} gave {code(one_line(cure.error, 200))}\n\n"
+        body += f"This worked instead: {code(cure.worked)}\n"
+        lessons.save(memory, scope, Lesson("fix", cure.signature, title, body, source, len(rows)))
+
+
+def _failing_steps(memory: Memory, scope: Scope) -> dict[str, str]:
+    sql = "SELECT DISTINCT failed, signature FROM cures WHERE scope = ?"
+    rows = memory.wiki.state.database.rows(sql, [scope.folder])
+    return {row["failed"]: row["signature"] for row in rows}
+
+
+def _proven_steps(command: str) -> set[str]:
+    """The steps that are known to have worked. Behind `grep`, an error may have gone unseen."""
+    steps = shell_commands.steps_as_typed(command)
+    shown = all(step.split()[0] in ("head", "tail", "tee") for step in steps[1:])
+    return {*steps} if shown or not shell_commands.hides_status(command) else set()
+
+
+def _retire(memory: Memory, scope: Scope, signature: str, step: str, event: Event) -> None:
+    # A cure that this session found later still stands, when the turn is gone through again.
+    sql = """DELETE FROM cures WHERE scope = ? AND signature = ?
+             AND NOT (session = ? AND event > ?) RETURNING event"""
+    if memory.wiki.state.database.rows(sql, [scope.folder, signature, event.session, event.id]):
+        lessons.retire(memory, scope, signature, f"{step} works again")

@@ -1,0 +1,92 @@
+"""Learns from a session's events, captured or imported. Each step is safe to repeat."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Scope
+from lorewell.memory.learning import fixes, rules
+from lorewell.memory.learning.saves import has_saved
+from lorewell.memory.sessions import session_pages, session_store
+from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.session_store import Event, Session
+
+_DAY = 86_400
+# A cure is sought among the last few commands, so this many events are read again.
+_OVERLAP = 20
+
+
+def learn_from_session(memory: Memory, session_id: str) -> None:
+    """Take in what is new. A turn's prompt waits until the agent has had its chance to save."""
+    session = session_store.get(memory, session_id)
+    if session is None or session.latest <= session.learned:
+        return
+    own = session_store.acting_as(memory, session)
+    events = session_store.events(memory, session.id)
+    settled = _last_settled(events, is_over(session, memory.now()))
+    if own.config.learning.enabled and is_on(own):
+        old = sum(event.id <= session.learned for event in events)
+        scope, page = (
+            session_pages.scope_of(memory, session),
+            session_pages.page_of(own, session.id),
+        )
+        source = page.path if page else f"session {session_pages.short_id(session.id)}"
+        learn_from_events(
+            own.acting(), scope, events[max(0, old - _OVERLAP) :], source, session.learned, settled
+        )
+    session_store.update(memory, session.id, learned=max(settled, session.learned))
+
+
+def learn_from_events(
+    memory: Memory,
+    scope: Scope,
+    events: Sequence[Event],
+    source: str,
+    after: int = -1,
+    settled: float = float("inf"),
+) -> None:
+    """Learn fixes from the events after one, and rules from the prompts up to `settled`."""
+    fixes.learn(memory, scope, events, after, source)
+    prompts = [event for event in events if event.kind == "prompt" and event.id > after]
+    for prompt, following in zip_longest(prompts, prompts[1:]):
+        until = following.time if following else events[-1].time + 1
+        if prompt.id <= settled and not has_saved(memory, prompt.time, until):
+            rules.learn(memory, scope, prompt, source)
+
+
+def catch_up(memory: Memory, only_here: bool = False) -> None:
+    """Learn from the sessions that are still running, or whose last hook never came."""
+    for session in reversed(session_store.unlearned(memory)):
+        if not only_here or _is_here(memory, session):
+            learn_from_session(memory, session.id)
+
+
+def scope_here(memory: Memory) -> Scope:
+    """Where what the caller's session teaches is filed, or would be. It makes no scope."""
+    project = memory.project
+    if persona := memory.scopes.persona(memory.persona) if memory.persona else None:
+        return Scope(f"{persona.folder}/{project.folder}") if project else persona
+    return project or Scope("global")
+
+
+def tidy(memory: Memory) -> None:
+    """What was counted holds commands and prompts, so it goes when captured events do."""
+    if days := memory.config.capture.keep_days:
+        fixes.forget_before(memory, memory.now() - days * _DAY)
+        rules.forget_before(memory, memory.now() - days * _DAY)
+
+
+def _is_here(memory: Memory, session: Session) -> bool:
+    is_visible = memory.may_see_project(session.project, session.persona)
+    return is_visible and session_store.is_here(memory, session)
+
+
+def _last_settled(events: Sequence[Event], is_ended: bool) -> int:
+    """The last event of the last turn that is over."""
+    for event in reversed(events):
+        if is_ended or event.kind == "answer":
+            return event.id
+        if event.kind == "prompt":
+            return event.id - 1
+    return 0

@@ -1,0 +1,95 @@
+"""Keeps each thing that was learned as a provisional page, and respects what became of it."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Literal
+
+from lorewell.memory.changes import provisional
+from lorewell.memory.changes.provisional import DROPPED, PROVISIONAL
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import PROPOSALS, Scope
+from lorewell.memory.pages.headers import provenance
+from lorewell.memory.pages.updates import set_header
+from lorewell.memory.sessions.digests import unlinked
+from lorewell.memory.text.agent_text import one_line
+from lorewell.memory.text.times import stamp_of
+from lorewell_indexer.wiki.edits import new_page
+from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.page import Entry
+
+MAX_WAITING = 40  # in a scope
+_DAY = 86_400
+_TITLE_CHARS = 120
+
+
+@dataclass(frozen=True)
+class Lesson:
+    kind: Literal["instruction", "request", "fix"]
+    key: str  # the same whenever the same thing is learned
+    title: str
+    body: str
+    source: str  # the path of the session's page
+    seen: int = 1
+
+
+def lesson_id(scope: Scope, key: str) -> str:
+    """A page's id outlives rewording, keeping and moving it."""
+    return f"learned-{hashlib.sha256(f'{scope.folder} {key}'.encode()).hexdigest()[:8]}"
+
+
+def page_of(memory: Memory, scope: Scope, key: str) -> Entry | None:
+    entries = memory.lookup.entries(memory.lookup.having(["id"], lesson_id(scope, key)))
+    return min(entries, key=lambda e: memory.scopes.place(e.path).archived, default=None)
+
+
+def is_dropped(memory: Memory, scope: Scope, key: str) -> bool:
+    """Whether a person dropped its page, or archived or deleted it. Fading is not that."""
+    if (page := page_of(memory, scope, key)) is None:
+        sql = "SELECT id FROM lessons WHERE id = ?"
+        return bool(memory.wiki.state.database.rows(sql, [lesson_id(scope, key)]))
+    has_faded = page.fields.flag(PROVISIONAL) and provisional.has_faded(page, memory.now())
+    return memory.scopes.place(page.path).archived and (page.fields.flag(DROPPED) or not has_faded)
+
+
+def save(memory: Memory, scope: Scope, lesson: Lesson) -> None:
+    """Make its page, or give the page a new lease. One that a person kept is theirs."""
+    with memory.change("Learn from a session", recorded=False, reviewed=False) as draft:
+        page = page_of(memory, scope, lesson.key)
+        if is_dropped(memory, scope, lesson.key):
+            if page and page.fields.flag(PROVISIONAL):
+                set_header(draft, page.path, {DROPPED: "true"})
+            return
+        fades = stamp_of(memory.now() + memory.config.learning.fade_days * _DAY)
+        lease: dict[str, Value] = {"seen": str(lesson.seen), "expires": fades}
+        if page and not memory.scopes.place(page.path).archived:
+            if page.fields.flag(PROVISIONAL):
+                set_header(draft, page.path, lease)
+            return
+        waiting = [e for e in provisional.waiting(memory) if e.path.startswith(f"{scope.folder}/")]
+        if len(waiting) >= MAX_WAITING:
+            return
+        if page:
+            draft.put(page.path, None)
+        name, title = lesson_id(scope, lesson.key), unlinked(one_line(lesson.title, _TITLE_CHARS))
+        header: dict[str, Value] = {"id": name, "title": title}
+        header |= {"type": "gotcha" if lesson.kind == "fix" else "rule", "learned": lesson.kind}
+        header |= {PROVISIONAL: "true", "source": lesson.source, **lease, **provenance(memory)}
+        folder = PROPOSALS if memory.config.approval == "review" else provisional.FOLDER
+        # History names the files that a change touched, so the name holds none of the user's words.
+        file = f"{lesson.kind}-{name.rpartition('-')[2]}.md"
+        draft.write(f"{scope.folder}/{folder}/{file}", new_page(header, lesson.body))
+    memory.wiki.state.database.rows("INSERT OR IGNORE INTO lessons (id) VALUES (?)", [name])
+
+
+def retire(memory: Memory, scope: Scope, key: str, reason: str) -> None:
+    """Remove a page that no longer holds, or flag it if a person kept it."""
+    page = page_of(memory, scope, key)
+    if page is None or memory.scopes.place(page.path).archived:
+        return
+    if page.fields.flag(PROVISIONAL):
+        with memory.change("Retire a learned page", recorded=False, reviewed=False) as draft:
+            draft.put(page.path, None)
+        memory.wiki.state.database.rows("DELETE FROM lessons WHERE id = ?", [lesson_id(scope, key)])
+    else:
+        with memory.change(f"Flag {page.path} as stale", reason=reason, reviewed=False) as draft:
+            set_header(draft, page.path, {"flag": "stale"})

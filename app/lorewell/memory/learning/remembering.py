@@ -1,0 +1,26 @@
+"""Adds a page from one sentence."""
+
+import re
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning import instructions
+from lorewell.memory.pages import additions
+from lorewell.memory.pages.placement import ScopeChoice
+from lorewell.memory.pages.updates import Receipt
+from lorewell.memory.text.agent_text import one_line
+from lorewell_indexer.errors import Invalid
+
+_TITLE_CHARS = 100
+_FIRST_SENTENCE = re.compile(r".+?(?=[.!]\s+[A-Z]|[.!]?\s*$)", re.MULTILINE)
+
+
+def remember(memory: Memory, text: str, scope: ScopeChoice = "", project: str = "") -> Receipt:
+    """Its first sentence is the title. An instruction becomes a rule, and anything else a fact."""
+    text = re.sub(r"(?i)^that\s+", "", text.strip())
+    # Redacted before it is cut, as half of a secret would not be recognised.
+    if not (sentence := _FIRST_SENTENCE.match(memory.redact(text[: 100 * _TITLE_CHARS]))):
+        raise Invalid("There is nothing to remember. Give a sentence.")
+    is_rule = instructions.is_imperative(text) or instructions.explicit_instructions(text)
+    fields = {"type": "rule" if is_rule else "fact", "basis": "human"}
+    title = one_line(sentence[0], _TITLE_CHARS)
+    return additions.add(memory, title, text, fields=fields, scope=scope, project=project)

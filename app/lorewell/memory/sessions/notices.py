@@ -1,0 +1,38 @@
+"""The log of the lines, other than pages, that a session was given: so that each comes once."""
+
+from dataclasses import dataclass
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.state import insertion, records
+
+
+@dataclass(frozen=True)
+class Notice:
+    session: str
+    subject: str  # what it is about, such as "reminder"
+    time: float
+    prompts: int  # how many the session had had
+    key: str  # of the event that it answered
+
+
+def log_notice(memory: Memory, subject: str, key: str, prompts: int = 0) -> None:
+    notice = Notice(memory.caller.session, subject, memory.now(), prompts, key)
+    memory.wiki.state.database.rows(*insertion("REPLACE", "notices", vars(notice)))
+
+
+def last_notice(memory: Memory, subject: str, but_key: str) -> Notice | None:
+    """A second delivery of one event gets the answer that the first did."""
+    sql = """SELECT * FROM notices WHERE session = ? AND subject = ? AND key != ?
+             ORDER BY rowid DESC LIMIT 1"""
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subject, but_key])
+    return next(iter(records(Notice, rows)), None)
+
+
+def withdraw(memory: Memory, key: str) -> None:
+    """The answer to this event never reached the agent."""
+    sql = "DELETE FROM notices WHERE session = ? AND key = ?"
+    memory.wiki.state.database.rows(sql, [memory.caller.session, key])
+
+
+def forget_before(memory: Memory, moment: float) -> None:
+    memory.wiki.state.database.rows("DELETE FROM notices WHERE time < ?", [moment])
