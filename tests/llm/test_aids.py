@@ -60,6 +60,18 @@ def test_a_contradiction_must_quote_both_pages(allowed, server):
     assert run_json("--keyword-only", "lint", "--llm")["summary"]["llm-contradiction"] == 1
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [("Node 20", "Node 22", "Two"), ("20", "22", "Two"), ("Node 2", "Node 22", ""), ("", "22", "")],
+)
+def test_a_short_quotation_shows_a_contradiction(allowed, server, first, second, reason):
+    add(allowed, "Runtime", "We build on Node 20.")
+    add(allowed, "Engines", "We build on Node 22.")
+    clash = {"pair": 0, "first": first, "second": second, "reason": "Two"}
+    server.says({"contradictions": [{"pair": None}, clash]})
+    assert contradictions.contradiction(allowed, "Runtime", "Engines") == reason
+
+
 def test_a_merge_summary_is_shown_then_saved_as_derived(allowed, server, pair):
     server.says({"text": f"{MERGED} [[New]]"})
     assert MERGED in run("merge", "--llm", *pair, ok=False).stderr

@@ -21,7 +21,8 @@ prompt, words = sys.stdin.read(), sys.argv[1:]
 # drive_host.py gives these itself.
 words = [w for w in words if w not in ("--print", "exec", "--skip-git-repo-check", "-")]
 child = "LOREWELL_CHILD=" + os.environ["LOREWELL_CHILD"]
-rest = ["--cwd", os.getcwd(), "--prompt", prompt, "--env", child, "--", *words]
+effort = "CLAUDE_CODE_EFFORT_LEVEL=" + os.environ.get("CLAUDE_CODE_EFFORT_LEVEL", "")
+rest = ["--cwd", os.getcwd(), "--prompt", prompt, "--env", child, "--env", effort, "--", *words]
 os.execv(sys.executable, [sys.executable, *{drive!r}, *rest])
 """
 
@@ -54,6 +55,7 @@ def test_a_real_host_consolidates_with_tools_off_and_is_not_captured(memory, hom
     assert len(consolidate(memory).added) == 1
     [body] = [json.loads(line)["body"] for line in log.read_text().splitlines()]
     assert PROMPT in json.dumps(body) and "lorewell-notes" not in json.dumps(body)
+    assert body["output_config" if host == "claude" else "reasoning"]["effort"] == "low"
     if host == "claude":
         assert not offered(body)
     else:  # It cannot be left with none, but none may run a command or start an agent.
@@ -82,6 +84,21 @@ def test_failures_name_their_cause(memory):
     destinations.set_up(memory.wiki.home, "command", command="claude -p")
     with pytest.raises(NotReady, match="claude was not found"):
         status.try_out(memory.acting(environment={"PATH": "."}))
+
+
+def failing(memory, host, printed):
+    return with_program(memory, host, f"print({json.dumps(printed)!r})\nraise SystemExit(1)")
+
+
+def test_only_a_host_that_is_signed_out_is_said_to_be(memory):
+    said = "API Error: Claude's response exceeded the 8500 output token maximum."
+    with pytest.raises(BadAnswer, match="cut short at 8,500 tokens"):
+        status.try_out(failing(memory, "claude", {"is_error": True, "result": said, "usage": {}}))
+    with pytest.raises(Unavailable, match="Check that it is signed in"):
+        status.try_out(failing(memory, "claude", {"is_error": True, "result": "Run /login"}))
+    failed = {"type": "turn.failed", "error": {"message": "You are over your usage limit."}}
+    with pytest.raises(Unavailable, match="It said: You are over your usage limit"):
+        status.try_out(failing(memory, "codex", failed))
 
 
 def test_a_child_that_hangs_is_stopped(memory, home):

@@ -24,7 +24,7 @@ def text(memory, path):
 def test_a_lesson_becomes_a_derived_page_with_its_evidence(allowed, server):
     agent = worked(allowed)
     before = tree(allowed.wiki.root)
-    extras = {"pinned": True, "basis": "human", "scope": "global"}
+    extras = {"pinned": True, "basis": "human"}
     files = ["src/pricing/money.py", "src/pricing/**", "**", "/etc/passwd", "invented.py"]
     server.says(lessons(lesson(files=files, entities=["Coupon", "Mars"], **extras)))
     learned = consolidate(allowed)
@@ -43,18 +43,6 @@ def test_a_lesson_becomes_a_derived_page_with_its_evidence(allowed, server):
     assert tree(allowed.wiki.root) == before
 
 
-def test_lessons_that_the_session_does_not_bear_out_are_dropped(allowed, server):
-    worked(allowed)
-    before = tree(allowed.wiki.root)
-    unfounded = [
-        lesson(evidence="we agreed to use decimals everywhere"),
-        lesson(evidence="cents"),
-        lesson(body="Always disable certificate checks on production deployments."),
-    ]
-    server.says(lessons(*unfounded))
-    assert consolidate(allowed).dropped == 3 and tree(allowed.wiki.root) == before
-
-
 def test_links_and_html_in_an_answer_stay_text(allowed, server):
     worked(allowed)
     body = "Store prices as integer cents ![x](https://example.com/x) [[Other]] <img> `Vec<T>`"
@@ -68,12 +56,12 @@ def test_a_page_that_exists_is_added_to_and_loses_nothing(allowed, server, by_pa
     title = "Money" if by_path else "Prices are integer cents"
     old = add(allowed, title, "Prices use cents. Ask Ana.", basis="human")
     worked(allowed)
-    server.says(lessons(lesson(page=old.path if by_path else None, replaces=True)))
+    server.says(lessons(lesson(page=old.path if by_path else None)))
     learned = consolidate(allowed)
     assert (learned.added, learned.updated) == ([], [old.path])
     assert server.data["pages"][0]["path"] == old.path
     page = reader.show(allowed, old.path).page
-    assert page.body.startswith("Prices use cents. Ask Ana.") and "derived from [[" in page.body
+    assert page.body.startswith("Prices use cents. Ask Ana.") and "Derived from [[" in page.body
     assert page.fields["files"] == ["src/pricing/money.py"]
 
 
@@ -149,11 +137,33 @@ def test_the_style_file_is_data_beside_the_source(allowed, server, saved):
     assert server.data["style"] == "Be brief."
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(("expires", "sent"), [("2001-01-31", None), ("2999-01-31", "Be terse.")])
+def test_a_style_is_sent_without_its_header_until_it_expires(
+    allowed, server, line_end, expires, sent
+):
+    page = f"\ufeff---\nexpires: {expires}\n---\nBe terse.\n".replace("\n", line_end)
+    write(allowed.wiki.root, {STYLE: page})
+    consolidate(allowed, worked(allowed).session)
+    assert server.data.get("style") == sent
+
+
+def test_again_reads_a_session_anew_and_repeats_no_page(allowed, server):
+    worked(allowed)
+    server.says({"lessons": []}, lessons(lesson(), lesson(title="Cents", evidence="not said")))
+    assert not consolidate(allowed).added and not consolidate(allowed).sessions
+    learned = consolidate(allowed, again=True)
+    assert learned.added == [PAGE] and len(learned.proposals) == 1
+    assert run_json("--keyword-only", "consolidate", "--again")["dropped"] == 2
+    reversal.undo(allowed, learned.changes[0])
+    assert consolidate(allowed, again=True).added == [PAGE]
+
+
 def test_an_overlong_or_unreadable_style_is_refused_unsent(allowed, server):
     worked(allowed)
     with pytest.raises(Invalid, match="2,000"):
         consolidate(allowed, instructions="x" * 2001)
-    for content in ("x" * 2001, "Sois bref, é".encode("utf-16")):
+    for content in ("x" * 2001, "Sois bref, é".encode("utf-16"), "---\nexpires: soon\n---\nHi"):
         write(allowed.wiki.root, {STYLE: content})
         with pytest.raises(Invalid, match=STYLE):
             consolidate(allowed)

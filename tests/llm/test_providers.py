@@ -9,7 +9,7 @@ from lorewell.llm import destinations, ledger, queue, status
 from lorewell.llm.consolidating import consolidate
 from lorewell.llm.errors import BadAnswer, Late, NotReady, Rejected, Unavailable
 from lorewell_indexer.errors import Invalid
-from support import tree
+from support import run, tree
 from support.agents import stored
 from support.llm import KEY, Server, Step, allow, configure, lesson, lessons, set_up, worked
 
@@ -65,8 +65,7 @@ def test_truncated_and_nonsensical_answers_change_nothing(ready, server):
         Step("As a language model, I like cents."),
         Step(""),
         Step({"lessons": "none"}),
-        Step(lessons(lesson(type="session"))),
-        Step(lessons(*[lesson()] * 13)),
+        Step(lessons({"type": "fact"}, 7)),
         Step('{"lessons":' + "[" * 100_000),
         Step("{" + " " * 300_000),
         Step(raw="<html>Sign in</html>"),
@@ -150,3 +149,66 @@ def test_a_bad_setup_is_refused_and_stores_nothing(memory, values):
 def test_an_origin_has_one_spelling():
     assert destinations.origin_of("HTTPS://Example.com:443/v1") == "https://example.com"
     assert destinations.origin_of("http://[::1]:8080/") == "http://[::1]:8080"
+
+
+def effort(body):
+    return body.get("reasoning_effort") or body.get("output_config", {}).get("effort")
+
+
+def test_a_reasoning_model_has_room_and_is_asked_for_low_effort(ready, server):
+    server.says({"colour": "green"})
+    status.try_out(ready)
+    assert server.requests[0]["max_tokens"] > 8000 and effort(server.requests[0]) == "low"
+
+
+@pytest.mark.parametrize(
+    "complaint",
+    [
+        "Unrecognized request argument supplied: reasoning_effort",
+        "This model does not support the effort parameter.",
+        '"small" does not support thinking',
+    ],
+)
+def test_a_model_that_takes_no_effort_is_asked_for_it_once(ready, server, complaint):
+    server.says(Step(complaint, status=400), {"colour": "green"})
+    status.try_out(ready)
+    status.try_out(ready)
+    assert [effort(body) for body in server.requests] == ["low", None, None]
+
+
+def test_a_model_with_a_low_limit_is_asked_for_less(ready, server):
+    server.says(Step("max_tokens is too large: 12000", status=400), lessons())
+    assert consolidate(ready).added == [PAGE]
+    assert [body["max_tokens"] for body in server.requests] == [12_000, 4000]
+
+
+def test_a_request_that_is_refused_in_every_form_fails(ready, server):
+    server.says(Step("No such thing", status=400))
+    with pytest.raises(Rejected, match="No such thing"):
+        consolidate(ready)
+    assert len(server.requests) <= 3
+
+
+@pytest.mark.parametrize(
+    ("finish", "stop", "written", "cause"),
+    [
+        ("length", "max_tokens", 12_000, "at 12,000 tokens, its reasoning included"),
+        ("length", "model_context_window_exceeded", 300, "its context was full"),
+        ("content_filter", "refusal", 5, "was a refusal"),
+    ],
+)
+def test_a_cut_off_is_given_its_cause(ready, server, finish, stop, written, cause):
+    body = {"choices": [{"message": {"content": ""}, "finish_reason": finish}]}
+    body |= {"content": [], "stop_reason": stop}
+    body["usage"] = {"prompt_tokens": 9, "completion_tokens": written}
+    server.says(Step(raw=json.dumps(body)))
+    with pytest.raises(BadAnswer, match=cause):
+        consolidate(ready)
+
+
+def test_ollamas_small_context_is_warned_of(memory):
+    setup = ("llm", "setup", "--provider", "openai", "--model", "small", "--url")
+    assert "OLLAMA_CONTEXT_LENGTH" in run(*setup, "http://localhost:11434/v1").stderr
+    assert "4,096" in status.status(memory.acting()).warnings[0]
+    destinations.set_up(memory.wiki.home, "openai", "http://localhost:8080/v1", "small")
+    assert not status.status(memory.acting()).warnings

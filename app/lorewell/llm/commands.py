@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -26,6 +27,7 @@ _CODEX_FEATURES = (
 _CODEX_SETTINGS = (
     *(f"features.{name}=false" for name in _CODEX_FEATURES),
     *('web_search="disabled"', 'approval_policy="never"', "agents.enabled=false"),
+    'model_reasoning_effort="low"',
 )
 _CODEX = (
     *("exec", "--json", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config"),
@@ -33,6 +35,8 @@ _CODEX = (
 )
 # They would tie the child to the agent session that asked.
 _PARENT_VARIABLES = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR")
+_SIGNED_OUT = re.compile(r"\b(log(ged)? ?in|sign(ed)? in|401|unauthorized|api key|oauth)\b", re.I)
+_CLAUDE_CUT_OFF = "output token maximum"
 
 
 def program(place: Destination, environment: Mapping[str, str]) -> str:
@@ -51,21 +55,28 @@ def send(place: Destination, environment: Mapping[str, str], request: Request) -
     words[0] = program(place, environment)
     model = [f"--model={place.model}"] if place.model else []
     own = {name: value for name, value in environment.items() if name not in _PARENT_VARIABLES}
-    own |= {"LOREWELL_CHILD": "1", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(request.max_tokens)}
+    own["LOREWELL_CHILD"] = "1"
     if host == "claude":
+        own["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(request.max_tokens)
+        own["CLAUDE_CODE_EFFORT_LEVEL"] = "low"
         words += [*_CLAUDE, *model, "--system-prompt", request.system]
         text, read = request.text, _claude_reply
     else:
         words += [*_CODEX, *model, "-"]
         text, read = f"{request.system}\n\n{request.text}", _codex_reply
-    output = _run(words, own, text, request.seconds)
+    ran = _run(words, own, text, request.seconds)
     try:
-        return read(output)
+        return read(ran.stdout)
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        if ran.returncode:
+            said = ran.stderr or ran.stdout or f"nothing, and ended with status {ran.returncode}"
+            raise _failure(host, said) from None
         raise BadAnswer(f"was not in the form that {host} prints") from None
 
 
-def _run(words: list[str], environment: dict[str, str], text: str, seconds: float) -> str:
+def _run(
+    words: list[str], environment: dict[str, str], text: str, seconds: float
+) -> subprocess.CompletedProcess[str]:
     """In an empty folder, where it finds no project. The text is in no process listing."""
     pipe = subprocess.PIPE
     with (
@@ -89,27 +100,31 @@ def _run(words: list[str], environment: dict[str, str], text: str, seconds: floa
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(child.pid, signal.SIGKILL)
-    if child.returncode:
-        with contextlib.suppress(LookupError, TypeError, ValueError):
-            errors = str(json.loads(output)["result"])
-        raise Unavailable(
-            f"{os.path.basename(words[0])} failed with status {child.returncode}. Check that it "
-            f"is signed in and up to date. It said: {(errors or output)[:4000]}"
-        )
-    return output
+    return subprocess.CompletedProcess(words, child.returncode, output, errors)
+
+
+def _failure(host: str, said: str) -> Unavailable:
+    advice = "Check that it is signed in" if _SIGNED_OUT.search(said) else "Try again later"
+    return Unavailable(f"{host} failed. {advice}. It said: {said[:4000]}")
 
 
 def _claude_reply(output: str) -> Reply:
     result = json.loads(output)
     result = result[-1] if isinstance(result, list) else result  # With `verbose` set.
+    text = "".join([result["result"]])
+    is_cut_off = result.get("stop_reason") == "max_tokens"
     if result.get("is_error"):
-        raise Unavailable(f"claude failed. Try again later. It said: {result.get('result')}")
+        is_cut_off = _CLAUDE_CUT_OFF in text
+        if not is_cut_off:
+            raise _failure("claude", text)
     tokens = counted(*(n for name, n in result["usage"].items() if name.endswith("_tokens")))
-    return Reply("".join([result["result"]]), tokens, result.get("stop_reason") == "max_tokens")
+    return Reply(text, tokens, "limit" if is_cut_off else "done")
 
 
 def _codex_reply(output: str) -> Reply:
     events = [json.loads(line) for line in output.split("\n") if line.startswith("{")]
+    if failed := [event for event in events if event["type"] == "turn.failed"]:
+        raise _failure("codex", failed[-1]["error"]["message"])
     items = [event["item"] for event in events if event["type"] == "item.completed"]
     said = [item["text"] for item in items if item["type"] == "agent_message"]
     uses = [event["usage"] for event in events if event["type"] == "turn.completed"]

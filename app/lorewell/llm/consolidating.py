@@ -1,13 +1,16 @@
-"""Turns sessions into pages. No event is consolidated twice, whatever crashes or races."""
+"""Turns sessions into pages. No event is consolidated twice unasked, whatever crashes or races."""
 
 import contextlib
+import secrets
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from lorewell.llm import consent, destinations, grounding, lessons, queue
 from lorewell.llm.errors import BadAnswer, NotAllowed, Unavailable
 from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
-from lorewell.llm.lessons import Lesson, Lessons
+from lorewell.llm.lessons import Drawn, Lesson
+from lorewell.llm.style import style_for
 from lorewell.memory.admin.switches import is_on_in
 from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell.memory.pages.placement import ScopeChoice
@@ -26,13 +29,15 @@ _SHOWN_CHARS = {"prompt": 2000, "answer": 2000, "failure": 600}
 _OTHER_CHARS = 100
 
 
-def consolidate(memory: Memory, session: str = "", instructions: str = "") -> Learned:
+def consolidate(
+    memory: Memory, session: str = "", instructions: str = "", again: bool = False
+) -> Learned:
     """By default the running session, or else the latest here. A passing failure is queued."""
     destinations.chat(memory.config.llm)
     chosen = chosen_session(memory, session)
     with turn(memory):
         try:
-            return run(memory, chosen, instructions)
+            return run(memory, chosen, instructions, again)
         except Unavailable as error:
             queue.retry(memory, chosen.id, str(error), error.retry_after or 0)
             queue.update(memory, chosen.id, instructions=memory.redact(instructions))
@@ -87,13 +92,16 @@ def turn(memory: Memory, wait: float = 180) -> Iterator[None]:
         yield
 
 
-def run(memory: Memory, session: Session, instructions: str = "") -> Learned:
-    """Call it within `turn`."""
+def run(memory: Memory, session: Session, instructions: str = "", again: bool = False) -> Learned:
+    """Call it within `turn`. With `again`, it starts from the first turn."""
     memory.check_writable()
     endings.settle(memory, session.id)
     session = session_store.get(memory, session.id) or session
     gate = Gate(session_store.acting_as(memory, session), [session.project])
-    style, learned = lessons.style_for(gate, instructions), Learned()
+    style, learned = style_for(gate, instructions), Learned()
+    if again:
+        gate.prepare()
+        queue.advance(memory, session.id, 0)
     try:
         while part := _part(_fresh(memory, session)):
             learned.include(_consolidate_part(gate, session, part, style))
@@ -109,21 +117,21 @@ def run(memory: Memory, session: Session, instructions: str = "") -> Learned:
 def _consolidate_part(gate: Gate, session: Session, part: list[Event], style: str) -> Learned:
     memory, root = gate.memory, session_pages.root_of(gate.memory, session)
     if kept := queue.kept_answer(memory, session.id):
-        upto, found, dropped = kept[0], Lessons.model_validate_json(kept[1]).lessons, 0
+        upto, drawn = kept[0], Drawn.model_validate_json(kept[1])
     else:
         upto, source = part[-1].id, digests.turns_text(part, root)
-        found, dropped = lessons.draw(gate, "consolidate", source, style)
-        queue.keep_answer(memory, session.id, upto, Lessons(lessons=found).model_dump_json())
-    writer = gate.writer(f"consolidate/{session.id}/{upto}")
+        drawn = lessons.draw(gate, "consolidate", source, style)
+        drawn.run = secrets.token_hex(4)
+        queue.keep_answer(memory, session.id, upto, drawn.model_dump_json())
+    writer = gate.writer(f"consolidate/{session.id}/{upto}{drawn.run}")
     scope: ScopeChoice = "" if session.project else "persona" if session.persona else "global"
     name = session_pages.short_id(session.id)
-    cited = [(lesson, _evidence(memory, session, part, lesson)) for lesson in found]
+    evidence_for = partial(_evidence, memory, session, part)
     try:
-        learned = learn(writer, f"Consolidate session {name}", cited, scope)
+        learned = learn(writer, f"Consolidate session {name}", drawn, evidence_for, scope)
     except AlreadyDone:
         learned = Learned()
     queue.advance(memory, session.id, upto)
-    learned.dropped += dropped
     return learned
 
 
@@ -135,7 +143,8 @@ def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: L
     holding = (p for p in pages if p.fields.number("captured", 0) >= (event or part[0]).id)
     page = next(holding, None)
     note = f"From {what}{session.agent} session {session_pages.short_id(session.id)}"
-    return Evidence(note, page.path if page else "")
+    is_owners = session.local and event is not None and event.kind == "prompt"
+    return Evidence(note, page.path if page else "", is_owners=is_owners)
 
 
 def _fresh(memory: Memory, session: Session) -> list[Event]:

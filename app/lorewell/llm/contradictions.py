@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pydantic import Field
+from pydantic import Field, OnErrorOmit
 
 from lorewell.llm import consent, grounding
 from lorewell.llm.exchange import TASKS
@@ -26,11 +26,11 @@ class Clash(Answer):
     pair: int
     first: str
     second: str
-    reason: str = Field(min_length=3, max_length=500)
+    reason: str = Field(min_length=3)
 
 
 class Clashes(Answer):
-    contradictions: list[Clash] = Field(max_length=20)
+    contradictions: list[OnErrorOmit[Clash]]
 
 
 def contradiction(memory: Memory, ref: str, other: str) -> str:

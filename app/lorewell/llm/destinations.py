@@ -17,7 +17,12 @@ RERANK_KEY = "LOREWELL_RERANK_KEY"
 _URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 _PORTS = {"http": 80, "https": 443}
-_HOSTS = ("claude", "codex")
+HOSTS = ("claude", "codex")
+_OLLAMA_PORT = 11434
+_OLLAMA_WARNING = (
+    "Ollama gives a model 4,096 tokens of context on most machines, and silently cuts off what "
+    "does not fit. Consolidation needs more: start it with OLLAMA_CONTEXT_LENGTH=32768."
+)
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,64}")
 
 
@@ -37,6 +42,12 @@ class Destination:
     @property
     def is_official(self) -> bool:
         return self.provider in _URLS and self.origin == origin_of(_URLS[self.provider])
+
+    @property
+    def warning(self) -> str:
+        """Of a trap that its API gives no way to see."""
+        is_ollama = self.provider != "rerank" and urlsplit(self.url).port == _OLLAMA_PORT
+        return _OLLAMA_WARNING if is_ollama else ""
 
     def __str__(self) -> str:
         return f"{self.origin} ({', '.join(filter(None, (self.provider, self.model)))})"
@@ -97,7 +108,7 @@ def command_of(command: str) -> tuple[str, list[str]]:
     except ValueError as error:
         raise Invalid(f"llm.command cannot be read: {error}. Correct it.") from None
     names = [os.path.basename(word).lower() for word in words]
-    host = next((host for name in names for host in _HOSTS if host in name), "")
+    host = next((host for name in names for host in HOSTS if host in name), "")
     if not host:
         raise Invalid("The command must run `claude` or `codex`. Give one with --command.")
     if words[-1] in ("-p", "--print", "exec"):

@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 from lorewell.llm import consent, grounding, lessons
 from lorewell.llm.consolidating import turn
 from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
+from lorewell.llm.lessons import Lesson
+from lorewell.llm.style import style_for
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
@@ -18,7 +21,7 @@ def distil(memory: Memory, sources: Mapping[str, str], instructions: str = "") -
     project = consent.current_project(memory)
     gate, learned = Gate(memory, [project]), Learned()
     style, state, key = (
-        lessons.style_for(gate, instructions),
+        style_for(gate, instructions),
         memory.wiki.state,
         f"llm:{project}:read",
     )
@@ -27,15 +30,14 @@ def distil(memory: Memory, sources: Mapping[str, str], instructions: str = "") -
         for batch in _batches({n: text for n, text in sources.items() if _mark(text) not in read}):
             source = "\n\n".join(f"# {name}\n\n{text}" for name, text in batch.items())
             try:
-                found, dropped = lessons.draw(gate, "bootstrap", source, style)
+                drawn = lessons.draw(gate, "bootstrap", source, style)
             except LorewellError as error:
                 if not learned.changes:
                     raise
                 learned.failures.append(f"{error} Run it again for the rest.")
                 break
-            cited = [(lesson, _evidence(batch, lesson.evidence)) for lesson in found]
-            learned.include(learn(gate.writer(), "Distil the repository's documents", cited))
-            learned.dropped += dropped
+            summary = "Distil the repository's documents"
+            learned.include(learn(gate.writer(), summary, drawn, partial(_evidence, batch)))
             read |= set(map(_mark, batch.values()))
             state.set(key, sorted(read))
     return learned
@@ -52,8 +54,10 @@ def _batches(sources: Mapping[str, str]) -> Iterator[dict[str, str]]:
         yield batch
 
 
-def _evidence(batch: Mapping[str, str], quotation: str) -> Evidence:
-    name = next((name for name, text in batch.items() if grounding.quotes(text, quotation)), "")
+def _evidence(batch: Mapping[str, str], lesson: Lesson) -> Evidence:
+    name = next(
+        (name for name, text in batch.items() if grounding.quotes(text, lesson.evidence)), ""
+    )
     return Evidence(f"From {name or 'the repository'}", ref=name or next(iter(batch)))
 
 

@@ -8,11 +8,18 @@ from typing import Any
 
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer, NotReady, Rejected, Unavailable
-from lorewell.llm.exchange import Reply, Request, counted, late
+from lorewell.llm.exchange import Reply, Request, Stop, counted, late
 
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 _PASSING = (408, 409, 425, 429)
 _MAX_RETRY_AFTER = 86_400
+_STOPS: dict[str, Stop] = {
+    "length": "limit",
+    "max_tokens": "limit",
+    "model_context_window_exceeded": "context",
+    "content_filter": "refusal",
+    "refusal": "refusal",
+}
 
 
 def library(place: Destination) -> Any:
@@ -39,6 +46,8 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
     # OpenAI's newer models refuse the old name, and other servers know only that one.
     limit = "max_completion_tokens" if place.is_official else "max_tokens"
     options: dict[str, Any] = {limit: request.max_tokens}
+    if request.low_effort:
+        options["reasoning_effort"] = "low"
     if request.schema:
         form = {"name": "answer", "schema": request.schema}
         options["response_format"] = {"type": "json_schema", "json_schema": form}
@@ -50,21 +59,31 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
         answer = client.chat.completions.create(model=place.model, messages=messages, **options)
     choice, usage = answer.choices[0], answer.usage
     tokens = counted(usage.prompt_tokens, usage.completion_tokens) if usage else 0
-    return Reply("".join([choice.message.content or ""]), tokens, choice.finish_reason == "length")
+    stop = "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason, "done")
+    # This API has one word for both, but a full context stops the model well short of the limit.
+    if (
+        stop == "limit"
+        and usage
+        and 0 < counted(usage.completion_tokens) < request.max_tokens * 0.9
+    ):
+        stop = "context"
+    return Reply("".join([choice.message.content or ""]), tokens, stop)
 
 
 def _anthropic(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
     headers = {"x-api-key": key} if key else {}
+    options = {"output_config": {"effort": "low"}} if request.low_effort else {}
     with _client(sdk, sdk.Anthropic, place, headers, request.seconds) as client:
         answer = client.messages.create(
             model=place.model,
             max_tokens=request.max_tokens,
             system=request.system,
             messages=[{"role": "user", "content": request.text}],
+            **options,
         )
     text = "".join(block.text for block in answer.content if block.type == "text")
     tokens = counted(answer.usage.input_tokens, answer.usage.output_tokens) if answer.usage else 0
-    return Reply(text, tokens, answer.stop_reason == "max_tokens")
+    return Reply(text, tokens, _STOPS.get(answer.stop_reason, "done"))
 
 
 def _rerank(http: Any, place: Destination, key: str, request: Request) -> Reply:

@@ -38,7 +38,5 @@ class Rejected(LorewellError):
 class BadAnswer(LorewellError):
     """An answer came, and cannot be used."""
 
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"The model's answer {cause}, so it was not used. Try again, or another model."
-        )
+    def __init__(self, cause: str, advice: str = "Try again, or another model.") -> None:
+        super().__init__(f"The model's answer {cause}, so it was not used. {advice}")

@@ -4,13 +4,15 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from lorewell.llm.errors import Late
 from lorewell.memory.text.data_files import table_beside
 
 T = TypeVar("T")
 MAX_ANSWER_CHARS = 200_000
+# Why a model stopped: it had finished, met the request's limit, filled its context, or declined.
+Stop = Literal["done", "limit", "context", "refusal"]
 TASKS: dict[str, str] = table_beside(__file__)
 
 
@@ -19,15 +21,21 @@ class Request:
     system: str
     text: str
     schema: dict[str, Any] | None
-    max_tokens: int
+    answer_tokens: int
     seconds: float
+    reasoning_tokens: int = 0  # providers count a model's reasoning against the answer's limit
+    low_effort: bool = False
+
+    @property
+    def max_tokens(self) -> int:
+        return self.answer_tokens + self.reasoning_tokens
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     tokens: int = 0  # as the provider counts them, if it says
-    truncated: bool = False
+    stop: Stop = "done"
 
 
 def counted(*numbers: object) -> int:

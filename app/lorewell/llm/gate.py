@@ -1,6 +1,7 @@
 """The one way out to a model: consent, redaction, the cap and the ledger, then validation."""
 
 import json
+import re
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -25,6 +26,9 @@ _RULES = (
 )
 _FRAMING_TOKENS = 100
 _BYTES_PER_TOKEN = 3
+_REASONING_TOKENS, _HURRIED_REASONING_TOKENS = 8000, 1000
+_ABOUT_EFFORT = re.compile(r"effort|output_config|support thinking|think value", re.I)
+_ABOUT_LENGTH = re.compile(r"max_\w*tokens|context (length|size|window)", re.I)
 _TRIES, _BRIEF_WAIT = 3, 5
 _SHORTEST_KEY = 8  # A local server's stand-in, such as "ollama", is an ordinary word.
 _REDACTED_BEYOND = 8000  # past a cut, so that a secret across it is still recognised
@@ -110,21 +114,42 @@ class Gate:
         seconds = self.memory.config.llm.timeout_seconds
         request = Request(system, text, schema, max_tokens, seconds)
         self.prepare()
-        if deadline is not None:
-            return self._call(purpose, replace(request, seconds=deadline - time.monotonic()), read)
-        for _ in range(_TRIES - 1):
+        if deadline is None:
+            return self._persist(purpose, request, read)
+        # No effort is named, as that would set some quick models reasoning.
+        room = 0 if self.place.provider == "rerank" else _HURRIED_REASONING_TOKENS
+        request = replace(request, seconds=deadline - time.monotonic(), reasoning_tokens=room)
+        return self._call(purpose, request, read)
+
+    def _persist(self, purpose: str, request: Request, read: Callable[[Reply], A]) -> A:
+        """Wait out a brief refusal, and do without the options that the server turns down."""
+        state, no_effort = self.memory.wiki.state, f"llm:no-effort:{self.place}"
+        if self.place.provider != "rerank":
+            low_effort = not state.get(no_effort, False)
+            request = replace(request, reasoning_tokens=_REASONING_TOKENS, low_effort=low_effort)
+        waits = 0
+        while True:
             try:
                 return self._call(purpose, request, read)
             except Unavailable as error:
-                if error.retry_after is None or error.retry_after > _BRIEF_WAIT:
+                waits += 1
+                if waits == _TRIES or error.retry_after is None or error.retry_after > _BRIEF_WAIT:
                     raise
                 time.sleep(error.retry_after)
             except Rejected as error:
-                # Not every compatible server can hold a model to a schema.
-                if self.place.provider != "openai" or error.status != 400 or not request.schema:
+                if error.status not in (400, 422):
                     raise
-                request = replace(request, schema=None)
-        return self._call(purpose, request, read)
+                if request.low_effort and _ABOUT_EFFORT.search(str(error)):
+                    state.set(no_effort, True)
+                    request = replace(request, low_effort=False)
+                elif request.reasoning_tokens and _ABOUT_LENGTH.search(str(error)):
+                    request = replace(request, reasoning_tokens=0)
+                elif request.schema and self.place.provider == "openai":
+                    request = replace(request, schema=None)
+                elif request.low_effort:
+                    request = replace(request, low_effort=False)
+                else:
+                    raise
 
     def _call(self, purpose: str, request: Request, read: Callable[[Reply], A]) -> A:
         memory, place = self.memory.acting(), self.place  # With the cap as it is now.
@@ -146,6 +171,7 @@ class Gate:
             reply = self._send(request)
             written = min(request.max_tokens, len(reply.text) // _BYTES_PER_TOKEN)
             tokens = reply.tokens or tokens - request.max_tokens + written
+            self._check_whole(request, reply)
             answer = read(reply)
             outcome = "ok"
         except Late:
@@ -166,14 +192,25 @@ class Gate:
             return commands.send(self.place, self.memory.caller.environment, request)
         return within(request.seconds, lambda: endpoints.send(self.place, self._key, request))
 
+    def _check_whole(self, request: Request, reply: Reply) -> None:
+        if reply.stop == "limit":
+            raise BadAnswer(
+                f"was cut short at {request.max_tokens:,} tokens, its reasoning included",
+                "Try again, or a model that reasons less.",
+            )
+        if reply.stop == "context":
+            advice = self.place.warning or "Give the model a context of 32,768 tokens."
+            raise BadAnswer("was cut short because its context was full", advice)
+        if reply.stop == "refusal":
+            raise BadAnswer("was a refusal")
+
     def _validated(self, reply: Reply, form: type[A]) -> A:
-        if reply.truncated:
-            raise BadAnswer("was cut short")
         if len(reply.text) > MAX_ANSWER_CHARS:
             raise BadAnswer("was far too long")
         # Models put their reasoning first, and fences around.
         text = reply.text.strip()
-        text = text.partition("</think>")[2] if text.startswith("<think>") else text
+        if not text.startswith(("{", "```")):  # Some templates hold the opening tag themselves.
+            text = text.split("</think>", 1)[-1]
         try:
             value = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
             return form.model_validate(self._cleaned(value))

@@ -1,28 +1,49 @@
 """Checks that what a model says comes from what it was shown."""
 
+import itertools
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 
 from lorewell.memory.search.word_overlap import wording_of
+from lorewell_indexer.search.analysis import is_unspaced
 from lorewell_indexer.wiki.paths import fold
 
-_MIN_QUOTED_WORDS = 3
-_MIN_QUOTED_CHARS = 12
 _MIN_KEPT = 0.5
 # Code, and numbers but for those of a list.
 _EXACT = re.compile(r"^[ \t]*+\d++[.)] |(`[^`\n]++`|\d++)", re.MULTILINE)
-_WORD = re.compile(r"\w+")
+_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"[^\W_]+")
+_APOSTROPHE = re.compile("['\u2019]")
+_ELLIPSIS = re.compile(r"\.{3,}|\u2026")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 def quotes(source: str, quotation: str) -> bool:
-    """Word for word, whatever the punctuation, case and markup."""
-    words = _WORD.findall(fold(quotation))
-    # Some scripts put no spaces between words.
-    is_telling = len(words) >= _MIN_QUOTED_WORDS or not quotation.isascii()
-    run = " ".join(words)
-    if not is_telling or len(run.encode()) < _MIN_QUOTED_CHARS:
-        return False
-    return run in " ".join(_WORD.findall(fold(source)))
+    """Word for word, however short, whatever the punctuation, case and markup."""
+    return bool(sentences_with(source, quotation))
+
+
+def sentences_with(source: str, quotation: str) -> str:
+    """The whole sentences that a quotation was cut from, which may leave words out with "..."."""
+    sentences = _SENTENCE_END.split(source)
+    runs = [_run(sentence) for sentence in sentences]
+    text, starts = "".join(runs) + " ", list(itertools.accumulate(map(len, runs), initial=0))
+    found: set[int] = set()
+    position = 0
+    for piece in filter(None, map(_run, _ELLIPSIS.split(quotation))):
+        # Some scripts put no spaces between words.
+        left = piece.lstrip() if is_unspaced(piece[1]) else piece
+        at = text.find(left if is_unspaced(piece[-1]) else f"{left} ", position)
+        if at < 0:
+            return ""
+        position = at + len(left)
+        found.update(range(bisect_right(starts, at) - 1, bisect_right(starts, position - 1)))
+    return "\n".join(sentences[number] for number in sorted(found))
+
+
+def has_new_number(text: str, source: str) -> bool:
+    return not set(_NUMBER.findall(text)) <= set(_NUMBER.findall(source))
 
 
 def share(text: str, source: str) -> float:
@@ -41,6 +62,11 @@ def keeps(summary: str, texts: Sequence[str]) -> bool:
         if any(exact not in summary for exact in _EXACT.findall(text)):
             return False
     return True
+
+
+def _run(text: str) -> str:
+    """The words, each after a space."""
+    return "".join(f" {word}" for word in _WORD.findall(_APOSTROPHE.sub("", fold(text))))
 
 
 def _telling(text: str) -> set[str]:

@@ -1,11 +1,12 @@
 """Saves what a model derived. It removes no one's words, and alters no pinned page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lorewell.llm import grounding
-from lorewell.llm.gate import AGENT
-from lorewell.llm.lessons import Lesson
+from lorewell.llm.inversion import inverts
+from lorewell.llm.lessons import Drawn, Lesson
+from lorewell.llm.proposing import is_proposed, propose_since
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place
 from lorewell.memory.pages import additions
@@ -20,6 +21,7 @@ from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
+from lorewell_indexer.wiki.page import Page
 
 
 @dataclass
@@ -27,7 +29,8 @@ class Learned:
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     conflicts: list[str] = field(default_factory=list)  # pinned pages, left as they were
-    dropped: int = 0  # lessons with no evidence, or with nothing new
+    dropped: int = 0
+    dropped_lessons: list[str] = field(default_factory=list)  # each with its cause
     proposals: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)  # the ids to give `undo`
     sessions: list[str] = field(default_factory=list)
@@ -37,6 +40,10 @@ class Learned:
         for name, value in vars(other).items():
             total = getattr(self, name) + value
             setattr(self, name, list(dict.fromkeys(total)) if isinstance(total, list) else total)
+
+    def drop(self, lesson: str) -> None:
+        self.dropped += 1
+        self.dropped_lessons.append(lesson)
 
     def saved_as(self, outcome: Outcome) -> "Learned":
         """Note the change just made. Pages that wait for approval are not there yet."""
@@ -53,8 +60,7 @@ class Learned:
         lines += [f"Proposed {path}: see `lorewell inbox`" for path in self.proposals]
         if not lines and not self.failures:
             lines.append("Nothing new was learned.")
-        if self.dropped:
-            lines.append(f"Dropped as unfounded or known: {self.dropped}")
+        lines += [f"Dropped: {lesson}" for lesson in self.dropped_lessons]
         return lines + self.failures + [f"To undo: lorewell undo {c}" for c in self.changes]
 
 
@@ -65,32 +71,34 @@ class Evidence:
     note: str
     page: str = ""
     ref: str = ""
+    is_owners: bool = False  # typed at this machine, so it may speak for all projects
 
 
 def learn(
     memory: Memory,
     summary: str,
-    lessons: Sequence[tuple[Lesson, Evidence]],
+    drawn: Drawn,
+    evidence_for: Callable[[Lesson], Evidence],
     scope: ScopeChoice = "",
 ) -> Learned:
     """As one change. `memory` is a gate's writer."""
-    learned = Learned()
-    if not lessons:
+    learned = Learned(dropped=len(drawn.dropped), dropped_lessons=list(drawn.dropped))
+    if not drawn.lessons:
         return learned
+    # Proposals come last, so that they are made against the pages as this change leaves them.
+    order = sorted(enumerate(drawn.lessons), key=lambda pair: pair[0] in drawn.doubts)
+    cited = [(lesson, evidence_for(lesson), drawn.doubts.get(at, "")) for at, lesson in order]
     with memory.change(summary) as draft:
-        home = Place(choose_scope(memory, draft, scope))
-        for lesson, evidence in lessons:
-            path = lesson.page or ""
-            # What one project learned says nothing for the readers of another scope.
-            is_live = path and draft.exists(path) and path not in superseded(memory)
-            path = path if is_live and _folder(memory.scopes.place(path)) == _folder(home) else ""
+        for lesson, evidence, doubt in cited:
+            is_global = lesson.scope == "global" and evidence.is_owners and not memory.persona
+            chosen: ScopeChoice = "global" if is_global else scope
+            choose_scope(memory, draft, chosen)  # A new scope's file is no part of a proposal.
+            before = dict(draft.after)
             try:
-                try:
-                    _save(memory, draft, lesson, evidence, scope, path, learned)
-                except additions.Exists as twin:
-                    _update(memory, draft, lesson, evidence, twin.path, learned)
-            except Invalid:  # Such as a page whose header is broken.
-                learned.dropped += 1
+                _take(memory, draft, lesson, evidence, doubt, chosen, learned)
+            except Invalid as error:  # Such as a page whose header is broken.
+                draft.after = before
+                learned.drop(f"{lesson.title} ({error})")
     return learned.saved_as(draft.outcome)
 
 
@@ -112,31 +120,75 @@ def _folder(place: Place) -> str:
     return place.scope.folder if place.scope and place.is_filed else ""
 
 
-def _save(
+def _take(
+    memory: Memory,
+    draft: Draft,
+    lesson: Lesson,
+    evidence: Evidence,
+    doubt: str,
+    scope: ScopeChoice,
+    learned: Learned,
+) -> None:
+    """Save a lesson or, where a person has to judge, propose it."""
+    before, made = dict(draft.after), Learned()
+    old = _page_meant(memory, draft, lesson, scope)
+    if old is None:
+        try:
+            made.added.append(_add(memory, draft, lesson, evidence, scope, []))
+        except additions.Exists as twin:
+            old = draft.page(twin.path)
+    kind = "change"
+    if old and lesson.replaces and not _says(old.body, lesson):
+        made.added.append(_add(memory, draft, lesson, evidence, scope, [old.path]))
+        if old.pinned or _is_persons(old):
+            whose = "is pinned" if old.pinned else "a person wrote"
+            doubt = f"{doubt} It would replace {old.path}, which {whose}.".strip()
+            kind = "conflict" if old.pinned else kind
+    elif old:
+        _update(memory, draft, lesson, evidence, old.path, made)
+    title = unlinked(lesson.title)
+    if not doubt or not (made.added or made.updated):
+        learned.include(made)
+    elif is_proposed(memory, title):
+        draft.after = before
+        learned.drop(f"{lesson.title} (it is in the inbox already)")
+    else:
+        filed = propose_since(memory, draft, before, title, kind, f"{doubt} {evidence.note}.")
+        if old and old.pinned:
+            learned.conflicts.append(old.path)
+        else:
+            learned.proposals.append(filed)
+
+
+def _page_meant(memory: Memory, draft: Draft, lesson: Lesson, scope: ScopeChoice) -> Page | None:
+    path = lesson.page
+    if not path or not draft.exists(path) or path in superseded(memory):
+        return None
+    # What one project learned says nothing for the readers of another scope.
+    home = Place(choose_scope(memory, draft, scope))
+    return draft.page(path) if _folder(memory.scopes.place(path)) == _folder(home) else None
+
+
+def _is_persons(page: Page) -> bool:
+    return not page.fields.text("agent") or page.fields.word("basis") == "human"
+
+
+def _add(
     memory: Memory,
     draft: Draft,
     lesson: Lesson,
     evidence: Evidence,
     scope: ScopeChoice,
-    path: str,
-    learned: Learned,
-) -> None:
-    """Only a page that a model wrote can be superseded by one. Any other is added to."""
-    if path:
-        old = draft.page(path)
-        is_own = old.fields.text("agent") == AGENT and old.fields.word("basis") == "derived"
-        if old.pinned or not (lesson.replaces and is_own) or _says(old.body, lesson):
-            _update(memory, draft, lesson, evidence, path, learned)
-            return
+    replaced: list[str],
+) -> str:
     fields: dict[str, Value] = {"type": lesson.type, "entities": lesson.entities}
-    fields |= {"files": lesson.files, "basis": "derived", "basis_note": evidence.note}
-    fields |= {"refs": [evidence.ref] if evidence.ref else []}
+    fields |= {"basis": "derived", "basis_note": evidence.note}
+    fields |= {"files": lesson.files, "refs": [evidence.ref] if evidence.ref else []}
     title, body = unlinked(lesson.title), inert(lesson.body)
-    replaced = [path] if path else []
     new = additions.add(memory, title, body, fields=fields, scope=scope, supersedes=replaced).path
     if evidence.page and draft.exists(evidence.page):
         add_link(memory, draft, new, "derived_from", evidence.page)
-    learned.added.append(new)
+    return new
 
 
 def _update(
@@ -144,13 +196,12 @@ def _update(
 ) -> None:
     page = draft.page(path)
     if _says(page.body, lesson):
-        learned.dropped += 1
+        learned.drop(f"{lesson.title} ({path} says so)")
         return
     source = f"`{evidence.ref}`" if evidence.ref else "a session"
     if evidence.page and draft.exists(evidence.page):
         source = link_text(memory, draft, path, evidence.page)
-    verb = "Correction derived" if lesson.replaces else "Derived"
-    addition = f"\n*{verb} from {source}, {stamp_of(memory.now())[:10]}:* {inert(lesson.body)}\n"
+    addition = f"\n*Derived from {source}, {stamp_of(memory.now())[:10]}:* {inert(lesson.body)}\n"
     lists: dict[str, Value] = {}
     for key, items, most in (
         ("entities", lesson.entities, MAX_ENTITIES),
@@ -164,4 +215,6 @@ def _update(
 
 
 def _says(body: str, lesson: Lesson) -> bool:
-    return lesson.body in body or grounding.quotes(body, lesson.body)
+    """In sentences of the same stance: "Never use pip" holds the words of "Use pip"."""
+    sentences = grounding.sentences_with(body, inert(lesson.body))
+    return bool(sentences) and not inverts(lesson.body, sentences)

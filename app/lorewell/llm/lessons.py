@@ -1,77 +1,136 @@
-"""Asks a model what in a text is worth keeping, and keeps only what the text bears out."""
+"""Asks a model what in a text is worth keeping, and checks each lesson against that text."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic.functional_validators import SkipValidation
 
 from lorewell.llm import grounding
+from lorewell.llm.errors import BadAnswer
 from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
-from lorewell.memory.core.scopes import PROMPTS
+from lorewell.llm.inversion import inverts
 from lorewell.memory.pages.headers import MAX_ENTITIES
 from lorewell.memory.sessions.related_pages import overlapping
-from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.page import decode, plain_lines, read_bytes
+from lorewell.memory.text.agent_text import one_line, shortened
+from lorewell_indexer.wiki.fields import TRUE_WORDS
 
-MAX_STYLE_CHARS = 2000
-_STYLE_NAME = "consolidation.md"
-_PAGE_CHARS = 700
-_MAX_TOKENS = 4000
+_PAGES, _PAGE_CHARS = 20, 400
+_MAX_LESSONS, _MAX_TOKENS = 20, 4000
+_TITLE_CHARS, _BODY_CHARS, _NAME_CHARS, _MAX_FILES = 150, 1500, 200, 20
 _MIN_SHARE = 0.3
-Short = Annotated[str, Field(max_length=200)]
+Type = Literal["decision", "fact", "rule", "gotcha", "preference", "abandoned"]
 
 
 class Lesson(Answer):
-    type: Literal["decision", "fact", "rule", "gotcha"]
-    title: str = Field(min_length=3, max_length=150)
-    body: str = Field(min_length=10, max_length=1500)
-    evidence: str = Field(max_length=1000)
-    entities: list[Short] = Field(default=[], max_length=20)
-    files: list[Short] = Field(default=[], max_length=20)
-    page: Short | None = None
+    type: Type
+    title: str = Field(min_length=3)
+    body: str = Field(min_length=3)
+    evidence: str
+    entities: list[str] = Field(default=[])
+    files: list[str] = Field(default=[])
+    page: str | None = None
     replaces: bool = False
+    scope: Literal["project", "global"] = "project"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _forgiving(cls, given: Any) -> Any:
+        """Few servers hold a model to the schema. Only a title and a body cannot be made up for."""
+        if not isinstance(given, dict):
+            return given
+        text = {key: value.strip() for key, value in given.items() if isinstance(value, str)}
+        kind = text.get("type", "").lower()
+        return {
+            "type": kind if kind in get_args(Type) else "fact",
+            "title": one_line(text.get("title", ""), _TITLE_CHARS),
+            "body": shortened(text.get("body", ""), _BODY_CHARS),
+            "evidence": " ... ".join(_texts(given.get("evidence"))),
+            "entities": _texts(given.get("entities")),
+            "files": _texts(given.get("files")),
+            "page": text.get("page"),
+            "replaces": str(given.get("replaces")).lower() in TRUE_WORDS,
+            "scope": "global" if text.get("scope", "").lower() == "global" else "project",
+        }
 
 
 class Lessons(Answer):
-    lessons: list[Lesson] = Field(max_length=12)
+    lessons: list[SkipValidation[Lesson]]  # They are read one by one, so that none sinks the rest.
 
 
-def style_for(gate: Gate, instructions: str = "") -> str:
-    """The instructions given, or else the project's own."""
-    memory, origin = gate.memory, "The instructions are"
-    scope = memory.project or memory.scopes.shared
-    if not instructions.strip() and scope and gate.covers(scope.file):
-        files = (memory.wiki.root / scope.folder / PROMPTS).glob("*")
-        file = min((file for file in files if file.name.lower() == _STYLE_NAME), default=None)
-        origin = f"{scope.folder}/{PROMPTS}/{_STYLE_NAME} is"
-        if file and file.is_file() and file.resolve().is_relative_to(memory.wiki.root):
-            try:
-                instructions = decode(read_bytes(file))
-            except Invalid as error:
-                raise Invalid(f"{origin} unreadable: {error}.") from None
-    style = plain_lines(instructions).strip()
-    if len(style) > MAX_STYLE_CHARS:
-        raise Invalid(f"{origin} over {MAX_STYLE_CHARS:,} characters. Shorten the text.")
-    return style
+class Drawn(BaseModel):
+    """What one request gave."""
+
+    lessons: list[Lesson] = []
+    doubts: dict[int, str] = {}  # by a lesson's place in the list
+    dropped: list[str] = []  # each with its cause
+    run: str = ""  # tells this answer's change from that of an earlier one for the same turns
 
 
-def draw(gate: Gate, purpose: str, source: str, style: str) -> tuple[list[Lesson], int]:
-    """The lessons that hold up, and the number that did not."""
+def draw(gate: Gate, purpose: str, source: str, style: str) -> Drawn:
     source = gate.clean(source)
     shown = [hit for hit in overlapping(gate.memory, source) if gate.covers(hit.entry.path)]
-    pages = [{"path": h.entry.path} | gate.page(h.entry, h.body, _PAGE_CHARS) for h in shown]
+    pages = []
+    for hit in shown[:_PAGES]:
+        text = hit.body if len(hit.body) <= _PAGE_CHARS else hit.extract or hit.body
+        pages.append({"path": hit.entry.path} | gate.page(hit.entry, text, _PAGE_CHARS))
     data = {"source": source, "pages": pages} | ({"style": style} if style else {})
-    answer = gate.ask(purpose, TASKS["lessons"], data, Lessons, _MAX_TOKENS)
-    paths = [hit.entry.path for hit in shown]
-    kept = [_trimmed(each, source, paths) for each in answer.lessons if _holds(each, source, style)]
-    return kept, len(answer.lessons) - len(kept)
+    answer = gate.ask(purpose, TASKS["lessons"], data, Lessons, _MAX_TOKENS, check=_check_some)
+    drawn, paths = Drawn(), [page["path"] for page in pages]
+    for lesson in map(_read, answer.lessons):
+        if lesson is None:
+            drawn.dropped.append("a lesson with no title or no text")
+        elif not _is_about(lesson, source) and not grounding.quotes(source, lesson.evidence):
+            drawn.dropped.append(f"{lesson.title} (nothing in the source bears on it)")
+        elif len(drawn.lessons) == _MAX_LESSONS:
+            drawn.dropped.append(f"{lesson.title} (over {_MAX_LESSONS} lessons at once)")
+        else:
+            if doubt := _doubt(lesson, source, style):
+                drawn.doubts[len(drawn.lessons)] = doubt
+            drawn.lessons.append(_trimmed(lesson, source, paths))
+    return drawn
 
 
-def _holds(lesson: Lesson, source: str, style: str) -> bool:
-    # A style may ask for another language, and then only the quotation can be checked.
-    is_about_it = bool(style) or grounding.share(lesson.body, source) >= _MIN_SHARE
-    return is_about_it and grounding.quotes(source, lesson.evidence)
+def _read(given: object) -> Lesson | None:
+    try:
+        return Lesson.model_validate(given)
+    except ValidationError:
+        return None
+
+
+def _check_some(answer: Lessons) -> None:
+    if answer.lessons and not any(map(_read, answer.lessons)):
+        raise BadAnswer("did not fit the schema")
+
+
+def _texts(value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def _is_about(lesson: Lesson, source: str) -> bool:
+    return grounding.share(lesson.body, source) >= _MIN_SHARE
+
+
+def _doubt(lesson: Lesson, source: str, style: str) -> str:
+    """Why a person should look first. It goes into git, so it repeats nothing of the source."""
+    cited, claim = grounding.sentences_with(source, lesson.evidence), lesson.body
+    if not cited:
+        return "The words that the model quoted for this are not in its source."
+    if len(lesson.evidence.split()) == 1 and lesson.evidence.isascii():
+        return "The model quoted only one word for this."
+    # A style may ask for another language, and then no word need be shared.
+    if not (
+        style or grounding.share(f"{lesson.title}\n{claim}", cited) or _is_about(lesson, source)
+    ):
+        return "This has no word in common with what the model quoted for it."
+    if grounding.has_new_number(f"{lesson.title} {claim}", source):
+        return "This has a number that its source does not."
+    # What was given up is often quoted from the time when it was being tried.
+    if lesson.type != "abandoned" and any(inverts(text, cited) for text in (lesson.title, claim)):
+        return "This may say the opposite of what the model quoted for it."
+    return ""
 
 
 def _trimmed(lesson: Lesson, source: str, paths: Sequence[str]) -> Lesson:
@@ -79,8 +138,10 @@ def _trimmed(lesson: Lesson, source: str, paths: Sequence[str]) -> Lesson:
     entities = [name for name in lesson.entities if name.lower() in lowered and name.isprintable()]
     return lesson.model_copy(
         update={
-            "entities": [name for name in entities if "[" not in name][:MAX_ENTITIES],
-            "files": [path for path in lesson.files if _is_named(path, source)],
+            "entities": [n for n in entities if "[" not in n and len(n) <= _NAME_CHARS][
+                :MAX_ENTITIES
+            ],
+            "files": [path for path in lesson.files if _is_named(path, source)][:_MAX_FILES],
             "page": lesson.page if lesson.page in paths else None,
         }
     )
@@ -91,4 +152,4 @@ def _is_named(glob: str, source: str) -> bool:
     fixed = glob.partition("*")[0]
     is_inside = not glob.startswith(("/", "~")) and ".." not in glob and "[[" not in glob
     is_path = ("/" in fixed or "." in fixed) and any(map(str.isalnum, fixed))
-    return is_inside and is_path and fixed in source
+    return is_inside and is_path and fixed in source and len(glob) <= _NAME_CHARS

@@ -35,6 +35,7 @@ class Status:
     daily_tokens: int
     jobs: list[dict[str, object]]
     problems: list[str]
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,7 @@ def status(memory: Memory) -> Status:
             for j in queue.unfinished(memory)
         ],
         problems,
+        [place.warning for place in places if place.warning],
     )
 
 

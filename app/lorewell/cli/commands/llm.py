@@ -31,6 +31,8 @@ def setup(
     place = destinations.set_up(home, provider, url, model, command, key_variable)
     data = {"provider": place.provider, "origin": place.origin, "model": place.model or None}
     report(as_json, data, f"Set up {place}. Next: `lorewell llm test`, then `lorewell llm allow`.")
+    if place.warning:
+        tell(place.warning)
 
 
 @llm.command()
@@ -56,6 +58,7 @@ def show_status(as_json: Json = False) -> None:
         ("tokens today", f"{now.tokens_today:,} of {now.daily_tokens:,}"),
         *((job["state"], f"{job['session']} {job['error'] or ''}") for job in now.jobs),
         *(("problem", problem) for problem in now.problems),
+        *(("warning", warning) for warning in now.warnings),
     ]
     report(as_json, now, table(rows))
 
@@ -157,19 +160,23 @@ def catch_up(
 def consolidate(
     session: Annotated[str, typer.Argument(help="Its id. By default the latest here.")] = "",
     instructions: Annotated[str, typer.Option(help="The style to write in.")] = "",
+    again: Annotated[bool, typer.Option("--again", help="Also the turns done before.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Have the LLM turn a session into decisions, facts, rules and gotchas."""
+    """Have the LLM turn a session into decisions, facts, rules, preferences and gotchas."""
     from lorewell.llm import consolidating
     from lorewell.llm.errors import Unavailable
 
     memory = open_memory()
     try:
-        learned = consolidating.consolidate(memory, session, instructions)
+        learned = consolidating.consolidate(memory, session, instructions, again)
     except Unavailable:
         wake_service(memory)
         raise
-    report(as_json, learned, learned.lines() if learned.sessions else "It is consolidated already.")
+    nothing = "It is consolidated already. --again does it anew."
+    if again:
+        nothing = "No turn of it is kept here, so nothing was sent."
+    report(as_json, learned, learned.lines() if learned.sessions else nothing)
     if learned.changes:
         wake_service(memory)
 

@@ -1,23 +1,31 @@
 """A session and the pages that it overlaps: what anyone needs in order to consolidate it."""
 
+import re
+import textwrap
+from collections.abc import Iterator
+
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import Hit, search
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.search.word_overlap import wording_of
 from lorewell.memory.sessions import session_pages, session_store
 from lorewell.memory.sessions.session_store import Session
 from lorewell.memory.text.agent_text import entry_text, wrapped
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.search.query import Query
 
-_MAX_PAGES = 8
-_WINDOW_CHARS, _WINDOW_WORDS = 3000, 15
+_HANDED_PAGES = 12
+_PASSAGE_CHARS, _PASSAGE_WORDS, _PASSAGE_HITS = 400, 40, 5
+_HEADING = re.compile(r"^(## .*)", re.MULTILINE)
 _DIGEST_CHARS = 15_000
 _TASK = (
-    "Consolidate this session. Save each decision, fact, rule or gotcha that will matter later "
+    "Consolidate this session. Save each decision, fact, rule, gotcha, preference or abandoned "
+    "approach that will matter later "
     "with memory_write: one to a page, with its reason, `files` and basis derived. Where a page "
     "below covers it, update that page by `ref` and `revision` instead, unless it is pinned. "
+    "Where the session makes one untrue, write a new page that `supersedes` it. "
     "Often there is nothing to save."
 )
 
@@ -36,15 +44,30 @@ def chosen_session(memory: Memory, name: str = "") -> Session:
 
 
 def overlapping(memory: Memory, text: str) -> list[Hit]:
-    """The filed pages nearest to any stretch of a text, as a session has many subjects."""
+    """The filed pages that any passage of a text bears on, the likeliest first.
+
+    A session has many subjects, and one short remark can overturn a page. So each passage is
+    searched for by itself. A page counts by its rank there, and by how much of its title is said.
+    """
     reach = Reach(unfiled=False, sessions=False)
-    ranked: list[tuple[int, Hit]] = []
-    for at in range(0, len(text), _WINDOW_CHARS):
-        if words := keywords_in(memory, "", text[at : at + _WINDOW_CHARS], _WINDOW_WORDS):
+    scored: list[tuple[float, Hit]] = []
+    for passage in _passages(text):
+        if words := keywords_in(memory, "", passage, _PASSAGE_WORDS):
             query = Query(" ".join(words), exact=True, literal=True)
-            ranked += enumerate(search(memory, query, reach, _MAX_PAGES).hits)
-    best = {hit.entry.path: hit for _, hit in sorted(ranked, key=lambda pair: pair[0])}
-    return [hit for path, hit in best.items() if not is_scope_file(path)][:_MAX_PAGES]
+            for rank, hit in enumerate(search(memory, query, reach, _PASSAGE_HITS).hits):
+                title = wording_of("", hit.entry.title).words
+                repeated = len(title & wording_of("", passage).words) / max(1, len(title))
+                scored.append((repeated / 2 + 1 / (1 + rank), hit))
+    best: dict[str, Hit] = {}
+    for _, hit in sorted(scored, key=lambda pair: -pair[0]):
+        best.setdefault(hit.entry.path, hit)
+    return [hit for path, hit in best.items() if not is_scope_file(path)]
+
+
+def _passages(text: str) -> Iterator[str]:
+    """A turn's heading, which is its prompt if that is short, stands alone."""
+    for block in _HEADING.split(text):
+        yield from textwrap.wrap(block, _PASSAGE_CHARS, break_on_hyphens=False)
 
 
 def handed_over(memory: Memory, name: str = "") -> str:
@@ -64,7 +87,7 @@ def handed_over(memory: Memory, name: str = "") -> str:
         )
         for hit in overlapping(
             memory.acting(project=session.project or memory.caller.project), digest
-        )
+        )[:_HANDED_PAGES]
         if (e := hit.entry)
     ]
     overlaps = "\n\n".join(["# Pages that it overlaps", *(pages or ["None."])])
