@@ -48,10 +48,10 @@ def chosen_project(memory: Memory, name: str = "") -> str:
     return scope.project if scope else GLOBAL
 
 
-def disclosure(memory: Memory, project: str) -> str:
+def disclosure(memory: Memory, *projects: str) -> str:
     """What the user is shown before agreeing."""
     config = memory.config.llm
-    lines = [f"For {label(project)}, Lorewell will send text to:"]
+    lines = [f"For {', '.join(map(label, projects))}, Lorewell will send text to:"]
     for place in destinations.required(config):
         lines.append(f"  {place}")
         if place.provider == "command":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from lorewell.cli.opening import has_terminal
 from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, report, say, table, tell
 from lorewell.client import locations, servers
@@ -81,6 +82,11 @@ def install(
         if host.name not in off
     ]
     _report(plan, "Connected", dry_run, as_json)
+    # With a server, the wiki is on another machine.
+    if plan.changes and has_terminal() and not (yes or dry_run or as_json or only or server):
+        from lorewell.cli.commands import first_run
+
+        first_run.offer([host.name for host in plan.hosts])
 
 
 @app.command()
