@@ -86,7 +86,9 @@ def learn(
     if not drawn.lessons:
         return learned
     # Proposals come last, so that they are made against the pages as this change leaves them.
-    order = sorted(enumerate(drawn.lessons), key=lambda pair: pair[0] in drawn.doubts)
+    order = sorted(
+        enumerate(drawn.lessons), key=lambda each: (each[0] in drawn.doubts, each[1].replaces)
+    )
     cited = [(lesson, evidence_for(lesson), drawn.doubts.get(at, "")) for at, lesson in order]
     with memory.change(summary) as draft:
         for lesson, evidence, doubt in cited:
