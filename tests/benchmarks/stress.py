@@ -1,4 +1,5 @@
-"""Agents, MCP writers, an editor and sync work at once, while processes and caches are destroyed.
+"""Agents, MCP writers, an editor and sync work at once, while processes are killed, caches and
+local state are damaged, the disk fills and the wiki's folder is swapped for an empty one.
 
 Afterwards every acknowledged write must exist, the index must equal a fresh one, and no process
 may be left. Linux only. The seed fixes each actor's choices, though not how they interleave.
@@ -6,12 +7,17 @@ may be left. Linux only. The seed fixes each actor's choices, though not how the
 
 import argparse
 import contextlib
+import ctypes
+import itertools
 import json
 import os
 import random
+import re
+import resource
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -26,15 +32,24 @@ from lorewell_indexer.sync.index import Index
 from lorewell_indexer.sync.lookup import Filter
 
 AGENTS, WRITERS = 8, 3
+# In a mount namespace of its own, the run can have a small disk to fill.
+UNSHARE = ["unshare", "--user", "--map-root-user", "--mount"]
+DISK = "size=400m"
 
 
 class Stress:
-    def __init__(self, work, seed):
-        self.work, self.seed = work, seed
-        self.home = Home(work / "home")
+    def __init__(self, work, seed, has_disk):
+        self.work, self.seed, self.has_disk = work, seed, has_disk
+        if has_disk:
+            (work / "home").mkdir()
+            subprocess.run(["mount", "-t", "tmpfs", "-o", DISK, "small", work / "home"], check=True)
+        self.outage = threading.Lock()  # held while the folder is away or the disk is full
+        (work / "tmp").mkdir()
+        self.home = Home(work / "home", TMPDIR=str(work / "tmp"))
         self.other = Home(work / "other", LOREWELL_SERVICE="off", LOREWELL_KEYWORD_ONLY="1")
         self.root = self.home.folder / "lorewell"
         self.acknowledged, self.counts, self.faults = [], Counter(), []
+        self.unexplained = []  # refusals that give no cause that a user can act on
         self.stopping = threading.Event()
         remote = work / "remote.git"
         self.home.run("git", "init", "-q", "--bare", "-b", "main", remote)
@@ -45,16 +60,14 @@ class Stress:
         self.home.lorewell("sync", "--remote", remote)
         self.other.lorewell("init", "--remote", remote)
 
-    def run(self, seconds):
-        actors = (
-            [self.agent] * AGENTS
-            + [self.writer] * WRITERS
-            + [self.editor, self.syncer, self.vandal]
-        )
+    def run(self, kills):
+        actors = [self.agent] * AGENTS + [self.writer] * WRITERS
+        actors += [self.editor, self.syncer, self.killer, self.vandal]
         threads = [threading.Thread(target=self._act, args=pair) for pair in enumerate(actors)]
         for thread in threads:
             thread.start()
-        time.sleep(seconds)
+        while self.counts["kills"] < kills and not self.faults:
+            time.sleep(0.2)
         self.stopping.set()
         for thread in threads:
             thread.join()
@@ -89,7 +102,10 @@ class Stress:
                 self.acknowledged.append(mark)
                 server.call("memory_search", query=sentence(rng, 3))
             except RuntimeError as error:
-                self.counts[f"refused: {str(error)[:100]}"] += 1
+                cause = re.sub(r"/\S+", "PATH", str(error))
+                self.counts[f"refused: {cause[:100]}"] += 1
+                if cause.startswith(("[Errno", "Lorewell failed")):
+                    self.unexplained.append(str(error))
             except (ValueError, OSError):  # The relay itself was killed.
                 server = server and server.close()
         if server:
@@ -98,8 +114,9 @@ class Stress:
     def editor(self, rng):
         for mark in self._turns(rng, 0.5):
             draft = self.root / f"global/{mark}.tmp"
-            draft.write_text(f"# By hand\n{mark} {sentence(rng)}\n")
-            draft.rename(draft.with_suffix(".md"))
+            with self.outage:
+                draft.write_text(f"# By hand\n{mark} {sentence(rng)}\n")
+                draft.rename(draft.with_suffix(".md"))
             self.acknowledged.append(mark)
 
     def syncer(self, rng):
@@ -111,21 +128,62 @@ class Stress:
                     home.lorewell("sync")
                     self.counts["syncs"] += 1
 
-    def vandal(self, rng):
-        cache = self.home.folder / ".lorewell/cache"
-        for _ in self._turns(rng, 5):
-            act = rng.choice(["kill", "kill", "kill", "delete caches", "corrupt a cache file"])
-            self.counts[act] += 1
+    def killer(self, rng):
+        for _ in self._turns(rng, 1.5):
             with contextlib.suppress(OSError, IndexError):
-                if act == "kill":
-                    victims = [p for p, name in self.processes() if b"lorewell-hook" not in name]
-                    os.kill(rng.choice(victims), signal.SIGKILL)
-                elif act == "delete caches":
-                    shutil.rmtree(cache)
-                else:
-                    files = sorted(file for file in cache.rglob("*") if file.is_file())
-                    with rng.choice(files).open("r+b") as file:
-                        file.write(rng.randbytes(200))
+                victims = [p for p, name in self.processes() if b"lorewell-hook" not in name]
+                os.kill(rng.choice(victims), signal.SIGKILL)
+                self.counts["kills"] += 1
+
+    def vandal(self, rng):
+        acts = [self.delete_caches, self.damage_cache, self.damage_state]
+        acts += [self.swap_folder, self.fill_disk]
+        rng.shuffle(acts)
+        for act, _ in zip(itertools.cycle(acts), self._turns(rng, 8), strict=False):
+            act(rng)
+            self.counts[act.__name__] += 1
+
+    def delete_caches(self, rng):
+        shutil.rmtree(self.home.folder / ".lorewell/cache", ignore_errors=True)
+
+    def damage_cache(self, rng):
+        with contextlib.suppress(OSError, IndexError):
+            cache = self.home.folder / ".lorewell/cache"
+            files = sorted(file for file in cache.rglob("*") if file.is_file())
+            with rng.choice(files).open("r+b") as file:
+                file.write(rng.randbytes(200))
+
+    def damage_state(self, rng):
+        for state in self.home.folder.glob(".lorewell/wikis/*/state.db"):
+            with contextlib.suppress(OSError), state.open("r+b") as file:
+                file.seek(rng.choice([0, 4096, 8192]))
+                file.write(rng.choice([bytes, rng.randbytes])(state.stat().st_size // 2))
+
+    def swap_folder(self, rng):
+        """As when a drive is unmounted. Nothing may be written to the folder left in its place."""
+        empty = self.root.with_name("empty")
+        with self.outage:
+            empty.mkdir()
+            _exchange(self.root, empty)
+            time.sleep(rng.uniform(1, 4))
+            _exchange(self.root, empty)
+        self.faults += [f"written while away: {f}" for f in empty.rglob("*.md")]
+        shutil.rmtree(empty)
+
+    def fill_disk(self, rng):
+        """With no disk of its own, the running processes get a limit on their files' size."""
+        with self.outage, contextlib.ExitStack() as undo:
+            if self.has_disk:
+                undo.callback((filler := self.home.folder / "filler").unlink)
+                with contextlib.suppress(OSError), filler.open("wb", buffering=0) as stream:
+                    while True:
+                        stream.write(bytes(1 << 20))
+                os.truncate(filler, filler.stat().st_size - rng.choice([0, 8192, 200_000]))
+            else:
+                for pid, _ in self.processes():
+                    _limit_files(pid, rng.choice([0, 4096]))
+                undo.callback(lambda: [_limit_files(pid, -1) for pid, _ in self.processes()])
+            time.sleep(rng.uniform(1, 4))
 
     def processes(self):
         mark = f"HOME={self.home.folder}\0".encode()
@@ -135,6 +193,8 @@ class Stress:
                     yield int(folder.name), (folder / "cmdline").read_bytes()
 
     def check(self):
+        self.faults += [f"refused with no cause: {error}" for error in set(self.unexplained)]
+        self.home.lorewell("doctor", "--fix")
         for home in (self.other, self.home, self.other):
             home.lorewell("sync")
         deadline = time.monotonic() + 120
@@ -152,11 +212,30 @@ class Stress:
             ]
         self.faults += [f"left behind: {file}" for file in self.root.rglob(".lorewell-*")]
         fsck = subprocess.run(["git", "fsck"], cwd=self.root, capture_output=True, text=True)
-        self.faults += [fsck.stderr] * bool(fsck.returncode)
+        if fsck.returncode:
+            self.faults.append(fsck.stderr)
         self.home.lorewell("index", LOREWELL_SERVICE="off")
         (cache,) = (self.home.folder / ".lorewell/cache").iterdir()
         if _contents(Index(self.root, cache)) != _contents(Index(self.root, self.work / "fresh")):
             self.faults.append("the index differs from a fresh one")
+
+
+def _exchange(first, second):
+    """Swap two folders in one step, with Linux's renameat2."""
+    here, exchange = -100, 2
+    rename = ctypes.CDLL(None, use_errno=True).renameat2
+    if rename(here, bytes(first), here, bytes(second), exchange):
+        raise OSError(ctypes.get_errno(), "The folders could not be swapped")
+
+
+def _limit_files(pid, size):
+    with contextlib.suppress(OSError):
+        resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def _may_mount():
+    trial = [*UNSHARE, "mount", "-t", "tmpfs", "trial", tempfile.gettempdir()]
+    return shutil.which("unshare") and not subprocess.run(trial, capture_output=True).returncode
 
 
 def _contents(index):
@@ -169,15 +248,24 @@ def _contents(index):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--disk", choices=["mount", "limit"], help="How to fill the disk.")
     options = parser.parse_args()
-    stress = Stress(work := Path(tempfile.mkdtemp()), options.seed)
+    if options.disk is None and _may_mount():
+        os.execvp("unshare", [*UNSHARE, sys.executable, *sys.argv, "--disk", "mount"])
+    stress = Stress(work := Path(tempfile.mkdtemp()), options.seed, options.disk == "mount")
     try:
-        stress.run(options.seconds)
+        stress.run(options.kills)
         stress.check()
+    except SystemExit as failure:  # One of the closing commands.
+        stress.faults.append(str(failure))
     finally:
         for pid, _ in stress.processes():
             os.kill(pid, signal.SIGKILL)
+        if stress.has_disk:
+            if stress.faults:
+                subprocess.run(["cp", "-a", work / "home", work / "home-copy"])
+            subprocess.run(["umount", "--lazy", work / "home"])
     print(f"{len(stress.acknowledged)} acknowledged writes;", json.dumps(stress.counts))
     if stress.faults:
         raise SystemExit("\n".join([*stress.faults[:30], f"The evidence is in {work}"]))

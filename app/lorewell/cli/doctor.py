@@ -121,9 +121,26 @@ def _pages(memory: Memory) -> Iterator[Check]:
         yield Check("wiki", "warning", f"{problem.path}: {problem.message}.")
     if more := len(found.problems[_NAMED_FILES:]):
         yield Check("wiki", "warning", f"{more:,} more like that.", "Run `lorewell status`.")
+    yield from _leftovers(memory)
     is_meant = found.mode == "hybrid" or memory.keyword_only
     message = f"{found.mode.capitalize()} search: {found.mode_reason}."
     yield Check("model", "ok" if is_meant else "warning", message)
+
+
+def _leftovers(memory: Memory) -> Iterator[Check]:
+    store = memory.wiki.store
+
+    def remove() -> None:
+        with store.lock(10):
+            for file in store.leftovers():
+                file.unlink()
+
+    if store.leftovers():  # They may be those of a save that is under way.
+        with store.lock(10):
+            count = len(store.leftovers())
+        if count:
+            message = f"Interrupted saves have left {counted(count, 'temporary file')}."
+            yield Mendable("wiki", "warning", message, repair=remove)
 
 
 def _state(memory: Memory) -> Iterator[Check]:

@@ -41,6 +41,7 @@ class Merge:
         self._taken = set(map(fold, memory.lookup.revisions(Filter())))
         self._seen: set[str] = set()
         self._places: dict[str, str] = {}
+        self._redact = memory.writing_to(None).redact  # for names, whichever project they go to
 
     def take(self, found: Iterable[Record | Skip]) -> Report:
         """Bring the records in. Those that may link to each other wait for the rest."""
@@ -61,7 +62,7 @@ class Merge:
         return self._report
 
     def _decide(self, record: Record) -> _Due | None:
-        key = " ".join(self._memory.redact(pages.whole(record.key)).split())
+        key = " ".join(self._redact(pages.whole(record.key)).split())
         origin, digest = f"{self._format}:{key}", pages.record_digest(record)
         label = record.path or record.title
         if fold(origin) in self._seen:
@@ -93,8 +94,9 @@ class Merge:
 
     def _write(self, due: _Due, links: Links | None) -> None:
         record, report = due.record, self._report
+        memory = self._memory.writing_to(self._memory.scopes.place(due.path).scope)
         try:
-            text = pages.page_text(self._memory, record, due.origin, due.known_id)
+            text = pages.page_text(memory, record, due.origin, due.known_id)
             text = pages.sealed(links.rewritten(record, text) if links else text, due.digest)
             self._pending.write(due.path, text)
         except Invalid as error:
@@ -110,7 +112,7 @@ class Merge:
         scope = self._homes.scope(record.home).folder
         folder = f"{ARCHIVE}/{scope}" if record.archived else scope
         folder += "/" + type_folder(kind if isinstance(kind, str) else "")
-        name = slug(self._memory.redact(pages.whole(record.name or record.title)[:1000]))
+        name = slug(self._redact(pages.whole(record.name or record.title)[:1000]))
         for number in itertools.count(1):
             path = f"{folder}/{name}-{number}.md" if number > 1 else f"{folder}/{name}.md"
             if fold(path) not in self._taken and not self._pending.draft.exists(path):
@@ -119,4 +121,4 @@ class Merge:
         return path
 
     def _skip(self, item: str, reason: str) -> None:
-        self._report.skipped.append(Skip(self._memory.redact(pages.whole(item))[:300], reason))
+        self._report.skipped.append(Skip(self._redact(pages.whole(item))[:300], reason))

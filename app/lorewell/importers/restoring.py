@@ -92,6 +92,7 @@ def _redacted(memory: Memory, file: _File) -> tuple[bytes, int]:
         return file.data, 0
     if page.problem and revision_of(file.data) != file.revision:
         raise Invalid(f"{file.path} cannot be imported: {page.problem}. Nothing was imported.")
+    memory = memory.writing_to(memory.scopes.place(file.path).scope)
     text = memory.redactor(page.text, replaces=page.text)  # Its private sections are the owner's.
     count = text.count(MARK) - page.text.count(MARK)
     return (text.encode(), count) if count > 0 else (file.data, 0)

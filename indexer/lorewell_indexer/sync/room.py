@@ -11,6 +11,7 @@ from pathlib import Path
 _LEAST_BYTES = 65_536
 _AMPLE_BYTES = 500_000_000
 _MEMORY_DISK = "/dev/shm"
+_spares: list[str] = []
 
 
 def can_hold_index(home: Path) -> bool:
@@ -34,9 +35,16 @@ def spare_folder(home: Path) -> Path:
     for disk in sorted(disks, key=lambda disk: _free(disk) < _AMPLE_BYTES):
         with contextlib.suppress(OSError):
             spare = tempfile.mkdtemp(prefix="lorewell-index-", dir=disk)
-            atexit.register(shutil.rmtree, spare, ignore_errors=True)
+            _spares.append(spare)
             return Path(spare)
     return home
+
+
+@atexit.register
+def remove_spares() -> None:
+    """A process that leaves by `os._exit` has to call this itself."""
+    while _spares:
+        shutil.rmtree(_spares.pop(), ignore_errors=True)
 
 
 def _free(folder: str | Path) -> int:

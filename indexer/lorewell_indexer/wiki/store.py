@@ -35,6 +35,7 @@ class Store:
         self.root = root
         self.journal = journal
         self.history = history
+        self._locked_folder: int | None = None  # its descriptor, while the lock is held
 
     @contextlib.contextmanager
     def lock(self, wait: float = 120) -> Iterator[bool]:
@@ -44,9 +45,16 @@ class Store:
         """
         with locked(self.root, wait) as descriptor, self.history.git.sharing(descriptor):
             self.journal.mkdir(parents=True, exist_ok=True)
-            unfinished = self.interrupted() or bool(self.queued())
-            self._recover()
-            yield unfinished
+            # A folder that takes the wiki's place has a lock of its own, but the same journal.
+            with locked(self.journal, wait):
+                self._locked_folder = descriptor
+                try:
+                    self._check_same_folder()
+                    unfinished = self.interrupted() or bool(self.queued())
+                    self._recover()
+                    yield unfinished
+                finally:
+                    self._locked_folder = None
 
     def interrupted(self) -> bool:
         return (self.journal / "staging").exists() or (self.journal / "applying").exists()
@@ -54,6 +62,10 @@ class Store:
     def queued(self) -> list[Path]:
         """The changes that git does not have yet."""
         return sorted(self.journal.glob("*.done"))
+
+    def leftovers(self) -> list[Path]:
+        """Staged files that no journal entry accounts for. Call it under the lock."""
+        return [] if self.interrupted() else sorted(self.root.rglob(".lorewell-*-*.tmp"))
 
     def has_applied(self, change_id: str) -> bool:
         return change_id in self._recent_ids()
@@ -64,10 +76,12 @@ class Store:
         if not changes:
             return []
         staging, applying = self.journal / "staging", self.journal / "applying"
+        self._check_same_folder()
         try:
             _write(staging, _sealed(marshal.dumps((asdict(note), changes, draft.recorded), 4)))
             self._stage(note, changes)
             self._check_unchanged(changes)
+            self._check_same_folder()
             staging.replace(applying)
         except BaseException as error:
             self._discard(note, changes, staging)
@@ -77,6 +91,10 @@ class Store:
         try:
             self._install(note, changes)
         except OSError as error:
+            if not self._is_same_folder():
+                raise LorewellError(
+                    f"{self.root} went away during the save, which is finished once it is back."
+                ) from None
             self._roll_back(note, changes)
             raise _unsaved(error) from None
         try:
@@ -98,6 +116,18 @@ class Store:
             log.warning("History is behind: %s", error)
             return False
         return True
+
+    def _is_same_folder(self) -> bool:
+        """Whether the wiki's path still leads to the folder that was locked."""
+        try:
+            held = self._locked_folder
+            return held is None or os.path.samestat(os.fstat(held), self.root.stat())
+        except OSError:
+            return False
+
+    def _check_same_folder(self) -> None:
+        if not self._is_same_folder():
+            raise Conflict(f"Nothing was saved: {self.root} has just been replaced. Try again.")
 
     def _stage(self, note: Note, changes: Changes) -> None:
         origins = {new: old for old, new in note.moves.items()}
@@ -130,7 +160,7 @@ class Store:
                 (self.root / path).unlink()
         for number, (path, (before, after)) in enumerate(changes.items()):
             staged = self._staged(note, number, path)
-            if after is None or not staged.exists():
+            if after is None or (resumed and not staged.exists()):
                 continue
             if resumed and self._content(path) not in (before, after):
                 # Edited since the crash: that version stays, and history has ours.
@@ -179,13 +209,18 @@ class Store:
             else:  # Cut short, so nothing was staged yet.
                 staging.unlink()
         if applying.exists():
-            if found := _read(applying):
-                note, changes, recorded = found
-                self._install(note, changes, resumed=True)
-                self._finish(note, recorded)
-            else:
+            if (found := _read(applying)) is None:
                 log.warning(_LOST_NOTE, applying)
                 applying.unlink()
+            elif self._began_here(*found[:2]):
+                self._install(*found[:2], resumed=True)
+                self._finish(found[0], found[2])
+
+    def _began_here(self, note: Note, changes: Changes) -> bool:
+        """False in a folder that only stands in the wiki's place, as when its drive is away."""
+        written = [(n, path) for n, path in enumerate(changes) if changes[path][1] is not None]
+        files = (f for n, path in written for f in (self._staged(note, n, path), self.root / path))
+        return not written or any(map(Path.exists, files))
 
     def _recent_ids(self) -> list[str]:
         file = self.journal / "ids"

@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from lorewell.cli.doctor import mend
 from lorewell.memory.changes import history
 from lorewell.memory.changes.reversal import undo
 from lorewell.memory.core.memory import Memory
@@ -191,3 +192,26 @@ def test_a_cache_that_is_deleted_while_it_is_rebuilt_fails_nothing(memory, monke
     shutil.rmtree(home)
     monkeypatch.setattr(Cache, "create", create_after_a_deletion)
     assert reader.read(memory, "Old").body == "walrus\n" and memory.wiki.index.home == home
+
+
+@pytest.mark.parametrize("step", ["_stage", "_check_unchanged", "_install"])
+def test_a_folder_swapped_during_a_save_gets_nothing_and_no_success(memory, monkeypatch, step):
+    additions.add(memory, "Old", "x")
+    root, real = memory.wiki.root, getattr(store.Store, step)
+
+    def swap_first(*arguments, **options):
+        monkeypatch.setattr(store.Store, step, real)
+        root.rename(root.with_name("away"))
+        root.mkdir()
+        real(*arguments, **options)
+
+    monkeypatch.setattr(store.Store, step, swap_first)
+    with pytest.raises(LorewellError) as refusal:
+        additions.add(memory, "New", "y")
+    memory.wiki.refresh()
+    root.rmdir()
+    root.with_name("away").rename(root)
+    mend()
+    is_promised = "finished once it is back" in str(refusal.value)
+    assert is_promised == (step == "_install") == bool(list(root.rglob("new.md")))
+    assert not list(root.rglob("*.tmp"))

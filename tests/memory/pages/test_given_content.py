@@ -97,12 +97,14 @@ def test_a_glob_that_matches_nothing_is_mentioned(memory, repo, home):
     assert reader.read(memory, theirs.path).fields["files"] == ["post.md"]
 
 
-def test_the_destination_decides_whether_to_redact(memory):
+def test_the_destination_decides_whether_to_redact(memory, home):
     add(memory, "Here", "Text.")
     updates.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
     for place in ({"scope": "global"}, {"project": "blog"}):
         made = additions.add(memory.acting(), f"Key {TOKEN}", TOKEN, reason=TOKEN, **place)
         updates.edit(memory.acting(), made.path, append=TOKEN, fields={"description": TOKEN})
+    write(home, {"notes/key.md": f"# Key\n\n{TOKEN}"})
+    assert cli_json("import", "markdown", home / "notes", "--global")["redactions"] == 1
     assert TOKEN.encode() not in stored(memory) and TOKEN not in str(history.history(memory))
     outside = memory.acting(cwd=str(memory.wiki.home.parent))
     assert TOKEN in reader.read(memory, add(outside, "Kept", TOKEN, project="shop").path).body

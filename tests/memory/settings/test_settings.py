@@ -5,7 +5,7 @@ import pytest
 
 from lorewell.memory.admin import switches
 from lorewell.memory.settings import config_edits
-from lorewell.memory.settings.config import config_file, load_config
+from lorewell.memory.settings.config import config_file, load_config, parse_config
 from lorewell_indexer.errors import Invalid
 from support import run
 from support.upkeep import add, cli, cli_json, recalled, saved
@@ -104,3 +104,21 @@ def test_a_project_follows_or_overrides_the_global_switch(memory):
         assert recalled(memory) == {page}
     saved(memory, {"projects/blog/_project.md": "---\nMemory: OFF\n---\n"})
     assert state() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("max_chars = 1", "briefing.max_chars"),
+        ("[briefing]\nMax-Chars = 1", "briefing.max_chars"),
+        ("[sync]\nkeyword_only = true", "keyword_only"),
+    ],
+)
+def test_a_misplaced_or_respelled_setting_is_named(text, meant):
+    with pytest.raises(Invalid, match=rf"did you mean {meant}\?"):
+        parse_config(text, "config.toml")
+
+
+def test_a_number_or_a_switch_may_be_in_quotes():
+    config = parse_config('enabled = "False"\n[briefing]\nmax_chars = "5000"', "config.toml")
+    assert (config.enabled, config.briefing.max_chars) == (False, 5000)

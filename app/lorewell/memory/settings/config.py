@@ -1,6 +1,7 @@
 """The settings in `config.toml`. Each section is a dataclass; an unknown key is refused."""
 
 import dataclasses
+import re
 import tomllib
 import typing
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from lorewell.memory.text.times import duration
 from lorewell_indexer.errors import Invalid
 
 T = TypeVar("T")
+_QUOTED = re.compile(r"true|false|0|[1-9][0-9]{0,14}", re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -214,6 +216,8 @@ def _value(kind: Any, value: Any, name: str) -> Any:
         return [_value(str, item, name) for item in ([value] if isinstance(value, str) else value)]
     if origin is dict and isinstance(value, dict):
         return {key: _value(str, item, f"{name}.{key}") for key, item in value.items()}
+    if kind in (bool, int) and isinstance(value, str) and _QUOTED.fullmatch(value):
+        value = tomllib.loads(f"value = {value.lower()}")["value"]
     if kind is str and value == 0 and type(value) is int:  # A duration of 0.
         return "0"
     if type(value) is kind and not (kind is int and value < 0):
