@@ -17,6 +17,7 @@ TRANSCRIPT = Path(__file__).parents[1] / "data/transcripts/claude.jsonl"
 def past(wiki, home, repo, monkeypatch):
     """One past session, and a stand-in for `claude` that is never run."""
     text = TRANSCRIPT.read_text().replace("/home/dev/shop-web", str(repo))
+    text = text.replace("How do we deploy the shop?", "From now on, deploy the shop from main.")
     settings = '{"autoMemoryEnabled": false}'
     write(home, {".claude/projects/shop/a.jsonl": text, ".claude/settings.json": settings})
     write(home, {"bin/claude": "#!/bin/sh\nexit 1\n"})
@@ -50,6 +51,7 @@ def outcome(wiki):
 def test_a_yes_imports_and_allows_after_the_disclosure(wiki):
     screen = install("y", "y", "y", "y")
     assert screen.index("sessions at compact; sessions at end") < screen.index("Allow this for")
+    assert "Learned 1 lesson" in screen and "deploy the shop" in run("inbox").stdout
     assert outcome(wiki) == (1, "claude", ["shop"])
     assert "?" not in install()
 

@@ -6,7 +6,7 @@ from lorewell.llm.consolidating import consolidate
 from lorewell.memory.changes import inbox
 from lorewell.memory.search import reader
 from lorewell.memory.settings import config_edits
-from support import tree
+from support import git, tree
 from support.agents import Agent, add
 from support.llm import lesson, lessons, worked
 
@@ -125,3 +125,12 @@ def test_replacing_a_persons_page_is_proposed(allowed, server, approval):
     assert not status(allowed, old.path)
     inbox.keep(allowed, proposal)
     assert status(allowed, old.path) == "superseded" and not status(allowed, "Auth uses cookies")
+
+
+def test_a_proposal_brings_no_local_page_into_git(allowed, server):
+    old = add(allowed, "Auth uses JWT", "Logins are quokka tokens.", provisional="true")
+    worked(allowed, "auth moves from JWT to cookies")
+    server.says(lessons(lesson(**COOKIES, page=old.path, evidence="from JWT to cookies")))
+    assert consolidate(allowed).proposals
+    history = git(allowed.wiki.root, "log", "--all", "--patch")
+    assert "quokka" not in history and "moves from" not in history

@@ -47,12 +47,17 @@ def _offer_import(store: Store) -> list[str]:
     except LorewellError as error:  # The hosts are connected all the same.
         tell(str(error))
         return []
-    say(f"Imported {counted(len(report.added) + len(report.updated), 'page')}.")
+    imported = f"Imported {counted(len(report.added) + len(report.updated), 'page')}."
+    say(f"{imported} To undo: lorewell undo {report.change}" if report.change else imported)
+    if report.learned:
+        learned = counted(len(report.learned), "lesson")
+        say(f"Learned {learned} from them. Keep, reword or drop each with `lorewell inbox`.")
+    elif report.added:
+        say("No fix or instruction was learned from them. Search finds them all the same.")
     if report.skipped:
         listing = f"lorewell import {store.format} --dry-run"
         say(f"Skipped {len(report.skipped):,}: `{listing}` says why.")
     if report.change:
-        say(f"`lorewell undo {report.change}` takes the import back.")
         wake_service(memory)
     return report.added
 
