@@ -103,6 +103,20 @@ def test_history_shows_before_and_after_and_undoes_an_older_change(shop, memory,
     assert "Then wait" in (shop / "procedures/deploy-steps.md").read_text()
 
 
+def test_history_asks_before_an_undo_removes_pages(memory, play):
+    (page := memory.wiki.root / "mine.md").write_text("By hand")
+
+    @play
+    async def steps(ui):
+        await ui.press("f5", "u")
+        assert "Undoing this removes 1 page" in ui.text
+        await ui.press("escape")
+        assert page.exists()
+        await ui.press("u", "enter")
+
+    assert not page.exists()
+
+
 def test_settings_are_written_where_they_belong(shop, wiki, play):
     write(wiki.home, {"config.toml": "# mine\n"})
     other = profiles.add(wiki.home, "personal")

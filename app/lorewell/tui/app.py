@@ -217,10 +217,10 @@ class LorewellApp(App[str]):
         self.tell(*await self.jobs.run(carry_out, WRITES))
         self.view.reload()
 
-    async def undo(self, change: str) -> None:
+    async def undo(self, change: str, confirmed: bool = False) -> None:
         from lorewell.memory.changes.reversal import undo
 
-        undone, _ = await self.jobs.run(lambda memory: undo(memory, change), WRITES)
+        undone, _ = await self.jobs.run(lambda memory: undo(memory, change, confirmed), WRITES)
         self.undoable = [other for other in self.undoable if other != change]
         self.tell(f"Undone: {undone.summary}")
         self.view.reload()

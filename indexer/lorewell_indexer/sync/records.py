@@ -15,7 +15,7 @@ from lorewell_indexer.wiki.paths import fold, parent, stem
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
 WORD_KEYS = (
     *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
-    *("commit", "provisional"),
+    *("commit", "provisional", "sync"),
 )
 LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed")
 

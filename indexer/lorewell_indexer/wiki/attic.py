@@ -36,6 +36,9 @@ class Attic:
         (draft := self.folder / f"{note.id}.new").write_text(json.dumps(asdict(note)))
         draft.replace(self.folder / f"{note.id}.json")
 
+    def change_ids(self) -> set[str]:
+        return {file.stem for file in self.folder.glob("*.json")}
+
     def note(self, change_id: str) -> Note | None:
         file = self.folder / f"{change_id}.json"
         if not change_id.isalnum() or not os.path.isfile(file):

@@ -1,12 +1,14 @@
 """How a change's note is written into a commit, and read back."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
 from dataclasses import dataclass
 
 from lorewell_indexer.wiki.draft import Note
+from lorewell_indexer.wiki.git import Git
 
 OUTSIDE = "outside"
 SNAPSHOT_SUMMARY = "First snapshot of the folder"
@@ -21,6 +23,36 @@ class Commit:
     note: Note
     parents: tuple[str, ...] = ()
     is_snapshot: bool = False  # it holds pages that were there before history began
+
+    @property
+    def is_by_hand(self) -> bool:
+        """Whether it was made with git itself, and so has no change id of its own."""
+        return self.sha.startswith(self.note.id)
+
+
+@dataclass(frozen=True)
+class Diff:
+    """A commit, with each file's blob in its first parent and in itself. No file is ""."""
+
+    commit: Commit
+    files: dict[str, tuple[str, str]]
+
+
+def read_diffs(git: Git, *revisions: str) -> list[Diff]:
+    """The commits that `git log` lists for these revisions, each after its parents."""
+    order = ("--date-order", "--reverse")
+    shown = ("--raw", "--root", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
+    output = git.run("log", "-z", "--no-follow", LOG_FORMAT, *order, *shown, *revisions, "--")
+    words, diffs = iter(output.split(b"\0")), list[Diff]()
+    for word in filter(None, (word.lstrip(b"\n") for word in words)):
+        if word.startswith(b":"):
+            old_mode, new_mode, old, new, _ = word[1:].decode().split()
+            blobs = (old if old_mode[:3] == "100" else "", new if new_mode[:3] == "100" else "")
+            diffs[-1].files[os.fsdecode(next(words))] = blobs
+        else:
+            fields = (word, *itertools.islice(words, LOG_FIELDS - 1))
+            diffs.append(Diff(parse_commit(*(f.decode(errors="replace") for f in fields)), {}))
+    return diffs
 
 
 def message_of(note: Note, is_snapshot: bool = False) -> str:

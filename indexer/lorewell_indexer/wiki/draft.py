@@ -97,8 +97,7 @@ class Draft:
         for old in moves:
             self.put(old, None)
         for old, new in moves.items():
-            if self._is_respelling(old, new):
-                self.before[new] = None
+            self.expect_respelling(old, new)
             self.put(new, contents[old])
         self.note.moves |= moves
 
@@ -106,7 +105,8 @@ class Draft:
         pairs = ((path, (self.before[path], data)) for path, data in self.after.items())
         return {path: pair for path, pair in pairs if pair[0] != pair[1]}
 
-    def _is_respelling(self, old: str, new: str) -> bool:
-        """On a disk that ignores letter case, the new name already seems to exist."""
+    def expect_respelling(self, old: str, new: str) -> None:
+        """Take the new name as free, though a disk that ignores letter case says it exists."""
         source, target = self.root / old, self.root / new
-        return old != new and source.exists() and target.exists() and source.samefile(target)
+        if old != new and source.exists() and target.exists() and source.samefile(target):
+            self.before[new] = None

@@ -4,7 +4,7 @@ import contextlib
 import os
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
@@ -19,6 +19,7 @@ _SETTINGS = (
     "gc.auto=0",
     "safe.directory=*",
 )
+DAMAGED = "The wiki's history is damaged. Run `lorewell doctor --fix`."
 NO_OBJECT = "0" * 40
 # A live git holds a ref's lock for milliseconds. One this old was left by a crash.
 _STALE_LOCK_SECONDS = 2.0
@@ -69,11 +70,17 @@ class Git:
             raise GitError(f"git cannot be run: {error.strerror}. Install git.") from None
         if done.returncode not in ok:
             cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitError(f"git {arguments[0]} failed: {cause}")
+            command = next(word for word in arguments if word != "-c" and "=" not in word)
+            raise GitError(f"git {command} failed: {cause}")
         return done.stdout
 
     def exists(self) -> bool:
         return (self.directory / "HEAD").exists()
+
+    def has_remote(self) -> bool:
+        """Usually it has none, which is not worth a process to learn."""
+        file = self.directory / "config"
+        return file.is_file() and b'[remote "origin"]' in file.read_bytes()
 
     def create(self) -> None:
         self.directory.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +94,25 @@ class Git:
         if not head.startswith("ref: "):
             raise GitError("The wiki is not on a branch. Run `git switch main` in it.")
         return head.removeprefix("ref: ")
+
+    def head(self) -> str:
+        """The latest commit, or nothing before the first. Damage never passes for the latter."""
+        if not self.exists():
+            return ""
+        found = self.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", ok=(0, 1, 128))
+        if not found and (
+            not (self.directory / "HEAD").stat().st_size
+            or (self.directory / self.branch()).exists()
+            or self.run("rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1, 128))
+        ):
+            raise GitError(DAMAGED)
+        return found.decode().strip()
+
+    def missing(self, names: Collection[str]) -> set[str]:
+        """Those of these objects that the repository does not have."""
+        asked = "".join(f"{name}\n" for name in names).encode()
+        lines = self.run("cat-file", "--batch-check", stdin=asked).decode().splitlines()
+        return {line.split()[0] for line in lines if line.endswith(" missing")}
 
     def objects(self, names: Sequence[str]) -> list[bytes | None]:
         """The content of each object, such as `HEAD:path`, or None where it does not exist."""
@@ -115,9 +141,10 @@ class Git:
         found = self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128))
         return found.decode().strip() or NO_OBJECT
 
-    def tree(self, commit: str = "HEAD") -> dict[str, str]:
-        """The object name of every regular file in a commit."""
-        listing = self.run("ls-tree", "-r", "-z", commit, ok=(0, 128)).split(b"\0")
+    def tree(self, commit: str = "") -> dict[str, str]:
+        """The object name of every regular file in a commit, by default the latest."""
+        commit = commit or self.head()
+        listing = self.run("ls-tree", "-r", "-z", commit).split(b"\0") if commit else []
         entries = (os.fsdecode(line).split("\t", 1) for line in listing if line.startswith(b"100"))
         return {path: facts.split()[2] for facts, path in entries}
 

@@ -23,7 +23,7 @@ from lorewell_indexer.wiki.commits import (
     sized,
 )
 from lorewell_indexer.wiki.draft import Note
-from lorewell_indexer.wiki.git import NO_OBJECT, Git
+from lorewell_indexer.wiki.git import DAMAGED, NO_OBJECT, Git, GitError
 from lorewell_indexer.wiki.page import blob_name, revision_of
 from lorewell_indexer.wiki.paths import is_page
 from lorewell_indexer.wiki.renames import Changes as Changes
@@ -70,9 +70,10 @@ class History:
         head, *known = self.git.objects(["HEAD", *(f"HEAD:{path}" for path in changes)])
         if head and f"\nLorewell-Change: {note.id}\n".encode() in head:
             return
+        has_parent = bool(head or self.git.head())
         committed = dict(zip(changes, known, strict=True))
         outside, shared, local = self._sorted(note, changes, committed)
-        is_snapshot = self._is_snapshot_due(has_commits=head is not None)
+        is_snapshot = self._is_snapshot_due(has_parent)
         commits = []
         if outside:
             outside, moves = self._with_moves(outside, changes)
@@ -81,14 +82,14 @@ class History:
             note = replace(note, local=note.local | self._kept(local, note.moves))
             self.attic.save(note)
             note = public_note(note, shared)
-        self._commit([*commits, _Pending(note, shared)], has_parent=head is not None)
+        self._commit([*commits, _Pending(note, shared)], has_parent)
 
     def record_outside(self, changes: Changes, moves: dict[str, str], time: float) -> None:
         """Commit all that other programs have changed in the folder, which may be nothing."""
         if changes:
             self.prepare()
             self.checkout.check_resolved()
-            has_parent = self.git.objects(["HEAD"])[0] is not None
+            has_parent = bool(self.git.head())
             pending = _outside(changes, moves, time, self._is_snapshot_due(has_parent))
             self._commit([pending], has_parent)
         (self.git.directory / _SNAPSHOT_DUE).unlink(missing_ok=True)
@@ -100,25 +101,16 @@ class History:
         self.checkout.prepare_commit()
 
     def log(self, path: str | None = None, limit: int = 50, skip: int = 0) -> list[Commit]:
-        """Newest first. A page's history follows it through its moves."""
-        if path is None:
-            return self._log(f"--max-count={limit}", f"--skip={skip}")
-        commits: list[Commit] = []
-        start = "HEAD"
-        while path and len(commits) < limit + skip:
-            found = self._log(f"--max-count={limit + skip}", start, "--", path)
-            current, path = path, None
-            for commit in found:
-                commits.append(commit)
-                if origins := [old for old, new in commit.note.moves.items() if new == current]:
-                    path, start = origins[0], f"{commit.sha}^"
-                    break
-        return commits[skip : limit + skip]
+        """Newest first. With a path, the changes to that name, whichever page had it."""
+        return self._log(f"--max-count={limit}", f"--skip={skip}", "--", *([path] if path else []))
 
     def find(self, change_id: str) -> Commit:
         if re.fullmatch(r"[0-9a-f]{4,40}", change_id):
             found = self._log(f"--grep=^Lorewell-Change: {change_id}", "--max-count=2")
-            found = found or self._log("--max-count=1", change_id, "--")
+            if not found and self.git.exists():
+                name = ("--quiet", "--verify", f"{change_id}^{{commit}}")
+                sha = self.git.run("rev-parse", *name, ok=(0, 1, 128)).decode().strip()
+                found = self._log("--max-count=1", sha, "--") if sha else []
             if len(found) == 1:
                 return found[0]
         raise NotFound(f"No single change has the id {change_id!r}. `lorewell history` lists them.")
@@ -178,7 +170,7 @@ class History:
 
     def _with_moves(self, outside: Changes, changes: Changes) -> tuple[Changes, dict[str, str]]:
         """The outside edits, with the other end of each that was a move."""
-        if not self.git.objects(["HEAD"])[0] or (self.git.directory / _SNAPSHOT_DUE).exists():
+        if not self.git.head() or (self.git.directory / _SNAPSHOT_DUE).exists():
             return outside, {}
         others = {path: pair for path, pair in self._unrecorded().items() if path not in changes}
         every = others | outside
@@ -204,9 +196,12 @@ class History:
         return not has_commits or mark.exists()
 
     def _log(self, *arguments: str) -> list[Commit]:
-        if not self.git.exists():
+        if not self.git.head():
             return []
-        output = self.git.run("log", "-z", "--no-follow", LOG_FORMAT, *arguments, ok=(0, 128))
+        try:
+            output = self.git.run("log", "-z", "--no-follow", LOG_FORMAT, *arguments)
+        except GitError as error:
+            raise GitError(f"{error}. {DAMAGED}") from None
         parts = output.decode(errors="replace").split("\0")
         starts = range(0, len(parts) - LOG_FIELDS + 1, LOG_FIELDS)
         return [self.whole(parse_commit(*parts[n : n + LOG_FIELDS])) for n in starts]

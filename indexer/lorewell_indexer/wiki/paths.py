@@ -1,8 +1,10 @@
 """Paths inside a wiki: relative, with forward slashes, and never leading out of it."""
 
+import contextlib
 import os
 import re
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid
@@ -102,6 +104,16 @@ def _is_spelled_so(root: Path, path: str) -> bool:
             return False
         folder /= name
     return True
+
+
+def respell_folders(root: Path, moves: Mapping[str, str]) -> None:
+    """Finish moves that only change a folder's letter case, on a disk that ignores it."""
+    for old, new in {(parent(old), parent(new)) for old, new in moves.items()}:
+        while old != new and fold(old) == fold(new):
+            with contextlib.suppress(OSError):
+                if os.path.samefile(root / old, root / new):
+                    os.rename(root / old, root / new)
+            old, new = parent(old), parent(new)
 
 
 def writable(root: Path, path: str) -> Path:

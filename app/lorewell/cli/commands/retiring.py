@@ -1,5 +1,6 @@
 """Archiving, restoring, deleting, forgetting and erasing."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -107,19 +108,38 @@ def forget(
 
 
 @app.command()
-def erase(ref: Ref, yes: Yes = False, as_json: Json = False) -> None:
+def erase(ref: Ref, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
     """Remove a page from the wiki, history, indexes and captured events, for good."""
     memory = open_memory()
-    path = erasure.erasable(memory, ref)
-    beyond = "".join(f"\n  - {place}" for place in erasure.OUT_OF_REACH)
-    tell(f"This erases {path} and all its versions, and cannot be undone. It cannot reach:{beyond}")
-    tell("If the page held a secret, change that secret.")
+    planned = erasure.preview(memory, ref)
+    lines = [f"This erases {planned.path}, and cannot be undone. It removes:"]
+    lines += [f"  - {part}" for part in _going(planned)]
+    lines += ["It cannot reach:", *(f"  - {place}" for place in erasure.OUT_OF_REACH)]
+    lines.append("If the page held a secret, change that secret.")
+    if dry_run:
+        report(as_json, planned, [*lines, *_staying(planned)])
+        return
+    tell("\n".join(lines))
     confirm("Erase it?", yes)
-    erased = erasure.erase(memory, path)
-    repeats = (f"Some of its text is also in {other}" for other in erased.repeated_in)
-    report(as_json, erased, [f"Erased {path}", *repeats])
+    erased = erasure.erase(memory, planned.path)
+    report(as_json, erased, [f"Erased {erased.path}", *_staying(erased)])
     if sync_state(memory.wiki):
         tell("The remote still has it. Next: `lorewell sync --erased drop`.")
+
+
+def _going(erased: erasure.Erased) -> Iterator[str]:
+    yield f"the page, with {counted(erased.versions, 'version')} in git"
+    yield from (f"its past as {path}" for path in erased.paths if path != erased.path)
+    yield from (f"the proposal {path}" for path in erased.proposals)
+    yield from (f"its text in {path}" for path in erased.sessions)
+    if erased.events:
+        yield counted(erased.events, "captured event")
+
+
+def _staying(erased: erasure.Erased) -> Iterator[str]:
+    yield from (f"Some of its text is also in {path}" for path in erased.repeated_in)
+    for path in erased.repeated_in_history:
+        yield f"Some of its text is also in the history of {path}"
 
 
 def _purge(memory: Memory, older_than: str, yes: bool, as_json: bool) -> None:

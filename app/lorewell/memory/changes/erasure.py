@@ -1,20 +1,24 @@
 """Removes every trace of a page that this machine holds. It cannot be undone."""
 
-import contextlib
 import json
-import re
 import shutil
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
-from lorewell.memory.changes.history import record_outside_edits
+from lorewell.client.atomic import write_atomically
+from lorewell.memory.changes.erasure_plan import Plan, plan_for
+from lorewell.memory.changes.history import catch_up, page_path
+from lorewell.memory.changes.page_trail import Trail, trail_of
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import holds_prompts, is_scope_file
+from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki
-from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid, LorewellError, NotFound
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.erasing import erase_paths
-from lorewell_indexer.wiki.page import parse_page, read_bytes
+from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.erasing import ERASED_SUMMARY, EVERYTHING, erase_pages
+from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, revision_of
+from lorewell_indexer.wiki.paths import is_missing
 
 OUT_OF_REACH = (
     "git remotes and other machines that have synced",
@@ -22,52 +26,121 @@ OUT_OF_REACH = (
     "agents' own transcripts",
     "other pages that repeat the text",
 )
-_MIN_TRACE_CHARS = 12
-_KEY_LIKE = re.compile(r"[\w+/=.-]{8,200}")
 
 
 @dataclass(frozen=True)
 class Erased:
+    """What goes, or went, and what stays."""
+
+    path: str
     paths: list[str]  # every name that the page has had
+    versions: int  # in git, its proposals' included
+    proposals: list[str]  # those still waiting
+    sessions: list[str]  # pages from which its text is taken out
+    events: int
     repeated_in: list[str]  # other pages that hold some of its text
+    repeated_in_history: list[str]  # other pages that once did
 
 
-def erasable(memory: Memory, ref: str) -> str:
-    """The path that `erase` would take. A page that was deleted is named by its old path."""
-    try:
-        path = refs.resolve(memory, ref)
-    except NotFound:
-        path = refs.inside(memory, ref)
-        if not memory.can_see(path) or not memory.wiki.history.log(path, 1):
-            raise
-    if is_scope_file(path):
-        raise Invalid(f"{path} makes its folder a scope. Move its text to a page and erase that.")
-    return path
+def preview(memory: Memory, ref: str) -> Erased:
+    """What `erase` would do. A page that was deleted is named by its last path."""
+    with memory.change("Erase", recorded=False):
+        return _outline(_resumed(memory, ref) or _plan(memory, ref))
 
 
 def erase(memory: Memory, ref: str) -> Erased:
-    wiki, path = memory.wiki, erasable(memory, ref)
+    """It returns only once git has been seen to hold no version of the page."""
+    resumed = _resumed(memory, ref)
+    finish(memory)
+    if resumed:
+        return _outline(resumed)
     with memory.change("Erase", recorded=False) as draft:
-        record_outside_edits(wiki)
-        if wiki.store.queued():
-            raise LorewellError("Nothing was erased, as git is failing. Run `lorewell doctor`.")
-        paths, versions = _past(wiki, path)
-        traces = _traces(path, versions)
-        draft.put(path, None)
-        repeated = []
-        for other, body in wiki.lookup.bodies(wiki.lookup.revisions(Filter())).items():
-            if other == path or not any(trace in body for trace in traces):
-                continue
-            if holds_prompts(other):
-                draft.write(other, _without(draft.text(other), traces))
-            else:
-                repeated.append(other)
-        erase_paths(wiki.git, paths)
-    wiki.state.purge({*traces, *paths})
-    for file in wiki.history.attic.folder.glob("*"):
-        text = file.read_text(errors="replace")
-        if any(trace in text for trace in (*traces, *(json.dumps(path) for path in paths))):
-            file.unlink()
+        _begin(memory.wiki, draft, plan := _plan(memory, ref))
+    _complete(memory, plan)
+    return _outline(plan)
+
+
+def erase_versions(memory: Memory, versions: Collection[tuple[str, str]], tip: str) -> list[str]:
+    """Erase the pages that these commits of `tip` hold at these paths. Returns the files removed.
+
+    A page that its owner keeps to this machine only leaves history.
+    """
+    wiki = memory.wiki
+    with memory.change("Erase", recorded=False) as draft:
+        catch_up(wiki)
+        lifelines, gate = Lifelines(wiki.git, tip, *EVERYTHING), wiki.gate()
+        trail = Trail(lifelines.with_earlier_lives(_pages_at(lifelines, versions)))
+        here = lifelines.files_at(wiki.git.head())
+        files = [path for path, file in here.items() if file.page in trail.pages]
+        files = [p for p in files if not is_missing(wiki.root, p) and not gate.is_private(p)]
+        path = min(files or (path for _, path in versions))
+        _begin(wiki, draft, plan := plan_for(memory, lifelines, path, trail, files))
+    _complete(memory, plan)
+    return list(plan.files)
+
+
+def unfinished(wiki: Wiki) -> Plan | None:
+    """The erasure that was interrupted, if one was."""
+    try:
+        return Plan(**json.loads(_plan_file(wiki).read_text()))
+    except FileNotFoundError:
+        return None
+
+
+def finish(memory: Memory) -> None:
+    if plan := unfinished(memory.wiki):
+        with memory.change("Erase", recorded=False) as draft:
+            _begin(memory.wiki, draft, plan)
+        _complete(memory, plan)
+
+
+def _resumed(memory: Memory, ref: str) -> Plan | None:
+    """The interrupted erasure, if the reference is to its page and not to a newer namesake."""
+    plan = unfinished(memory.wiki)
+    if plan is None or page_path(memory, ref) != plan.path:
+        return None
+    entry = memory.lookup.entry(plan.path)
+    return plan if entry is None or entry.revision == plan.files.get(plan.path) else None
+
+
+def _plan(memory: Memory, ref: str) -> Plan:
+    wiki = memory.wiki
+    catch_up(wiki)
+    path = page_path(memory, ref)
+    if is_scope_file(path):
+        raise Invalid(f"{path} makes its folder a scope. Move its text to a page and erase that.")
+    lifelines = Lifelines(wiki.git, wiki.git.head(), *EVERYTHING)
+    trail, files = trail_of(wiki, lifelines, path), [path] if (wiki.root / path).is_file() else []
+    if not memory.can_see(path) or not (files or trail.changes):
+        raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
+    if trail.moved_to:
+        raise NotFound(f"{path} was moved, and is now {trail.moved_to}. Erase it by that name.")
+    return plan_for(memory, lifelines, path, trail, files)
+
+
+def _begin(wiki: Wiki, draft: Draft, plan: Plan) -> None:
+    """The files go first, or history would record them again."""
+    wiki.state.database.require_file()
+    for path, revision in plan.files.items():
+        if revision_of((draft.read(path) or b"")[: MAX_PAGE_BYTES + 1]) == revision:
+            draft.put(path, None)
+    for path, traces in plan.sessions.items():
+        if draft.exists(path):
+            text = draft.text(path)
+            for trace in traces:
+                text = text.replace(trace, "(erased)")
+            draft.write(path, text)
+    write_atomically(str(_plan_file(wiki)), json.dumps(asdict(plan)).encode())
+
+
+def _complete(memory: Memory, plan: Plan) -> None:
+    """Each step can be repeated."""
+    wiki = memory.wiki
+    with wiki.store.lock():
+        if plan.versions:
+            _erase_from_git(wiki, plan)
+        _erase_from_attic(wiki, plan)
+    wiki.state.purge(plan.texts)
     # Neither index overwrites what it deletes.
     shutil.rmtree(wiki.index.home / "briefings", ignore_errors=True)
     wiki.index.rebuild()
@@ -76,37 +149,57 @@ def erase(memory: Memory, ref: str) -> Erased:
         meaning.store.compact(meaning.layout().keys, always=True)
     else:
         wiki.index.drop_vectors()
-    return Erased(sorted(paths), repeated)
+    with wiki.store.lock():
+        wiki.guard.accept()  # It may have the page's name.
+    _plan_file(wiki).unlink(missing_ok=True)
 
 
-def _past(wiki: Wiki, path: str) -> tuple[set[str], list[bytes]]:
-    """The page's former paths, and every version of its content."""
-    paths, names, current = {path}, [], path
-    for commit in wiki.history.log(path, limit=1_000_000):
-        names.append(f"{commit.sha}:{current}")
-        current = next((old for old, new in commit.note.moves.items() if new == current), current)
-        paths.add(current)
-    versions = [data for data in wiki.git.objects(names) if data] if names else []
-    with contextlib.suppress(FileNotFoundError):
-        versions.append(read_bytes(wiki.root / path))
-    # A former path may hold another page by now.
-    return {p for p in paths if p == path or not (wiki.root / p).exists()}, versions
+def _erase_from_git(wiki: Wiki, plan: Plan) -> None:
+    git = wiki.git
+    wiki.history.prepare()
+    lifelines = Lifelines(git, git.head(), *EVERYTHING)
+    pages = _pages_at(lifelines, [(commit, path) for commit, path, _ in plan.versions])
+    erase_pages(wiki.history, lifelines, pages)
+    others = (held for page, held in lifelines.versions.items() if page not in pages)
+    blobs = {blob for _, _, blob in plan.versions} - {v.blob for held in others for v in held}
+    if left := blobs - git.missing(blobs):
+        raise LorewellError(
+            f"{plan.path} is not erased yet: git still holds it as object {min(left)}. A linked "
+            f"worktree, the index or a `.keep` file in {git.directory} can cause that. "
+            "Remove it, and erase the page again."
+        )
 
 
-def _traces(path: str, versions: list[bytes]) -> set[str]:
-    """Pieces of text that would give the page away: its lines, and words that look like keys."""
-    traces: set[str] = set()
-    for page in (parse_page(path, data) for data in versions):
-        lines = map(str.strip, [page.title, *page.body.splitlines()])
-        traces |= {
-            line for line in lines if len(line) >= _MIN_TRACE_CHARS and re.search(r"\w", line)
-        }
-        words = (word.strip(".") for word in _KEY_LIKE.findall(page.body))
-        traces |= {w for w in words if re.search(r"\d", w) and re.search(r"[A-Za-z]", w)}
-    return traces
+def _erase_from_attic(wiki: Wiki, plan: Plan) -> None:
+    """A note loses the page's name, and keeps what the other files of its change need."""
+    attic = wiki.history.attic
+    for revision in plan.attic:
+        attic.drop(revision)
+    for change, paths in plan.notes.items():
+        if note := attic.note(change):
+            local = {path: pair for path, pair in note.local.items() if path not in paths}
+            names = {*paths, *plan.paths}
+            moves = {old: new for old, new in note.moves.items() if not names >= {old, new}}
+            attic.save(replace(note, summary=ERASED_SUMMARY, reason="", local=local, moves=moves))
 
 
-def _without(text: str, traces: set[str]) -> str:
-    for trace in sorted(traces, key=len, reverse=True):
-        text = text.replace(trace, "(erased)")
-    return text
+def _pages_at(lifelines: Lifelines, versions: Collection[tuple[str, str]]) -> set[int]:
+    steps = (lifelines.steps.get(commit, {}).get(path, (None, None)) for commit, path in versions)
+    return {file.page for _, file in steps if file}
+
+
+def _outline(plan: Plan) -> Erased:
+    return Erased(
+        plan.path,
+        plan.paths,
+        len({blob for _, _, blob in plan.versions}),
+        sorted(plan.files.keys() - set(plan.paths)),
+        sorted(plan.sessions),
+        plan.events,
+        plan.repeated_in,
+        plan.repeated_in_history,
+    )
+
+
+def _plan_file(wiki: Wiki) -> Path:
+    return wiki.local / "erasing.json"

@@ -2,10 +2,13 @@
 
 import contextlib
 import difflib
+import itertools
 import logging
 from dataclasses import dataclass
 
+from lorewell.memory.changes.page_trail import trail_of
 from lorewell.memory.core.caller import ALL_PERSONAS
+from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import refs
@@ -13,6 +16,7 @@ from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import LorewellError, NotFound
 from lorewell_indexer.wiki.commits import Commit
 from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page
 from lorewell_indexer.wiki.renames import find_moves
@@ -50,19 +54,31 @@ class FileChange:
 
 def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> list[Change]:
     """Newest first. A deleted page's history is found by its path."""
+    if ref:
+        return [change for change, _ in page_history(memory, ref, limit + offset)[offset:]]
     record_outside_edits(memory.wiki)
-    path = page_path(memory, ref) if ref else None
     commits: list[Commit] = []
     skip = 0
     while len(commits) < limit + offset:
-        batch = memory.wiki.history.log(path, max(_BATCH, limit + offset), skip)
+        batch = memory.wiki.history.log(None, max(_BATCH, limit + offset), skip)
         commits += [commit for commit in batch if is_visible(memory, commit)]
         skip += len(batch)
         if len(batch) < _BATCH:
             break
-    if ref and not commits and not (path and memory.can_see(path) and memory.lookup.entry(path)):
-        raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
     return [described(commit) for commit in commits[offset : offset + limit]]
+
+
+def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change, str]]:
+    """One page's changes, newest first, each with the path that the page then had."""
+    wiki = memory.wiki
+    record_outside_edits(wiki)
+    path = page_path(memory, ref)
+    trail = trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path)
+    visible = ((commit, name) for commit, name in trail.changes if is_visible(memory, commit))
+    changes = [(described(commit), name) for commit, name in itertools.islice(visible, limit)]
+    if not changes and not (memory.can_see(path) and memory.lookup.entry(path)):
+        raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
+    return changes
 
 
 def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
@@ -80,9 +96,13 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
             now if is_current else wiki.history.attic.version(after) or shared,
         )
     origins = {new: old for old, new in note.moves.items() if old in contents}
+    vacated = set(origins.values()) - origins.keys()  # A file there now is a new one.
     return [
         FileChange(
-            path, _text(contents[origins.get(path, path)][0]), _text(after), origins.get(path, "")
+            path,
+            _text(contents[origins.get(path, path)][0]) if path not in vacated else None,
+            _text(after),
+            origins.get(path, ""),
         )
         for path, (_, after) in contents.items()
         if after is not None or path not in origins.values()
@@ -126,22 +146,27 @@ def record_outside_edits(wiki: Wiki) -> int:
     """Commit the queued changes, then the pages edited by other programs, and count those."""
     try:
         return catch_up(wiki)
-    except (GitError, OSError) as error:
+    except (GitError, Held, OSError) as error:
         log.warning("History is behind: %s", error)
         return 0
 
 
-def catch_up(wiki: Wiki) -> int:
+def catch_up(wiki: Wiki, accepts_loss: bool = False) -> int:
     """As `record_outside_edits`, for work that cannot go on unless history is whole."""
     with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
-        if wiki.store.queued():
+        if not accepts_loss:
+            wiki.check_folder()
+        if wiki.git.exists() or wiki.store.queued():
             wiki.history.prepare()  # It says what history is waiting for, if anything.
         if not wiki.store.record():
             raise GitError("git is failing, so history is behind. Run `lorewell doctor`.")
-        if wiki.git.exists():
-            wiki.history.prepare()
         changes = wiki.outside_edits()
-        wiki.history.record_outside(changes, find_moves(changes), wiki.clock())
+        moves = find_moves(changes)
+        if accepts_loss:
+            wiki.guard.accept()
+        else:
+            wiki.guard.judge(changes, moves)
+        wiki.history.record_outside(changes, moves, wiki.clock())
         return len(changes)
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from dataclasses import dataclass
 
 from lorewell.memory.changes.history import (
     Change,
@@ -10,14 +11,18 @@ from lorewell.memory.changes.history import (
     find_change,
     is_visible,
 )
+from lorewell.memory.core.folder_guard import is_large_loss, notes_among
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.page_moves import all_files, linking_pages, relinker_for
-from lorewell_indexer.errors import Conflict, Invalid, NotFound
+from lorewell.memory.text.plurals import counted
+from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.commits import Commit
 from lorewell_indexer.wiki.draft import Draft, Outcome
+from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import Changes
+from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import revision_of
 from lorewell_indexer.wiki.paths import is_page, is_under, parent
@@ -25,23 +30,89 @@ from lorewell_indexer.wiki.paths import is_page, is_under, parent
 _BATCH = 200
 
 
-def undo(memory: Memory, change_id: str = "") -> tuple[Change, Outcome]:
-    """Reverse a change and return it: by default, the latest that a person made here."""
-    wiki = memory.wiki
+@dataclass(frozen=True)
+class Undoing:
+    change: Change
+    removed: list[str]  # the pages that would go
+    needs_consent: bool  # they are much of the wiki, and were not added through Lorewell
+
+
+def preview(memory: Memory, change_id: str = "") -> Undoing:
+    """What `undo` would do, for a front end that asks first."""
     with memory.change("Undo") as draft:
-        catch_up(wiki)
-        commit = find_change(memory, change_id) if change_id else _latest(memory)
-        note = commit.note
-        draft.note.summary, draft.note.undoes = f"Undo: {note.summary}", note.id
-        changes = wiki.history.changes(commit) | _local_changes(memory, draft, commit)
-        back = {new: old for old, new in note.moves.items() if new in changes and old in changes}
-        _relink_later_pages(memory, draft, commit, back, changes)
-        _reverse(memory, draft, changes, back, note.id)
-        _keep_scopes_in_use(memory, draft)
-        if not draft.changes():
-            raise Invalid(f"Change {note.id} is already undone. `lorewell history` shows by what.")
-        draft.note.moves = back
-        return described(commit), draft.outcome
+        undoing = _fill(memory, draft, change_id)
+        draft.after.clear()
+        return undoing
+
+
+def undo(memory: Memory, change_id: str = "", confirmed: bool = False) -> tuple[Change, Outcome]:
+    """Reverse a change and return it: by default, the latest that a person made here."""
+    with memory.change("Undo") as draft:
+        undoing = _fill(memory, draft, change_id)
+        if undoing.needs_consent and not confirmed:
+            raise Refused(
+                f"Undoing change {undoing.change.id} would remove "
+                f"{counted(len(undoing.removed), 'page')}, so nothing was changed. "
+                "Run `lorewell undo` with --yes to go ahead."
+            )
+        return undoing.change, draft.outcome
+
+
+def _fill(memory: Memory, draft: Draft, change_id: str) -> Undoing:
+    wiki = memory.wiki
+    catch_up(wiki)
+    commit = find_change(memory, change_id) if change_id else _latest(memory)
+    note = commit.note
+    if commit.is_snapshot:
+        raise Refused(
+            f"Change {note.id} is the first snapshot of pages that were already there, and cannot "
+            "be undone. To remove a page, use `lorewell delete`."
+        )
+    draft.note.summary, draft.note.undoes = f"Undo: {note.summary}", note.id
+    changes = _where_pages_are_now(memory, commit) | _local_changes(memory, draft, commit)
+    back = {new: old for old, new in note.moves.items() if new in changes and old in changes}
+    for new, old in back.items():
+        draft.expect_respelling(new, old)
+    _relink_later_pages(memory, draft, commit, back, changes)
+    _reverse(memory, draft, changes, back, note.id)
+    _keep_scopes_in_use(memory, draft)
+    if not draft.changes():
+        raise Invalid(f"Change {note.id} is already undone. `lorewell history` shows by what.")
+    draft.note.moves = back
+    gone = (path for path, (_, after) in draft.changes().items() if after is None)
+    removed = sorted(notes_among(path for path in gone if path not in back))
+    is_ours = note.kind in ("person", "agent")
+    is_large = not is_ours and is_large_loss(removed, memory.lookup.revisions(Filter()))
+    return Undoing(described(commit), removed, is_large)
+
+
+def _where_pages_are_now(memory: Memory, commit: Commit) -> Changes:
+    """The commit's changes, each under the path that its page has today."""
+    git, changes = memory.wiki.git, memory.wiki.history.changes(commit)
+    if _touched_since(git, commit).isdisjoint(changes):
+        return changes
+    lifelines = Lifelines(git, git.head())
+    places = {file.page: path for path, file in lifelines.present.items()}
+    origins = {new: old for old, new in commit.note.moves.items()}
+    followed = dict(changes)
+    moved = {}
+    for path, (_, file) in lifelines.steps.get(commit.sha, {}).items():
+        if file is None or (now := places.get(file.page)) == path:
+            continue
+        if now and path not in origins:
+            moved[now] = followed.pop(path)
+            continue
+        holder = None if is_scope_file(path) else lifelines.present.get(path)
+        if holder and file.page not in lifelines.with_earlier_lives([holder.page]):
+            raise _later_work(path, commit.note.id)  # The name is another page's now.
+    if clashing := moved.keys() & followed.keys():
+        raise _later_work(min(clashing), commit.note.id)
+    return followed | moved
+
+
+def _touched_since(git: Git, commit: Commit) -> set[str]:
+    listing = git.run("diff-tree", "-r", "-z", "--name-only", commit.sha, "HEAD")
+    return {os.fsdecode(path) for path in listing.split(b"\0")}
 
 
 def _latest(memory: Memory) -> Commit:
@@ -88,9 +159,10 @@ def _reverse(
 ) -> None:
     """A page that was moved and then edited takes its edits back with it."""
     wanted: dict[str, bytes | None] = {}
+    left = set(back.values()) - back.keys()
     for path, (before, after) in changes.items():
         now, home = draft.read(path), back.get(path, path)
-        if path in back.values() and path not in back:  # The place that a file left.
+        if path in left:  # The place that a file left.
             if now not in (after, before):
                 raise _later_work(path, change_id)
             continue
@@ -118,8 +190,7 @@ def _relink_later_pages(
     """Links written since the move name the new place."""
     if not back:
         return
-    listing = memory.wiki.git.run("diff-tree", "-r", "-z", "--name-only", commit.sha, "HEAD")
-    later = {os.fsdecode(path) for path in listing.split(b"\0")} & linking_pages(memory, back)
+    later = _touched_since(memory.wiki.git, commit) & linking_pages(memory, back)
     later = {p for p in later if p not in changes or draft.read(p) != changes[p][1]}
     if not later:
         return

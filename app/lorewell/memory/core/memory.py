@@ -202,6 +202,7 @@ class Memory:
         redact = self.writing_to(None).redact  # The history is every project's.
         with wiki.store.lock() as recovered:
             wiki.index.look_again()
+            wiki.check_folder()
             if recovered:
                 wiki.index.refresh()
             note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())

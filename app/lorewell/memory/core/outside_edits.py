@@ -15,7 +15,7 @@ from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_missing, is_pa
 def outside_edits(index: Index, git: Git, gate: Gate) -> Changes:
     """Each page that may enter git and differs from it, as git has it and as the disk does."""
     index.refresh()
-    committed = git.tree() if git.exists() else {}
+    committed = git.tree()
     present = index.lookup.revisions(Filter())
     files: dict[str, bytes | None] = {
         path: None

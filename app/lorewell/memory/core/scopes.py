@@ -35,6 +35,11 @@ def scope_file_of(path: str) -> str:
     return f"{top}/{name}/{PROJECT_FILE if top.lower() == 'projects' else PERSONA_FILE}"
 
 
+def is_bookkeeping(path: str) -> bool:
+    """Whether it is a handoff, a message or a proposal, which come and go by themselves."""
+    return not {HANDOFFS, MESSAGES, PROPOSALS}.isdisjoint(path.split("/"))
+
+
 def is_scope_file(path: str) -> bool:
     return bool(_SCOPE_FILE.fullmatch(path))
 

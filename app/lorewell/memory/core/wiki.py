@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from lorewell.client import locations
+from lorewell.memory.core.folder_guard import FolderGuard
 from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.outside_edits import outside_edits
 from lorewell.memory.core.scopes import Scopes
@@ -50,10 +51,12 @@ class Wiki:
         self.index = Index(self.root, cache, lambda: self.config.ignore)
         self.lookup = self.index.lookup
         self.state = State(self.local / "state.db")
-        own = (self.root / OWN_REPOSITORY).exists()
-        self.git = Git(self.root / ".git" if own else self.local / "history.git", self.root)
+        self.git = Git(self._repository(), self.root)
         self.history = History(self.git, self.local / "attic", self.gate, self.outside_edits)
         self.store = Store(self.root, self.local / "journal", self.history)
+        self.guard = FolderGuard(
+            self.local / "folder.json", self.store, self.index, self.outside_edits
+        )
         self.watched = False  # whether a watcher and an embedder run in this process
         self.listeners: list[Callable[[], None]] = []  # told of each change made here
         self.thread = _Thread()
@@ -92,6 +95,15 @@ class Wiki:
 
     def outside_edits(self) -> Changes:
         return outside_edits(self.index, self.git, self.gate())
+
+    def check_folder(self) -> None:
+        """Raise `Held` unless the folder is still the wiki. Call it under the lock."""
+        self.git.directory = self._repository()  # A drive may have come or gone since we began.
+        self.guard.check()
+
+    def _repository(self) -> Path:
+        is_own = (self.root / OWN_REPOSITORY).exists()
+        return self.root / ".git" if is_own else self.local / "history.git"
 
     def derived(self, key: object, work_out: Callable[[], T]) -> T:
         """A value that is kept until any page changes."""

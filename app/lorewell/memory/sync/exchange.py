@@ -11,25 +11,25 @@ from pathlib import Path
 from typing import Literal
 
 from lorewell.memory.admin import wikis
-from lorewell.memory.changes.erasure import erase
+from lorewell.memory.changes import erasure
 from lorewell.memory.changes.history import catch_up
 from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.folder_guard import HELD_SYNC
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki, local_folder
 from lorewell.memory.pages.placement import ensure_global
 from lorewell.memory.sync import remote, working_tree
-from lorewell.memory.sync.erasures import erased_from
+from lorewell.memory.sync.outgoing import withhold
 from lorewell.memory.sync.remote import TRACKING, Remote, commit_at, count_between
 from lorewell.memory.sync.transport import Overtaken, Transport
+from lorewell.memory.text.plurals import listed
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound, Refused
 from lorewell_indexer.locks import locked
-from lorewell_indexer.wiki.erasing import erase_paths
+from lorewell_indexer.wiki.erasing import erased_from
 
 # What to do about a page that was erased on one side only. With neither, the sync is refused.
 Erased = Literal["", "drop", "keep"]
 _TRIES = 8
-_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Synced:
     pushed: int = 0
     changed: list[str] = field(default_factory=list)  # files that were written or removed here
     conflicts: list[Conflicted] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)  # local files taken out of unpushed commits
 
 
 def sync(
@@ -53,6 +54,7 @@ def sync(
     *,
     pull_only: bool = False,
     erased: Erased = "",
+    accepts_loss: bool = False,
     interactive: bool = False,
     seconds: float = 600,
 ) -> Synced:
@@ -63,6 +65,9 @@ def sync(
         raise Invalid("Dropping an erased page may need a push. Leave out --pull-only.")
     wiki.local.mkdir(parents=True, exist_ok=True)
     with locked(wiki.local / "sync.lock", seconds):
+        erasure.finish(memory)
+        with wiki.store.lock():
+            wiki.check_folder()
         if url:
             remote.set_remote(wiki, url, memory.caller.cwd)
         if (known := remote.remote_of(wiki.git)) is None:
@@ -70,10 +75,13 @@ def sync(
         wiki.history.checkout.remember_branch()
         transport = Transport(wiki.git, known.url, memory.caller.environment, interactive, seconds)
         try:
-            synced = _Run(memory, known, transport, erased).run(pull_only)
+            synced = _Run(memory, known, transport, erased, accepts_loss).run(pull_only)
         except (LorewellError, OSError) as error:
             remote.note_attempt(wiki, str(error))
+            if isinstance(error, working_tree.RemoteLoss):
+                wiki.state.set(HELD_SYNC, str(error))
             raise
+        wiki.state.set(HELD_SYNC, "")
         remote.note_attempt(wiki)
         return synced
 
@@ -106,10 +114,18 @@ def clone(url: str, root: Path, home: Path, interactive: bool = False) -> Wiki:
 
 
 class _Run:
-    def __init__(self, memory: Memory, known: Remote, transport: Transport, erased: Erased) -> None:
+    def __init__(
+        self,
+        memory: Memory,
+        known: Remote,
+        transport: Transport,
+        erased: Erased,
+        accepts_loss: bool,
+    ) -> None:
         self.memory = memory.acting(kind="upkeep", name="sync")
         self.wiki, self.git = memory.wiki, memory.wiki.git
         self.known, self.transport, self.erased = known, transport, erased
+        self.accepts_loss = accepts_loss
         self.branch = known.branch
         self.synced = Synced(remote.without_credentials(known.url))
 
@@ -132,6 +148,8 @@ class _Run:
         fetched = self._fetch()
         fetched, theirs = self._face_erasures(fetched) if fetched else ("", "")
         with self._committed():
+            if not pull_only:
+                self.synced.withheld += withhold(self.wiki, theirs)
             ours = self._merge(theirs)
         if fetched and theirs == fetched != self.known.synced:
             remote.remember(self.git, remote.SYNCED, fetched)
@@ -161,7 +179,7 @@ class _Run:
         ours = commit_at(self.git, "HEAD")
         if not (behind := count_between(self.git, ours, theirs)):
             return ours
-        landed = working_tree.land(self.memory, theirs)
+        landed = working_tree.land(self.memory, theirs, self.accepts_loss)
         self.synced.pulled += behind
         self.synced.changed += landed.paths
         self.synced.conflicts += [Conflicted(clash.path, clash.copy) for clash in landed.clashes]
@@ -184,26 +202,17 @@ class _Run:
                 raise _unshared(f"Another machine erased {_listed(there)}")
             # The remote's history is clean already, and may have a new page at such a path.
             remote.drop_fetched(git)
-            self._erase_here(there)
+            self.synced.changed += erasure.erase_versions(self.memory, there, ours)
             fetched = self._fetch()
         if here := erased_from(git, commit_at(git, "HEAD"), fetched):
             if not self.erased:
                 raise _unshared(f"The remote still holds {_listed(here)}, erased here")
-            with self._committed():
-                erase_paths(git, here)
+            self.synced.changed += erasure.erase_versions(self.memory, here, fetched)
         return fetched, commit_at(git, TRACKING + self.branch)
 
-    def _erase_here(self, paths: set[str]) -> None:
-        for path in sorted(paths):
-            if self.wiki.lookup.entry(path) and not is_scope_file(path):
-                erase(self.memory, path)
-                self.synced.changed.append(path)
-        with self._committed():
-            erase_paths(self.git, paths)
 
-
-def _listed(paths: set[str]) -> str:
-    return ", ".join(sorted(paths)[:_LISTED]) + (" and more" if len(paths) > _LISTED else "")
+def _listed(versions: set[tuple[str, str]]) -> str:
+    return listed({path for _, path in versions})
 
 
 def _unshared(cause: str) -> Refused:

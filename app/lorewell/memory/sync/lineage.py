@@ -1,17 +1,13 @@
 """Works out which file on each side is which file of their common ancestor."""
 
-import json
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.sync.trees import Blobs, Tree
 from lorewell_indexer.wiki.git import Git
-
-_QUOTED = r'"(?>(?:[^"\\\n\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-f]{4})*)"'
-_MOVED = re.compile(rf"^Lorewell-Moved: (\[{_QUOTED}, {_QUOTED}\])$", re.MULTILINE)
+from lorewell_indexer.wiki.lifelines import Lifelines
 
 
 @dataclass(eq=False)
@@ -56,24 +52,20 @@ def trace(sides: Sides) -> list[Lineage]:
     return files
 
 
-def recorded_moves(git: Git, start: str, end: str) -> list[tuple[str, str]]:
-    """The moves that Lorewell made between two commits, oldest first."""
-    said = git.run("log", "--reverse", "--topo-order", "--format=%b", f"{start}..{end}", "--")
-    return [tuple(json.loads(move)) for move in _MOVED.findall(said.decode(errors="replace"))]
-
-
 def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
     """Where each file of the base is on one side, unless it was deleted."""
     base, blobs = sides.base.files, sides.blobs
     found = {path: path for path in base.keys() & side.files.keys()}
     if not matters or not base:
         return found
-    edited = [path for path in found if base[path] != side.files[path]]
+    moves = _recorded_moves(blobs.git, sides.base, side)
+    found = {path: path for path in found.keys() - moves.values()} | moves
+    edited = [path for path, now in found.items() if path == now and base[path] != side.files[path]]
     blobs.load(files[path] for path in edited for files in (base, side.files))
     for path in edited:
         if blobs.are_different_pages(base[path], side.files[path]):
             del found[path]
-    gone, new = base.keys() - found.keys(), side.files.keys() - found.keys()
+    gone, new = base.keys() - found.keys(), side.files.keys() - found.values()
     if not gone or not new:
         return found
     blobs.load([*(base[path] for path in gone), *(side.files[path] for path in new)])
@@ -86,15 +78,25 @@ def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
     return found
 
 
+def _recorded_moves(git: Git, base: Tree, side: Tree) -> dict[str, str]:
+    """The pages that history follows to another path, though a new page may have their old one."""
+    if side.files == base.files:
+        return {}
+    lifelines = Lifelines(git, side.commit)
+    pages = {path: file.page for path, file in lifelines.present.items() if path in side.files}
+    places = {page: path for path, page in pages.items()}
+    return {
+        path: places[file.page]
+        for path, file in lifelines.files_at(base.commit).items()
+        if path in base.files and file.page in places and pages.get(path) != file.page
+    }
+
+
 def _candidates(
     sides: Sides, side: Tree, gone: list[str], new: list[str]
 ) -> Iterator[tuple[str, str]]:
-    """Possible moves, surest first: recorded ones, pages of one id, then similar content."""
+    """Possible moves, surest first: pages of one id, then similar content."""
     base, blobs, git = sides.base, sides.blobs, sides.blobs.git
-    origins: dict[str, str] = {}
-    for old, path in recorded_moves(git, base.commit, side.commit):
-        origins[path] = origins.pop(old, old)
-    yield from ((old, path) for path, old in origins.items())
     by_id = {blobs.page_id(side.files[path]): path for path in new}
     for old in gone:
         if (page_id := blobs.page_id(base.files[old])) and page_id in by_id:

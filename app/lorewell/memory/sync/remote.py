@@ -4,6 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
+from lorewell.memory.core.folder_guard import HELD_SYNC
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
@@ -64,9 +65,8 @@ def sync_state(wiki: Wiki) -> SyncState | None:
 
 
 def remote_of(git: Git) -> Remote | None:
-    file = git.directory / "config"
-    if not file.is_file() or b'[remote "origin"]' not in file.read_bytes():
-        return None  # The usual case, which is not worth a process.
+    if not git.has_remote():
+        return None
     entries = os.fsdecode(git.run("config", "--local", "--list", "-z")).split("\0")
     values = dict(entry.partition("\n")[::2] for entry in entries)
     url = values.get(URL)
@@ -91,6 +91,7 @@ def forget_remote(wiki: Wiki) -> None:
         for section in ("lorewell", "remote.origin"):
             wiki.git.run("config", "--local", "--remove-section", section, ok=(0, 128))
     wiki.state.set("sync", {})
+    wiki.state.set(HELD_SYNC, "")
 
 
 def drop_fetched(git: Git) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from dataclasses import dataclass, field
 
-from lorewell.memory.core.scopes import HANDOFFS, MESSAGES, PROPOSALS, is_scope_file
+from lorewell.memory.core.scopes import is_bookkeeping, is_scope_file
 from lorewell.memory.sync.lineage import Lineage, Sides, trace
 from lorewell.memory.sync.path_merge import free_name, place, project_name
 from lorewell.memory.sync.text_merge import join_pages, merge_page
@@ -48,11 +48,6 @@ def merge(sides: Sides, ignores_case: bool = False) -> Merged:
         f.ours: f.path for f in files if f.ours and f.path not in ("", f.ours, f.theirs)
     }
     return merged
-
-
-def is_bookkeeping(path: str) -> bool:
-    """Handoffs, messages and proposals: both machines may act on one, and that is no conflict."""
-    return not {HANDOFFS, MESSAGES, PROPOSALS}.isdisjoint(path.split("/"))
 
 
 def conflict_name(path: str, data: bytes, taken: set[str]) -> str:

@@ -10,6 +10,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from lorewell.memory.core.folder_guard import is_large_loss, notes_among
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
@@ -17,12 +18,14 @@ from lorewell.memory.sync.lineage import Sides
 from lorewell.memory.sync.remote import commit_at, count_between
 from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_name, merge
 from lorewell.memory.sync.trees import Blobs, Tree, read_tree
-from lorewell_indexer.errors import Conflict, Invalid
+from lorewell.memory.text.plurals import counted, listed
+from lorewell_indexer.errors import Conflict, Invalid, Refused
 from lorewell_indexer.wiki.commits import quote_path, sized
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.history import new_change_id
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode, revision_of
 from lorewell_indexer.wiki.paths import fold, ignores_case, is_page
+from lorewell_indexer.wiki.renames import Changes, find_moves
 
 _INCOMING = "refs/lorewell/incoming"
 _SUMMARY = "Merge changes from another machine"
@@ -34,7 +37,16 @@ class Landed:
     clashes: list[Clash] = field(default_factory=list)
 
 
-def land(memory: Memory, theirs: str) -> Landed:
+class RemoteLoss(Refused):
+    """The remote's changes would delete much of the wiki, which a person has to allow."""
+
+    def __init__(self, pages: list[str]) -> None:
+        self.pages = pages
+        self.cause = f"The remote would delete {counted(len(pages), 'page')} here: {listed(pages)}"
+        super().__init__(f"{self.cause}. Nothing was synced; `lorewell sync --yes` allows it.")
+
+
+def land(memory: Memory, theirs: str, accepts_loss: bool = False) -> Landed:
     """Merge a fetched commit. Call it under the wiki's lock, with every edit committed."""
     wiki, git = memory.wiki, memory.wiki.git
     ours = commit_at(git, "HEAD")
@@ -43,6 +55,8 @@ def land(memory: Memory, theirs: str) -> Landed:
         return Landed()
     sides = Sides(read_tree(git, base), read_tree(git, ours), read_tree(git, theirs), Blobs(git))
     merged = merge(sides, ignores_case(wiki.root))
+    if not accepts_loss:
+        _check_loss(sides, merged)
     draft = Draft(wiki.root, _note(memory))
     _write_files(wiki, draft, sides, merged)
     for clash in merged.clashes:
@@ -82,6 +96,19 @@ def settle(memory: Memory) -> None:
         _advance(wiki, _commit(wiki, _note(memory), ours, tree, present, {}))
     else:
         git.run("update-ref", "-d", _INCOMING, writes=True)
+
+
+def _check_loss(sides: Sides, merged: Merged) -> None:
+    ours, blobs = sides.ours.files, sides.blobs
+    gone = ours.keys() - merged.files.keys()
+    if not is_large_loss(gone, ours):
+        return
+    added = {path: content for path, content in merged.files.items() if path not in ours}
+    blobs.load([*(ours[path] for path in gone), *(c for c in added.values() if isinstance(c, str))])
+    changes: Changes = {path: (blobs[ours[path]], None) for path in gone}
+    changes |= {path: (None, blobs[c] if isinstance(c, str) else c) for path, c in added.items()}
+    if is_large_loss(lost := gone - find_moves(changes).keys(), ours):
+        raise RemoteLoss(sorted(notes_among(lost)))
 
 
 def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None:

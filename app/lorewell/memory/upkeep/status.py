@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.changes import inbox
+from lorewell.memory.changes import health, inbox
 from lorewell.memory.core.index_jobs import Problem, file_problems, search_mode
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import count_pages
@@ -25,6 +25,7 @@ class Status:
     enabled: bool  # whether agents here get and leave memories
     proposals: int
     sync: SyncState | None
+    held: str  # what waits for a person, and how to go on
 
 
 def status(memory: Memory) -> Status:
@@ -43,4 +44,5 @@ def status(memory: Memory) -> Status:
         is_on(memory),
         inbox.count(memory),
         sync_state(wiki),
+        health.held(wiki),
     )

@@ -1,16 +1,18 @@
-"""Every change, with its before and after. Any of them can be undone."""
+"""Every change, with its before and after. Any but the first snapshot can be undone."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.content import Content
 
-from lorewell.memory.changes import history
+from lorewell.memory.changes import history, reversal
 from lorewell.memory.changes.history import Change
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import local_time
 from lorewell.tui import text
+from lorewell.tui.dialogs.base import Ask
+from lorewell.tui.jobs import WRITES
 from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser
 from lorewell.tui.text import BLANK, MUTED, plain
@@ -77,7 +79,16 @@ class History(Browser[Change]):
 
     def action_revert(self) -> None:
         if change := self.rows.current:
-            self.app.jobs.start(self.app, lambda: self.app.undo(change.id))
+            self.app.jobs.start(self.app, lambda: self._revert(change))
+
+    async def _revert(self, change: Change) -> None:
+        app = self.app
+        undoing = await app.jobs.run(lambda memory: reversal.preview(memory, change.id), WRITES)
+        if removed := undoing.removed:
+            heading = f"Undoing this removes {counted(len(removed), 'page')}"
+            if not await app.push_screen_wait(Ask(heading, "\n".join(removed), {"yes": "Remove"})):
+                return
+        await app.undo(change.id, confirmed=True)
 
     def action_all_changes(self) -> None:
         self.narrow("")
