@@ -53,3 +53,19 @@ def test_it_reports_history_that_git_refuses_and_a_claim_that_waits(memory, repo
     write(repo, {".lorewell.toml": 'persona = "reviewer"'})
     assert "claims the persona reviewer" in said("warning")
     assert not said("problem") and not memory.wiki.store.queued()
+
+
+def test_fix_mends_history_and_state_and_then_succeeds(memory):
+    additions.add(memory, "Use pnpm", "Never npm.")
+    (memory.wiki.root / ".git/refs/heads/main").write_text("")
+    memory.wiki.state.file.write_text("not a database " * 100)
+    found = run("doctor", ok=False).stdout
+    assert found.count("Run `lorewell doctor --fix`.") == 2
+    result = json.loads(run("doctor", "--fix", "--json").stdout)
+    assert result["ok"] and [each["name"] for each in result["fixed"]] == ["git", "state"]
+    assert "Add Use pnpm" in run("history").stdout
+
+
+def test_fix_fails_while_a_problem_is_left(memory, repo):
+    write(repo, {".lorewell.toml": 'projet = "shop"'})
+    assert "did you mean project" in run("doctor", "--fix", ok=False).stderr

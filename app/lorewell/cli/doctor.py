@@ -3,21 +3,22 @@
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
 from lorewell.memory.admin import neighbours, state_health, switches
 from lorewell.memory.admin.wikis import local_caller, open_wiki
+from lorewell.memory.changes import health
 from lorewell.memory.core import project_match
 from lorewell.memory.core.identity import identify
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import placement
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
-from lorewell.memory.settings.logs import log_file
 from lorewell.memory.sync.remote import sync_state
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import redactor_for
@@ -36,7 +37,7 @@ _MOST_ROUNDS = 3
 class Mendable(Check):
     """A finding that can be mended with nothing lost."""
 
-    repair: Callable[[], object] = field(kw_only=True)
+    repair: Callable[[], str] = field(kw_only=True)  # it says what it did
 
 
 def mend() -> tuple[list[Check], list[Check]]:
@@ -52,8 +53,7 @@ def mend() -> tuple[list[Check], list[Check]]:
         for check in due:
             tried.add(check.message)
             try:
-                check.repair()
-                mended.append(check)
+                mended.append(replace(check, advice=check.repair()))
             except (LorewellError, OSError, sqlite3.Error) as error:
                 failed.append(Check(check.name, "problem", f"It could not be mended: {error}"))
         checks = examine()
@@ -62,7 +62,8 @@ def mend() -> tuple[list[Check], list[Check]]:
 
 
 def next_step(check: Check) -> str:
-    return f"{check.advice} {_FIX}".strip() if isinstance(check, Mendable) else check.advice
+    lacks_fix = isinstance(check, Mendable) and _FIX not in check.advice
+    return f"{check.advice} {_FIX}".strip() if lacks_fix else check.advice
 
 
 def examine() -> list[Check]:
@@ -85,10 +86,13 @@ def _tried(name: str, check: Callable[[], Iterable[Check]]) -> list[Check]:
     return checks
 
 
-def _problem(name: str, message: str, advice: str, repair: Callable[[], object] | None) -> Check:
+def _finding(
+    name: str, message: str, advice: str, repair: Callable[[], str] | None, blocks: bool = True
+) -> Check:
+    status: Literal["problem", "warning"] = "problem" if blocks else "warning"
     if repair is None:
-        return Check(name, "problem", message, advice)
-    return Mendable(name, "problem", message, advice, repair=repair)
+        return Check(name, status, message, advice)
+    return Mendable(name, status, message, advice, repair=repair)
 
 
 def _config() -> Iterator[Check]:
@@ -130,10 +134,11 @@ def _pages(memory: Memory) -> Iterator[Check]:
 def _leftovers(memory: Memory) -> Iterator[Check]:
     store = memory.wiki.store
 
-    def remove() -> None:
+    def remove() -> str:
         with store.lock(10):
             for file in store.leftovers():
                 file.unlink()
+        return "Removed."
 
     if store.leftovers():  # They may be those of a save that is under way.
         with store.lock(10):
@@ -145,7 +150,7 @@ def _leftovers(memory: Memory) -> Iterator[Check]:
 
 def _state(memory: Memory) -> Iterator[Check]:
     wiki = memory.wiki
-    found = [_problem("state", **vars(each)) for each in state_health.problems(wiki.state)]
+    found = [_finding("state", **vars(each)) for each in state_health.problems(wiki.state)]
     yield from found or [Check("state", "ok", f"{wiki.state.file} is sound.")]
     if not wiki.index.home.is_relative_to(wiki.home):
         message = "The index is built anew by each process, as its folder cannot be written."
@@ -153,21 +158,11 @@ def _state(memory: Memory) -> Iterator[Check]:
 
 
 def _git(memory: Memory) -> Iterator[Check]:
-    wiki = memory.wiki
     if not shutil.which("git"):
         yield Check("git", "problem", "git is missing, so nothing can be undone.", "Install git.")
         return
-    if wiki.git.exists():
-        wiki.git.branch()
-        wiki.git.objects(["HEAD"])
-    if wiki.store.queued():
-        with wiki.store.lock(10):
-            wiki.store.record()
-    if queued := len(wiki.store.queued()):
-        message = f"History lacks {counted(queued, 'saved change')}, which git refuses."
-        yield Check("git", "problem", message, f"The cause is in {log_file(wiki.home)}.")
-    else:
-        yield Check("git", "ok", "History has every change made through Lorewell.")
+    found = [_finding("git", **vars(each)) for each in health.problems(memory)]
+    yield from found or [Check("git", "ok", "History has every change made through Lorewell.")]
 
 
 def _project(memory: Memory) -> Iterator[Check]:
@@ -196,9 +191,10 @@ def _project(memory: Memory) -> Iterator[Check]:
         yield Check("project", "warning", f"This folder's marker file claims {wanted}.", advice)
 
 
-def _add_remote(memory: Memory) -> None:
+def _add_remote(memory: Memory) -> str:
     with memory.change("Follow a changed remote") as draft:
         placement.own_project(memory, draft)
+    return "Added."
 
 
 def _sync(memory: Memory) -> Iterator[Check]:

@@ -21,6 +21,7 @@ from lorewell_indexer.wiki.attributes import copy_attributes
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.history import Changes, History
+from lorewell_indexer.wiki.paths import respell_folders
 
 log = logging.getLogger(__name__)
 _REMEMBERED_IDS = 500
@@ -168,6 +169,7 @@ class Store:
             else:
                 staged.replace(self.root / path)
         self._prune(path for path, (_, after) in changes.items() if after is None)
+        respell_folders(self.root, note.moves)
 
     def _roll_back(self, note: Note, changes: Changes) -> None:
         for number, (path, (before, after)) in enumerate(changes.items()):

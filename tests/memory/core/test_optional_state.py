@@ -248,4 +248,4 @@ def test_on_a_nearly_full_disk_an_edit_is_reported_as_it_went(
     assert outcomes == {True, False}
     (mounts.seen(home) / ".filler").unlink()
     assert "Prices are cents" in mounts.lorewell("search", "line").stdout
-    mounts.lorewell("doctor")
+    mounts.lorewell("doctor", "--fix")

@@ -91,6 +91,7 @@ def status(as_json: Json = False) -> None:
         "Service": service["watcher"] if service else "not running",
         "History": found.unrecorded_changes
         and f"{counted(found.unrecorded_changes, 'change')} not yet in git",
+        "Held": found.held,
         "Read-only": found.read_only,
         "Memory": not found.enabled and "off here; `lorewell on` turns it on",
         "Inbox": found.proposals and f"{counted(found.proposals, 'proposal')} to review",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from lorewell.memory.core.state import State
 from lorewell.memory.core.state_database import StateUnavailable
@@ -20,7 +21,7 @@ _TO_RENEW = {
 class StateProblem:
     message: str
     advice: str
-    repair: Callable[[], object] | None = None
+    repair: Callable[[], str] | None = None  # it says what it did
 
 
 def problems(state: State) -> Iterator[StateProblem]:
@@ -31,18 +32,25 @@ def problems(state: State) -> Iterator[StateProblem]:
         yield StateProblem("Sessions and use are not being recorded.", database.trouble)
         return
     if (verdict := database.rows("PRAGMA integrity_check(1)")[0][0]) != "ok":
-        yield StateProblem(
-            f"{state.file} is damaged.",
-            "Mending keeps the rows that can be read.",
-            lambda: database.replace_damaged(" ".join(verdict.split())),
-        )
+        repair = partial(_replace, state, " ".join(verdict.split()))
+        yield StateProblem(f"{state.file} is damaged.", "", repair)
     if damage := state.get(DAMAGE_NOTE):
         lost = damage["lost"]
         outcome = f"Rows may be missing from: {', '.join(lost)}." if lost else "Every row was read."
-        renewals = [advice for table, advice in _TO_RENEW.items() if table in lost]
+        renewals = " ".join(advice for table, advice in _TO_RENEW.items() if table in lost)
         yield StateProblem(
             f"Local state was damaged, and on {local_day(damage['time'])} set aside as "
             f"{damaged_copy(state.file)}. {outcome} No page is affected.",
-            " ".join(renewals),
-            lambda: state.set(DAMAGE_NOTE, {}, durable=True),
+            renewals,
+            partial(_acknowledge, state, renewals),
         )
+
+
+def _replace(state: State, cause: str) -> str:
+    state.database.replace_damaged(cause)
+    return "The rows that could be read are in a new file."
+
+
+def _acknowledge(state: State, renewals: str) -> str:
+    state.set(DAMAGE_NOTE, {}, durable=True)
+    return f"It will not be reported again. {renewals}".strip()
