@@ -12,6 +12,7 @@ from lorewell_indexer.wiki.git import Git
 
 OUTSIDE = "outside"
 SNAPSHOT_SUMMARY = "First snapshot of the folder"
+ERASED_SUMMARY = "Change a page that was later erased"
 LOG_FORMAT = "--format=%H%x00%P%x00%an%x00%at%x00%B"
 LOG_FIELDS = 5
 _TRAILER = re.compile(r"^Lorewell-(\w+): (.*)$", re.MULTILINE)
@@ -90,7 +91,7 @@ def parse_commit(sha: str, parents: str, actor: str, time: str, message: str) ->
         note.moves = {str(old): str(new) for old, new in moves}
     # Release 0.1.0 did not mark its snapshot.
     is_snapshot = "Snapshot" in said or (not parents and note.kind == OUTSIDE)
-    if is_snapshot and summary.endswith("outside Lorewell"):
+    if is_snapshot and summary.endswith(("outside Lorewell", ERASED_SUMMARY)):
         note.summary = SNAPSHOT_SUMMARY
     return Commit(sha, note, tuple(parents.split()), is_snapshot)
 

@@ -8,13 +8,12 @@ import os
 import re
 from collections.abc import Collection
 
-from lorewell_indexer.wiki.commits import Commit, Diff, read_diffs
+from lorewell_indexer.wiki.commits import ERASED_SUMMARY, Commit, Diff, read_diffs
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import History
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.rewriting import Edit, move_refs, prune, replaced, rewrite
 
-ERASED_SUMMARY = "Change a page that was later erased"
 # Every commit that the repository holds on to, stashes included.
 EVERYTHING = ("--all", "--reflog")
 _KEPT_TRAILERS = re.compile(

@@ -1,6 +1,7 @@
 """Matches paths against patterns as git matches them against `.gitignore` files."""
 
 import itertools
+import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -68,7 +69,7 @@ def _lines(file: Path) -> list[str]:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return []
     except PermissionError:  # What it protects is unknown, so it protects all.
-        return ["*"]
+        return ["*"] if os.path.exists(file) else []
 
 
 @lru_cache(maxsize=64)

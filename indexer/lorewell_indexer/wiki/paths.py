@@ -99,8 +99,8 @@ def is_missing(root: Path, path: str) -> bool:
 def _is_spelled_so(root: Path, path: str) -> bool:
     folder = root
     for name in path.split("/"):
-        listed = (unicodedata.normalize("NFC", entry) for entry in os.listdir(folder))
-        if unicodedata.normalize("NFC", name) not in listed:
+        spellings = {name, *(unicodedata.normalize(form, name) for form in ("NFC", "NFD"))}
+        if spellings.isdisjoint(os.listdir(folder)):
             return False
         folder /= name
     return True

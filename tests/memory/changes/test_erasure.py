@@ -81,6 +81,15 @@ def test_an_archived_page_is_erased_though_its_name_was_reused(memory):
     assert [change.summary for change in history.history(memory, PLAN)] == ["Add Plan"]
 
 
+def test_another_kind_of_file_that_git_has_can_be_erased(memory):
+    write(memory.wiki.root, {"prod.env": SECRET})
+    git(memory.wiki.root, "add", "prod.env")
+    git(memory.wiki.root, "commit", "-qm", "By hand")
+    (memory.wiki.root / "prod.env").unlink()
+    erasure.erase(memory, "prod.env")
+    assert_gone(memory.wiki)
+
+
 def test_a_pages_proposals_go_with_it(memory):
     write(memory.wiki.home, {"config.toml": 'approval = "review"\n'})
     agent = memory.acting(kind="agent")

@@ -98,7 +98,7 @@ def caseless(root, monkeypatch):
     monkeypatch.setattr(io, "open", folding(io.open))
 
 
-@pytest.mark.parametrize(("old", "new"), [("docs/a.md", "docs/A.md")])
+@pytest.mark.parametrize(("old", "new"), [("docs/a.md", "docs/A.md"), ("docs", "Docs")])
 def test_a_change_of_letter_case_is_recorded_and_undone(memory, root, caseless, old, new):
     def assert_recorded():
         assert history.record_outside_edits(memory.wiki) == 0

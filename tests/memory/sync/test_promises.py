@@ -13,23 +13,15 @@ import pytest
 
 from lorewell.memory.changes import erasure, history, reversal
 from lorewell.memory.pages import additions, page_moves, removal, updates
-from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
+from lorewell_indexer.errors import Conflict, Invalid, Refused
 from support import git
 from support.machines import Machine, objects_in
 
 STEPS = 60
 FIRST_SEED = int(os.environ.get("LOREWELL_TEST_FIRST_SEED", "0"))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("LOREWELL_TEST_SEEDS", "1")))
-WEIGHTS = {
-    "add": 5,
-    "edit": 6,
-    "move": 3,
-    "rename": 3,
-    "archive": 1,
-    "undo": 3,
-    "erase": 2,
-    "sync": 5,
-}
+# A title that is taken, a page that is archived already, later work that an undo would lose.
+REFUSALS = {"add": [Conflict], "archive": [Invalid], "undo": [Conflict, Invalid]}
 LOCAL = {
     "personal/{}.md": "",
     "global/learned/{}.md": "---\nprovisional: true\n---\n",
@@ -45,18 +37,20 @@ class Run:
         self.lines = {}  # each page's, by the line that names it
         self.changes = {}  # the page of each change that a person made, and the line it added
         self.undone, self.erased, self.local = set(), set(), set()
-        self.actions = {name: getattr(self, name) for name in WEIGHTS}
+        self.weights = {self.add: 5, self.edit: 6, self.move: 3, self.rename: 3, self.archive: 1}
+        self.weights |= {self.undo: 3, self.erase: 2, self.sync: 5}
 
     def step(self, number):
         machine = self.random.choice(self.machines)
         before = pages_of(machine)
-        action = self.random.choices(list(WEIGHTS), WEIGHTS.values())[0] if before else "add"
+        action = self.random.choices(*zip(*self.weights.items(), strict=True))[0]
+        action = action if before else self.add
         path = self.random.choice(sorted(before)) if before else ""
-        print(number, machine.folder.name, action, path)
+        print(number, machine.folder.name, action.__name__, path)
         touched = None
-        with contextlib.suppress(Conflict, Invalid, NotFound):  # A name that is taken, say.
-            touched = self.actions[action](machine, path, number)
-        if action != "sync":
+        with contextlib.suppress(*REFUSALS.get(action.__name__, ())):
+            touched = action(machine, path, number)
+        if action != self.sync:
             assert others(pages_of(machine), touched) == others(before, touched)
 
     def free_path(self, machine):

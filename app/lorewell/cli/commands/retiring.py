@@ -12,7 +12,7 @@ from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.changes import erasure
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import removal
-from lorewell.memory.sync.remote import sync_state
+from lorewell.memory.sync.remote import holds_erased
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import past_moment, stamp_of
 
@@ -123,7 +123,7 @@ def erase(ref: Ref, dry_run: DryRun = False, yes: Yes = False, as_json: Json = F
     confirm("Erase it?", yes)
     erased = erasure.erase(memory, planned.path)
     report(as_json, erased, [f"Erased {erased.path}", *_staying(erased)])
-    if sync_state(memory.wiki):
+    if holds_erased(memory.wiki.git):
         tell("The remote still has it. Next: `lorewell sync --erased drop`.")
 
 

@@ -84,6 +84,8 @@ def sync(
     moved = f"Pulled {counted(synced.pulled, 'change')} and pushed {synced.pushed:,}"
     lines = [f"{moved if synced.pulled or synced.pushed else 'Up to date'}: {synced.remote}"]
     lines += [f"Conflict in {c.path}: this machine's version is {c.copy}" for c in synced.conflicts]
+    if synced.dropped:
+        lines.append("What was erased is now gone from this machine and from the remote's history.")
     if synced.conflicts:
         lines.append("Both versions are kept. Choose with `lorewell inbox`.")
     report(as_json, synced, lines)

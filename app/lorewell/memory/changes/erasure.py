@@ -14,8 +14,9 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid, LorewellError, NotFound
+from lorewell_indexer.wiki.commits import ERASED_SUMMARY
 from lorewell_indexer.wiki.draft import Draft
-from lorewell_indexer.wiki.erasing import ERASED_SUMMARY, EVERYTHING, erase_pages
+from lorewell_indexer.wiki.erasing import EVERYTHING, erase_pages
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, revision_of
 from lorewell_indexer.wiki.paths import is_missing

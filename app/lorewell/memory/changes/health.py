@@ -16,7 +16,7 @@ from lorewell_indexer.locks import Busy
 from lorewell_indexer.wiki import repairs
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.git import GitError
-from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.paths import is_ignored
 
 _FIX = "Run `lorewell doctor --fix`."
 
@@ -55,17 +55,18 @@ def held(wiki: Wiki) -> str:
 
 
 def pushed_problem(wiki: Wiki) -> HistoryProblem | None:
-    """Names the pages that are kept to this machine now, and reached the remote before that."""
+    """Names the files that are kept to this machine now, and reached the remote before that."""
     if not wiki.git.has_remote():
         return None
     tips = wiki.git.run("for-each-ref", "--format=%(objectname)", "refs/remotes/origin/").split()
-    pushed = {path for tip in tips for path in wiki.git.tree(tip.decode()) if is_page(path)}
+    pushed = {path for tip in tips for path in wiki.git.tree(tip.decode())}
     gate, opted_out = wiki.gate(), wiki.lookup.having(["sync"], *FALSE_WORDS)
-    if not (paths := [path for path in pushed if path in opted_out or gate.ignores(path)]):
+    visible = (path for path in pushed if not any(map(is_ignored, path.split("/"))))
+    if not (paths := [path for path in visible if path in opted_out or gate.ignores(path)]):
         return None
     return HistoryProblem(
         f"The remote already has {listed(paths)}, which no longer syncs from here.",
-        "To take a page off the remote and other machines, copy it aside and `lorewell erase` it.",
+        "To take one off the remote and other machines, copy it aside and `lorewell erase` it.",
         blocks=False,
     )
 

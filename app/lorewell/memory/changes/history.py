@@ -177,8 +177,14 @@ def page_path(memory: Memory, ref: str) -> str:
     except NotFound as missing:
         with contextlib.suppress(LorewellError):
             path = refs.inside(memory, ref)
-            return path if is_page(path) else f"{path}.md"
+            is_file = is_page(path) or (memory.wiki.root / path).is_file()
+            return path if is_file or _was_file(memory.wiki, path) else f"{path}.md"
         raise missing from None
+
+
+def _was_file(wiki: Wiki, path: str) -> bool:
+    """Whether git has held another kind of file at the path, such as an attachment."""
+    return any(path in wiki.history.paths(commit) for commit in wiki.history.log(path, 1))
 
 
 def _text(data: bytes | None) -> str | None:

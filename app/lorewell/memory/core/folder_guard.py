@@ -5,6 +5,7 @@ An unmounted drive looks just like an owner who deleted everything, and only a p
 
 import contextlib
 import json
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -17,7 +18,7 @@ from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.page import blob_name
-from lorewell_indexer.wiki.paths import is_missing, is_page
+from lorewell_indexer.wiki.paths import is_page
 from lorewell_indexer.wiki.renames import find_moves
 from lorewell_indexer.wiki.store import Store
 
@@ -112,7 +113,7 @@ class FolderGuard:
         if not self._index.is_complete():
             self._index.refresh()
         pages = self._index.lookup.revisions(Filter())
-        witnesses = [path for path in _sample(pages) if not is_missing(self._root, path)]
+        witnesses = [path for path in _sample(pages) if os.path.lexists(self._root / path)]
         inode, has_repository = self._root.stat().st_ino, self._history.checkout.is_shared
         self._save(_Seen(inode, has_repository, witnesses))
 
@@ -135,7 +136,7 @@ class FolderGuard:
         raise Held(cause, sorted(lost))
 
     def _missing_witnesses(self, seen: _Seen) -> list[str]:
-        return [path for path in seen.witnesses if is_missing(self._root, path)]
+        return [path for path in seen.witnesses if not os.path.lexists(self._root / path)]
 
     def _seen(self) -> _Seen:
         try:

@@ -45,6 +45,7 @@ class Synced:
     pushed: int = 0
     changed: list[str] = field(default_factory=list)  # files that were written or removed here
     conflicts: list[Conflicted] = field(default_factory=list)
+    dropped: bool = False  # whether an erased page was taken out of either side's history
     withheld: list[str] = field(default_factory=list)  # local files taken out of unpushed commits
 
 
@@ -131,7 +132,7 @@ class _Run:
 
     def run(self, pull_only: bool) -> Synced:
         # Checked first, since even a fetch would put the erased text back on this disk.
-        if not self.erased and self._has_erased_since_last_sync():
+        if not self.erased and remote.holds_erased(self.git):
             raise _unshared("A page that the remote still holds was erased here")
         if not self.branch:
             self.branch = self.transport.default_branch()
@@ -188,10 +189,6 @@ class _Run:
             listener()
         return commit_at(self.git, "HEAD")
 
-    def _has_erased_since_last_sync(self) -> bool:
-        """Nothing but `erase` makes a commit of ours cease to exist."""
-        return bool(self.known.synced) and not commit_at(self.git, self.known.synced)
-
     def _face_erasures(self, fetched: str) -> tuple[str, str]:
         """The remote's commit, and the same without what was erased here."""
         git, ours = self.git, commit_at(self.git, "HEAD")
@@ -202,11 +199,13 @@ class _Run:
                 raise _unshared(f"Another machine erased {_listed(there)}")
             # The remote's history is clean already, and may have a new page at such a path.
             remote.drop_fetched(git)
+            self.synced.dropped = True
             self.synced.changed += erasure.erase_versions(self.memory, there, ours)
             fetched = self._fetch()
         if here := erased_from(git, commit_at(git, "HEAD"), fetched):
             if not self.erased:
                 raise _unshared(f"The remote still holds {_listed(here)}, erased here")
+            self.synced.dropped = True
             self.synced.changed += erasure.erase_versions(self.memory, here, fetched)
         return fetched, commit_at(git, TRACKING + self.branch)
 

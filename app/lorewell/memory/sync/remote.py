@@ -73,6 +73,12 @@ def remote_of(git: Git) -> Remote | None:
     return Remote(url, values.get(BRANCH, ""), values.get(SYNCED, "")) if url else None
 
 
+def holds_erased(git: Git) -> bool:
+    """Whether the remote has a page that was erased here. Nothing else deletes a synced commit."""
+    known = remote_of(git)
+    return bool(known and known.synced and not commit_at(git, known.synced))
+
+
 def set_remote(wiki: Wiki, url: str, cwd: str = "") -> None:
     git, url = wiki.git, checked_url(url, cwd)
     if not git.exists():

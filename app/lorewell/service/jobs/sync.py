@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sync.remote import attempts_of, remote_of, sync_state
 from lorewell.service.schedule import Job
@@ -29,7 +30,7 @@ def sync_if_due(memory: Memory, callers: Sequence[Caller]) -> None:
         try:
             sync(memory.acting(environment=caller.environment), seconds=_EXCHANGE_SECONDS)
             return
-        except Busy:  # Someone is syncing by hand.
+        except (Busy, Held):  # Someone is syncing by hand, or `status` says what is missing.
             return
         except Unreachable:
             if caller is likeliest[-1]:
