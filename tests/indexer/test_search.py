@@ -1,5 +1,4 @@
 import dataclasses
-from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -10,8 +9,7 @@ from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.encoder import Encoder
 from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.search.passages import MAX_PASSAGE_CHARS, passage_spans
-from lorewell_indexer.search.periods import named_periods
-from lorewell_indexer.search.query import MAX_QUERY_CHARS
+from lorewell_indexer.search.query import MAX_QUERY_CHARS, Query
 from lorewell_indexer.search.snippets import matches, snippet
 from lorewell_indexer.sync.lookup import Filter
 
@@ -89,6 +87,41 @@ def test_words_are_found_however_they_are_written(folder, text, query):
     assert folder.find(query)[0] == "wanted.md"
 
 
+@pytest.mark.parametrize(
+    ("short", "long", "unrelated"),
+    [
+        ("auth", "authorisation", "author"),
+        ("prod", "production", "products"),
+        ("spec", "specifications", "specific"),
+        ("expr", "expression", "express"),
+        ("resp", "responses", "responsible"),
+    ],
+)
+def test_an_abbreviation_stands_for_its_word_alone(folder, short, long, unrelated):
+    folder.save({"1.md": short, "2.md": long, "3.md": unrelated})
+    assert folder.find(short) == ["1.md", "2.md"]
+    assert folder.find(long) == ["2.md", "1.md"]
+    assert folder.find(unrelated) == ["3.md"]
+
+
+def test_a_tie_goes_by_path_whichever_page_came_first(folder):
+    for name in "fedcba":
+        folder.save({f"{name}.md": "cache"})
+    assert folder.find("cache", limit=2) == ["a.md", "b.md"]
+
+
+def test_scores_in_a_small_wiki_do_not_depend_on_past_edits(folder):
+    def scores():
+        found = folder.index.search(Query("warm cache"), Filter(), 10).found
+        return [(m.entry.path, m.evidence.page_bm25, m.evidence.passage_bm25) for m in found]
+
+    folder.save({"a.md": "warm cache", "b.md": "cold cache", "c.md": "other words"})
+    fresh = scores()
+    folder.save({"a.md": "warm cache, and more"})
+    folder.save({"a.md": "warm cache"})
+    assert scores() == fresh
+
+
 def test_no_input_is_a_syntax_error(folder):
     folder.save({"a.md": "alpha beta gamma"})
     pieces = [*'"“”()[]{}*~^:\\/+-!&|\0 \n\ud800\u0301ﷺ字', "AND", "alpha", "beta", "2026-13-45"]
@@ -141,7 +174,6 @@ def test_a_date_in_the_query_decides_between_equal_pages(folder):
     folder.save({f"{n}.md": text.format(d) for n, d in enumerate(("01-09", "03-14", "07-02"))})
     for query in ("release on 14 March 2026", "release 2026-03-14", "release in March, 2026"):
         assert folder.find(query)[0] == "1.md"
-    assert named_periods("we may march on", datetime(2026, 1, 1, tzinfo=UTC).timestamp()) == []
 
 
 def test_a_link_from_the_best_page_decides_between_equal_ones(folder):

@@ -11,6 +11,8 @@ from itertools import pairwise
 
 import tantivy
 
+from lorewell_indexer.search.word_tables import read_table
+
 _MAX_TOKEN_CHARS = 80
 _MAX_REMEMBERED = 100_000
 _PUNCTUATION = '.,;:!?()[]{}"`*'
@@ -24,6 +26,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200b-\u20
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?:s\b|(?=(?:t|d|m|ll|re|ve)\b))", re.IGNORECASE)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
+_KEPT_APART = {form: forms[0] for forms in read_table("kept_apart.txt") for form in forms}
 
 
 @cache
@@ -44,7 +47,11 @@ def _patterns(is_ascii: bool) -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def stems(words: list[str]) -> list[str]:
-    return _stemmer().analyze(" ".join(words))
+    text = " ".join(words)
+    stemmed = _stemmer().analyze(text)
+    if _KEPT_APART.keys().isdisjoint(words):
+        return stemmed
+    return [_KEPT_APART.get(word, stem) for word, stem in zip(text.split(), stemmed, strict=True)]
 
 
 def split(chunk: str) -> tuple[list[str], list[str]]:

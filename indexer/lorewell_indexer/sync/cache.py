@@ -19,8 +19,11 @@ if TYPE_CHECKING:
     from lorewell_indexer.sync.layout import LayoutFollower
 
 # Raise it with any change to the schemas, the analysis or the cutting of passages.
-VERSION = 4
+VERSION = 5
 _BATCH = 500
+# Tantivy goes on counting a removed page in BM25's statistics, so scores would depend on past
+# edits. That shows in a small wiki, which is quickly indexed afresh.
+_SMALL_WIKI_PASSAGES = 1000
 _DOCUMENTS = """
 SELECT id, folder, tokens FROM pages JOIN texts USING (id) WHERE id > ? ORDER BY id LIMIT ?
 """
@@ -86,7 +89,8 @@ class Cache:
         if indexed == mark:
             return
         removed = self.catalog.removed_since(indexed)
-        if removed is None or (indexed.page and not all(self._stored_counts())):
+        is_worth_redoing = removed and self._stored_counts()[1] <= _SMALL_WIKI_PASSAGES
+        if removed is None or is_worth_redoing or (indexed.page and not all(self._stored_counts())):
             removed, indexed = [], Mark()
         self.keywords.update(removed, indexed.page, self._documents(indexed.page))
         self.catalog.set_indexed(mark, self.keywords.counts()[1])

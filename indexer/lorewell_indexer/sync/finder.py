@@ -80,6 +80,7 @@ def find(
         meaning.weigh(scan.result(), candidates, more)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
+    candidates = _by_path(cache, candidates)
     order = rank(candidates)
     order = lift_linked(order, candidates, _linked(cache, order))
     found = _load(cache, order[: limit + 2], candidates)
@@ -98,6 +99,12 @@ def _named(cache: Cache, text: str, within: Filter) -> list[int]:
     tests, values = within.sql()
     sql = f"SELECT id FROM pages WHERE id {IN_LIST} AND {tests} LIMIT 100"
     return [page for (page,) in cache.catalog.rows(sql, [as_list(p for (p,) in found), *values])]
+
+
+def _by_path(cache: Cache, candidates: dict[int, Evidence]) -> dict[int, Evidence]:
+    """So that a tie does not go to the page that happened to be indexed first."""
+    sql = f"SELECT id FROM pages WHERE id {IN_LIST} ORDER BY path"
+    return {page: candidates[page] for (page,) in cache.catalog.rows(sql, [as_list(candidates)])}
 
 
 def _linked(cache: Cache, order: list[int]) -> set[int]:
