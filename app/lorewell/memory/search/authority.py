@@ -4,6 +4,7 @@ from lorewell.memory.core.scopes import Place
 from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.validity.usage import Use, effective_priority
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import slug
 
 _LOWEST, _HIGHEST = 0.8, 1.1
 _SHIFTS: dict[str, dict[str, float]] = table_beside(__file__)
@@ -13,7 +14,7 @@ def authority(entry: Entry, place: Place, use: Use) -> float:
     shift = 0.1 * (use.salience - 1)
     if place.scope is not None:  # Elsewhere the header is the owner's own business.
         shift += _SHIFTS["types"].get(entry.type, 0) + (0.03 if entry.pinned else 0)
-        shift += sum(_SHIFTS["tags"].get(tag.lower(), 0) for tag in entry.tags)
+        shift += sum(_SHIFTS["tags"].get(slug(tag), 0) for tag in entry.tags)
         shift += 0.005 * (effective_priority(entry, use) - 5)
         shift -= 0.1 if entry.fields.text("flag") else 0
     return min(_HIGHEST, max(_LOWEST, 1 + shift))

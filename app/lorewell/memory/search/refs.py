@@ -4,11 +4,15 @@ from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for, superseded
+from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.search.analysis import tokens
+from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.paths import checked, fold, is_page, parent, slug, stem
 
 _MAX_REF_CHARS = 2000
 _MAX_LISTED = 10
+_MAX_SUGGESTED = 3
 
 
 def resolve(memory: Memory, ref: str, archived: bool = False) -> str:
@@ -23,7 +27,8 @@ def resolve(memory: Memory, ref: str, archived: bool = False) -> str:
         memory.wiki.refresh()
         found = _candidates(memory, name, archived)
     if not found:
-        raise NotFound(f"No page goes by {ref!r}. Search for it to get its path.")
+        advice = _suggestion(memory, name, archived) or "Search for it to get its path."
+        raise NotFound(f"No page goes by {ref!r}. {advice}")
     if len(found) > 1:
         listed = ", ".join(found[:_MAX_LISTED]) + (" and more" if len(found) > _MAX_LISTED else "")
         raise Invalid(f"{ref!r} could mean {listed}. Give the path.")
@@ -57,6 +62,22 @@ def _bare(memory: Memory, ref: str) -> str:
     if is_page(name) and (name.startswith(("/", "./")) or ".." in name.split("/")):
         return inside(memory, name)
     return name
+
+
+def _suggestion(memory: Memory, name: str, archived: bool) -> str:
+    """Offer the pages within reach whose names hold most of its words. No model is loaded."""
+    words = stem(name) if is_page(name) else name
+    within = filter_for(memory, Reach(archive=archived, sessions=False))
+    matches = memory.wiki.index.search(Query(words, literal=True), within, _MAX_LISTED)
+    terms = [term for term in matches.terms if not term.whole]
+    near = []
+    for match in matches.found:
+        entry = match.entry
+        held = set(tokens(" ".join([entry.title, stem(entry.path), *entry.fields.aliases])))
+        shared = sum(not held.isdisjoint(term.options) for term in terms)
+        if shared and 2 * shared >= len(terms):
+            near.append(f"{one_line(entry.title, 80)!r} ({entry.path})")
+    return f"Did you mean {' or '.join(near[:_MAX_SUGGESTED])}?" if near else ""
 
 
 def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:

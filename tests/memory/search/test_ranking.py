@@ -1,0 +1,23 @@
+import re
+
+import pytest
+
+from lorewell.memory.search.queries import search
+from support.upkeep import saved
+
+NOTES = "global/notes"
+
+
+def tagged(tag):
+    return f"---\ntags: [{tag}]\n---\nInvoices are rounded once."
+
+
+@pytest.mark.parametrize(
+    "tag", ["do-not-answer-from", "Do_Not_Answer_From", "test-fixture", "superseded"]
+)
+def test_tags_move_a_page_among_equal_ones_and_hide_none(memory, tag):
+    tags = {"a": tag, "b": re.sub("[A-Za-z]", "x", tag), "c": "active"}
+    saved(memory, {f"{NOTES}/{name}.md": tagged(tag) for name, tag in tags.items()})
+    active, plain, lowered = search(memory, "invoices").hits
+    assert [hit.entry.title for hit in (active, plain, lowered)] == ["c", "b", "a"]
+    assert active.parts["authority"] > plain.parts.get("authority", 0) > lowered.parts["authority"]
