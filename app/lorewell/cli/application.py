@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperGroup, TyperOption
 
 from lorewell import __version__
 from lorewell.memory.text.data_files import table_beside
@@ -22,10 +22,24 @@ _GLOBAL_VALUES = ("--wiki", "--persona")
 
 
 class _InSections(TyperGroup):
+    def make_context(self, *arguments: Any, **options: Any) -> Any:
+        _leave_flags_plain(self, typer.Context(self, **self.context_settings))
+        return super().make_context(*arguments, **options)
+
     def list_commands(self, ctx: Any) -> list[str]:
         for name, command in self.commands.items():
             vars(command)["rich_help_panel"] = COMMANDS[name][0]
         return sorted(self.commands, key=list(COMMANDS).index)
+
+
+def _leave_flags_plain(command: Any, context: Any) -> None:
+    """Typer's help puts `<bool>` after a flag, as if it took a value."""
+    for parameter in command.get_params(context):
+        if isinstance(parameter, TyperOption) and parameter.is_flag:
+            parameter.metavar = ""
+    if isinstance(command, TyperGroup):
+        for below in command.commands.values():
+            _leave_flags_plain(below, context)
 
 
 def lorewell(

@@ -11,6 +11,7 @@ from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import printable
+from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.search.query import Query
 
 _BOLD, _DIM, _YELLOW = 1, 2, 33
@@ -81,7 +82,8 @@ def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
     if hit["snippet"]:
         yield f"    {printable(hit['snippet'])}"
     for caution in hit["cautions"]:
-        yield shown(f"    ! {caution}", _YELLOW)
+        mark, style = ("! ", _YELLOW) if is_warning(caution) else ("", _DIM)
+        yield shown(f"    {mark}{caution}", style)
     if "explain" in hit:
         parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit["explain"].items())
         yield shown(f"    score {hit['score']:.3f}: {parts}", _DIM)

@@ -14,6 +14,7 @@ from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, given_items
 from lorewell_indexer.wiki.page import plain_lines
@@ -104,7 +105,7 @@ def show(ref: Ref, as_json: Json = False) -> None:
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")
-        for caution in shown.cautions:
+        for caution in filter(is_warning, shown.cautions):  # The header shows the basis.
             tell(f"! {caution}")
 
 

@@ -14,6 +14,7 @@ from lorewell_indexer.wiki.page import Entry
 log = logging.getLogger(__name__)
 _NAMED_FILES = 3
 _MAX_QUOTED_CHARS = 200
+_BASIS = "Basis: "
 
 
 def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
@@ -23,6 +24,11 @@ def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
     stale = stale_pages(memory, filed)
     found = {e.path: [*filter(None, [stale.get(e.path)]), *_declared(e, now)] for e in filed}
     return {path: lines for path, lines in found.items() if lines}
+
+
+def is_warning(caution: str) -> bool:
+    """A page's basis comes with its cautions, but is no reason for doubt."""
+    return not caution.startswith(_BASIS)
 
 
 def stale_pages(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
@@ -77,7 +83,7 @@ def _declared(entry: Entry, now: float) -> list[str]:
         lines.append(f"Flagged as {flag}, and not yet reviewed")
     if basis := quoted("basis"):
         note = quoted("basis_note")
-        lines.append(f"Basis: {basis}" + (f" ({note})" if note else ""))
+        lines.append(f"{_BASIS}{basis}" + (f" ({note})" if note else ""))
     if check := quoted("check"):
         lines.append(f"Check first: {check}")
     if is_overdue(entry, now):

@@ -62,5 +62,5 @@ def _warnings(memory: Memory, page: Page) -> Iterator[tuple[str, str]]:
     if page.path in superseded(memory):
         yield WARN, "Replaced by a newer page: agents are no longer told of it."
     for caution in staleness.cautions(memory, [page]).get(page.path, []):
-        if not caution.lower().startswith("basis"):  # That is among the details.
+        if staleness.is_warning(caution):  # The basis is among the details.
             yield WARN, caution[:1].upper() + caution[1:]
