@@ -14,15 +14,20 @@ from lorewell_indexer.search.vocabulary import Vocabulary
 MAX_QUERY_CHARS = 10_000
 _MAX_TERMS = 48
 _MAX_REPAIRS = 4
+_MAX_SENTENCES, _MIN_SENTENCE_WORDS = 8, 3
 _GUESS = 0.6  # what a completed or corrected word is worth beside one that was typed
 _EQUIVALENT, _SYNONYM = 0.9, 0.7
 _LONE_CHARACTER = 0.3  # in an unspaced script, pairs carry the meaning
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """A search. `exact` turns off completion and typo repair; `literal` takes quotes as text."""
+    """A search. `literal` takes quotes as text.
+
+    `exact` takes the text as it is: no word is completed or repaired, no sentence weighed alone.
+    """
 
     text: str
     all_words: bool = False
@@ -33,6 +38,12 @@ class Query:
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUERY_CHARS:
             raise Invalid(f"A query can have {MAX_QUERY_CHARS:,} characters at most. Shorten it.")
+
+    def sentences(self) -> list[str]:
+        """The first few, if there are several. One vector for them all is near to none of them."""
+        parts = [] if self.exact else _SENTENCE_END.split(self.text)
+        found = [part for part in parts if len(part.split()) >= _MIN_SENTENCE_WORDS]
+        return found[:_MAX_SENTENCES] if len(found) > 1 else []
 
 
 @dataclass(frozen=True, slots=True)

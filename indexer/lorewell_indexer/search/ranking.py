@@ -1,10 +1,15 @@
 """Combines the evidence for each candidate page into one score."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 # Words count for more the further their best page is ahead of their fifth.
 _WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
+# They count for more in a long query, too: each adds evidence, while its one vector blurs.
+_LONG_QUERY_WEIGHT, _SHORT_QUERY_TERMS, _LONG_QUERY_TERMS = 0.1, 6, 16
+# The nearest of many passages is nearer by chance alone, with the logarithm of their number.
+_CHANCE_GROWTH = 0.03
 _PAGE_SHARE = 0.4  # the rest is the best passage's
 _NEIGHBOUR_SHARE = 0.2
 _DATE_BONUS = 0.2
@@ -21,6 +26,8 @@ class Evidence:
     page_bm25: float = 0.0
     passage_bm25: float = 0.0
     cosine: float | None = None  # None without vectors
+    sentence_cosine: float | None = None  # the best of any one sentence, if the query has several
+    passages: int = 1
     pending: bool = False  # some of its passages have no vector yet
     date: float = 0.0
     named: bool = False
@@ -37,11 +44,11 @@ class Evidence:
         return self.near_passage if self.word_passage is None else self.word_passage
 
 
-def rank(candidates: dict[int, Evidence]) -> list[int]:
+def rank(candidates: dict[int, Evidence], term_count: int) -> list[int]:
     """Fill in each candidate's score parts, and order those that match."""
     words = _word_scores(candidates)
     cosines = _cosines(candidates, words)
-    weight = _words_weight(words) if cosines else 1.0
+    weight = _words_weight(words, term_count) if cosines else 1.0
     for page, evidence in candidates.items():
         parts = {
             "words": weight * words[page],
@@ -92,8 +99,10 @@ def _fifth(values: Iterable[float]) -> float | None:
     return next(iter(sorted(values, reverse=True)[4:]), None)
 
 
-def _words_weight(words: dict[int, float]) -> float:
-    return _WORDS_WEIGHT + _LEAD_WEIGHT * (1 - (_fifth(words.values()) or 0.0))
+def _words_weight(words: dict[int, float], term_count: int) -> float:
+    lead = 1 - (_fifth(words.values()) or 0.0)
+    length = (term_count - _SHORT_QUERY_TERMS) / (_LONG_QUERY_TERMS - _SHORT_QUERY_TERMS)
+    return _WORDS_WEIGHT + _LEAD_WEIGHT * lead + _LONG_QUERY_WEIGHT * min(1, max(0, length))
 
 
 def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
@@ -109,9 +118,15 @@ def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
     return {page: total / top for page, total in sums.items()}
 
 
+def _nearness(evidence: Evidence) -> float:
+    """The mean of the whole query's cosine and its best sentence's, less what is chance."""
+    cosines = [c for c in (evidence.cosine, evidence.sentence_cosine) if c is not None]
+    return max(0.0, sum(cosines) / len(cosines) - _CHANCE_GROWTH * math.log(evidence.passages))
+
+
 def _cosines(candidates: dict[int, Evidence], words: dict[int, float]) -> dict[int, float]:
-    """Each page's cosine. One that waits for vectors borrows that of its rank by words."""
-    cosines = {page: e.cosine for page, e in candidates.items() if e.cosine is not None}
+    """Each page's nearness. One that waits for vectors borrows that of its rank by words."""
+    cosines = {page: _nearness(e) for page, e in candidates.items() if e.cosine is not None}
     known = sorted(cosines.values(), reverse=True)
     by_words = sorted((page for page in candidates if words[page]), key=lambda p: -words[p])
     for place, page in enumerate(by_words):

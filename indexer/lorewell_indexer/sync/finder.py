@@ -64,7 +64,7 @@ def find(
     selection = select(cache, cache.catalog.mark(), within)
     scan = None
     if meaning is not None and (vector is not None or query.text.strip()):
-        scan = meaning.scan(query.text if vector is None else vector, selection)
+        scan = meaning.scan(query if vector is None else vector, selection)
     vocabulary = cache.keywords.vocabulary()
     terms = parse(query, vocabulary)
     count = max(_MIN_CANDIDATES, 2 * limit)
@@ -78,10 +78,10 @@ def find(
     if meaning is not None and scan is not None:
         more = 0 if terms.all_words or terms.phrases else count // 2
         meaning.weigh(scan.result(), candidates, more)
+    candidates = _measured(cache, candidates)
     _weigh_passages(cache, terms, candidates)
     _weigh_dates(cache, query.text, candidates, now or time.time())
-    candidates = _by_path(cache, candidates)
-    order = rank(candidates)
+    order = rank(candidates, len(terms.terms))
     order = lift_linked(order, candidates, _linked(cache, order))
     found = _load(cache, order[: limit + 2], candidates)
     return Matches(found[:limit], terms.terms, also_ran(candidates), vocabulary.idf(1), loosened)
@@ -101,10 +101,13 @@ def _named(cache: Cache, text: str, within: Filter) -> list[int]:
     return [page for (page,) in cache.catalog.rows(sql, [as_list(p for (p,) in found), *values])]
 
 
-def _by_path(cache: Cache, candidates: dict[int, Evidence]) -> dict[int, Evidence]:
-    """So that a tie does not go to the page that happened to be indexed first."""
-    sql = f"SELECT id FROM pages WHERE id {IN_LIST} ORDER BY path"
-    return {page: candidates[page] for (page,) in cache.catalog.rows(sql, [as_list(candidates)])}
+def _measured(cache: Cache, candidates: dict[int, Evidence]) -> dict[int, Evidence]:
+    """With their lengths, and by path, so that no tie goes to the page that was indexed first."""
+    sql = f"SELECT id, length(keys) / {KEY_BYTES} FROM pages WHERE id {IN_LIST} ORDER BY path"
+    lengths = dict(cache.catalog.rows(sql, [as_list(candidates)]))
+    for page, passages in lengths.items():
+        candidates[page].passages = passages
+    return {page: candidates[page] for page in lengths}
 
 
 def _linked(cache: Cache, order: list[int]) -> set[int]:
@@ -122,10 +125,10 @@ def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence])
     scores: dict[int, dict[int, float]] = {}
     for page, number, score in cache.keywords.passages(terms, candidates, count):
         scores.setdefault(page, {})[number] = score
-    sql = f"SELECT id, length(keys) = {KEY_BYTES} FROM pages WHERE id {IN_LIST}"
-    for page, is_whole in cache.catalog.rows(sql, [as_list(scores)]):
-        candidates[page].word_passage = next(iter(scores[page]))
-        candidates[page].passage_bm25 = best_stretch(scores[page], is_whole)
+    for page, by_number in scores.items():
+        evidence = candidates[page]
+        evidence.word_passage = next(iter(by_number))
+        evidence.passage_bm25 = best_stretch(by_number, is_whole=evidence.passages == 1)
 
 
 def _weigh_dates(cache: Cache, text: str, candidates: dict[int, Evidence], now: float) -> None:

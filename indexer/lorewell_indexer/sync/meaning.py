@@ -10,6 +10,7 @@ import numpy as np
 
 from lorewell_indexer.search.encoder import Encoder, Vector
 from lorewell_indexer.search.passages import titled
+from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.ranking import Evidence
 from lorewell_indexer.search.vectors import Rows, VectorStore
 from lorewell_indexer.sync.cache import Cache
@@ -30,6 +31,7 @@ class Scan:
     vector: Vector
     passages: Rows
     cosines: Vector
+    sentences: list[Vector]
 
 
 class Meaning:
@@ -83,16 +85,16 @@ class Meaning:
         mean = layout.matrix.vectors(rows).mean(axis=0)
         return np.asarray(mean / (np.linalg.norm(mean) or 1), np.float32)
 
-    def scan(self, sought: str | Vector, selection: Selection) -> Future[Scan]:
+    def scan(self, sought: Query | Vector, selection: Selection) -> Future[Scan]:
         """Start looking for near passages. The model, numpy and Tantivy all release the GIL."""
         layout = self.layout()
         matrix, (allowed, rows) = layout.matrix, self._allowed(layout, selection)
         assert matrix is not None
 
         def run() -> Scan:
-            vector = self.encoder.query(sought) if isinstance(sought, str) else sought
+            vector, *sentences = self._vectors(sought)
             at = matrix.promising(rows, vector)
-            return Scan(layout, vector, allowed[at], matrix.cosines(rows[at], vector))
+            return Scan(layout, vector, allowed[at], matrix.cosines(rows[at], vector), sentences)
 
         return _SCANNING.submit(run)
 
@@ -116,6 +118,23 @@ class Meaning:
         for page, cosine, number in zip(*(column.tolist() for column in columns), strict=True):
             evidence = candidates.setdefault(page, Evidence())
             evidence.cosine, evidence.near_passage = max(0.0, cosine), number
+        if scan.sentences:
+            self._weigh_sentences(scan, passages[np.isin(pages, pages[best])], candidates)
+
+    def _vectors(self, sought: Query | Vector) -> list[Vector]:
+        """That of the whole, then those of its sentences."""
+        if not isinstance(sought, Query):
+            return [sought]
+        return [self.encoder.query(text) for text in (sought.text, *sought.sentences())]
+
+    def _weigh_sentences(self, scan: Scan, passages: Rows, candidates: dict[int, Evidence]) -> None:
+        layout, passages = scan.layout, np.unique(passages)
+        assert layout.matrix is not None
+        each = [layout.matrix.cosines(layout.rows[passages], vector) for vector in scan.sentences]
+        cosines = self._scaled(np.max(each, axis=0))
+        for page, cosine in zip(layout.pages[passages].tolist(), cosines.tolist(), strict=True):
+            evidence = candidates[page]
+            evidence.sentence_cosine = max(evidence.sentence_cosine or 0.0, cosine)
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
         """Of very long pages only the openings; the scan finds their other near passages."""
