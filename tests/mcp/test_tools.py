@@ -13,13 +13,13 @@ def revision(text):
     return re.search(r"revision (\w+)", text)[1]
 
 
-def test_a_search_gives_whole_bodies_while_they_fit_and_then_marked_references(memory):
+def test_a_search_gives_its_best_hit_whole_and_other_long_ones_by_a_marked_passage(memory):
     for number in range(5):
-        add(memory, f"Cache {number}", "The cache is warm. " * 150 + f"END{number}")
+        add(memory, f"Cache {number}", "The cache is warm. " * 100 + f"END{number}")
     text = call(memory, "memory_search", query="cache")
     assert text.startswith("Searched project shop, global, unfiled pages (keyword search).")
-    assert (text.count("END"), text.count("[more: memory_read]")) == (2, 3)
-    assert len(text) < 8500 and "cursor" not in text
+    assert (text.count("END"), text.count("[more: memory_read]")) == (1, 4)
+    assert len(text) < 4500 and "cursor" not in text
 
 
 @pytest.mark.parametrize("query", ["cache", ""])

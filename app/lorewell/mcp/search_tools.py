@@ -20,9 +20,10 @@ from lorewell.memory.text.times import past_moment, stamp_of
 from lorewell_indexer.errors import Invalid
 
 SEARCH_CHARS = 8000
+_WHOLE_FIRST_CHARS, _WHOLE_CHARS = 2000, 1000
 # Codex cuts a result somewhere past 30,000 characters.
 _READ_CHARS = 20_000
-_MAX_LIMIT = 50
+_USUAL_LIMIT, _MAX_LIMIT = 8, 50
 _MAX_LINKS = 30
 _UNSHOWN_KEYS = frozenset(("title", "type", "host", "folder", "remote", "model", "captured"))
 Include = Literal["other_projects", "expired", "superseded", "archive"]
@@ -39,7 +40,7 @@ def memory_search(
     include: Annotated[list[Include], BeforeValidator(as_items)] | None = None,
     project: str = "",
     workspace: str = "",
-    limit: int = 8,
+    limit: int = _USUAL_LIMIT,
     cursor: str = "",
     explain: bool = False,
 ) -> str:
@@ -67,7 +68,8 @@ def memory_search(
         results = retrieval.search(memory, query, reach, limit, offset, advisor=advisor_for(memory))
     else:
         results = retrieval.newest(memory, reach, limit, offset)
-    texts = _fitted(results.hits, explain and bool(query))
+    wants_more = offset or limit > _USUAL_LIMIT
+    texts = _fitted(results.hits if wants_more else results.good_hits, explain and bool(query))
     filters = {"type": type, "tags": ", ".join(reach.tags), "since": since, "until": until}
     narrowed = [f"{name} {value}" for name, value in filters.items() if value]
     narrowed += ["pinned"] if pinned else []
@@ -108,25 +110,18 @@ def memory_briefing(memory: Memory, since: str = "", project: str = "") -> str:
 
 
 def _fitted(hits: list[Hit], explain: bool) -> list[str]:
-    """As many references as fit, then whole bodies in their place, best first, while they fit."""
-
-    def text(hit: Hit, whole: int) -> str:
-        parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
-        score = [f"Score {hit.score:.3f} = {parts}"] if explain else []
-        return entry_text(hit.entry, hit.body, hit.passage, whole, [*hit.cautions, *score])
-
+    """As many hits as fit. The first is the likeliest to be read, so more of it comes whole."""
     texts: list[str] = []
     room = SEARCH_CHARS
     for hit in hits:
-        if len(brief := min(text(hit, 0), text(hit, 1000), key=len)) > room and texts:
+        parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
+        score = [f"Score {hit.score:.3f} = {parts}"] if explain else []
+        whole = _WHOLE_CHARS if texts else _WHOLE_FIRST_CHARS
+        text = entry_text(hit.entry, hit.body, hit.passage, whole, [*hit.cautions, *score])
+        room -= len(text)
+        if room < 0 and texts:
             break
-        texts.append(brief)
-        room -= len(brief)
-    for at, hit in enumerate(hits[: len(texts)]):
-        full = text(hit, SEARCH_CHARS)
-        if len(hit.body) <= SEARCH_CHARS and len(full) - len(texts[at]) <= room:
-            room -= len(full) - len(texts[at])
-            texts[at] = full
+        texts.append(text)
     return texts
 
 

@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 MAX_HITS = 1000
 _SPARE_HITS = 5  # so that authority can lift one from just below the cut
+# A good hit has this share of the best score. By words alone, scores fall off faster.
+_GOOD_SHARE = {"hybrid": 0.6, "keyword": 0.5}
+_MIN_GOOD_HITS = 3
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ class Results:
     loosened: bool = False
     advised: bool = False
     has_more: bool = False
+
+    @property
+    def good_hits(self) -> list[Hit]:
+        """Without the tail that is far behind the best. An advisor's order is not by score."""
+        if self.advised or not self.hits:
+            return self.hits
+        least = _GOOD_SHARE.get(self.mode, 0) * self.hits[0].score
+        return self.hits[: max(_MIN_GOOD_HITS, sum(hit.score >= least for hit in self.hits))]
 
     @property
     def how(self) -> str:
