@@ -121,7 +121,7 @@ def _linked(cache: Cache, order: list[int]) -> set[int]:
 def _weigh_passages(cache: Cache, terms: Terms, candidates: dict[int, Evidence]) -> None:
     if not candidates:
         return
-    count = _PASSAGES_PER_CANDIDATE * len(candidates)
+    count = _PASSAGES_PER_CANDIDATE * max(_MIN_CANDIDATES, len(candidates))
     scores: dict[int, dict[int, float]] = {}
     for page, number, score in cache.keywords.passages(terms, candidates, count):
         scores.setdefault(page, {})[number] = score
