@@ -16,7 +16,10 @@ from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import passage_spans
 from lorewell_indexer.wiki.links import find_links
-from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.markdown.blocks import walk
+from lorewell_indexer.wiki.markdown.document import Document
+from lorewell_indexer.wiki.markdown.extracts import plain_passage
+from lorewell_indexer.wiki.markdown.finding import headings, tags_in
 from lorewell_indexer.wiki.page import parse_page
 
 SMALL, LARGE = 499_000, 4_990_000
@@ -24,6 +27,11 @@ UNITS = (
     *("a", " ", "a-", "aA", "[", "[[", "[[a", "](", "](a", "[a]: ", "`", "`a``", "<", "# ", "> "),
     *("- ", "---", "字", "\x1b[", "\x1b]", "://a:", "sk-", "eyJ", "token=", "token ", "bearer "),
     *("-----BEGIN PRIVATE KEY-----", "a\u200b", "'"),
+)
+MARKUP = (
+    *("[", "[[a]] ", "[^", "^[a ", "![", "[a](", "[a](b) ", "*a", "==a ", "$a ", "$$a\n\n", "#a "),
+    *("%%", "%%\na %%\n", "<!--", "> <!--\n>\n", "www.a", "a@", "|[[a]]", "# a\n", "- a\n"),
+    *("> [!a]\n\n", "a ^b\n\n", "^", "[^a]: b\n", "[a]: b\n", "`", "<kbd>", "\\$"),
 )
 READERS = {
     "page": lambda text: parse_page("a.md", f"# {text}".encode()),
@@ -51,6 +59,24 @@ def growth():
         print(
             f"{name:12}slowest on {unit!r:34}{large:6.2f} s at 5 MB, {large / small:4.1f}× 0.5 MB"
         )
+
+
+def read_markdown(text):
+    """All that indexing and showing a page ask of the parser."""
+    body = f"[^a]: #a [[a]] `\n\n{text}"
+    find_links(body), tags_in(body), plain_passage(body, body[-300:])
+    document = Document(body)
+    for block in walk(document.blocks):
+        document.plain(block.text)
+    document.find("a#a")
+
+
+def markdown_growth():
+    """Markup costs more than other text, so these are a tenth of the size."""
+    times = {u: [cpu(read_markdown, u, size // 10) for size in (SMALL, LARGE)] for u in MARKUP}
+    for name, key in (("slowest", lambda t: t[1]), ("steepest", lambda t: t[1] / t[0])):
+        unit, (small, large) = max(times.items(), key=lambda item: key(item[1]))
+        print(f"markdown, {name} on {unit!r}: {large:6.2f} s at 0.5 MB, {large / small:4.1f}×")
 
 
 def refusals():
@@ -86,3 +112,4 @@ def refusals():
 if __name__ == "__main__":
     refusals()
     growth()
+    markdown_growth()

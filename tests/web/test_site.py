@@ -1,18 +1,28 @@
 """The web wiki, as HTML. test_browser.py has it in a browser."""
 
 import re
+from urllib.parse import quote
 
 import pytest
 
 from lorewell.memory.admin import tokens
-from lorewell.web.site.rendering import render_body
+from lorewell.memory.search.linked import Linked
+from lorewell.web.site.rendering import Renderer
 from support import write
 from support.serving import Served
 
+OTHER = "## Two Words\nFirst. ^one\n\n## A: b\n### Two Words\nSecond.\n\n## Loop\n![[other#Loop]]\n"
 
-def html(markdown):
-    pages = {"other": "/web/pages/other.md", "a b.md": "/web/pages/a%20b.md"}
-    return str(render_body(markdown, "Title", lambda target, wiki: pages.get(target)).html)
+
+@pytest.fixture
+def html(memory):
+    write(memory.wiki.root, {"other.md": OTHER, "a b.md": "", "img/pic.png": "", "key.pem": ""})
+    memory.wiki.refresh()
+
+    def url(kind, path="", tag=""):
+        return f"/web/{kind}/{quote(path)}{tag}"
+
+    return lambda markdown: str(Renderer(Linked(memory), url).body("here.md", markdown).html)
 
 
 @pytest.mark.parametrize(
@@ -28,12 +38,29 @@ def html(markdown):
         ),
         ("[[nowhere]]", 'class="missing"'),
         ("`[[other]]`", "<code>[[other]]</code>"),
-        ("## Two Words\n## Two Words", '<h2 id="two-words-2">'),
-        ("- [x] done", '<li class="task">☑ done'),
-        ("![chart](https://example.com/a.png)", 'class="external">Image: chart</a>'),
+        ("## Two Words\n## Two Words", '<h2 id="two-words-1">'),
+        ("- [x] done", '<span class="box">✓</span>done'),
+        ("[[other#A b#Two Words]]", 'other.md#two-words-1"'),
+        ("[x](other.md#two-words-1)", 'other.md#two-words-1"'),
+        ("[[other#^one]]", 'other.md#%5Eone">other › one'),
+        ("Text ^one", '<p id="^one">Text</p>'),
+        ("![[other#^one]]", "</p><p>First.</p></div>"),
+        ("![[other#A b]]", "<h3>Two Words</h3>\n<p>Second.</p></div>"),
+        ("![[other#Loop]]", '<h2>Loop</h2>\n<p><a href="/web/pages/other.md#loop">'),
+        ("![[pic.png|200]]", '<img src="/web/files/img/pic.png" alt="pic.png" width="200"'),
+        ("[![A](img/pic.png)](other.md)", 'other.md"><img src="/web/files/img/pic.png" alt="A"'),
+        ("[[foam]]\n\n[foam]: other.md 'Other'", '<a href="/web/pages/other.md">foam</a>'),
+        ("[[key.pem]]", 'class="inert"'),
+        ("> [!bug]- It *fails*\n> Here", 'bad"><summary class="title">It <em>fails</em></summary>'),
+        ("a[^n]\n\n[^n]: Note\n\nb", '<p>b</p>\n<div class="footnote" id="fn:1">'),
+        ("==a== %%b%%<!-- c -->$d_1 * e_2$", '<mark>a</mark> <span class="maths">$d_1 * e_2$<'),
+        ("a\nb<br><kbd>c</kbd>", "a<br>\nb<br>\n<kbd>c</kbd>"),
+        ("See www.example.com.", '<a href="http://www.example.com"'),
+        ("#a/b", '<a class="tag" href="/web/search/a/b">#a/b</a>'),
+        ("![chart](https://example.com/a.png)", 'class="external">▣ chart</a>'),
     ],
 )
-def test_markdown(markdown, wanted):
+def test_markdown(html, markdown, wanted):
     assert wanted in html(markdown)
 
 
@@ -44,9 +71,10 @@ def test_markdown(markdown, wanted):
         *("[x](JaVa&#83;cript:x())", "<javascript:x()>", "[x](data:image/png;base64,AA)"),
         *("[x](//example.com)", "[x](/\\example.com)", "[[javascript:x()]]", "[x](app:open)"),
         *("![x](data:image/png;base64,AA)", '```"><script>\nx\n```', "[x]\n\n[x]: vbscript:x"),
+        *("<kbd><script></kbd>", "> [!a] <script>", "$<script>$", "$$\n<script>\n$$", "- [<] <img"),
     ],
 )
-def test_text_stays_text(markdown):
+def test_text_stays_text(html, markdown):
     assert not re.search(r"<script|<img|href=", html(markdown))
 
 

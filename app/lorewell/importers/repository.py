@@ -16,7 +16,7 @@ from lorewell.memory.sessions.capture_policy import Policy
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links
-from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.markdown.finding import headings
 from lorewell_indexer.wiki.page import read_bytes
 
 BUDGET_CHARS = 60_000

@@ -72,6 +72,17 @@ def link(label: Content, kind: str, target: str, anchor: str = "") -> Content:
     return label.stylize(Style.from_meta({"to": (kind, target, anchor)}))
 
 
+def from_line(line: Content, number: int) -> Content:
+    """Note which line of a page's body, counted from 0, this one shows."""
+    return line.stylize_before(Style.from_meta({"line": number}))
+
+
+def source_line(line: Content) -> int | None:
+    """What `from_line` noted. None for a gap, and for what is not from the body."""
+    metas = (span.style.meta for span in line.spans if isinstance(span.style, Style))
+    return next((meta["line"] for meta in metas if "line" in meta), None)
+
+
 def page_link(title: str, path: str) -> Content:
     return link(plain(title, "$accent"), "page", path)
 

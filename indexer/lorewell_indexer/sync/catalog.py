@@ -19,7 +19,7 @@ PRAGMA journal_mode = WAL;
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature INTEGER, revision TEXT,
     problem TEXT, folder TEXT, title TEXT, fields TEXT, modified REAL,
-    created REAL, updated REAL, size INTEGER, keys BLOB
+    created REAL, updated REAL, size INTEGER, keys BLOB, body_tags TEXT
 );
 CREATE INDEX pages_by_folder ON pages (folder, updated, path);
 CREATE INDEX pages_by_time ON pages (updated, folder, path);

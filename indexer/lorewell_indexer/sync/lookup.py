@@ -10,7 +10,7 @@ from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, stem
 from lorewell_indexer.wiki.resolver import Resolver
 
-ENTRY_COLUMNS = "path, title, fields, revision, modified, problem"
+ENTRY_COLUMNS = "path, title, fields, revision, modified, problem, body_tags"
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 _ORDERS = {"recent": "updated DESC, path", "created": "created DESC, path", "path": "path"}
 
@@ -54,7 +54,8 @@ def as_list(items: Iterable[object]) -> str:
 
 
 def entry_of(row: Sequence[Any]) -> Entry:
-    return Entry(row[0], row[1], Fields(json.loads(row[2])), row[3], row[4], row[5])
+    fields, tags = Fields(json.loads(row[2])), tuple(row[6].split())
+    return Entry(row[0], row[1], fields, row[3], row[4], row[5], body_tags=tags)
 
 
 class Lookup:

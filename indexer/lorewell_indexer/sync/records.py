@@ -11,6 +11,7 @@ from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.links import body_links, find_links
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
 from lorewell_indexer.wiki.paths import fold, parent, stem
+from lorewell_indexer.wiki.tags import with_parents
 
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
 WORD_KEYS = (
@@ -62,13 +63,15 @@ def _record(page: Page, signature: int) -> Record:
     header = page.text[: len(page.text) - len(page.body)]
     links = find_links(page.text) if "[[" in header or "](" in header else body_links(page.body)
     targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
-    facts = _facts(page)
+    tags = page.tags
+    facts = _facts(page, tags)
     # The part before a colon may name a project rather than the page.
     facts |= {("link", n) for link in links for n in (link.name, link.name.rpartition(":")[2])}
     columns = (parent(page.path), page.title, json.dumps(page.fields), page.modified)
+    body_tags = " ".join(tags[len(page.fields.tags) :])
     return Record(
         *(page.path, signature, page.revision, page.problem),
-        (*columns, page.created, page.updated, len(page.body), keys),
+        (*columns, page.created, page.updated, len(page.body), keys, body_tags),
         (about, page.body, spans, json.dumps(targets) if targets else "", _tokens(page, passages)),
         tuple(facts),
     )
@@ -82,11 +85,11 @@ def _tokens(page: Page, passages: list[str]) -> str:
     return "\n".join(["\t".join(analysed(t)) for t in (page.title, " ".join(names), *passages)])
 
 
-def _facts(page: Page) -> set[tuple[str, str]]:
+def _facts(page: Page, tags: list[str]) -> set[tuple[str, str]]:
     fields = page.fields
     facts = [("name", stem(page.path)), ("title", page.title), ("type", page.type)]
     facts += [("alias", alias) for alias in fields.aliases]
-    facts += [("tag", tag) for tag in fields.tags]
+    facts += [("tag", name) for tag in tags for name in with_parents(tag)]
     facts += [(key, fields.text(key)) for key in WORD_KEYS if key in fields]
     facts += [(key, item) for key in LIST_KEYS if key in fields for item in fields.each(key)]
     if page.pinned:

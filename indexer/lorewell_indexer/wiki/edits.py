@@ -8,7 +8,7 @@ import yaml
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.fields import LIST_KEYS, Value
 from lorewell_indexer.wiki.header import BrokenHeader, Header, Node, no_header, read_header
-from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.markdown.finding import headings
 from lorewell_indexer.wiki.page import plain_lines
 
 # These stay text for every YAML reader, even when they look like a number or a date.

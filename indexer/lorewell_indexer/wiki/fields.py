@@ -20,7 +20,7 @@ FALSE_WORDS = frozenset(("false", "no", "off", "n", "0", ""))
 _ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\{[^{}]*\}|[^,\n])+")
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]")
 _QUOTED = r"""\s*+(?:"([^"]*+)"|'([^']*+)')\s*+"""
-_QUOTED_LIST = re.compile(rf"\[(?:{_QUOTED},?)++\s*+\]")
+_QUOTED_LIST = re.compile(rf"\[(?>(?:{_QUOTED},?)+)\s*+\]")
 
 
 def split_items(text: str) -> list[str]:

@@ -3,15 +3,18 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields
-from lorewell_indexer.wiki.paths import stem
+from lorewell_indexer.wiki.paths import fold, stem
 
 MAX_PAGE_BYTES = 5_000_000
 MAX_TITLE_CHARS = 300
+_MAX_BODY_TAGS = 200
+_LINK_MARKS = re.compile(r"\[\[(?:[^\[\]|]*+\|)?|\]\]")
 _OPENING_HEADING = re.compile(r"\s*+#[ \t]++([^\r\n]+)")
 
 
@@ -25,14 +28,19 @@ class Entry:
     revision: str
     modified: float
     problem: str
+    body_tags: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def type(self) -> str:
-        return self.fields.word("type") or "note"
+        """In a vault, it may be a link, or several."""
+        written = self.fields.word("type")
+        return (_LINK_MARKS.sub("", written) if "[[" in written else written) or "note"
 
     @property
     def tags(self) -> list[str]:
-        return self.fields.tags
+        """Those of the header, and then those written as `#tag` in the body."""
+        tags = self.fields.tags
+        return _with_others(tags, self.body_tags) if self.body_tags else tags
 
     @property
     def pinned(self) -> bool:
@@ -54,6 +62,23 @@ class Entry:
 class Page(Entry):
     body: str
     text: str
+
+    @property
+    def tags(self) -> list[str]:
+        # A session page quotes prompts, whose `#words` were not meant for the wiki.
+        if "#" not in self.body or self.type == "session":
+            return self.fields.tags
+        from lorewell_indexer.wiki.markdown.finding import tags_in
+
+        return _with_others(self.fields.tags, tags_in(self.body))
+
+
+def _with_others(tags: list[str], others: Iterable[str]) -> list[str]:
+    spellings = {fold(tag): "" for tag in tags}
+    for tag in others:
+        if len(spellings) < len(tags) + _MAX_BODY_TAGS:
+            spellings.setdefault(fold(tag), tag)
+    return [*tags, *filter(None, spellings.values())]
 
 
 def revision_of(data: bytes) -> str:

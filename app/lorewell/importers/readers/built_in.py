@@ -10,7 +10,7 @@ from lorewell.importers.notes import KINDS, Note, each_note, first_line
 from lorewell.importers.pages import digest
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip, moment
 from lorewell.importers.sources import Source, WrongFormat
-from lorewell_indexer.wiki.markdown import headings
+from lorewell_indexer.wiki.markdown.finding import headings
 from lorewell_indexer.wiki.paths import parent, stem
 
 _INDEX_LINE = re.compile(r"\s*+(#.*|[-*] \[[^\]]*+\]\([^)]*+\).*)?")

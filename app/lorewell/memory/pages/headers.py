@@ -21,6 +21,7 @@ from lorewell_indexer.wiki.fields import (
     quoted_items,
 )
 from lorewell_indexer.wiki.page import MAX_TITLE_CHARS
+from lorewell_indexer.wiki.tags import valid_tag
 
 BASES = ("human", "observed", "derived", "unknown")
 PROVENANCE = (
@@ -92,11 +93,9 @@ def _shaped(memory: Memory, key: str, value: Value) -> Value:
     else:
         items = [part for item in value for part in quoted_items(item) or [item]]
     items = [memory.redact(f"{key}: {item}").partition(": ")[2].strip() for item in items]
-    return (
-        Fields(tags=items).tags
-        if key.lower() == "tags"
-        else list(dict.fromkeys(filter(None, items)))
-    )
+    if key.lower() == "tags":
+        items = [valid_tag(tag) for tag in Fields(tags=items).tags]
+    return list(dict.fromkeys(filter(None, items)))
 
 
 def _checked(memory: Memory, name: str, value: Value) -> Value:

@@ -168,7 +168,7 @@ def _inherited(memory: Memory, first: Page, others: Sequence[Page]) -> dict[str,
     pages, rules = [first, *others], memory.config.lifetime
     fields: dict[str, Value | None] = {}
     for key in ("tags", "files", "refs", "entities"):
-        lists = [page.tags if key == "tags" else page.fields.each(key) for page in pages]
+        lists = [page.fields.tags if key == "tags" else page.fields.each(key) for page in pages]
         items = list(dict.fromkeys(item for each in lists for item in each))
         if len(items) > len(lists[0]):
             fields[key] = items[:MAX_ENTITIES] if key == "entities" else items

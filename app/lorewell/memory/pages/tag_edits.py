@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import updates
+from lorewell.memory.pages.headers import clean_fields
 from lorewell.memory.search import refs
 from lorewell_indexer.wiki.paths import fold
 
@@ -11,14 +12,15 @@ from lorewell_indexer.wiki.paths import fold
 def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> bool:
     """Say whether any tag changed. Each page keeps its other tags, in their order."""
     unwanted = {fold(tag) for tag in remove}
+    added = clean_fields(memory, {"tags": list(add)})["tags"] or []
     with memory.change(f"Retag {_named(pages)}") as draft:
         for path in (refs.resolve(memory, ref) for ref in pages):
             fields = draft.page(path).fields
             tags = [tag for tag in fields.tags if fold(tag) not in unwanted]
-            tags += [tag for tag in add if fold(tag) not in map(fold, tags)]
+            tags += [tag for tag in added if fold(tag) not in map(fold, tags)]
             if tags != fields.tags:
                 key = "tag" if "tag" in fields and not fields.each("tags") else "tags"
-                updates.edit(memory, path, fields={key: tags or None})
+                updates.set_header(draft, path, {key: tags or None})
         return bool(draft.changes())
 
 

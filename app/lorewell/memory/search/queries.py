@@ -40,9 +40,12 @@ class Hit:
 
     @property
     def extract(self) -> str:
-        """Where the page matched. Of the header's values, only the description reads as prose."""
+        """Where the page matched, as plain text. Of the header, a description reads best."""
+        from lorewell_indexer.wiki.markdown.extracts import plain, plain_passage
+
         description = self.entry.fields.text("description") if self.about else ""
-        return " · ".join(filter(None, (description, self.passage.strip()))) or self.about
+        prose = (plain(description), plain_passage(self.body, self.passage))
+        return " · ".join(filter(None, prose)) or plain(self.about.strip().replace("\n", " · "))
 
     @property
     def snippet(self) -> str:

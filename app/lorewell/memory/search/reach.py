@@ -9,6 +9,7 @@ from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.paths import fold, is_under
+from lorewell_indexer.wiki.tags import valid_tag
 
 RETIRED = ("superseded", "merged")
 
@@ -69,7 +70,7 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     if not reach.include_superseded:
         hidden |= superseded(memory)
     facts: list[tuple[str, tuple[str, ...]]]
-    facts = [("tag", (tag.removeprefix("#"),)) for tag in reach.tags]
+    facts = [("tag", (tag.removeprefix("#"), valid_tag(tag))) for tag in reach.tags]
     facts += [("type", reach.types)] if reach.types else []
     facts += [("pinned", ("true",))] if reach.pinned else []
     viewer = (memory.persona, memory.caller.projects, memory.caller.kind)

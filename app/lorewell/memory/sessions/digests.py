@@ -14,7 +14,7 @@ _LISTED_FILES, _LISTED_COMMANDS = 20, 12
 _PAGE_TEXT_CHARS = 2000
 _HEADING_CHARS = 80
 _TITLE_WORDS = 3
-_MARKUP = re.compile(r"(?<!\\)(?=<[A-Za-z/!?])|(?<=\[)(?=\[)|(?<=\])(?=\()")
+_MARKUP = re.compile(r"(?<!\\)(?=<[A-Za-z/!?])|(?<=\[)(?=\[)|(?<=\])(?=\()|(?<=%)(?=%)")
 _CODE_OR_PROSE = re.compile(r"(`[^`\n]*+`)|[^`]+")
 
 

@@ -1,6 +1,7 @@
-"""Hands a page to $EDITOR or Obsidian, and an address to the browser."""
+"""Hands a page to $EDITOR or Obsidian, and an address or attachment to its program."""
 
 import contextlib
+import mimetypes
 import shutil
 import subprocess
 import sys
@@ -54,6 +55,19 @@ async def open_address(app: "LorewellApp", address: str) -> None:
     elif answer:
         app.copy_to_clipboard(address)
         app.tell("Copied the address.")
+
+
+async def open_attachment(app: "LorewellApp", path: str) -> None:
+    """Offer to open a file of the wiki. Only media are opened, as others may be programs."""
+    file, kind = app.wiki.root / path, mimetypes.guess_type(path)[0] or ""
+    is_media = kind.startswith(("image/", "audio/", "video/", "application/pdf"))
+    answers = {"open": "Open"} if is_media and "svg" not in kind else {}
+    answer = await app.push_screen_wait(Ask("An attachment", path, answers | {"copy": "Yank path"}))
+    if answer == "open":
+        await _launch(app, file.as_uri(), f"Opened {path}")
+    elif answer:
+        app.copy_to_clipboard(str(file))
+        app.tell("Copied the path.")
 
 
 async def _launch(app: "LorewellApp", address: str, done: str) -> None:

@@ -48,6 +48,8 @@ class PageActions(View):
 
         if kind == "url":
             self._start(lambda: outside.open_address(self.app, target))
+        elif kind == "file":
+            self._start(lambda: outside.open_attachment(self.app, target))
         else:
             self._start(lambda: creating.new_page(self.app, self.trail, target.rpartition("/")[2]))
 

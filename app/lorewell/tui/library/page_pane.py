@@ -70,25 +70,28 @@ class PagePane(Vertical):
     def _show(self, path: str, heading: str = "", delay: float = 0) -> None:
         keep_place, self.path, tokens = path == self.path and not heading, path, self._tokens
 
-        def read(memory: Memory) -> tuple[Page | None, Document]:
-            from lorewell.memory.search import reader
+        def read(memory: Memory) -> tuple[Page | None, Document, int | None]:
+            from lorewell.memory.search import linked, reader
             from lorewell.tui.library.preview import page_document
 
             if not path:
-                return None, lambda _: ()
+                return None, lambda _: (), None
             try:
                 if not (memory.wiki.root / path).is_file():  # Or a namesake would be read.
                     raise NotFound(f"{path} is no longer there.")
                 page = reader.read(memory, path)
             except NotFound as error:
                 cause = str(error)
-                return None, lambda width: block(cause, width, MUTED)
-            return page, page_document(memory, page, tokens)
+                return None, lambda width: block(cause, width, MUTED), None
+            source = linked.source_of(page)
+            sought = source.document.find(heading) if heading else None
+            line = sought.line if sought else None
+            return page, page_document(memory, page, source, tokens), line
 
-        def show(result: tuple[Page | None, Document]) -> None:
-            self.page, document = result
+        def show(result: tuple[Page | None, Document, int | None]) -> None:
+            self.page, document, line = result
             self.reader.border_title = plain(path)
-            self.reader.show(document, keep_place, heading)
+            self.reader.show(document, keep_place, line)
             self._describe(self.page, keep_place)
 
         self.app.jobs.load(self, read, show, "page", delay)

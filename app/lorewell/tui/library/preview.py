@@ -1,6 +1,5 @@
 """A page as it is read: its title, what to be wary of, and its body."""
 
-import re
 from collections.abc import Iterator, Set
 from itertools import chain
 
@@ -8,7 +7,7 @@ from textual.content import Content
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
-from lorewell.memory.search import reader
+from lorewell.memory.search.linked import Linked, Source
 from lorewell.memory.search.reach import superseded
 from lorewell.memory.validity import staleness
 from lorewell.memory.validity.expiry import expired
@@ -18,15 +17,11 @@ from lorewell.tui.widgets.markdown import Layout
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.wiki.page import Page
 
-_OPENING_HEADING = re.compile(r"\s*+#[ \t]++([^\n]*+)\n?")
 _NO_GUIDANCE = "Standing guidance written here reaches every agent session in this scope."
 
 
-def page_document(memory: Memory, page: Page, tokens: Set[str]) -> Document:
-    resolver = reader.resolver(memory)
-    layout = Layout(lambda target, wiki: resolver.resolve(page.path, target, wiki), tokens)
-    heading = _OPENING_HEADING.match(page.body)
-    body = page.body[heading.end() :] if heading and heading[1].strip() == page.title else page.body
+def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) -> Document:
+    layout = Layout(Linked(memory), tokens)
     is_guidance = is_scope_file(page.path)
     kind = "standing guidance" if is_guidance else page.type
     tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
@@ -45,10 +40,10 @@ def page_document(memory: Memory, page: Page, tokens: Set[str]) -> Document:
             lines = wrapped(plain(warning, style), width - 2)
             yield from text.hanging(Content.styled("! ", f"bold {style}"), lines)
         yield BLANK
-        if is_guidance and not body.strip():
+        if is_guidance and not source.blocks:
             yield from text.block(_NO_GUIDANCE, width, MUTED)
 
-    return lambda width: chain(top(width), layout.lines(body, width))
+    return lambda width: chain(top(width), layout.lines(source, width))
 
 
 def _warnings(memory: Memory, page: Page) -> Iterator[tuple[str, str]]:

@@ -88,7 +88,7 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
 async def retag(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     pages = await _as_they_are(app, pages)
-    shared = [tag for tag in pages[0].tags if all(tag in page.tags for page in pages)]
+    shared = [tag for tag in pages[0].fields.tags if all(tag in page.fields.tags for page in pages)]
 
     async def submit(values: Values) -> None:
         wanted = Fields(tags=values["tags"]).tags

@@ -1,6 +1,5 @@
 """The list of pages: the recent ones, or the hits for what was typed."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from textual.content import Content
@@ -16,13 +15,13 @@ from lorewell.tui.text import MUTED, plain
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import matches
+from lorewell_indexer.wiki.markdown.extracts import opening
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 
 FIRST_ROWS = 20
 _ROOMY = 36
 _LEAD_CHARS = 14
-_MARKS = re.compile(r"\*\*|\[\[|\]\]|`+|(?<!\S)(?:#+|\|[-|:]*+)(?= |$)")
 
 
 @dataclass(frozen=True)
@@ -87,14 +86,14 @@ def _has_any_page(memory: Memory) -> bool:
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:
-    return bodies.get(entry.path, "")[:600].lstrip().removeprefix(f"# {entry.title}")[:300]
+    return opening(bodies.get(entry.path, ""), entry.title)
 
 
 def _row(memory: Memory, entry: Entry, extract: str, parts: dict[str, float] | None = None) -> Row:
     place = memory.scopes.place(entry.path)
     where = place.scope.label if place.scope else parent(entry.path) or "unfiled"
     where = f"archive: {where}" if place.archived else where
-    return Row(entry, where, _MARKS.sub("", entry.problem or extract), parts or {})
+    return Row(entry, where, entry.problem or extract, parts or {})
 
 
 class Results(Rows[Row]):

@@ -17,7 +17,7 @@ from lorewell.tui.keys import bindings
 from lorewell.tui.screens.browser import Browser
 from lorewell.tui.screens.simulator import Simulator, told_lines
 from lorewell.tui.text import BLANK, GOOD, HEADING, MUTED, WARN, joined, plain, wrapped
-from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.markdown import text_lines
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.wiki.fields import Fields
 
@@ -121,7 +121,7 @@ class Activity(Browser[Item]):
                 yield plain("What it was told, and why", "bold $secondary")
                 yield from told_lines(told, width)
                 yield BLANK
-            yield from Layout().lines(body, width)
+            yield from text_lines(body, width)
 
         return lines
 

@@ -19,7 +19,7 @@ from lorewell.tui.screens import fixing
 from lorewell.tui.screens.browser import Browser
 from lorewell.tui.text import BAD, BLANK, HEADING, MUTED, WARN, block, plain, wrapped
 from lorewell.tui.widgets.diffs import file_diff
-from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.markdown import text_lines
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.wiki.paths import stem
 
@@ -91,7 +91,7 @@ class Review(Browser[Item]):
             yield from block(f"{proposal.reason} To reword it, open it with {key}.", width, MUTED)
             if page:
                 yield BLANK
-                yield from Layout(lambda *_: "").lines(page.body, width)
+                yield from text_lines(page.body, width)
                 yield BLANK
                 yield from wrapped(
                     text.page_link(source := page.fields.text("source"), source), width
@@ -115,7 +115,7 @@ class Review(Browser[Item]):
                 yield BLANK
                 yield from wrapped(text.page_link(page.path, page.path), width)
                 yield from wrapped(plain(page.title, "bold"), width)
-                yield from Layout(lambda *_: "").lines(page.body, width)
+                yield from text_lines(page.body, width)
 
         return lines
 

@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.style import Style
 
 from lorewell.tui.keys import bindings
-from lorewell.tui.text import BLANK
+from lorewell.tui.text import BLANK, source_line
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
@@ -51,27 +51,27 @@ class Reader(ScrollView, can_focus=True):
         self._stops: list[Stop] = []
         self._stop: Stop | None = None
         self._laid_out_for = 0
-        self._heading = ""
+        self._sought: int | None = None
 
-    def show(self, document: Document, keep_place: bool = False, heading: str = "") -> None:
-        """Show a document, from the heading if one is given."""
-        self._document, self._rest, self._heading = document, None, heading.casefold()
+    def show(self, document: Document, keep_place: bool = False, line: int | None = None) -> None:
+        """Show a document, from a line of its source if one is given."""
+        self._document, self._rest, self._sought = document, None, line
         self._laid_out_for = width = self._width
         top = self.scroll_offset.y if keep_place else 0
-        wanted, sought = top + self.size.height + _AHEAD, self._heading
+        wanted, sought = top + self.size.height + _AHEAD, line
 
         def lay_out(_: object) -> tuple[Iterator[Content], list[Content], int]:
             rest, lines, start = iter(document(width)), [], top
-            for line in rest if sought else ():
+            for line in rest if sought is not None else ():
                 lines.append(line)
-                if any(kind == "heading" and to == sought for *_, (kind, to, _) in _marks(0, line)):
+                if (number := source_line(line)) is not None and number >= (sought or 0):
                     start = len(lines) - 1
                     break
             return rest, lines + list(islice(rest, wanted)), start
 
         def replace(result: tuple[Iterator[Content], list[Content], int]) -> None:
             rest, lines, start = result
-            stop, self.lines, self._stops, self._heading = self._stop, [], [], ""
+            stop, self.lines, self._stops, self._sought = self._stop, [], [], None
             self._extend(rest, lines)
             self._stop = stop if keep_place and stop in self._stops else None
             if start or self.scroll_y:
@@ -87,7 +87,7 @@ class Reader(ScrollView, can_focus=True):
 
     def _extend(self, rest: Iterator[Content], lines: list[Content]) -> None:
         for number, line in enumerate(lines, len(self.lines)):
-            self._stops += (stop for stop in _marks(number, line) if stop.to[0] != "heading")
+            self._stops += _marks(number, line)
         self.lines += lines
         self._rest = rest if lines else None
         self.virtual_size = Size(0, len(self.lines))
@@ -107,7 +107,7 @@ class Reader(ScrollView, can_focus=True):
 
     def on_resize(self) -> None:
         if self._width != self._laid_out_for:
-            self.show(self._document, keep_place=True, heading=self._heading)
+            self.show(self._document, keep_place=True, line=self._sought)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -150,7 +150,7 @@ class Reader(ScrollView, can_focus=True):
             self.post_message(self.Followed(*self._stop.to))
 
     def on_click(self, event: Click) -> None:
-        if (to := event.style.meta.get("to")) and to[0] != "heading":
+        if to := event.style.meta.get("to"):
             self.post_message(self.Followed(*to))
 
     def _links_changed(self) -> None:

@@ -1,57 +1,201 @@
-"""Markdown as HTML that can do nothing: no raw HTML, no images, and links only to safe places."""
+"""Markdown as HTML that can do nothing: no raw HTML, and nothing loaded from another host."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from lorewell.memory.search.linked import Embed, Embedder, Linked, Source
+from lorewell.web.site.files import is_served, media_kind
 from lorewell_indexer.search.snippets import matches, snippet
-from lorewell_indexer.wiki.paths import slug
+from lorewell_indexer.wiki.markdown.blocks import Block, callout_tone
+from lorewell_indexer.wiki.markdown.document import (
+    Document,
+    github_anchor,
+    label_of,
+    plain_text,
+    task_mark,
+    width_of,
+)
+from lorewell_indexer.wiki.markdown.syntax import Target
 
-# The address of the page that a link's target names, given whether it is a wikilink.
-Locate = Callable[[str, bool], str | None]
+Url = Callable[..., str]  # as `Site.url`
 # A longer page is shown as plain text.
 MAX_RENDERED_CHARS = 150_000
-_WIKILINK = re.compile(
-    r"!?\[\[([^\[\]\n|#]{0,500}+)(?:#([^\[\]\n|]{0,500}+))?(?:\|([^\[\]\n]{0,500}+))?\]\]"
-)
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]{0,40}:|//", re.IGNORECASE)
-_MARKS = re.compile(r"\[\[|\]\]|\*\*|`+|^#{1,6} |^> ", re.MULTILINE)
-_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+_PAIRS = {"strong": "strong", "em": "em", "s": "s", "mark": "mark", "aside": "small"}
+_LEAVES = {
+    "code_inline": Markup("<code>{}</code>"),
+    "key": Markup("<kbd>{}</kbd>"),
+    "maths": Markup('<span class="maths">{}</span>'),
+}
+_CONTAINERS = {"bullets": "ul", "quote": "blockquote", "table": "table"}
 
 
 @dataclass(frozen=True)
 class Rendered:
     html: Markup
-    outline: list[tuple[str, str]]  # each second-level heading's anchor and text
+    outline: list[tuple[int, str, str]]  # each heading's level, anchor and text
+    title_anchor: str = ""  # of the heading that was left out, as it repeats the title
 
 
-def render_body(body: str, title: str, locate: Locate) -> Rendered:
-    if len(body) > MAX_RENDERED_CHARS:
-        return Rendered(Markup('<pre class="plain">{}</pre>').format(body), [])
-    context: dict[str, Any] = {"locate": locate, "title": title, "outline": []}
-    return Rendered(Markup(_MARKDOWN.render(body, context)), context["outline"])
+class Renderer:
+    """Serves one request."""
+
+    def __init__(self, linked: Linked, url: Url) -> None:
+        self._linked, self._url = linked, url
+        self._embedder = Embedder(linked)
+
+    def body(self, path: str, body: str, title: str = "") -> Rendered:
+        if len(body) > MAX_RENDERED_CHARS:
+            return Rendered(Markup('<pre class="plain">{}</pre>').format(body), [])
+        document = Document(body)
+        source = Source(path, document, document.without_title(title))
+        left_out = {b.line for b in document.blocks} - {b.line for b in source.blocks}
+        shown = (h for h in document.outline if h.block.line not in left_out)
+        outline = [(heading.block.number, heading.anchor, heading.title) for heading in shown]
+        title_anchor = "".join(document.anchors[line] for line in left_out)
+        return Rendered(self._blocks(source, source.blocks), outline, title_anchor)
+
+    def value(self, path: str, text: str) -> Markup:
+        """A header's value, with its links."""
+        document = Document("")
+        return self._inline(Source(path, document, []), document.value(text))
+
+    def _blocks(self, source: Source, blocks: Iterable[Block]) -> Markup:
+        return Markup("\n").join(self._block(source, block) for block in blocks)
+
+    def _block(self, source: Source, block: Block) -> Markup:
+        kind, name = block.kind, None if source.within else _id_of(source.document, block)
+        if kind in ("comment", "definition"):
+            return Markup()
+        if kind == "paragraph":
+            return Markup("\n").join(self._paragraph(source, block, name))
+        if kind == "rule":
+            return Markup("<hr>")
+        if kind == "code":
+            return _element("pre", _element("code", escape(block.text)), id=name)
+        if kind == "maths":
+            return _element("pre", escape(block.text), "maths", id=name)
+        if kind == "heading":
+            return _element(f"h{block.number}", self._text(source, block), id=name)
+        if kind == "table":
+            rows = (self._row(source, row, not n) for n, row in enumerate(block.children))
+            return _element("table", Markup("\n").join(rows), id=name)
+        inner = self._blocks(source, block.children)
+        if kind == "callout":
+            title = self._text(source, block)
+            style = f"callout {callout_tone(block.info)}"
+            if not block.fold:
+                return _element("div", _element("p", title, "title") + inner, style, id=name)
+            inner = _element("summary", title, "title") + inner
+            return _element("details", inner, style, id=name, open=block.fold == "+")
+        if kind == "item":
+            box = _element("span", escape(task_mark(block.info)), "box") if block.info else Markup()
+            return _element("li", box + inner, "task" if box else "", id=name)
+        if kind == "footnote":
+            inner = _element("span", escape(f"{block.number}.")) + _element("div", inner)
+            return _element("div", inner, "footnote", id=name)
+        if kind == "numbers":
+            return _element("ol", inner, id=name, start=str(block.number))
+        return _element(_CONTAINERS[kind], inner, id=name)
+
+    def _paragraph(self, source: Source, block: Block, name: str | None) -> Iterator[Markup]:
+        for part in self._embedder.parts(source, block.text):
+            if isinstance(part, Embed):
+                title = _element("p", self._leaf(source, part.token), "title")
+                inner = self._blocks(part.source, part.source.blocks)
+                yield _element("div", title + inner, "embed", id=name)
+            elif (text := self._inline(source, part)) and block.tight and not name:
+                yield text
+            elif text:
+                yield _element("span" if block.tight else "p", text, id=name)
+            name = None
+
+    def _row(self, source: Source, row: Block, is_head: bool) -> Markup:
+        tag = "th" if is_head else "td"
+        cells = (_element(tag, self._text(source, cell), cell.info) for cell in row.children)
+        return _element("tr", Markup().join(cells))
+
+    def _text(self, source: Source, block: Block) -> Markup:
+        return self._inline(source, source.document.inline(block.text))
+
+    def _inline(self, source: Source, tokens: Iterable[Token]) -> Markup:
+        pieces: list[str] = []
+        links = 0  # that are open. A browser would not nest them.
+        for token in tokens:
+            name = token.type.rpartition("_")[0]
+            if not token.nesting:
+                pieces.append(self._leaf(source, token, in_link=links > 0))
+            elif name != "link":
+                tag = Markup(f"<{_PAIRS[name]}>" if token.nesting > 0 else f"</{_PAIRS[name]}>")
+                pieces += (plain_text([token]), tag)[:: -token.nesting]
+            elif (links := links + token.nesting) == 0:
+                pieces.append(Markup("</a>"))
+            elif links == token.nesting:
+                pieces.append(_opening("a", self._link(source, token.meta["target"])))
+        return Markup().join(pieces)
+
+    def _leaf(self, source: Source, token: Token, in_link: bool = False) -> Markup:
+        kind = token.type
+        if kind in ("softbreak", "hardbreak", "br"):
+            return Markup("<br>\n")
+        if kind in _LEAVES:
+            return _LEAVES[kind].format(token.content)
+        text = escape(plain_text([token]))
+        if kind in ("embed", "image"):
+            if media := self._media(source, token):
+                return media
+            text = Markup("▣ ") + (text or "image")
+        elif kind == "footnote_ref":
+            note = source.document.footnotes[token.meta["label"]]
+            page = self._url("pages", source.path) if source.within else ""
+            number = escape(note.number)
+            link = _element("a", number, href=f"{page}#{_id_of(source.document, note)}")
+            return _element("sup", number if in_link else link)
+        if kind == "tag":
+            return _element("a", text, "tag", href=self._url("search", tag=token.content))
+        if "target" in token.meta and not in_link:
+            return _opening("a", self._link(source, token.meta["target"])) + text + Markup("</a>")
+        return text
+
+    def _media(self, source: Source, token: Token) -> Markup:
+        """A picture elsewhere stays a link: loading it would tell its host who reads the page."""
+        kind, path = self._linked.follow(source.path, token.meta["target"])
+        if kind != "file" or not (tag := media_kind(path)):
+            return Markup()
+        address, label = self._url("files", path), label_of(token)
+        if tag != "img":
+            return _element(tag, escape(label), src=address, controls=True, preload="none")
+        width = str(width_of(token) or "")
+        return _opening("img", {"src": address, "alt": label, "width": width, "loading": "lazy"})
+
+    def _link(self, source: Source, target: Target) -> dict[str, str | bool | None]:
+        kind, address = self._linked.follow(source.path, target)
+        if kind == "url" and _EXTERNAL.match(address):
+            return {"href": address, "rel": "noopener noreferrer nofollow", "class": "external"}
+        if kind == "url" or (kind == "file" and not is_served(address)):
+            return {"class": "inert", "title": f"This site does not open {address[:200]}"}
+        if kind == "missing":
+            return {"class": "missing", "title": "Nothing here goes by this name"}
+        if kind == "file":
+            return {"href": self._url("files", address)}
+        is_here = address == source.path and target.anchor and not source.within
+        page = "" if is_here else self._url("pages", address)
+        if not target.anchor:
+            return {"href": page}
+        document = self._linked.document(source, address)
+        block = document and document.find(target.anchor)
+        name = _id_of(document, block) if document and block else github_anchor(target.anchor)
+        return {"href": f"{page}#{quote(name or '')}"}
 
 
-def render_value(text: str, locate: Locate) -> Markup:
-    """A header's value is text, unless it is a wikilink."""
-    if _WIKILINK.fullmatch(text):
-        return Markup(_MARKDOWN.renderInline(text, {"locate": locate}))
-    return Markup.escape(text)
-
-
-def extract(source: str, wanted: frozenset[str]) -> Markup:
-    """A line from where a page matched, without Markdown's marks and with the words marked."""
-    text = snippet(_MARKS.sub("", source), wanted)
+def extract(text: str, wanted: frozenset[str]) -> Markup:
+    """A line from where a page matched, with the words marked."""
+    text = snippet(text, wanted)
     pieces: list[str] = []
     done = 0
     for start, end in matches(text, wanted):
@@ -60,69 +204,22 @@ def extract(source: str, wanted: frozenset[str]) -> Markup:
     return Markup().join([*pieces, text[done:]])
 
 
-def _wikilink(state: StateInline, silent: bool) -> bool:
-    found = _WIKILINK.match(state.src, state.pos, state.posMax)
-    if not found or state.linkLevel or not (found[1].strip() or found[2]):
-        return False
-    if not silent:
-        target, anchor, label = (part.rstrip("\\").strip() for part in found.groups(""))
-        state.push("link_open", "a", 1).meta = {"wiki": (target, anchor)}
-        state.push("text", "", 0).content = label or " › ".join(filter(None, (target, anchor)))
-        state.push("link_close", "a", -1)
-    state.pos = found.end()
-    return True
+def _id_of(document: Document, block: Block) -> str | None:
+    if block.kind == "heading":
+        return document.anchors[block.line]
+    if block.kind == "footnote":
+        return f"fn:{block.number}"
+    return f"^{block.id.lower()}" if block.id else None
 
 
-def _finish(state: StateCore) -> None:
-    tokens, used = state.tokens, Counter[str]()
-    if tokens and tokens[0].tag == "h1" and tokens[1].content == state.env.get("title"):
-        del tokens[:3]  # The page shows its title already.
-    for number, token in enumerate(tokens):
-        if token.type == "heading_open":
-            text = "".join(child.content for child in tokens[number + 1].children or ())
-            used[name := slug(text)] += 1
-            token.attrs["id"] = anchor = name if used[name] == 1 else f"{name}-{used[name]}"
-            if token.tag == "h2":
-                state.env["outline"].append((anchor, text))
-        elif style := token.attrs.pop("style", None):  # The security policy allows no inline one.
-            token.attrs["class"] = str(style).rpartition(":")[2]
-        elif token.children:
-            token.children = _made_safe(token.children, state.env["locate"])
-            first = token.children[0]
-            if number > 1 and tokens[number - 2].tag == "li" and first.content[:4] in _BOXES:
-                first.content = _BOXES[first.content[:4]] + first.content[4:]
-                tokens[number - 2].attrs["class"] = "task"
+def _opening(tag: str, attributes: dict[str, str | bool | None]) -> Markup:
+    written = (
+        f" {name}" if value is True else f' {name}="{escape(value)}"'
+        for name, value in attributes.items()
+        if value
+    )
+    return Markup(f"<{tag}{''.join(written)}>")
 
 
-def _made_safe(tokens: Sequence[Token], locate: Locate) -> list[Token]:
-    """An image becomes a link, since loading it would tell its host who reads the page."""
-    safe: list[Token] = []
-    in_link = False
-    for token in tokens:
-        if token.type != "image":
-            in_link = token.nesting > 0 if token.tag == "a" else in_link
-            safe.append(token)
-            continue
-        label = Token("text", "", 0, content=f"Image: {token.content or token.attrs['src']}")
-        opening = Token("link_open", "a", 1, {"href": token.attrs["src"]})
-        safe += [label] if in_link else [opening, label, Token("link_close", "a", -1)]
-    for token in safe:
-        if token.type == "link_open":
-            token.attrs = dict(_link_attributes(token, locate))
-    return safe
-
-
-def _link_attributes(token: Token, locate: Locate) -> dict[str, str]:
-    href = str(token.attrs.get("href", ""))
-    if _EXTERNAL.match(href):
-        return {"href": href, "rel": "noopener noreferrer nofollow", "class": "external"}
-    target, anchor = token.meta.get("wiki") or map(unquote, href.partition("#")[::2])
-    page = None if _SCHEME.match(href) else locate(target, "wiki" in token.meta) if target else ""
-    if page is None:
-        return {"class": "missing", "title": "No page here goes by this name"}
-    return {"href": page + (f"#{quote(slug(anchor))}" if anchor else "")}
-
-
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_MARKDOWN.inline.ruler.before("link", "wikilink", _wikilink)
-_MARKDOWN.core.ruler.push("finish", _finish)
+def _element(tag: str, inner: Markup, style: str = "", **attributes: str | bool | None) -> Markup:
+    return _opening(tag, {"class": style, **attributes}) + inner + Markup(f"</{tag}>")

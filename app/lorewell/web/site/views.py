@@ -14,12 +14,14 @@ from starlette.routing import Route
 from lorewell.memory.admin import projects
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import queries, reader, retrieval
+from lorewell.memory.search.linked import Linked
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.text.times import local_day
 from lorewell.memory.validity.expiry import expired
 from lorewell.web.hosting import Hosted
 from lorewell.web.sign_ins import COOKIE, SESSION_SECONDS
-from lorewell.web.site import navigation, rendering
+from lorewell.web.site import files, navigation, rendering
+from lorewell.web.site.rendering import Renderer
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.paths import is_under, parent
 
@@ -52,6 +54,7 @@ class Site:
             Route("/web/search", self.search),
             Route("/web/folders/{path:path}", self.folder),
             Route("/web/pages/{ref:path}", self.page),
+            Route("/web/files/{path:path}", self.file),
         ]
 
     def url(self, kind: str, path: str = "", **query: object) -> str:
@@ -73,7 +76,7 @@ class Site:
         scope, guidance = memory.scopes.by_folder.get(path), None
         if scope and memory.can_see(scope.file):
             page = reader.read(memory, scope.file)
-            guidance = rendering.render_body(page.body, "", self._locator(memory, page.path)).html
+            guidance = Renderer(Linked(memory), self.url).body(page.path, page.body).html
         more = len(pages) > _PER_PAGE and self.url("folders", path, offset=offset + _PER_PAGE)
         found = {"folder": folder, "pages": pages[:_PER_PAGE], "guidance": guidance, "more": more}
         return self._show("folder", memory, path, **found)
@@ -81,14 +84,13 @@ class Site:
     def page(self, request: Request) -> Response:
         memory = self.hosted.memory_for(request)
         shown = retrieval.read(memory, request.path_params["ref"], counts=False)  # A person's.
-        page, locate = shown.page, self._locator(memory, shown.page.path)
+        page, renderer = shown.page, Renderer(Linked(memory), self.url)
         facts = {
             key: [
-                rendering.render_value(v, locate)
-                for v in ([value] if isinstance(value, str) else value)
+                renderer.value(page.path, v) for v in ([value] if isinstance(value, str) else value)
             ]
             for key, value in page.fields.items()
-            if value and key not in _SHOWN_ELSEWHERE
+            if value and (key not in _SHOWN_ELSEWHERE or "[[" in str(value))
         }
         states = {
             "pinned": page.pinned,
@@ -101,12 +103,15 @@ class Site:
             memory,
             parent(page.path),
             page=page,
-            body=rendering.render_body(page.body, page.title, locate),
+            body=renderer.body(page.path, page.body, page.title),
             facts=facts,
             states=[state for state, holds in states.items() if holds],
             cautions=[line for line in shown.cautions if line.lower() not in states],
             backlinks=memory.lookup.entries(shown.backlinks),
         )
+
+    def file(self, request: Request) -> Response:
+        return files.attachment(self.hosted.memory_for(request), request.path_params["path"])
 
     def search(self, request: Request) -> Response:
         memory, offset = self.hosted.memory_for(request), _offset(request)
@@ -176,17 +181,6 @@ class Site:
             response = self._html("problem", status, code=status, message=message)
         response.headers.update(headers)
         return response
-
-    def _locator(self, memory: Memory, source: str) -> rendering.Locate:
-        resolver, known = reader.resolver(memory), dict[tuple[str, bool], str | None]()
-
-        def locate(target: str, wiki: bool) -> str | None:
-            if (target, wiki) not in known:
-                path = resolver.resolve(source, target, wiki)
-                known[target, wiki] = path and self.url("pages", path)
-            return known[target, wiki]
-
-        return locate
 
     def _show(self, name: str, memory: Memory, here: str, **values: Any) -> Response:
         tree = navigation.folder_tree(memory, here)

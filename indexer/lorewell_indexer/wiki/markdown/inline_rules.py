@@ -1,0 +1,143 @@
+"""What Obsidian adds within a line, as rules for markdown-it."""
+
+import re
+
+from markdown_it.common.utils import normalizeReference
+from markdown_it.helpers import parseLinkDestination, parseLinkLabel
+from markdown_it.parser_inline import RuleFuncInlineType as Rule
+from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline.state_inline import Delimiter
+from mdit_py_plugins.footnote.index import footnote_ref
+
+from lorewell_indexer.wiki.markdown.syntax import TAG, WIKILINK, Target, address_target, wiki_target
+
+_SPACE = re.compile(r"\s*+")
+_DEEP = re.compile(r"(?:[^\[\]`\\]{0,200}+\[){8}")
+_FOOTNOTE = re.compile(r"\[\^[^\s\[\]]{1,200}+\]")
+_ASIDE = re.compile(r"\^\[[^\s\]]{0,200}+\s")  # With no space in it, it is a regular expression.
+# Prices and shell variables are not maths, so it hugs its dollars and holds no code.
+_MATHS = re.compile(
+    r"\$\$(?>(?:[^$\\`]|\\.|\$(?!\$))+)\$\$"
+    r"|(?<!\d)\$(?!\s)(?>(?:[^$\\`\n]|\\.)+)(?<!\s)\$(?!\d)",
+    re.S,
+)
+
+
+def _token_rule(kind: str, pattern: re.Pattern[str], first: str, group: int = 0) -> Rule:
+    def rule(state: StateInline, silent: bool) -> bool:
+        if state.src[state.pos] not in first:
+            return False
+        if not (found := pattern.match(state.src, state.pos, state.posMax)):
+            return False
+        if not silent:
+            state.push(kind, "", 0).content = found[group]
+        state.pos = found.end()
+        return True
+
+    return rule
+
+
+maths = _token_rule("maths", _MATHS, "$")
+comment = _token_rule("comment", re.compile(r"%%.*?%%|<!--(?:(?!<!--).)*?-->", re.S), "%<")
+line_break = _token_rule("br", re.compile(r"<br ?/?>", re.I), "<")
+key = _token_rule("key", re.compile(r"<kbd>([^<\n]{1,100}+)</kbd>", re.I), "<", 1)
+# `__init__.py` is a name, not bold text.
+dunder = _token_rule("text", re.compile(r"__[a-z]{1,30}+__(?=\.\w|\()"), "_")
+_tag = _token_rule("tag", TAG, "#", 1)
+
+
+def tag(state: StateInline, silent: bool) -> bool:
+    return not state.linkLevel and not silent and _tag(state, silent)
+
+
+def wikilink(state: StateInline, silent: bool) -> bool:
+    is_embed = state.src[state.pos] == "!"
+    if not (found := WIKILINK.match(state.src, state.pos + is_embed, state.posMax)):
+        return False
+    target = wiki_target(found, state.env["dialect"])
+    if not (target.name or target.anchor or target.url):
+        return False
+    if not silent:
+        if reference := state.env.get("references", {}).get(normalizeReference(found[1])):
+            target = target._replace(defined=reference["href"])
+        state.push("embed" if is_embed else "wikilink", "", 0).meta["target"] = target
+    state.pos = found.end()
+    return True
+
+
+def destination(text: str, start: int) -> Target:
+    """The link whose address begins at `start`, or after the spaces there."""
+    start = space.end() if (space := _SPACE.match(text, start)) else start
+    found = parseLinkDestination(text, start, len(text))
+    if not found.ok:
+        return Target()
+    bracket = text[start] == "<"
+    name = text[start + bracket : found.pos - bracket].partition("#")[0]
+    return address_target(found.str, (start + bracket, start + bracket + len(name)))
+
+
+def located(rule: Rule, kind: str) -> Rule:
+    """Have the rule for a link or an image note where its address stands."""
+
+    def locating(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        if state.src[start] not in "![" or _is_too_deep(state) or not rule(state, silent):
+            return False
+        if not silent and state.src[state.pos - 1] == ")":
+            label_end = parseLinkLabel(state, state.src.index("[", start))
+            token = next(token for token in state.tokens[count:] if token.type == kind)
+            token.meta["target"] = destination(state.src, label_end + 2)
+        return True
+
+    return locating
+
+
+def _is_too_deep(state: StateInline) -> bool:
+    """No real label opens this many brackets, and trying each of them in turn is slow."""
+    return bool(_DEEP.match(state.src, state.pos, state.posMax))
+
+
+def footnote(state: StateInline, silent: bool) -> bool:
+    # The plugin alone would read to the end of the line from each `[^`.
+    return bool(_FOOTNOTE.match(state.src, state.pos, state.posMax)) and footnote_ref(state, silent)
+
+
+def aside(state: StateInline, silent: bool) -> bool:
+    """`^[A footnote in its place]`. Read where it stands, its links keep their offsets."""
+    if silent or not _ASIDE.match(state.src, state.pos, state.posMax):
+        return False
+    if _is_too_deep(state) or (end := parseLinkLabel(state, state.pos + 1)) < 0:
+        return False
+    limit, state.pos, state.posMax = state.posMax, state.pos + 2, end
+    state.push("aside_open", "", 1)
+    state.md.inline.tokenize(state)
+    state.push("aside_close", "", -1)
+    state.pos, state.posMax = end + 1, limit
+    return True
+
+
+def highlight(state: StateInline, silent: bool) -> bool:
+    if silent or state.src[state.pos] != "=":
+        return False
+    run = state.scanDelims(state.pos, True)
+    state.push("text", "", 0).content = "=" * run.length
+    if run.length == 2:
+        before = state.src[state.pos - 1 : state.pos]
+        opens = run.can_open and not (before.isascii() and before.isalnum())  # not `numpy==2`
+        place = len(state.tokens) - 1
+        state.delimiters.append(Delimiter(ord("="), 0, place, -1, opens, run.can_close))
+    state.pos += run.length
+    return True
+
+
+def pair_highlights(state: StateInline) -> None:
+    nested = (meta["delimiters"] for meta in state.tokens_meta if meta)
+    for delimiters in (state.delimiters, *nested):
+        for opening in delimiters:
+            if opening.marker == ord("=") and opening.end >= 0:
+                first, last = (
+                    state.tokens[opening.token],
+                    state.tokens[delimiters[opening.end].token],
+                )
+                first.type, first.nesting, first.content = "mark_open", 1, ""
+                last.type, last.nesting, last.content = "mark_close", -1, ""
