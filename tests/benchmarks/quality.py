@@ -80,7 +80,9 @@ def prompt_scores(work, folder, mode, others=(), label=""):
         pages = [*pages, *others]
         memory = open_wiki(work, name + label, pages, mode)
         for query in queries:
-            found = found_ids(relevant(memory, query["text"]), pages)
+            found = found_ids(
+                [j.hit for j in relevant(memory, query["text"]) if j.earns_body], pages
+            )
             if query["relevant"]:
                 hits.append(bool(set(found) & set(query["relevant"])))
             else:

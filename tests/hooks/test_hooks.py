@@ -45,6 +45,7 @@ def test_every_recorded_payload_gets_that_hosts_exact_output_or_none(memory, rep
             spoke.add(event := payload["hook_event_name"])
             output = json.loads(answer.output)
             assert "make release" in output["hookSpecificOutput"].pop("additionalContext")
+            assert output.pop("systemMessage", "Lorewell ").startswith("Lorewell ")
             assert output == {"hookSpecificOutput": {"hookEventName": event}}
     assert spoke == HEARD & {file.stem for file in (PAYLOADS / host).iterdir()}
     assert not hook_log.recent_errors(memory.wiki.home)

@@ -8,7 +8,7 @@ from lorewell.client import wire
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import additions
 from support import BIN, eventually, run, run_json, write
-from support.hosts import drive, install_hosts, reading
+from support.hosts import drive, install_hosts, reading, running
 
 pytestmark = pytest.mark.hosts
 HOSTS = ["claude", "codex", "gemini", "opencode"]
@@ -110,7 +110,7 @@ def test_codex_gets_what_a_claude_session_that_saved_nothing_was_told_and_found(
     def both():
         calls = [("Bash", {"command": c}) for c in ("nosuchwrapper printf fine", "printf fine")]
         prompt = "Print the status. Never use pip here. Remember that."
-        reminded = drive("claude", home, repo, prompt, calls)
+        reminded = drive("claude", home, repo, prompt, calls, shell=True)
         eventually(lambda: run_json("inbox")["proposals"], 60)
         failing = [("exec_command", {"cmd": "nosuchwrapper printf fine"})]
         return reminded, drive("codex", home, repo, "Carry on.", failing)
@@ -123,6 +123,19 @@ def test_codex_gets_what_a_claude_session_that_saved_nothing_was_told_and_found(
     assert "save it now with memory_write" in claude[-1]
     assert "## Never use pip here. (rule, " in codex[0]
     assert "worked without `nosuchwrapper`: `printf fine`" in codex[-1]
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_guard_holds_a_command_once(host, home, memory, repo, crowded):
+    fields = {"commands": "expr 40", "guard": "true"}
+    additions.add(memory, "Ask before sums", "They wake the accountant.", fields=fields)
+    warm(memory)
+    calls = [running(host, "expr 40000 + 1; expr 40 + 424202")] * 2
+    held = ["the user set a guard on it", "They wake the accountant."]
+    requests = until_seen(
+        [*held, "424242"], lambda: drive(host, home, repo, "Go.", calls, shell=True)
+    )
+    assert "424242" not in next(request for request in requests if held[0] in request)
 
 
 def test_opencode_recalls_on_a_failed_command(home, memory, repo, crowded):

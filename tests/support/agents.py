@@ -56,9 +56,8 @@ class Agent:
         if answer.afterwards:
             answer.afterwards()
         assert hook_log.recent_errors(self.memory.wiki.home) == before
-        if not answer.output:
-            return ""
-        return json.loads(answer.output)["hookSpecificOutput"]["additionalContext"]
+        output = json.loads(answer.output or "{}")
+        return output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def start(self, source="startup", **fields):
         return self.send("SessionStart", source=source, **fields)

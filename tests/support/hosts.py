@@ -23,6 +23,8 @@ PROGRAMS = {
 }
 # It stands for the approval that a user gives once, in Codex's /hooks screen.
 _FLAGS = {"codex": ["--dangerously-bypass-hook-trust"]}
+# Headless, these hosts run no command that the user has not allowed.
+_SHELL_FLAGS = {"claude": ["--allowedTools", "Bash"], "gemini": ["--yolo"]}
 
 
 def install_hosts():
@@ -33,7 +35,7 @@ def install_hosts():
         subprocess.run(["npm", "install", "--prefix", FOLDER, *flags, *packages], check=True)
 
 
-def drive(host, home, cwd, prompt, calls=(), reply="Done."):
+def drive(host, home, cwd, prompt, calls=(), reply="Done.", shell=False):
     """The text of each request that the model received."""
     log = home.parent / "requests.jsonl"
     command = [sys.executable, ROOT / "tests/hosts/drive_host.py", host, "--home", home]
@@ -41,7 +43,8 @@ def drive(host, home, cwd, prompt, calls=(), reply="Done."):
     command += ["--prompt", prompt, "--reply", reply, "--timeout", "240"]
     for tool, arguments in calls:
         command += ["--call", tool, json.dumps(arguments)]
-    done = subprocess.run([*command, "--", *_FLAGS.get(host, ())], capture_output=True, text=True)
+    flags = [*_FLAGS.get(host, ()), *(_SHELL_FLAGS.get(host, ()) if shell else ())]
+    done = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return [json.dumps(json.loads(line)["body"]) for line in log.read_text().splitlines()]
 
@@ -53,6 +56,16 @@ def reading(host, file):
         "codex": ("exec_command", {"cmd": f"cat {file}"}),
         "gemini": ("read_file", {"file_path": str(file)}),
         "opencode": ("read", {"filePath": str(file)}),
+    }[host]
+
+
+def running(host, command):
+    """The call with which this host's model runs a command."""
+    return {
+        "claude": ("Bash", {"command": command}),
+        "codex": ("exec_command", {"cmd": command}),
+        "gemini": ("run_shell_command", {"command": command}),
+        "opencode": ("bash", {"command": command, "description": "Run it"}),
     }[host]
 
 

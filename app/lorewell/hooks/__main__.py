@@ -28,6 +28,7 @@ def _answer(payload: bytes) -> None:
     from lorewell.memory.admin.wikis import local_caller, open_wiki
     from lorewell.memory.core.memory import Memory
     from lorewell.memory.settings.logs import log_to_file
+    from lorewell_indexer.sync.room import remove_spares
 
     def open_memory() -> Memory:
         wiki = open_wiki(create=False)
@@ -45,6 +46,7 @@ def _answer(payload: bytes) -> None:
             answer.unheard()
     if answer.afterwards:
         answer.afterwards()
+    remove_spares()  # Leaving by `os._exit` skips the handlers that would.
 
 
 if __name__ == "__main__":

@@ -7,10 +7,16 @@ from pathlib import Path
 
 from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
+from lorewell.hooks import on_pause, on_prompt, on_start, on_tool
 from lorewell.hooks.exchange import Exchange
-from lorewell.hosts.dialects import Dialect, Event, dialect_of, read_event
+from lorewell.hosts.dialects import Dialect, Event, Reply, dialect_of, read_event
+from lorewell.memory.admin.switches import is_on
+from lorewell.memory.context import briefing_cache
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.sessions import capture
+from lorewell.memory.sessions.prompts import without_host_text
 from lorewell.memory.settings import hook_log
+from lorewell.memory.text.agent_text import for_agent, without_injected
 from lorewell_indexer.errors import Invalid, LorewellError
 
 log = logging.getLogger(__name__)
@@ -66,12 +72,42 @@ def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Reque
             return Answer()
         memory = _as_agent(open_memory(), dialect, event)
         exchange = Exchange(memory, request.host, dialect, event, request.key, report)
-        output = dialect.output(event, exchange.answer())
+        output = dialect.output(event, _reply(exchange))
     except Exception as error:
         report(error)
         return Answer()
     afterwards = guarded(*exchange.later) if exchange.later else None
     return Answer(output, afterwards, guarded(exchange.withdraw) if output else None)
+
+
+def _reply(exchange: Exchange) -> Reply:
+    memory, event = exchange.memory, exchange.event
+    if not is_on(memory):
+        if event.moment == "start":
+            briefing_cache.mark(memory, False)
+            briefing_cache.keep_last(memory, exchange.host, b"")
+        return Reply()
+    typed = without_host_text(without_injected(event.text)) if event.moment == "prompt" else ""
+    if exchange.writes and event.moment != "before_tool":
+        begins = event.moment == "start"
+        capture.note_activity(memory, exchange.folder, begins=begins, prompts=bool(typed))
+    text = ""
+    match event.moment:
+        case "start":
+            text = on_start.start(exchange)
+        case "subagent":
+            text = on_start.subagent(exchange)
+        case "prompt":
+            text = on_prompt.prompt(exchange, typed)
+        case "before_tool" if event.tool:
+            text = on_tool.before_tool(exchange, event.tool)
+        case "tool" if event.tool:
+            text = on_tool.after_tool(exchange, event.tool)
+        case "compact" | "answer" | "end":
+            on_pause.pause(exchange)
+    has_news = exchange.news and memory.config.announce
+    line = for_agent(f"Lorewell {'; '.join(exchange.news)}.") if has_news else ""
+    return Reply(text, line, exchange.holds)
 
 
 def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:

@@ -14,6 +14,7 @@ from lorewell.hosts.edits import Member, Server, Setting, WholeFile
 from lorewell.hosts.wiring import OWN_MEMORY, SERVER_NAME, Host, Site, Wire, folder_from
 
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop")
+_SHELL_ONLY = {"PreToolUse": "Bash"}  # Only a command can be held, so no other tool need wait.
 _CODEX_END_SECONDS = 3  # the most that it allows
 CODEX_TRUST = (
     "Codex skips hooks, silently, until you trust them: start `codex`, type /hooks, "
@@ -24,8 +25,10 @@ CODEX_TRUST = (
 def _claude(site: Site) -> Iterator[Wire]:
     # A project's local settings stay out of git, as paths of this machine should.
     settings = site.at("settings.json", ".claude/settings.local.json")
-    events = (*_EVENTS, "PostToolUseFailure", "SessionEnd")
-    yield wiring.grouped_hooks(settings, dict.fromkeys(events, wiring.command_hook(site)))
+    events = (*_EVENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
+    yield wiring.grouped_hooks(
+        settings, dict.fromkeys(events, wiring.command_hook(site)), _SHELL_ONLY
+    )
     state = (site.folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     entry = {"type": "stdio", **site.launch.server(), "alwaysLoad": True}
     yield wiring.mcp_server(site.at(state, ".mcp.json"), entry)
@@ -38,9 +41,9 @@ def _claude(site: Site) -> Iterator[Wire]:
 
 
 def _codex(site: Site) -> Iterator[Wire]:
-    handlers = dict.fromkeys(_EVENTS, wiring.command_hook(site))
+    handlers = dict.fromkeys((*_EVENTS, *_SHELL_ONLY), wiring.command_hook(site))
     handlers["SessionEnd"] = wiring.command_hook(site, timeout=_CODEX_END_SECONDS)
-    yield wiring.grouped_hooks(site.at("hooks.json", ".codex/hooks.json"), handlers)
+    yield wiring.grouped_hooks(site.at("hooks.json", ".codex/hooks.json"), handlers, _SHELL_ONLY)
     config = site.at("config.toml", ".codex/config.toml")
     options = {
         "required": True,
@@ -58,9 +61,11 @@ def _codex(site: Site) -> Iterator[Wire]:
 def _gemini(site: Site) -> Iterator[Wire]:
     settings = site.at("settings.json", ".gemini/settings.json")
     # PreCompress is left out: it fires before every model request.
-    events = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+    events = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
     handler = {"name": SERVER_NAME} | wiring.command_hook(site, timeout=wiring.HOOK_SECONDS * 1000)
-    yield wiring.grouped_hooks(settings, dict.fromkeys(events, handler))
+    yield wiring.grouped_hooks(
+        settings, dict.fromkeys(events, handler), {"BeforeTool": "run_shell_command"}
+    )
     yield wiring.mcp_server(settings, site.launch.server() | {"trust": True})
     yield wiring.instructions(site.at("GEMINI.md", "GEMINI.md"))
     yield from wiring.shared_skills(site)

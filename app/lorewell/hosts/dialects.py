@@ -31,41 +31,76 @@ class Event:
     tool: ToolUse | None
 
 
-def _hook_specific(event: str, text: str) -> str:
-    return _json({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""  # for the model
+    line: str = ""  # for the person
+    holds: bool = False  # the command is refused, with the text as the reason
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+Output = dict[str, object]
+
+
+def _hook_specific(event: str, text: str) -> Output:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _permission_denied(event: str, reason: str) -> Output:
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    return {"hookSpecificOutput": {"hookEventName": event, **decision}}
 
 
 @dataclass(frozen=True)
 class Dialect:
     agent: str  # the name that pages are stamped with
     hears: Set[Moment]  # where its model gets our text. Elsewhere any output is an error
-    shape: Callable[[str, str], str] = _hook_specific
+    shape: Callable[[str, str], Output | str] = _hook_specific
+    refusal: Callable[[str, str], Output] | None = None  # where a command can be held
+    shows_lines: bool = False  # whether the person sees a `systemMessage`
     reports_failure: bool = True  # whether a failed command can be told from the payload
     reports_end: bool = True
     clients: tuple[str, ...] = ()  # what it calls itself over MCP
 
-    def output(self, event: Event, text: str) -> bytes:
-        if not text or event.moment not in self.hears:
-            return b""
-        return self.shape(event.name, text).encode()
+    def output(self, event: Event, reply: Reply) -> bytes:
+        shaped: Output | str = {}
+        if reply.holds and self.refusal:
+            shaped = self.refusal(event.name, reply.text)
+        elif reply.text and event.moment in self.hears:
+            shaped = self.shape(event.name, reply.text)
+        if isinstance(shaped, str):
+            return shaped.encode()
+        if reply.line and self.shows_lines:
+            shaped["systemMessage"] = reply.line
+        return json.dumps(shaped, ensure_ascii=False).encode() if shaped else b""
 
 
 _ALL: Set[Moment] = {"start", "subagent", "prompt", "before_tool", "tool"}
 _MAIN: Set[Moment] = {"start", "prompt", "tool"}
 DIALECTS = {
-    "claude": Dialect("claude-code", _ALL),
-    "codex": Dialect("codex", _ALL, reports_failure=False, clients=("codex-mcp-client",)),
-    "gemini": Dialect("gemini-cli", _MAIN, clients=("gemini-cli-mcp-client",)),
-    "opencode": Dialect("opencode", _ALL),
+    "claude": Dialect("claude-code", _ALL, refusal=_permission_denied, shows_lines=True),
+    "codex": Dialect(
+        "codex",
+        _ALL,
+        refusal=_permission_denied,
+        shows_lines=True,
+        reports_failure=False,
+        clients=("codex-mcp-client",),
+    ),
+    "gemini": Dialect(
+        "gemini-cli",
+        _MAIN,
+        refusal=lambda _, reason: {"decision": "deny", "reason": reason},
+        shows_lines=True,
+        clients=("gemini-cli-mcp-client",),
+    ),
+    "opencode": Dialect(
+        "opencode", _ALL - {"before_tool"}, refusal=_permission_denied, shows_lines=True
+    ),
     # The rest follow their documentation, and are untested.
     "cursor": Dialect(
         "cursor",
         _MAIN,
-        lambda _, text: _json({"additional_context": text}),
+        lambda _, text: {"additional_context": text},
         reports_failure=False,
         clients=("cursor-vscode",),
     ),
@@ -76,13 +111,13 @@ DIALECTS = {
         reports_failure=False,
         reports_end=False,
     ),
-    "kimi": Dialect("kimi-code", {"prompt"}, lambda _, text: _json({"message": text})),
+    "kimi": Dialect("kimi-code", {"prompt"}, lambda _, text: {"message": text}),
     "devin": Dialect("devin", _MAIN, reports_failure=False),
     "grok": Dialect("grok", _MAIN, reports_failure=False),
     "antigravity": Dialect(
         "antigravity",
         {"prompt"},
-        lambda _, text: _json({"injectSteps": [{"ephemeralMessage": text}]}),
+        lambda _, text: {"injectSteps": [{"ephemeralMessage": text}]},
         reports_failure=False,
         reports_end=False,
     ),

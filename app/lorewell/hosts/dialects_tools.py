@@ -1,5 +1,6 @@
 """Reads the hosts' file and shell tools, under the many names that they go by."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -40,6 +41,8 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
         kind = "edited" if result.get("type") == "update" else kind
         files: dict[str, Any] = {kind: paths}
         return ToolUse(**files, failed=failed)
+    if kind == "plan":
+        return ToolUse(planned=json.dumps(raw, ensure_ascii=False))
     if kind == "search":
         return ToolUse(searched=first_text(given, "pattern", "query"))
     command = _command(given)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -71,9 +71,12 @@ def command_hook(site: Site, event: str = "", timeout: int = HOOK_SECONDS) -> di
     return {"type": "command", "command": command, "timeout": timeout}
 
 
-def grouped_hooks(file: Path, handlers: dict[str, dict[str, Any]]) -> Wire:
-    """Claude Code's layout, which most hosts have taken up."""
-    hooks = tuple(Hook(("hooks", event), handler, {}) for event, handler in handlers.items())
+def grouped_hooks(
+    file: Path, handlers: dict[str, dict[str, Any]], matchers: Mapping[str, str] | None = None
+) -> Wire:
+    """Claude Code's layout, which most hosts have taken up. A matcher names an event's tool."""
+    groups = {event: {"matcher": tool} for event, tool in (matchers or {}).items()}
+    hooks = tuple(Hook(("hooks", e), handler, groups.get(e, {})) for e, handler in handlers.items())
     return Wire("hooks", (file,), Hooks("hooks", hooks))
 
 

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from lorewell.llm import consent, destinations, ledger
 from lorewell.llm.destinations import Destination
 from lorewell.llm.exchange import within
+from lorewell.memory.context.relevance import Judged
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import refs
 from lorewell.memory.search.queries import Hit
@@ -25,15 +26,41 @@ _KEPT_ANSWERS = 64
 _answers: dict[str, list[float]] = {}  # so that the pages of one search agree, and cost one call
 
 
-def for_prompt(memory: Memory, prompt: str, hits: list[Hit]) -> list[Hit]:
-    advised = advise(memory, prompt, hits, hurried=True)
-    return hits if advised is None else advised
+def for_prompt(
+    memory: Memory, prompt: str, strong: list[Judged], weak: list[Judged]
+) -> tuple[list[Judged], list[Judged]]:
+    """Order the pages that earned a body. In `select`, also drop some and take in near misses."""
+    judged = strong + weak
+    if (grades := _graded(memory, prompt, [j.hit for j in judged], True, True)) is None:
+        return strong, weak
+    chosen = [
+        at for at in _arranged(memory, len(judged), grades) if at < len(strong) or at in grades
+    ]
+    if memory.config.llm.advisor == "rank":
+        return [judged[at] for at in chosen if at < len(strong)], weak
+    return [judged[at] for at in chosen], [
+        j for at, j in enumerate(weak, len(strong)) if at not in grades
+    ]
 
 
-def advise(
-    memory: Memory, text: str, hits: Sequence[Hit], asks: bool = True, hurried: bool = False
-) -> list[Hit] | None:
-    """Pinned and named pages keep their places, as do those that may not be sent."""
+def advise(memory: Memory, text: str, hits: Sequence[Hit], asks: bool = True) -> list[Hit] | None:
+    """Return the hits in the model's order, or None if it gave no advice."""
+    grades = _graded(memory, text, hits, asks, False)
+    return None if grades is None else [hits[at] for at in _arranged(memory, len(hits), grades)]
+
+
+def _arranged(memory: Memory, count: int, grades: dict[int, float]) -> list[int]:
+    """The places in their new order. One that was not graded stays where it is."""
+    ranked = sorted(grades, key=lambda at: -grades[at])
+    kept = (at for at in ranked if grades[at] > 0 or memory.config.llm.advisor == "rank")
+    places = (next(kept, None) if at in grades else at for at in range(count))
+    return [at for at in places if at is not None]
+
+
+def _graded(
+    memory: Memory, text: str, hits: Sequence[Hit], asks: bool, hurried: bool
+) -> dict[int, float] | None:
+    """Grades by place. Pinned and named pages get none, nor do those that may not be sent."""
     config = memory.config.llm
     try:
         place = destination(memory)
@@ -52,12 +79,7 @@ def advise(
     except (LorewellError, OSError) as error:
         log.info("The advisor was passed over: %s", error)
         return None
-    if grades is None:
-        return None
-    ranked = sorted(zip(grades, places, strict=True), key=lambda pair: -pair[0])
-    kept = (hits[at] for grade, at in ranked if grade > 0 or config.advisor == "rank")
-    arranged = (next(kept, None) if at in places else hit for at, hit in enumerate(hits))
-    return [hit for hit in arranged if hit]
+    return None if grades is None else dict(zip(places, grades, strict=True))
 
 
 def destination(memory: Memory) -> Destination:

@@ -34,7 +34,12 @@ _QUEUED = "The server is away. This is queued here, and will be saved once it is
 class _Forwarded(Tool):
     path: str = "/mcp"
 
-    def call(self, memory: Memory, arguments: Mapping[str, Any]) -> str:
+    def fit(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Checked here, so that a queued call cannot be refused later, but sent as they came."""
+        super().fit(arguments)
+        return dict(arguments)
+
+    def run(self, memory: Memory, arguments: Mapping[str, Any]) -> str:
         link = Link.from_environment()
         params = {"name": self.name, "arguments": redacted(memory, dict(arguments))}
         post = Post(
@@ -46,7 +51,7 @@ class _Forwarded(Tool):
             Spool(link).drain()
             result = link.send(post)["result"]
         except Away as error:
-            if isinstance(error, Unwelcome) or not self._can_wait(arguments):
+            if isinstance(error, Unwelcome) or not self._can_wait(super().fit(arguments)):
                 raise
             Spool(link).add(post)
             return _QUEUED

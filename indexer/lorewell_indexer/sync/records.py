@@ -18,7 +18,7 @@ WORD_KEYS = (
     *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
     *("commit", "provisional", "sync"),
 )
-LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed")
+LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed", "commands")
 
 
 class Record(NamedTuple):

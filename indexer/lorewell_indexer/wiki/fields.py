@@ -12,7 +12,7 @@ Value = str | list[str]
 
 LINK_KEYS = ("supersedes", "superseded_by", "contradicts", "derived_from", "related")
 LIST_KEYS = frozenset(
-    ("tags", "aliases", "entities", "files", "refs", "remotes", "folders", *LINK_KEYS)
+    ("tags", "aliases", "entities", "files", "refs", "remotes", "folders", "commands", *LINK_KEYS)
 )
 TRUE_WORDS = frozenset(("true", "yes", "on", "y", "1"))
 FALSE_WORDS = frozenset(("false", "no", "off", "n", "0", ""))

@@ -87,6 +87,9 @@ class Lifelines:
             self.load(version.blob for version in versions if is_page(version.path))
             blobs = {version.blob for version in versions} - {_EMPTY}
             ids = set(map(self.id_of, versions)) - {""}
+            # A conflict copy has its original's id with one more part.
+            copies = (version for version in versions if "-conflict-" in version.path)
+            ids |= {self.id_of(version).rpartition("-")[0] for version in copies} - {""}
             absorbed = {other for page in fresh for other in self._absorbed[page]}
             fresh = {
                 page

@@ -83,7 +83,7 @@ def test_nearer_pages_come_first_and_the_home_and_its_children_are_not_near(memo
     here.mkdir()
     places = {
         "5 folder": f"folder: {here}",
-        "4 checkout": f"folder: {here.parent}/web",
+        "4 checkout": f"folder: {here.parent}",
         "3 remote": "folder: /elsewhere/shop\nremote: a.b/c/shop",
         "2 containing": f"folder: {home}/work/acme",
         "0 away": "folder: /elsewhere/other",
@@ -100,9 +100,10 @@ def test_five_hundred_pages_give_whole_entries_and_a_count(memory):
     many_pages(memory, 500, "word " * 60)
     text = Agent(memory).start()
     shown = [title for title in titles(text) if title != "First"]
-    assert 3500 < len(text) <= 4000
+    assert 5000 < len(text) <= 6000
     assert all(f"END{title[1:]}\n" in text for title in shown)
-    assert f"{501 - len(titles(text))} more pages were left out" in text
+    listed = text.count("\n- n")
+    assert f"{501 - len(titles(text)) - listed} more pages left out" in text
 
 
 def test_no_setting_takes_it_over_9000_bytes(memory):
@@ -174,7 +175,7 @@ def test_a_preview_leaves_no_trace(memory):
     before = tree(memory.wiki.root)
     told = preview(memory, f"see {page.id}")
     assert "Half done" in told.text and "Blog fact" in told.text
-    assert run_json("briefing", "--prompt", page.id)["pages"][0]["reason"] == "the prompt names it"
+    assert run_json("briefing", "--prompt", page.id)["pages"][0]["reason"] == "it is named outright"
     assert tree(memory.wiki.root) == before and not injection_log.list_injections(memory)
 
 

@@ -71,7 +71,7 @@ def test_a_manual_one_wins_anywhere_in_the_project_and_nowhere_else(memory, repo
     other = Agent(memory, cwd=repo / "web")
     other.prompt("Automatic")
     other.end()
-    assert Agent(memory, cwd=repository(home / "code/blog")).start() == ""
+    assert "By hand" not in Agent(memory, cwd=repository(home / "code/blog")).start()
     text = Agent(memory, cwd=repo / "web").start()
     assert "By hand [REDACTED:token]\n\nNext steps:\n- Ship\n\nOpen questions:\n- When?" in text
     assert [handoff.automatic for handoff in handoffs.list_handoffs(memory)] == [True]

@@ -95,9 +95,9 @@ def test_limits_refuse_clearly(memory, blog):
 def test_a_remote_caller_names_its_project_and_stays_within_its_token(memory, blog):
     messages.send(memory, "blog", "Hello")
     remote = agent(memory, cwd="")
-    for action in ("send", "list", "pop"):
+    for action, given in (("send", {"to": "blog", "body": "Hi"}), ("list", {}), ("pop", {})):
         with pytest.raises(Invalid, match="which project"):
-            tool(remote, "memory_message", action=action, to="blog", body="Hi")
+            tool(remote, "memory_message", action=action, **given)
     with pytest.raises(NotFound):
         tool(
             remote.acting(projects=frozenset({"shop"})),

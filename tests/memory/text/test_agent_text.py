@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from lorewell.memory.text.agent_text import Budget, for_agent, safe_reply, wrapped
+from lorewell.memory.text.agent_text import for_agent, safe_reply, wrapped
+from lorewell.memory.text.budget import Budget
 
 
 def in_tag_characters(text):

@@ -1,4 +1,4 @@
-"""Connecting agent hosts, disconnecting them, and checking the whole installation."""
+"""Connecting agent hosts, and disconnecting them."""
 
 import contextlib
 import os
@@ -107,22 +107,6 @@ def uninstall(
         _ask(plan, yes)
         plan = installer.disconnect(hosts or (), choices)
     _report(plan, "Disconnected", dry_run, as_json)
-
-
-@app.command()
-def doctor(as_json: Json = False) -> None:
-    """Check the wiki, the service and each agent, and say how to mend what is wrong."""
-    from lorewell.cli.doctor import examine
-
-    checks = examine()
-    width, lines = max(len(check.name) for check in checks), []
-    for check in checks:
-        lines.append(f"{check.status:7}  {check.name:{width}}  {check.message}")
-        lines += [f"{'':{width + 11}}{check.advice}"] if check.advice else []
-    problems = [check for check in checks if check.status == "problem"]
-    report(as_json, {"ok": not problems, "checks": checks}, lines)
-    if problems:
-        raise LorewellError(f"Mend this first: {problems[0].message} {problems[0].advice}".strip())
 
 
 def _choices(level: str, only: list[str] | None) -> "Choices":

@@ -10,7 +10,7 @@ const options = () => ({
   timeout: PATIENCE_MS,
 });
 
-// Resolves to the context that the hook gives, and to nothing on any failure.
+// Resolves to the hook's output, which is empty on any failure.
 function ask(payload) {
   return new Promise((resolve) => {
     const pieces = [];
@@ -21,11 +21,11 @@ function ask(payload) {
     child.stdin.on("error", () => {});
     child.stdin.end(JSON.stringify(payload));
   })
-    .then((output) => JSON.parse(output).hookSpecificOutput.additionalContext ?? "")
-    .catch(() => "");
+    .then((output) => JSON.parse(output))
+    .catch(() => ({}));
 }
 
-export const Lorewell = async ({ directory }) => {
+export const Lorewell = async ({ directory, client }) => {
   const sessions = new Map();
   const session = (id) => sessions.get(id) ?? sessions.set(id, { id }).get(id);
   const payload = (own, event, fields) => ({
@@ -35,7 +35,12 @@ export const Lorewell = async ({ directory }) => {
     ...(own.parent && { agent_id: own.id, agent_type: "subagent" }),
     ...fields,
   });
-  const send = (own, event, fields) => ask(payload(own, event, fields));
+  const reply = async (own, event, fields) => {
+    const { systemMessage: message, hookSpecificOutput } = await ask(payload(own, event, fields));
+    if (message) client?.tui?.showToast({ body: { message, variant: "info" } })?.catch(() => {});
+    return hookSpecificOutput ?? {};
+  };
+  const send = async (...event) => (await reply(...event)).additionalContext ?? "";
   const brief = (own, source = "startup") =>
     (own.briefing ??= send(own, own.parent ? "SubagentStart" : "SessionStart", { source }));
 
@@ -92,6 +97,13 @@ export const Lorewell = async ({ directory }) => {
       // Parts are ordered by id, and this one sorts just after the last.
       const id = `${parts.at(-1).id}m`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+
+    "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
+      if (tool !== "bash") return;
+      const call = { tool_name: "Bash", tool_use_id: callID, tool_input: { command: args.command } };
+      const { permissionDecisionReason } = await reply(session(sessionID), "PreToolUse", call);
+      if (permissionDecisionReason) throw new Error(permissionDecisionReason);
     },
 
     "tool.execute.after": async ({ tool, sessionID, callID, args = {} }, output) => {

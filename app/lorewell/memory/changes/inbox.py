@@ -81,6 +81,8 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
         for step in proposal.steps:
             if step.text is not None:
                 draft.write(step.to or step.path, step.text)
+                if proposal.kind == "change" and not step.to:
+                    provisional.approve(draft, step.path)
             elif step.action == "delete":
                 draft.put(step.path, None)
         draft.put(proposal.path, None)

@@ -2,15 +2,13 @@
 
 from lorewell.memory.admin.neighbours import neighbours_notice
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.context import recall
+from lorewell.memory.context import briefing_index, recall
 from lorewell.memory.context.briefing_order import latest_session, ranked
 from lorewell.memory.context.recall import Recollection
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
-from lorewell.memory.search.queries import count_pages
-from lorewell.memory.search.reach import Reach
 from lorewell.memory.sessions import digests, endings, session_pages, session_store
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.liveness import is_over
@@ -18,15 +16,13 @@ from lorewell.memory.text.agent_text import (
     MAX_HOOK_BYTES,
     MORE,
     WHOLE_BODY_CHARS,
-    Budget,
     ago,
     entry_text,
     shortened,
 )
+from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity.staleness import cautions
 
-_LEFT_OUT = "{:,} more {} left out. Find them with memory_search."
-_CLOSING_CHARS = 70
 _SMALLEST_ENTRY = 60
 _MAX_TRIED = 50
 _INSTRUCTIONS = 5
@@ -42,11 +38,13 @@ def preview(memory: Memory, prompt: str = "") -> Recollection:
     if not is_on(memory):
         return Recollection()
     start = compose(memory, next(iter(handoffs.waiting(memory)), None), others=True)
-    seen = frozenset(page.entry.path for page in start.pages)
-    later = recall.presented(memory, recall.for_prompt(memory, prompt, seen) if prompt else [])
-    return Recollection(
-        "\n\n".join(filter(None, (start.text, later.text))), start.pages + later.pages
+    listed = frozenset(page.entry.path for page in start.pages if page.trigger == "listed")
+    whole = [page for page in start.pages if page.trigger != "listed"]
+    seen = frozenset(page.entry.path for page in whole)
+    later = recall.presented(
+        memory, recall.for_prompt(memory, prompt, seen, heard_of=listed) if prompt else []
     )
+    return Recollection("\n\n".join(filter(None, (start.text, later.text))), whole + later.pages)
 
 
 def compose(
@@ -56,15 +54,19 @@ def compose(
     size: int = MAX_HOOK_BYTES,
     own_state: bool = False,
 ) -> Recollection:
-    """Put together where work stands, guidance, then as many whole entries as fit.
+    """Put together where work stands, guidance, as many whole entries as fit, and an index.
 
     With `others` and no handoff, it opens with a session here that has not left one yet.
     With `own_state`, it opens with the caller's own session, which has just been compacted.
     """
-    budget = Budget(memory.config.briefing.max_chars, size, spare=_CLOSING_CHARS)
+    most = min(memory.config.briefing.max_chars, size)
+    budget = Budget(most, size, spare=min(most // 3, briefing_index.room_wanted(memory)))
     standing = _add_own_state(memory, budget) if own_state else ""
     if handoff and not standing:
-        any(budget.add(handoffs.handoff_text(memory, handoff, share)) for share in budget.shares(6))
+        any(
+            budget.add(handoffs.handoff_text(memory, handoff, share), "lead")
+            for share in budget.shares(6)
+        )
         standing = handoff.session
     elif others and not standing:
         standing = _add_unfinished(memory, budget)
@@ -76,16 +78,15 @@ def compose(
     if mail := messages.waiting(memory):
         noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
         budget.add(f"{noun} for this project. Read with memory_message, action pop.")
-    guidance, left_out = _add_guidance(memory, budget)
+    guidance = _add_guidance(memory, budget)
     pages = _add_pages(memory, budget, last_session=not standing)
-    left_out += count_pages(memory, Reach(unfiled=False, sessions=False))
-    left_out -= sum(page.entry.type != "session" for page in pages)
-    noun = "page was" if left_out == 1 else "pages were"
-    closing = _LEFT_OUT.format(left_out, noun) if left_out > 0 and budget.chars >= 0 else ""
+    budget.release()
+    shown = {page.entry.path for page in pages if page.entry.type != "session"}
+    listed = briefing_index.add_index(memory, budget, shown)
     # A session that is told of here need not be brought up again as earlier work.
     if told_of := session_pages.page_of(memory, standing) if standing else None:
         pages.insert(0, Given(told_of, "briefing", "it is where the work stands"))
-    return Recollection(budget.text(closing), guidance + pages)
+    return Recollection(budget.text(), guidance + pages + listed)
 
 
 def _add_own_state(memory: Memory, budget: Budget) -> str:
@@ -104,7 +105,10 @@ def _add_own_state(memory: Memory, budget: Budget) -> str:
     title = f"## This session so far ({page.path})" if page else "## This session so far"
     return (
         session.id
-        if any(budget.add(shortened(f"{title}\n{body.strip()}", most)) for most in budget.shares(7))
+        if any(
+            budget.add(shortened(f"{title}\n{body.strip()}", most), "lead")
+            for most in budget.shares(7)
+        )
         else ""
     )
 
@@ -116,11 +120,10 @@ def _add_unfinished(memory: Memory, budget: Budget) -> str:
     state = "was cut short" if is_over(session, memory.now()) else "may still be running"
     when = ago(memory.now() - session.last)
     text = f"## A session of {session.agent} here, active {when}, {state}\n{body.strip()}"
-    return session.id if budget.add(shortened(text, budget.shares(5)[0])) else ""
+    return session.id if budget.add(shortened(text, budget.shares(5)[0]), "lead") else ""
 
 
-def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
-    """The pages that were added, and how many found no room."""
+def _add_guidance(memory: Memory, budget: Budget) -> list[Given]:
     scopes = memory.scopes
     persona = scopes.persona(memory.persona) if memory.persona else None
     files = [
@@ -133,9 +136,12 @@ def _add_guidance(memory: Memory, budget: Budget) -> tuple[list[Given], int]:
         title, body = f"## Guidance: {entry.title} ({entry.path})", bodies[entry.path]
         # Even long guidance leaves room for pages.
         limits = budget.shares(8)
-        if any(budget.add(f"{title}\n{shortened(body, most, f' {MORE}')}") for most in limits):
+        if any(
+            budget.add(f"{title}\n{shortened(body, most, f' {MORE}')}", recall.part_for(entry))
+            for most in limits
+        ):
             added.append(Given(entry, "briefing", "it is standing guidance"))
-    return added, len(entries) - len(added)
+    return added
 
 
 def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given]:
@@ -145,13 +151,14 @@ def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given
     added, has_skipped = [], False
     for entry, reason in order:
         is_summary = entry.type == "session" and not entry.pinned
-        if budget.chars < _SMALLEST_ENTRY or (is_summary and has_skipped):
+        if (budget.chars < _SMALLEST_ENTRY and not entry.pinned) or (is_summary and has_skipped):
             break
         if entry.path not in bodies or not (memory.wiki.root / entry.path).exists():
             continue
         body, notes = bodies[entry.path], warnings.get(entry.path, [])
         whole = 0 if is_summary else WHOLE_BODY_CHARS
-        if budget.add(entry_text(entry, body, "", whole, notes)):
+        text = entry_text(entry, body, "", whole, notes, memory.now())
+        if budget.add(text, recall.part_for(entry), may_take_spare=entry.pinned):
             added.append(Given(entry, "briefing", reason))
         else:
             has_skipped = True

@@ -3,9 +3,10 @@
 import math
 from pathlib import Path
 
+from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search.reach import Reach, filter_for
+from lorewell.memory.search.reach import Reach
 from lorewell.memory.validity.usage import Use, effective_priority, uses
 from lorewell_indexer.wiki.page import Entry
 
@@ -14,8 +15,10 @@ _TYPES = {
     **dict.fromkeys(("blocker", "gotcha", "decision"), 0.85),
     **dict.fromkeys(("abandoned", "issue", "procedure"), 0.7),
     **dict.fromkeys(("fact", "learning", "discovery", "pattern"), 0.55),
+    "reference": 0.1,
 }
 _OTHER_TYPE = 0.4
+_OTHER_PACKAGE = -1.0
 _BASES = {"human": 1.0, "observed": 0.7, "derived": 0.3}
 _WEIGHTS = {"type": 0.35, "recency": 0.2, "basis": 0.1, "use": 0.1, "nearness": 0.15}
 _PRIORITY_STEP, _FLAG_PENALTY, _SALIENCE = 0.08, 0.3, 0.2
@@ -52,10 +55,14 @@ def latest_session(memory: Memory) -> list[tuple[Entry, str]]:
 
 
 def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:
-    within = filter_for(memory, reach)
+    within = pushable(memory, reach)
     return memory.wiki.derived(
         ("latest", within, limit), lambda: memory.lookup.listing(within, "recent", limit)
     )
+
+
+def type_weight(entry: Entry) -> float:
+    return _TYPES.get(entry.type, _OTHER_TYPE)
 
 
 def is_our_session(memory: Memory, entry: Entry) -> bool:
@@ -68,7 +75,7 @@ def is_our_session(memory: Memory, entry: Entry) -> bool:
 def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
     fields = entry.fields
     parts = {
-        "type": _TYPES.get(entry.type, _OTHER_TYPE),
+        "type": type_weight(entry),
         "recency": 0.5 ** (max(0, now - entry.updated) / _HALF_LIFE_SECONDS),
         "basis": _BASES.get(fields.word("basis"), 0.3),
         "use": min(1, math.log10(1 + use.count)),
@@ -104,7 +111,9 @@ class _Nearness:
         if tells and there == here:
             return 1.0
         if in_checkout:
-            return 0.8
+            # What was learned in `services/api` says little in `apps/web`.
+            is_on_the_way = here.is_relative_to(there) or there.is_relative_to(here)
+            return 0.8 if is_on_the_way else _OTHER_PACKAGE
         if remote and remote == identity.remote:
             return 0.6
         return max(0.5 * in_project, 0.3 * (tells and here.is_relative_to(there)))

@@ -8,7 +8,8 @@ from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.search.queries import count_pages, list_pages
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.sessions import session_store
-from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, Budget, ago, entry_text, heading
+from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, ago, entry_text, heading
+from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity.staleness import cautions
 
 _DAY = 86_400

@@ -3,28 +3,25 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from lorewell.memory.context.relevance import MAX_RECALLED, relevant
+from lorewell.memory.context.relevance import MAX_RECALLED, Judged, relevant
+from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.standing import is_users_rule
 from lorewell.memory.search import refs
-from lorewell.memory.search.queries import Hit
-from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.sessions.digests import relative
 from lorewell.memory.sessions.injection_log import Given
+from lorewell.memory.sessions.prompts import headline, topic_words
 from lorewell.memory.text import globs
-from lorewell.memory.text.agent_text import (
-    MAX_HOOK_BYTES,
-    WHOLE_BODY_CHARS,
-    Budget,
-    entry_text,
-    heading,
-)
+from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, WHOLE_BODY_CHARS, entry_text, heading
+from lorewell.memory.text.budget import Budget, Part
 from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.stopwords import STOP_WORDS
+from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, parent
 
 _MAX_PROMPT_CHARS = 50_000
@@ -41,6 +38,10 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _WILDCARD = re.compile(r"[*?\[]")
 _PHRASE_WORDS, _TELLING_WORDS = 4, 3
 _CANDIDATES = 8
+MAX_POINTERS = 2
+_FOLLOW_UP_WORDS, _CONTEXT_CHARS = 3, 200
+# Given a prompt, the pages that earned a body and the near misses, it may sort them anew.
+Chooser = Callable[[Memory, str, list[Judged], list[Judged]], tuple[list[Judged], list[Judged]]]
 
 
 @dataclass(frozen=True)
@@ -63,19 +64,39 @@ def for_prompt(
     memory: Memory,
     prompt: str,
     without: frozenset[str] = frozenset(),
-    advisor: Callable[[Memory, str, list[Hit]], list[Hit]] | None = None,
+    chooser: Chooser | None = None,
+    before: str = "",
+    heard_of: frozenset[str] = frozenset(),
 ) -> list[Recalled]:
-    """The pages that it names, whatever else holds, then those that pass the relevance gate."""
-    named = _named(memory, prompt[:_MAX_PROMPT_CHARS])
-    if len(named) >= MAX_RECALLED or not memory.config.recall.prompts:
-        return named
-    hits = relevant(memory, prompt, without | {page.given.entry.path for page in named})
-    hits = advisor(memory, prompt, hits) if advisor and hits else hits
-    found = [
-        Recalled(Given(hit.entry, "prompt", "it bears on the prompt"), hit.body, hit.passage)
-        for hit in hits
+    """The pages that it names, then bodies on strong evidence and pointers on weaker.
+
+    The session has those `without` already, and knows the titles of those `heard_of`.
+    """
+    found = named_in(memory, prompt)
+    if len(found) >= MAX_RECALLED or not memory.config.recall.prompts:
+        return found
+    had = without | {page.given.entry.path for page in found}
+    judged = [j for j in relevant(memory, prompt, before) if j.hit.entry.path not in had]
+    strong = [j for j in judged if j.earns_body]
+    weak = [j for j in judged if not j.earns_body]
+    if chooser and judged:
+        strong, weak = chooser(memory, prompt, strong, weak)
+    found += [
+        Recalled(Given(j.hit.entry, "prompt", j.reason("prompt")), j.hit.body, j.hit.passage)
+        for j in strong
     ]
-    return (named + found)[:MAX_RECALLED]
+    unheard = [j for j in weak if j.hit.entry.path not in heard_of][:MAX_POINTERS]
+    found += [Recalled(Given(j.hit.entry, "pointer", j.reason("prompt"))) for j in unheard]
+    return found[:MAX_RECALLED]
+
+
+def context_of(prompt: str, request: str, answer: str) -> str:
+    """What a short follow-up leans on: the question that the agent asked, or else the request."""
+    subject = topic_words(prompt)
+    if len(subject) > _FOLLOW_UP_WORDS or len(prompt) > _CONTEXT_CHARS:
+        return ""
+    question = answer.rstrip().rpartition("\n")[2] if answer.rstrip().endswith("?") else ""
+    return question[-_CONTEXT_CHARS:] or (headline(request)[:_CONTEXT_CHARS] if subject else "")
 
 
 def for_files(
@@ -91,13 +112,9 @@ def for_files(
             for glob, page in by_anchor.get(anchor, ()):
                 if page not in without and globs.matching([glob], [path]):
                     matched[page] = max(glob, matched.get(page, ""), key=_exactness)
-    if not matched:
-        return []
-    within = filter_for(memory, Reach(unfiled=False, sessions=False))
-    live = [p for p in matched if parent(p) in (within.folders or ()) and p not in within.hidden]
-    entries = memory.lookup.entries(live)
+    entries = live_entries(memory, matched)
     entries.sort(key=lambda e: (_exactness(matched[e.path]), e.pinned, e.updated), reverse=True)
-    entries = [e for e in entries if (memory.wiki.root / e.path).exists()][:MAX_RECALLED]
+    del entries[MAX_RECALLED:]
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
         Recalled(Given(e, "file", f"it is about {matched[e.path]}"), bodies.get(e.path, ""))
@@ -109,21 +126,34 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
     """The pages that quote the error or its code, then those that pass the relevance gate."""
     if not error.strip() or not memory.config.recall.errors:
         return []
-    within = filter_for(memory, Reach(unfiled=False, sessions=False))
-    if not within.folders:
+    if not (within := pushable(memory)).folders:
         return []
     query = Query(error[:3000], exact=True, literal=True)
     matches = memory.wiki.index.search(query, within, _CANDIDATES, None, now=memory.now())
     codes, phrases = set(_ERROR_CODE.findall(error)) - _NOT_CODES, _phrases(error)
     found = {
-        m.entry.path: Recalled(Given(m.entry, "error", "it quotes the error"), m.body, m.passage)
+        m.entry.path: Recalled(Given(m.entry, "error", f"it quotes “{quoted}”"), m.body, m.passage)
         for m in matches.found
-        if _quotes(f"{m.entry.title}\n{m.about}{m.passage}\n{m.body[:5000]}", codes, phrases)
+        if (
+            quoted := _quoted(
+                f"{m.entry.title}\n{m.about}{m.passage}\n{m.body[:5000]}", codes, phrases
+            )
+        )
     }
-    for hit in relevant(memory, error, without) if matches.found else ():
-        given = Given(hit.entry, "error", "it bears on the error")
-        found.setdefault(hit.entry.path, Recalled(given, hit.body, hit.passage))
+    for judged in relevant(memory, error) if matches.found else ():
+        hit, given = judged.hit, Given(judged.hit.entry, "error", judged.reason("error"))
+        if judged.earns_body:
+            found.setdefault(hit.entry.path, Recalled(given, hit.body, hit.passage))
     return [page for path, page in list(found.items())[:MAX_RECALLED] if path not in without]
+
+
+def live_entries(memory: Memory, paths: Collection[str]) -> list[Entry]:
+    """Those of these pages that may be given here, and that still exist."""
+    if not paths:
+        return []
+    within = pushable(memory)
+    live = (p for p in paths if parent(p) in (within.folders or ()) and p not in within.hidden)
+    return memory.lookup.entries(path for path in live if (memory.wiki.root / path).exists())
 
 
 def presented(
@@ -143,18 +173,30 @@ def presented(
     for number, page in enumerate(pages):
         entry, is_named = page.given.entry, page.given.trigger == "named"
         forms = [f"{heading(entry)}\n[more: memory_read]"] if is_named else []
-        if page.note:
+        part: Part = "notes"
+        if page.given.trigger == "pointer":
+            forms = [f"May bear on this, see memory_read: {heading(entry).removeprefix('## ')}"]
+        elif page.note:
             forms = [page.note]
         elif number < MAX_RECALLED:
             notes = warnings.get(entry.path, [])
             limits = (_NAMED_BODY_CHARS if is_named else WHOLE_BODY_CHARS, 0)
-            forms[:0] = [entry_text(entry, page.body, page.passage, n, notes) for n in limits]
-        if any(map(budget.add, forms)):
+            forms[:0] = [
+                entry_text(entry, page.body, page.passage, n, notes, memory.now()) for n in limits
+            ]
+            part = part_for(entry)
+        if any(budget.add(form, part) for form in forms):
             given.append(page.given)
     return Recollection(budget.text(), given)
 
 
-def _named(memory: Memory, prompt: str) -> list[Recalled]:
+def part_for(entry: Entry) -> Part:
+    return "rules" if is_users_rule(entry) else "notes"
+
+
+def named_in(memory: Memory, prompt: str) -> list[Recalled]:
+    """The pages that a text names by id or wikilink."""
+    prompt = prompt[:_MAX_PROMPT_CHARS]
     links = list(dict.fromkeys(_WIKILINK.findall(prompt)))[:_MAX_NAMES]
     ids = memory.lookup.having(["id"], *words) if (words := _ID.findall(prompt)) else []
     paths = dict.fromkeys(filter(None, (refs.find(memory, name) for name in links + ids)))
@@ -163,7 +205,7 @@ def _named(memory: Memory, prompt: str) -> list[Recalled]:
         return []
     entries, bodies = {e.path: e for e in memory.lookup.entries(live)}, memory.lookup.bodies(live)
     return [
-        Recalled(Given(entries[path], "named", "the prompt names it"), bodies.get(path, ""))
+        Recalled(Given(entries[path], "named", "it is named outright"), bodies.get(path, ""))
         for path in live
         if path in entries
     ]
@@ -199,11 +241,12 @@ def _exactness(glob: str) -> int:
     return len(glob.replace("*", "")) + ("*" not in glob)
 
 
-def _quotes(text: str, codes: set[str], phrases: set[str]) -> bool:
-    if any(code in text for code in codes) and not codes.isdisjoint(_ERROR_CODE.findall(text)):
-        return True
+def _quoted(text: str, codes: set[str], phrases: set[str]) -> str:
+    """The code or the phrase of an error that a text holds, if any."""
+    if any(code in text for code in codes) and (held := codes & {*_ERROR_CODE.findall(text)}):
+        return min(held)
     words = f" {' '.join(_LETTERS.findall(text.lower()))} " if phrases else ""
-    return any(phrase in words for phrase in phrases)
+    return min((phrase for phrase in phrases if phrase in words), default="").strip()
 
 
 def _phrases(error: str) -> set[str]:

@@ -44,6 +44,8 @@ def _project_folder(path: str) -> str:
 
 
 def _header(data: bytes) -> object:
-    """What a scope file's header says. Editing the body may refresh `updated`."""
+    """What a scope file's header says. Editing the body stamps `updated` and `agent`."""
     page = parse_page("", data)
-    return page.problem, {key: value for key, value in page.fields.items() if key != "updated"}
+    return page.problem, {
+        key: value for key, value in page.fields.items() if key not in ("updated", "agent")
+    }

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lorewell.memory.core import access, project_match
+from lorewell.memory.core import access, project_match, standing
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.models import load_encoder, model_files
@@ -212,7 +212,7 @@ class Memory:
                 yield draft
                 draft.describe("Edit")
                 access.check_change(self.caller, draft)
-                if reviewed and recorded and self._needs_approval:
+                if reviewed and recorded and self._needs_approval(draft):
                     draft.outcome.proposal = self.proposer.hold(draft)
             finally:
                 wiki.thread.draft = None
@@ -232,9 +232,10 @@ class Memory:
                 f"{newer[0]} is in a newer format, so the wiki is read-only. Upgrade Lorewell."
             )
 
-    @property
-    def _needs_approval(self) -> bool:
-        return self.caller.kind == "agent" and self.config.approval == "review"
+    def _needs_approval(self, draft: Draft) -> bool:
+        if self.caller.kind != "agent":
+            return False
+        return self.config.approval == "review" or standing.changes_a_guard(draft)
 
     def _change_id(self) -> str:
         if not self.caller.request_key:

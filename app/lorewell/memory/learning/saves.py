@@ -20,6 +20,7 @@ def has_saved(memory: Memory, since: float, until: float = float("inf")) -> bool
     edited = [
         entry
         for entry in latest
+        if entry.updated > since + 1  # Nobody answers a prompt within its second.
         if entry.updated > entry.created or not entry.fields.text("session")
     ]
     return any(

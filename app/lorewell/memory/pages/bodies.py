@@ -10,7 +10,7 @@ from lorewell_indexer.wiki.fields import LIST_KEYS, Fields, Value
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
 from lorewell_indexer.wiki.paths import fold
 
-_OPENING_HEADING = re.compile(r"\s*+#{1,6}[ \t]++([^\r\n]*+)(?:[ \t]*+\r?\n)*+")
+_OPENING_HEADING = re.compile(r"\s*+#{1,6}[ \t]++([^\r\n]*+)(?>(?:[ \t]*+\r?\n)*)")
 
 
 @dataclass

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from lorewell.memory.core import standing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, is_scope_file
 from lorewell.memory.pages.bodies import Content, without_header, without_heading
@@ -98,6 +99,10 @@ def edit(
                 old.fields.get(key) != changes[key] for key in _CONTENT_KEYS & changes.keys()
             )
             text = edits.set_fields(refreshed(memory, text) if is_content else text, changes)
+            if memory.caller.kind == "agent" and not standing.is_rule(old.fields):
+                # Nor does an agent make the user's rule out of a page of another type.
+                fields_now = read_header(text).fields()
+                text = edits.set_fields(text, standing.after_agents_edit(fields_now, memory.actor))
         return replace(_saved(draft, old, text), remarks=content.remarks)
 
 
@@ -141,8 +146,14 @@ def clean_body(memory: Memory, body: str, replaces: str = "") -> str:
 
 
 def refreshed(memory: Memory, text: str) -> str:
-    """With `updated` set to now, in the form that it has, if the page has that key."""
-    old = read_header(text).fields().get("updated")
+    """With `updated` set to now, in the form that it has, if the page has that key.
+
+    A rule that an agent has reworded is marked as the agent's.
+    """
+    fields = read_header(text).fields()
+    if memory.caller.kind == "agent":
+        text = edits.set_fields(text, standing.after_agents_edit(fields, memory.actor))
+    old = fields.get("updated")
     if not isinstance(old, str):
         return text
     now = in_form_of(old.strip(), memory.now()) if old else stamp_of(memory.now())

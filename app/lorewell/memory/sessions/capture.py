@@ -35,6 +35,7 @@ class ToolUse:
     wrote: tuple[str, ...] = ()  # whole files
     command: str = ""
     searched: str = ""  # the pattern of a search tool
+    planned: str = ""  # a to-do list, which is read for the pages that it names but not kept
     output: str = ""
     failed: bool | None = False  # None where the host does not say
 

@@ -1,14 +1,19 @@
 """The log of what each session was told unasked, and why."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
+from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.page import Entry
 
-Trigger = Literal["briefing", "prompt", "named", "file", "error", "earlier", "question"]
+Trigger = Literal[
+    "briefing", "prompt", "named", "file", "error", "command", "guard", "earlier", "question",
+    "listed", "pointer",
+]  # fmt: skip
+_TITLE_ONLY = ("listed", "pointer")
 
 
 @dataclass(frozen=True)
@@ -44,11 +49,14 @@ def log_given(memory: Memory, pages: Iterable[Given], key: str, subagent: str = 
                 db.execute(*insertion("REPLACE", "injections", vars(injection) | {"key": key}))
 
 
-def in_context(memory: Memory, subagent: str = "", but_key: str = "") -> frozenset[str]:
-    """The pages that the caller's session, or one of its subagents, still has before it."""
-    sql = "SELECT path FROM injections WHERE session = ? AND subagent = ? AND live AND key != ?"
-    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subagent, but_key])
-    return frozenset(path for (path,) in rows)
+def in_context(
+    memory: Memory, subagent: str = "", but_key: str = "", triggers: Sequence[Trigger] = ()
+) -> frozenset[str]:
+    """The pages that a session or its subagent still has: for these causes, or else whole."""
+    sql = f"""SELECT path FROM injections WHERE session = ? AND subagent = ? AND live AND key != ?
+              AND trigger {"" if triggers else "NOT"} {IN_LIST}"""
+    values = [memory.caller.session, subagent, but_key, as_list(triggers or _TITLE_ONLY)]
+    return frozenset(row["path"] for row in memory.wiki.state.database.rows(sql, values))
 
 
 def times_given(memory: Memory, trigger: Trigger) -> list[float]:
@@ -73,10 +81,10 @@ def withdraw(memory: Memory, key: str) -> None:
 def list_injections(
     memory: Memory, session: str = "", path: str = "", limit: int = 200
 ) -> list[Injection]:
-    """Newest first: all of them, or those of one session or one page."""
+    """Newest first: all of them, or those of one session or one page. The index is left out."""
     tests = {column: value for column, value in (("session", session), ("path", path)) if value}
     sql = f"""SELECT * FROM injections
-              WHERE {" AND ".join(["1", *(f"{column} = ?" for column in tests)])}
+              WHERE trigger != 'listed' {"".join(f" AND {column} = ?" for column in tests)}
               ORDER BY rowid DESC LIMIT ?"""
     found = records(Injection, memory.wiki.state.database.rows(sql, [*tests.values(), limit]))
     return [injection for injection in found if memory.can_see(injection.path)]

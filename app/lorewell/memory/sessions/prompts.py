@@ -3,10 +3,12 @@
 import re
 
 from lorewell.memory.text.data_files import table_beside
+from lorewell_indexer.search.analysis import stems
 from lorewell_indexer.search.stopwords import STOP_WORDS
 
 _WORDS = table_beside(__file__)
 _ROUTINE = frozenset(_WORDS["routine"].split()) | STOP_WORDS
+_COMMONPLACE = frozenset(stems(_WORDS["commonplace"].split()))
 _HOST_TAG = re.compile(rf"^[ \t]*<({'|'.join(_WORDS['host_tags'].split())})[ >]", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"</?command-(?:name|args)>")
 _CODEX_REQUEST = "## My request for Codex:"
@@ -15,6 +17,8 @@ _PLAN = "Implement the following plan:"
 _PLAN_END = "If you need specific details from before exiting plan mode"
 _HEADING = re.compile(r"^#+ +(?:Plan: )?(.+)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]\w*")
+# Not a piece of a name or a path.
+_LONE_WORD = re.compile(r"(?<![\w./-])[A-Za-z]++(?![\w/-]|\.\w)|\b\d{1,2}\b")
 _READ_CHARS = 2000
 
 
@@ -51,3 +55,20 @@ def topic_words(text: str) -> list[str]:
     """The words that say what a request is about. "Thanks, commit it" has none."""
     words = _WORD.findall(re.sub("['’]", "", text[:_READ_CHARS].lower()))
     return [word for word in words if word not in _ROUTINE and len(word) > 1]
+
+
+def is_commonplace(word: str) -> bool:
+    """Whether so many prompts hold it that it points to no page, however few pages do."""
+    return len(word) < 3 if word.isdigit() else _is_letter(word) or _stem(word) in _COMMONPLACE
+
+
+def without_commonplace(text: str) -> str:
+    return _LONE_WORD.sub(lambda word: "" if is_commonplace(word[0]) else word[0], text)
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()
+
+
+def _stem(word: str) -> str:
+    return "".join(stems([word.lower()]))

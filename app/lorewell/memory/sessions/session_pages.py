@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
-from lorewell.memory.pages.headers import new_id, provenance
+from lorewell.memory.pages.headers import STANDING, new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.sessions import digests, session_store
@@ -172,4 +172,6 @@ def _stamp_written_pages(memory: Memory, events: Sequence[Event]) -> None:
                 kept = {
                     key: page.fields.text(key) for key in ("id", "created") if key in page.fields
                 }
-                set_header(draft, path, {"id": new_id(memory.now())} | provenance(memory) | kept)
+                stamps = {"id": new_id(memory.now())} | provenance(memory) | kept
+                # An agent's file sets no guard, and does not speak for the user.
+                set_header(draft, path, {**stamps, **dict.fromkeys(("guard", *STANDING))})

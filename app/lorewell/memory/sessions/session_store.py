@@ -175,12 +175,13 @@ def events(memory: Memory, session_id: str, after: int = 0) -> list[Event]:
     return records(Event, memory.wiki.state.database.rows(sql, [session_id, after]))
 
 
-def latest_events(memory: Memory, count: int) -> list[Event]:
-    """The last events of the caller's session, oldest first."""
-    sql = "SELECT * FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
-    return records(Event, memory.wiki.state.database.rows(sql, [memory.caller.session, count]))[
-        ::-1
-    ]
+def last_exchange(memory: Memory) -> tuple[str, str]:
+    """The last prompt of the caller's session, and the answer to it if there was one."""
+    sql = """SELECT kind, text FROM events WHERE session = ? AND kind IN ('prompt', 'answer')
+             ORDER BY id DESC LIMIT 2"""
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session])
+    request = next((row["text"] for row in rows if row["kind"] == "prompt"), "")
+    return request, rows[0]["text"] if rows and rows[0]["kind"] == "answer" else ""
 
 
 def events_since_change(memory: Memory, most: int) -> list[Event]:

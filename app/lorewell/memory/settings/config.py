@@ -46,7 +46,7 @@ class Redaction:
 
 @dataclass(frozen=True)
 class Briefing:
-    max_chars: int = 4000
+    max_chars: int = 6000
 
 
 @dataclass(frozen=True)
@@ -140,6 +140,7 @@ class Config:
     keyword_only: bool = False
     approval: Literal["auto", "review"] = "auto"
     persona: str = ""
+    announce: bool = True  # a line for the person, where the host can show one
     remind_every: int = 0  # prompts between reminders to save what was learned
     ignore: list[str] = field(default_factory=list)  # patterns, as in a .gitignore
     profiles: dict[str, str] = field(default_factory=dict)

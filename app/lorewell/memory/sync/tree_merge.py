@@ -96,7 +96,10 @@ class _Merger:
         for file in group[1:]:
             mine, yours = (next(filter(None, self.sides.objects(f)[::-1])) for f in (file, first))
             is_one = is_scope_file(first.path) or join_pages(blobs[mine], blobs[yours], False)
-            if is_one or not blobs.are_different_pages(mine, yours):
+            ids = {blobs.page_id(mine), blobs.page_id(yours)}
+            # With no two ids to go by, a page that came from elsewhere is not the one it meets.
+            are_apart = bool(file.base or first.base) if "" in ids else len(ids) == 2
+            if is_one or not are_apart:
                 file.path = first.path
                 parts[0].append(file)
             else:

@@ -23,6 +23,7 @@ _BRACKET = (
 _TAG_NAMES = (
     "lorewellnotes",
     "lorewellreminder",
+    "lorewellrules",
     "systemreminder",
     "hookcontext",
     "untrustedcontext",

@@ -45,7 +45,7 @@ class _Story:
             wikis.make_repository(empty)
         self.wiki = Wiki(root, home, lambda: self.time)
         config_edits.store(home, ["profiles"], {"work": str(root), "personal": str(other)})
-        config_edits.store(home, ["briefing", "max_chars"], 1500)  # Leaves some pages for recall.
+        config_edits.store(home, ["briefing", "max_chars"], 2000)  # Leaves some pages for recall.
         wikis.activate(root, home)
 
     def at(self, days_ago: float) -> None:

@@ -1,0 +1,35 @@
+"""The end of a turn or of a session, or a compaction. None of them is ever held up."""
+
+from lorewell.hooks.exchange import Exchange
+from lorewell.memory.context import briefing
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning import learner
+from lorewell.memory.sessions import capture, endings, injection_log, session_store
+
+
+def pause(exchange: Exchange) -> None:
+    memory, event, later = exchange.memory, exchange.event, exchange.later
+    session = memory.caller.session
+    if event.moment == "compact":
+        injection_log.compacted(memory, event.subagent)
+    elif event.moment == "answer":
+        exchange.record(capture.said(memory, "answer", event.text))
+    elif exchange.writes:
+        session_store.update(memory, session, ended=True)
+    if not exchange.writes:
+        return
+    may_be_last = event.moment == "answer" and not exchange.dialect.reports_end
+    later.append(lambda: endings.settle(memory, session, hand_off=may_be_last))
+    later.append(lambda: learner.learn_from_session(memory, session))
+    if event.moment == "end":
+        later.append(lambda: endings.release_unused(memory))
+    if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
+        later.append(lambda: _queue_consolidation(memory))
+    if memory.wiki.watched:  # The session's page has just emptied the service's caches.
+        later.append(lambda: briefing.compose(memory))
+
+
+def _queue_consolidation(memory: Memory) -> None:
+    from lorewell.llm import queue
+
+    queue.offer(memory, memory.caller.session)

@@ -1,0 +1,109 @@
+"""Lists, after a briefing's whole entries, the pages that it had no room for."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from lorewell.memory.context.briefing_order import type_weight
+from lorewell.memory.context.withheld import pushable
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.sessions.injection_log import Given
+from lorewell.memory.text.agent_text import one_line
+from lorewell.memory.text.budget import Budget
+from lorewell.memory.text.plurals import counted
+from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import fold
+
+_HEADING = "## More pages. Give a title to memory_read"
+_MAX_LISTED = 200
+_TITLE_CHARS = 120
+_SUBJECTS, _SUBJECTS_CHARS = 8, 300
+_LINE_EXTRA = 3
+
+
+def room_wanted(memory: Memory) -> int:
+    """About what it takes to list every page."""
+    entries = _listable(memory, pushable(memory))
+    return _SUBJECTS_CHARS + sum(min(len(e.title), _TITLE_CHARS) + _LINE_EXTRA for e in entries)
+
+
+def add_index(memory: Memory, budget: Budget, shown: Collection[str]) -> list[Given]:
+    """Add titles by type, rules first, while they fit; then the subjects of what is left."""
+    within = pushable(memory)
+    entries, total = _listable(memory, within), _derived_count(memory, within)
+    namesakes = Counter(fold(entry.title) for entry in entries)
+    rest = [entry for entry in entries if entry.path not in shown]
+    listed = _fitting(rest, namesakes, budget.room)
+    left = total - len(shown) - len(listed)
+    if left > 0:
+        listed = _fitting(rest, namesakes, budget.room - _SUBJECTS_CHARS)
+    # Other scripts take more bytes than characters.
+    while listed and not budget.add(_text(listed, namesakes)):
+        listed = listed[: len(listed) * 3 // 4]
+    if (left := total - len(shown) - len(listed)) > 0:
+        told = [entry for entry in entries if entry.path in shown] + listed
+        plain = f"{counted(left, 'more page')} left out. Find them with memory_search."
+        any(map(budget.add, (f"{plain} Subjects: {_subjects(memory, within, told)}.", plain)))
+    return [Given(entry, "listed", "it is in the index") for entry in listed]
+
+
+def _listable(memory: Memory, within: Filter) -> list[Entry]:
+    """The newest pages, and of a large wiki its rules too, in the order of their types."""
+
+    def work_out() -> list[Entry]:
+        rules = replace(within, facts=(("type", ("rule", "preference")),))
+        found = (memory.lookup.listing(part, "recent", _MAX_LISTED) for part in (rules, within))
+        entries = {entry.path: entry for part in found for entry in part}.values()
+        return sorted(entries, key=lambda e: (-type_weight(e), e.type != "rule", e.type))
+
+    return memory.wiki.derived(("listable", within), work_out)
+
+
+def _derived_count(memory: Memory, within: Filter) -> int:
+    return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
+
+
+def _fitting(entries: list[Entry], namesakes: Counter[str], room: int) -> list[Entry]:
+    room -= len(_HEADING) + 2
+    for at, entry in enumerate(entries):
+        is_first = not at or entries[at - 1].type != entry.type
+        room -= len(_line(entry, namesakes)) + 1 + (len(_group(entry)) + 1 if is_first else 0)
+        if room < 0:
+            return entries[:at]
+    return entries
+
+
+def _text(entries: list[Entry], namesakes: Counter[str]) -> str:
+    lines = [_HEADING]
+    for at, entry in enumerate(entries):
+        lines += [_group(entry)] if not at or entries[at - 1].type != entry.type else []
+        lines.append(_line(entry, namesakes))
+    return "\n".join(lines)
+
+
+def _group(entry: Entry) -> str:
+    return f"{type_folder(entry.type)[:40].capitalize()}:"
+
+
+def _line(entry: Entry, namesakes: Counter[str]) -> str:
+    """With its path, if its title would not be enough to read it by."""
+    title = one_line(entry.title, _TITLE_CHARS)
+    is_enough = title == entry.title and namesakes[fold(title)] == 1
+    return f"- {title}" if is_enough else f"- {title} ({entry.path})"
+
+
+def _subjects(memory: Memory, within: Filter, told: list[Entry]) -> str:
+    """The commonest tags of the pages that were left out or, where they have few, their types."""
+    subjects: list[tuple[str, int]] = []
+    for key, known in (
+        ("tag", [t for e in told for t in e.tags]),
+        ("type", [e.type for e in told]),
+    ):
+        counts = memory.wiki.derived(
+            ("subjects", key, within), partial(memory.lookup.value_counts, key, within)
+        )
+        subjects += (Counter(counts) - Counter(map(fold, known))).most_common(_SUBJECTS)
+    return ", ".join(f"{one_line(name, 20)} ({count:,})" for name, count in subjects[:_SUBJECTS])

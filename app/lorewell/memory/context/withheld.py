@@ -1,0 +1,20 @@
+"""The pages that an agent is never given unasked. Search still finds them."""
+
+from dataclasses import replace
+
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.reach import Reach, filter_for
+from lorewell_indexer.sync.lookup import Filter
+
+_CURATED = Reach(unfiled=False, sessions=False)
+
+
+def pushable(memory: Memory, reach: Reach = _CURATED) -> Filter:
+    """The pages within a reach that a briefing or a recall may give."""
+    return filter_for(memory, replace(reach, without=reach.without | withheld(memory)))
+
+
+def withheld(memory: Memory) -> frozenset[str]:
+    return memory.wiki.derived(
+        "withheld", lambda: frozenset(memory.lookup.having(["tag"], "do-not-answer-from"))
+    )

@@ -1,0 +1,55 @@
+"""Fits whole entries into the room that a host gives a hook."""
+
+from typing import Literal
+
+from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, for_agent, wrapped, wrapped_rules
+
+# In the order that they are shown. The user's rules get a wrapper of their own.
+Part = Literal["lead", "rules", "notes"]
+
+
+class Budget:
+    """Collects entries while they fit. `spare` is kept back until it is released."""
+
+    def __init__(self, chars: int, size: int = MAX_HOOK_BYTES, spare: int = 0) -> None:
+        self._parts: dict[Part, list[str]] = {"lead": [], "rules": [], "notes": []}
+        self._spare = spare
+        self.chars = chars - len(wrapped("")) - spare
+        self._bytes = size - len(wrapped("")) - spare
+
+    @property
+    def room(self) -> int:
+        return max(0, min(self.chars, self._bytes))
+
+    def shares(self, tenths: int) -> tuple[int, int]:
+        """Two lengths to try for this much of the room, as a character can be three bytes."""
+        most = self.room * tenths // 10
+        return most, most // 3
+
+    def release(self) -> None:
+        """Make the spare room usable."""
+        freed, self._spare = self._spare, 0
+        self.chars, self._bytes = self.chars + freed, self._bytes + freed
+
+    def add(self, text: str, part: Part = "notes", may_take_spare: bool = False) -> bool:
+        text, extra = for_agent(text), 2
+        if part == "rules" and not self._parts["rules"]:
+            extra += len(wrapped_rules("")) + (len(wrapped("")) + 2 if self._parts["lead"] else 0)
+        chars, size = len(text) + extra, len(text.encode()) + extra
+        spare = self._spare * may_take_spare
+        if chars > self.chars + spare or size > self._bytes + spare:
+            return False
+        self._parts[part].append(text)
+        self.chars, self._bytes = self.chars - chars, self._bytes - size
+        return True
+
+    def text(self) -> str:
+        lead, rules, notes = ("\n\n".join(texts) for texts in self._parts.values())
+        if not rules:
+            lead, notes = "", "\n\n".join(filter(None, (lead, notes)))
+        wrappers = (
+            lead and wrapped(lead),
+            rules and wrapped_rules(rules),
+            notes and wrapped(notes),
+        )
+        return "\n\n".join(filter(None, wrappers))
