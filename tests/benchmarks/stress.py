@@ -129,7 +129,7 @@ class Stress:
                     self.counts["syncs"] += 1
 
     def killer(self, rng):
-        for _ in self._turns(rng, 1.5):
+        for _ in self._turns(rng, 2):
             with contextlib.suppress(OSError, IndexError):
                 victims = [p for p, name in self.processes() if b"lorewell-hook" not in name]
                 os.kill(rng.choice(victims), signal.SIGKILL)
@@ -139,7 +139,7 @@ class Stress:
         acts = [self.delete_caches, self.damage_cache, self.damage_state]
         acts += [self.swap_folder, self.fill_disk]
         rng.shuffle(acts)
-        for act, _ in zip(itertools.cycle(acts), self._turns(rng, 8), strict=False):
+        for act, _ in zip(itertools.cycle(acts), self._turns(rng, 6), strict=False):
             act(rng)
             self.counts[act.__name__] += 1
 

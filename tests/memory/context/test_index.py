@@ -143,4 +143,5 @@ def test_the_routine_of_any_project_recalls_nothing(memory):
 def test_the_index_takes_no_room_from_a_pinned_page(memory):
     fill(memory, 60)
     add(memory, "Pinned", FILLER * 8 + "Its end.", pinned="true")
-    assert "Its end." in Agent(configured(memory, briefing__max_chars="1100")).start()
+    briefing = Agent(configured(memory, briefing__max_chars="1100")).start()
+    assert "Its end." in briefing and "more pages left out" in briefing

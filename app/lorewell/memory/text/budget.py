@@ -6,6 +6,7 @@ from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, for_agent, wrapped, 
 
 # In the order that they are shown. The user's rules get a wrapper of their own.
 Part = Literal["lead", "rules", "notes"]
+_LAST_LINE_CHARS = 70  # enough to say that something was left out
 
 
 class Budget:
@@ -36,7 +37,7 @@ class Budget:
         if part == "rules" and not self._parts["rules"]:
             extra += len(wrapped_rules("")) + (len(wrapped("")) + 2 if self._parts["lead"] else 0)
         chars, size = len(text) + extra, len(text.encode()) + extra
-        spare = self._spare * may_take_spare
+        spare = max(0, self._spare - _LAST_LINE_CHARS) * may_take_spare
         if chars > self.chars + spare or size > self._bytes + spare:
             return False
         self._parts[part].append(text)
