@@ -30,11 +30,6 @@ def test_only_the_first_few_sentences_cost_a_call_of_the_model():
     assert len(Query("Why does it fail?\r\n" * 400).sentences()) == 8
 
 
-def test_a_long_page_must_be_nearer_than_a_short_one():
-    pages = {1: Evidence(cosine=0.55, passages=40), 2: Evidence(cosine=0.5, passages=2)}
-    assert rank(pages, term_count=3) == [2, 1]
-
-
 @pytest.mark.parametrize(("term_count", "best"), [(3, 1), (20, 2)])
 def test_words_count_for_more_in_a_long_query(term_count, best):
     pages = {1: Evidence(6, 6, cosine=0.65), 2: Evidence(10, 10, cosine=0.25)}

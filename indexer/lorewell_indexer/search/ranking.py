@@ -1,6 +1,5 @@
 """Combines the evidence for each candidate page into one score."""
 
-import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -8,8 +7,6 @@ from dataclasses import dataclass, field
 _WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
 # They count for more in a long query, too: each adds evidence, while its one vector blurs.
 _LONG_QUERY_WEIGHT, _SHORT_QUERY_TERMS, _LONG_QUERY_TERMS = 0.1, 6, 16
-# The nearest of many passages is nearer by chance alone, with the logarithm of their number.
-_CHANCE_GROWTH = 0.03
 _PAGE_SHARE = 0.4  # the rest is the best passage's
 _NEIGHBOUR_SHARE = 0.2
 _DATE_BONUS = 0.2
@@ -119,9 +116,9 @@ def _word_scores(candidates: dict[int, Evidence]) -> dict[int, float]:
 
 
 def _nearness(evidence: Evidence) -> float:
-    """The mean of the whole query's cosine and its best sentence's, less what is chance."""
+    """The mean of the whole query's cosine and its best sentence's."""
     cosines = [c for c in (evidence.cosine, evidence.sentence_cosine) if c is not None]
-    return max(0.0, sum(cosines) / len(cosines) - _CHANCE_GROWTH * math.log(evidence.passages))
+    return sum(cosines) / len(cosines)
 
 
 def _cosines(candidates: dict[int, Evidence], words: dict[int, float]) -> dict[int, float]:
