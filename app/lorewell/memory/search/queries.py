@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_HITS = 1000
 _SPARE_HITS = 5  # so that authority can lift one from just below the cut
 # A good hit has this share of the best score. By words alone, scores fall off faster.
-_GOOD_SHARE = {"hybrid": 0.6, "keyword": 0.5}
+_GOOD_SHARE = {"hybrid": 0.6, "keyword": 0.3}
 _MIN_GOOD_HITS = 3
 
 
