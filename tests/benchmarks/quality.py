@@ -6,6 +6,7 @@ Each folder under DATA has corpus.jsonl[.gz] and queries.jsonl. One whose name s
 
 import argparse
 import gzip
+import itertools
 import json
 import os
 import shutil
@@ -23,6 +24,7 @@ from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.paths import stem
 
 MODES = ("hybrid", "keyword")
+HALVES = ("tuning", "held-out")
 
 
 def rows(folder, name):
@@ -63,9 +65,25 @@ def by_wiki(folder):
     return [(f"{folder.name}-{wiki}", pages[wiki], asked) for wiki, asked in queries.items()]
 
 
-def search_scores(work, folder, mode):
+def add_half_option(parser):
+    parser.add_argument("--half", choices=HALVES, help="only every other query")
+
+
+def half_of(wikis, half):
+    """Constants are tuned on one half of the queries, and judged on the other."""
+    if not half:
+        return wikis
+    turns = itertools.cycle(HALVES)
+    return [
+        (name, pages, [q for q in asked if next(turns) == half]) for name, pages, asked in wikis
+    ]
+
+
+def search_scores(work, wikis, mode):
     ranks = []
-    for name, pages, queries in by_wiki(folder):
+    for name, pages, queries in wikis:
+        if not queries:
+            continue
         memory = open_wiki(work, name, pages, mode)
         for query in queries:
             found = found_ids(search(memory, query["text"]).hits, pages)
@@ -114,6 +132,7 @@ def main():
     parser.add_argument("--mode", choices=MODES)
     parser.add_argument("--work", type=Path, help="keep the wikis and vectors here between runs")
     parser.add_argument("--config", type=Path, help="a config.toml, to try another model")
+    add_half_option(parser)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = options.work or Path(scratch)
@@ -123,9 +142,8 @@ def main():
         for folder in sorted(options.data.glob(f"{options.only}*/")):
             for mode in [options.mode] if options.mode else MODES:
                 if not folder.name.startswith("prompts"):
-                    print(
-                        f"{folder.name:42}{mode:9}{search_scores(work, folder, mode)}", flush=True
-                    )
+                    scores = search_scores(work, half_of(by_wiki(folder), options.half), mode)
+                    print(f"{folder.name:42}{mode:9}{scores}", flush=True)
                     continue
                 print(f"{folder.name:42}{mode:9}{prompt_scores(work, folder, mode)}", flush=True)
                 for label, others in () if options.config else crowds(options.data):
