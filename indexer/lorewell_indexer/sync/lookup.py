@@ -134,7 +134,7 @@ class Lookup:
 
     def resolver(self, qualifiers: Mapping[str, str]) -> Resolver:
         def also_named(name: str) -> list[str]:
-            found = (self.having([key], name) for key in ("alias", "id", "title"))
+            found = (self.having([key], name) for key in ("alias", "id", "title", "block"))
             return next(filter(None, found), [])
 
         return Resolver(lambda name: self.having(["name"], name), also_named, qualifiers)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
 from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
-from lorewell_indexer.wiki.links import body_links, find_links
+from lorewell_indexer.wiki.dialects import logseq_block_ids
+from lorewell_indexer.wiki.links import Link, body_links, find_links
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
-from lorewell_indexer.wiki.paths import fold, parent, stem
+from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
 from lorewell_indexer.wiki.tags import with_parents
 
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
@@ -37,7 +38,8 @@ def read_record(root: Path, path: str) -> Record:
     file = root / path
     try:
         seen = file.stat()
-        return _record(parse_page(path, read_bytes(file), seen.st_mtime), settled_signature(seen))
+        page = parse_page(path, read_bytes(file), seen.st_mtime, root)
+        return _record(page, settled_signature(seen))
     except FileNotFoundError:
         return Record(path)
     except OSError as error:
@@ -60,8 +62,7 @@ def _record(page: Page, signature: int) -> Record:
     spans = array("I", [at for span in passage_spans(about + page.body) for at in span]).tobytes()
     passages = passages_of(about, page.body, spans)
     keys = b"".join([passage_key(page.title, passage) for passage in passages])
-    header = page.text[: len(page.text) - len(page.body)]
-    links = find_links(page.text) if "[[" in header or "](" in header else body_links(page.body)
+    links = _links(page)
     targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
     tags = page.tags
     facts = _facts(page, tags)
@@ -75,6 +76,13 @@ def _record(page: Page, signature: int) -> Record:
         (about, page.body, spans, json.dumps(targets) if targets else "", _tokens(page, passages)),
         tuple(facts),
     )
+
+
+def _links(page: Page) -> list[Link]:
+    header = page.text[: len(page.text) - len(page.body)] if is_page(page.path) else ""
+    if "[[" in header or "](" in header:
+        return find_links(page.text, page.dialect)
+    return body_links(page.body, 0, page.dialect)
 
 
 def _tokens(page: Page, passages: list[str]) -> str:
@@ -92,6 +100,8 @@ def _facts(page: Page, tags: list[str]) -> set[tuple[str, str]]:
     facts += [("tag", name) for tag in tags for name in with_parents(tag)]
     facts += [(key, fields.text(key)) for key in WORD_KEYS if key in fields]
     facts += [(key, item) for key in LIST_KEYS if key in fields for item in fields.each(key)]
+    if page.dialect == "logseq":
+        facts += [("block", name) for name in logseq_block_ids(page.body)]
     if page.pinned:
         facts.append(("pinned", "true"))
     return {(key, fold(value)) for key, value in facts if value}

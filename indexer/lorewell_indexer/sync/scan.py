@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lorewell_indexer.wiki.ignoring import IgnoreRules
-from lorewell_indexer.wiki.paths import is_ignored, is_page
+from lorewell_indexer.wiki.paths import is_ignored, is_indexed
 
 # A file this new could change again without its times moving, on a disk with a coarse clock.
 _TOO_FRESH_NS = 20_000_000
@@ -49,7 +49,7 @@ def walk(
     if not _is_reachable(root, path):
         return
     if os.path.isfile(start):
-        if (is_page(path) or not pages_only) and not (ignored and ignored.matches(path)):
+        if (is_indexed(path) or not pages_only) and not (ignored and ignored.matches(path)):
             yield path, os.stat(start)
         return
     folders: list[tuple[str, tuple[str, ...]]]
@@ -71,7 +71,7 @@ def walk(
                     folders.append((f"{prefix}{entry.name}/", seen_here))
                 elif ignored and ignored.matches(prefix + entry.name):
                     continue
-                elif (is_page(entry.name) or not pages_only) and stat.S_ISREG(
+                elif (is_indexed(entry.name) or not pages_only) and stat.S_ISREG(
                     (seen := entry.stat()).st_mode
                 ):
                     yield prefix + entry.name, seen

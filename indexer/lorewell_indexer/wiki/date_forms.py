@@ -63,7 +63,7 @@ def _day_like(old: str, then: datetime, now: datetime) -> str:
         if len(part[1]) == 4:
             return str(now.year)
         value = values.pop(0)
-        return f"{value:0{2 if is_padded else 1}}{_ordinal(value) if part[2] else ''}"
+        return f"{value:0{2 if is_padded else 1}}{ordinal(value) if part[2] else ''}"
 
     return _DAY_PART.sub(replaced, old)
 
@@ -80,7 +80,7 @@ def _name_like(old: str, now: datetime) -> str:
     return name.upper() if old.isupper() else name if old.islower() else name.title()
 
 
-def _ordinal(day: int) -> str:
+def ordinal(day: int) -> str:
     return "th" if 11 <= day <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, decode, parse_page
-from lorewell_indexer.wiki.paths import is_page, writable
+from lorewell_indexer.wiki.paths import is_canvas, is_page, writable
 
 MAX_MOVED_BYTES = 100_000_000
 
@@ -75,7 +75,7 @@ class Draft:
             raise Invalid(f"{path} cannot be changed: {error}.") from None
 
     def page(self, path: str) -> Page:
-        return parse_page(path, self.text(path).encode(), self.note.time)
+        return parse_page(path, self.text(path).encode(), self.note.time, self.root)
 
     def put(self, path: str, data: bytes | None) -> None:
         self.read(path)
@@ -88,6 +88,8 @@ class Draft:
             raise Invalid("The text is not valid Unicode. Send it as UTF-8.") from None
         if is_page(path) and len(data) > MAX_PAGE_BYTES:
             raise Invalid(f"A page can hold {MAX_PAGE_BYTES // 10**6} MB at most. Split it.")
+        if is_canvas(path) and parse_page(path, data).problem:
+            raise Invalid(f"{path} is a canvas, which has no header or body. Edit it in Obsidian.")
         if b"\0" in data:
             raise Invalid("A page cannot hold NUL bytes. Send text.")
         self.put(path, data)

@@ -25,7 +25,7 @@ from lorewell_indexer.wiki.commits import (
 from lorewell_indexer.wiki.draft import Note
 from lorewell_indexer.wiki.git import DAMAGED, NO_OBJECT, Git, GitError
 from lorewell_indexer.wiki.page import blob_name, revision_of
-from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.paths import holds_links, is_page
 from lorewell_indexer.wiki.renames import Changes as Changes
 from lorewell_indexer.wiki.renames import find_moves
 
@@ -185,7 +185,7 @@ class History:
     def _kept(self, local: Changes, moves: Mapping[str, str]) -> dict[str, tuple[str, str]]:
         """Put old versions in the attic. An attachment that only moved needs no copy."""
         for path, (before, _) in local.items():
-            if before is not None and (is_page(path) or path not in moves):
+            if before is not None and (holds_links(path) or path not in moves):
                 self.attic.keep(before)
         return {path: (_revision(old), _revision(new)) for path, (old, new) in local.items()}
 

@@ -19,6 +19,7 @@ class Link:
     label: str = ""
     key: str = ""  # the header key that holds it
     quote: str = ""  # what encloses it: a YAML quote, or "<"
+    is_path: bool = False  # it is a whole path from the wiki's root, and no shorter name will do
 
     @property
     def name(self) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields
-from lorewell_indexer.wiki.paths import fold, stem
+from lorewell_indexer.wiki.paths import fold, is_canvas, stem
 
 MAX_PAGE_BYTES = 5_000_000
 MAX_TITLE_CHARS = 300
@@ -62,6 +62,7 @@ class Entry:
 class Page(Entry):
     body: str
     text: str
+    dialect: str = ""  # see `dialects`
 
     @property
     def tags(self) -> list[str]:
@@ -70,7 +71,7 @@ class Page(Entry):
             return self.fields.tags
         from lorewell_indexer.wiki.markdown.finding import tags_in
 
-        return _with_others(self.fields.tags, tags_in(self.body))
+        return _with_others(self.fields.tags, tags_in(self.body, self.dialect))
 
 
 def _with_others(tags: list[str], others: Iterable[str]) -> list[str]:
@@ -119,13 +120,19 @@ def unreadable(path: str, cause: str, revision: str = "", modified: float = 0) -
     return Page(path, stem(path), Fields(), revision, modified, cause, "", "")
 
 
-def parse_page(path: str, data: bytes, modified: float = 0) -> Page:
-    """Never fails: what is wrong with the file is in the page's `problem`."""
+def parse_page(path: str, data: bytes, modified: float = 0, root: Path | None = None) -> Page:
+    """Never fails: what is wrong with the file is in the page's `problem`.
+
+    Given the wiki's root, it reads a page of Dendron's or Logseq's as they do.
+    """
     # Loading YAML would be a third of a run that finds nothing changed.
+    from lorewell_indexer.wiki.dialects import dialect_of, logseq_fields
     from lorewell_indexer.wiki.header import BrokenHeader, no_header, read_header
 
     try:
         text = decode(data)
+        if is_canvas(path):
+            return _canvas_page(path, text, revision_of(data), modified)
     except Invalid as error:
         return unreadable(path, str(error), revision_of(data), modified)
     problem = ""
@@ -135,10 +142,19 @@ def parse_page(path: str, data: bytes, modified: float = 0) -> Page:
         header, problem = no_header(text), str(error)
     fields = header.fields()
     body = plain_lines(text[header.body_start :])
+    if (dialect := dialect_of(root, path) if root else "") == "logseq":
+        fields = Fields(logseq_fields(path, body) | fields)
     heading = _OPENING_HEADING.match(body)
     title = fields.text("title") or (_heading_text(heading[1]) if heading else "") or stem(path)
     title = " ".join(title[:MAX_TITLE_CHARS].split())
-    return Page(path, title, fields, revision_of(data), modified, problem, body, text)
+    return Page(path, title, fields, revision_of(data), modified, problem, body, text, dialect)
+
+
+def _canvas_page(path: str, text: str, revision: str, modified: float) -> Page:
+    from lorewell_indexer.wiki.canvas import canvas_body
+
+    title, body = stem(path).rpartition(".")[0], plain_lines(canvas_body(text))
+    return Page(path, title, Fields(type="canvas"), revision, modified, "", body, text)
 
 
 def _heading_text(line: str) -> str:

@@ -19,6 +19,20 @@ def is_page(path: str) -> bool:
     return path[-3:].lower() == ".md"
 
 
+def is_canvas(path: str) -> bool:
+    return path[-7:].lower() == ".canvas"
+
+
+def is_indexed(path: str) -> bool:
+    """A canvas is searched and read as a page is, but never edited as one."""
+    return is_page(path) or is_canvas(path)
+
+
+def holds_links(path: str) -> bool:
+    """Whether a move may have to rewrite the file."""
+    return is_indexed(path) or path[-5:].lower() == ".base"
+
+
 def is_ignored(name: str) -> bool:
     return name.startswith(".") or name == "node_modules"
 

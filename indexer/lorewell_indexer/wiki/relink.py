@@ -1,14 +1,16 @@
 """Rewrites links so that each leads to the same file after a move, in the style it was written."""
 
+import json
 import posixpath
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from lorewell_indexer.errors import Conflict
+from lorewell_indexer.wiki.canvas import canvas_links
 from lorewell_indexer.wiki.links import Link, find_links
-from lorewell_indexer.wiki.paths import fold, is_page, is_under, parent, stem
+from lorewell_indexer.wiki.paths import fold, is_canvas, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.resolver import Resolver, relative_target
 
 
@@ -24,16 +26,19 @@ class Relinker:
     moves: Mapping[str, str]
     before: Resolver
     after: Resolver
+    folders: Mapping[str, str] = field(default_factory=dict)  # those that move as a whole
+    dialect_of: Callable[[str], str] = lambda _: ""
 
     def relink(self, path: str, text: str) -> tuple[str, list[Rewrite]]:
-        """The text that the page now at `path` must have once the moves are made."""
+        """The text that the file now at `path` must have once the moves are made."""
         pieces, rewrites, done = [], [], 0
-        for link in find_links(text):
-            target = self._retarget(path, link)
+        for link in self._links(path, text):
+            target = self._moved_path(link) if link.is_path else self._retarget(path, link)
             if target == link.target or link.start < done:
                 continue
             old = text[link.start : link.end]
             new = _encoded(link, old, target)
+            new = json.dumps(new, ensure_ascii="\\u" in old)[1:-1] if is_canvas(path) else new
             pieces += [text[done : link.start], new]
             rewrites.append(Rewrite(self.moves.get(path, path), old, new))
             done = link.end
@@ -43,7 +48,7 @@ class Relinker:
         """Whether two texts, after the moves, differ only in how their links are spelled."""
 
         def meaning(text: str) -> list[object]:
-            links = find_links(text)
+            links = list(self._links(path, text))
             edges = [0, *(at for link in links for at in (link.start, link.end)), len(text)]
             between = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
             return [
@@ -52,6 +57,23 @@ class Relinker:
             ]
 
         return meaning(one) == meaning(other)
+
+    def _links(self, path: str, text: str) -> Iterable[Link]:
+        if is_canvas(path):
+            return canvas_links(text)
+        if is_page(path):
+            return find_links(text, self.dialect_of(path))
+        from lorewell_indexer.wiki.bases import base_links  # It loads YAML.
+
+        return base_links(text)
+
+    def _moved_path(self, link: Link) -> str:
+        if link.key != "folder":
+            return self.moves.get(self.before.exact(link.target) or "", link.target)
+        for old, new in self.folders.items():
+            if is_under(link.target.strip("/"), old):
+                return link.target.replace(old, new, 1)
+        return link.target
 
     def _retarget(self, source: str, link: Link) -> str:
         new_source = self.moves.get(source, source)

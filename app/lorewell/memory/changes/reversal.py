@@ -25,7 +25,7 @@ from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import revision_of
-from lorewell_indexer.wiki.paths import is_page, is_under, parent
+from lorewell_indexer.wiki.paths import holds_links, is_under, parent
 
 _BATCH = 200
 
@@ -140,7 +140,7 @@ def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
     changes: Changes = {}
     local = dict(commit.note.local)
     for old_path, new_path in commit.note.moves.items():
-        if not is_page(old_path) and local.keys() >= {old_path, new_path}:
+        if not holds_links(old_path) and local.keys() >= {old_path, new_path}:
             del local[old_path], local[new_path]  # An attachment goes back as it is now.
             if (data := draft.read(new_path)) is not None:
                 changes |= {old_path: (data, None), new_path: (None, data)}

@@ -1,8 +1,10 @@
 """Moves pages and folders, and keeps every link leading where it did."""
 
 import contextlib
+import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
@@ -11,10 +13,20 @@ from lorewell.memory.pages.placement import ScopeChoice, choose_scope
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.wiki.dialects import dialect_of, logseq_name
 from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.git import GitError
-from lorewell_indexer.wiki.paths import check_portable, fold, is_page, is_under, parent, stem
+from lorewell_indexer.wiki.paths import (
+    check_portable,
+    fold,
+    holds_links,
+    is_indexed,
+    is_page,
+    is_under,
+    parent,
+    stem,
+)
 from lorewell_indexer.wiki.relink import Relinker, Rewrite
 from lorewell_indexer.wiki.resolver import over_files
 
@@ -56,7 +68,8 @@ def move(
         moves: dict[str, str] = {}
         for path, target in zip(found, targets, strict=True):
             moves |= files_moved(memory, path, target)
-        plan = apply_moves(memory, draft, moves)
+        folders = {p: target for p, target in zip(found, targets, strict=True) if p not in moves}
+        plan = apply_moves(memory, draft, moves, folders)
         what = found[0] if len(found) == 1 else f"{len(found)} pages"
         where = targets[0] if len(found) == 1 else destination or project or scope
         draft.describe(f"Move {what} to {where}")
@@ -73,17 +86,25 @@ def files_moved(memory: Memory, source: str, target: str) -> dict[str, str]:
     return {path: target + path.removeprefix(source) for path, _ in files}
 
 
-def apply_moves(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> Plan:
-    """Put the moves, and the link changes that they call for, in the draft."""
+def apply_moves(
+    memory: Memory, draft: Draft, moves: Mapping[str, str], folders: Mapping[str, str] | None = None
+) -> Plan:
+    """Put the moves, and the link changes that they call for, in the draft.
+
+    `folders` are those that move as a whole, which a base may name.
+    """
     moves = {old: new for old, new in moves.items() if old != new}
     if not moves:
         return Plan({}, [], draft.outcome)
     files = all_files(memory, draft)
     _check_targets(memory, moves, files)
-    relinker = relinker_for(memory, moves, files)
+    scopes = {parent(old): parent(new) for old, new in moves.items() if is_scope_file(old)}
+    relinker = replace(relinker_for(memory, moves, files), folders={**(folders or {}), **scopes})
     rewrites: list[Rewrite] = []
     former = _before_the_opposite_move(memory, draft, moves)
-    for path in sorted(linking_pages(memory, moves) | {p for p in draft.after if is_page(p)}):
+    # The index does not know all that canvases and bases name, so each of those is read.
+    unknown = {p for p in files if p in draft.after or not is_page(p)}
+    for path in sorted(linking_pages(memory, moves) | set(filter(holds_links, unknown))):
         with contextlib.suppress(Invalid, NotFound):  # Unreadable or read-only: never rewritten.
             text, changed = relinker.relink(path, draft.text(path))
             if changed:
@@ -118,6 +139,13 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
         for name, path in memory.lookup.facts(key)
         if key != "title" or name != fold(stem(path))
     ]
+    dialect = partial(dialect_of, memory.wiki.root)
+    # Nor does one that Logseq reads from the file's name.
+    lost = {
+        (fold(logseq_name(old)), old)
+        for old, new in moves.items()
+        if stem(old) != stem(new) and dialect(old) == "logseq"
+    }
     projects = memory.scopes.projects
     after = [_moved_project(project, moves) for project in projects]
     return Relinker(
@@ -125,9 +153,10 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
         over_files(files, names, qualifiers_of(projects)),
         over_files(
             (moves.get(path, path) for path in files),
-            ((name, moves.get(path, path)) for name, path in names),
+            ((name, moves.get(path, path)) for name, path in names if (name, path) not in lost),
             qualifiers_of([project for project in after if is_scope_file(project.file)]),
         ),
+        dialect_of=dialect,
     )
 
 
@@ -190,11 +219,9 @@ def _target(memory: Memory, source: str, destination: str, several: bool) -> str
     respells = fold(path) == fold(source)
     if several or destination.endswith("/") or ((root / path).is_dir() and not respells):
         return f"{path}/{name}"
-    return (
-        f"{path}.md"
-        if is_page(source) and (root / source).is_file() and not is_page(path)
-        else path
-    )
+    suffix = posixpath.splitext(source)[1].lower()
+    needs_suffix = is_indexed(source) and (root / source).is_file()
+    return path + suffix if needs_suffix and not path.lower().endswith(suffix) else path
 
 
 def _in_scope(memory: Memory, path: str, scope: Scope) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.sync.scan import walk
 from lorewell_indexer.wiki.ignoring import listed_rules
-from lorewell_indexer.wiki.paths import fold, is_page, stem
+from lorewell_indexer.wiki.paths import fold, is_indexed, stem
 from lorewell_indexer.wiki.resolver import Resolver
 
 _MIN_KEPT_SECONDS = 2
@@ -25,7 +25,7 @@ class _Listing:
             for path, _ in walk(
                 root, pages_only=False, ignored=listed_rules(ignore) if ignore else None
             ):
-                if not is_page(path):
+                if not is_indexed(path):
                     by_name[fold(stem(path))].append(path)
             taken = time.monotonic() - started
             self.by_name = by_name

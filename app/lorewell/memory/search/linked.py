@@ -8,6 +8,7 @@ from markdown_it.token import Token
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import attachments, reader
+from lorewell_indexer.wiki.dialects import dialect_of
 from lorewell_indexer.wiki.markdown.blocks import Block
 from lorewell_indexer.wiki.markdown.document import Document
 from lorewell_indexer.wiki.markdown.syntax import Target, address_target
@@ -40,7 +41,7 @@ class Embed(NamedTuple):
 
 
 def source_of(page: Page) -> Source:
-    document = Document(page.body)
+    document = Document(page.body, page.dialect)
     return Source(page.path, document, document.without_title(page.title))
 
 
@@ -77,8 +78,11 @@ class Linked:
             body = self._memory.lookup.bodies([path]).get(path)
             self._chars += len(body or "")
             fits = body is not None and self._chars <= _MAX_OTHER_CHARS
-            self._documents[path] = Document(body or "") if fits else None
+            self._documents[path] = self.parsed(path, body or "") if fits else None
         return self._documents.get(path)
+
+    def parsed(self, path: str, body: str) -> Document:
+        return Document(body, dialect_of(self._memory.wiki.root, path) if self._memory else "")
 
     def _resolve(self, path: str, name: str, wiki: bool) -> Destination:
         if self._resolvers is None:

@@ -4,6 +4,7 @@ Each function returns where the pages went, or None if the user thought better o
 """
 
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -22,7 +23,7 @@ from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import is_page, is_under, parent, stem
+from lorewell_indexer.wiki.paths import is_under, parent, stem
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
@@ -63,9 +64,8 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         name, title = values["name"], values["title"]
         if not name:
             raise Invalid("A file needs a name.")
-        target = f"{parent(page.path)}/{name if is_page(name) else name + page.path[-3:]}".lstrip(
-            "/"
-        )
+        suffix = PurePosixPath(page.path).suffix
+        target = f"{parent(page.path)}/{name.removesuffix(suffix) + suffix}".lstrip("/")
         plan = await app.jobs.run(lambda m: page_moves.move(m, [page.path], target, dry_run=True))
         question = Ask("Rename", _planned(plan), {"yes": "Rename"})
         if plan.rewrites and not await app.push_screen_wait(question):

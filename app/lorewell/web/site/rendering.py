@@ -52,7 +52,7 @@ class Renderer:
     def body(self, path: str, body: str, title: str = "") -> Rendered:
         if len(body) > MAX_RENDERED_CHARS:
             return Rendered(Markup('<pre class="plain">{}</pre>').format(body), [])
-        document = Document(body)
+        document = self._linked.parsed(path, body)
         source = Source(path, document, document.without_title(title))
         left_out = {b.line for b in document.blocks} - {b.line for b in source.blocks}
         shown = (h for h in document.outline if h.block.line not in left_out)

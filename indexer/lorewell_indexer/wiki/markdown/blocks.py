@@ -33,7 +33,7 @@ _CALLOUT = re.compile(r"\[!([\w-]++)(?:\|[^\]\n]*+)?\]([+-]?)[ \t]*+([^\n]*+)\n?
 _TASK = re.compile(r"\[([^\d\[\]\n])\](?:\s++|$)")
 # A few digits alone are a version, as in `react ^18`.
 _BLOCK_ID = re.compile(r"\^(?<![^\s\]]\^)(?!\d{1,3}$)([A-Za-z0-9-]++)$")
-_PROPERTY = re.compile(r"^[ \t]*+(id|collapsed|heading):: ([^\n]*+)\n?", re.MULTILINE)
+_PROPERTY = re.compile(r"^[ \t]*+(id|collapsed|heading|title):: ([^\n]*+)\n?", re.MULTILINE)
 
 
 @dataclass(slots=True)

@@ -13,6 +13,11 @@ from lorewell_indexer.wiki.markdown.syntax import TAG, WIKILINK, Target, address
 
 _SPACE = re.compile(r"\s*+")
 _DEEP = re.compile(r"(?:[^\[\]`\\]{0,200}+\[){8}")
+_BLOCK, _PAGE = r"\(\([0-9a-f-]{36}\)\)", r"\[\[[^\[\]\n]++\]\]"
+_LOGSEQ = re.compile(
+    rf"{_BLOCK}|#{_PAGE}|\{{\{{embed (?:{_BLOCK}|{_PAGE}) ?\}}\}}"
+    rf"|\[(?P<label>[^\[\]\n]++)\]\((?:{_BLOCK}|{_PAGE})\)"
+)
 _FOOTNOTE = re.compile(r"\[\^[^\s\[\]]{1,200}+\]")
 _ASIDE = re.compile(r"\^\[[^\s\]]{0,200}+\s")  # With no space in it, it is a regular expression.
 # Prices and shell variables are not maths, so it hugs its dollars and holds no code.
@@ -60,6 +65,24 @@ def wikilink(state: StateInline, silent: bool) -> bool:
     if not silent:
         if reference := state.env.get("references", {}).get(normalizeReference(found[1])):
             target = target._replace(defined=reference["href"])
+        state.push("embed" if is_embed else "wikilink", "", 0).meta["target"] = target
+    state.pos = found.end()
+    return True
+
+
+def logseq_reference(state: StateInline, silent: bool) -> bool:
+    """`((block id))`, `{{embed …}}`, `[label]([[page]])` and `#[[a tag]]`."""
+    if state.env["dialect"] != "logseq" or state.src[state.pos] not in "({[#":
+        return False
+    if not (found := _LOGSEQ.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        if link := WIKILINK.search(state.src, found.start(), found.end()):
+            target = wiki_target(link)._replace(label=found["label"] or "")
+        else:
+            name = found[0].rstrip(")} ")[-36:]
+            target = Target(name, f"^{name}", True, label=found["label"] or "Linked block")
+        is_embed = found[0].startswith(("{", "("))
         state.push("embed" if is_embed else "wikilink", "", 0).meta["target"] = target
     state.pos = found.end()
     return True

@@ -72,6 +72,8 @@ def _build() -> MarkdownIt:
     rules.at("image", inline_rules.located(rules_inline.image, "image"))
     rules.at("footnote_ref", inline_rules.footnote)
     rules.before("emphasis", "dunder", inline_rules.dunder)
+    rules.before("link", "logseq", inline_rules.logseq_reference)
+    parser.inline.add_terminator_char("(")
     rules.before("link", "wikilink", inline_rules.wikilink)
     for name, rule in (
         ("tag", inline_rules.tag),

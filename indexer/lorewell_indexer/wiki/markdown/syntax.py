@@ -46,6 +46,8 @@ def wiki_target(found: re.Match[str], dialect: str = "") -> Target:
     if _WIKI_URL.match(written.strip()):
         return Target(url=written.strip(), label=label)
     name, _, anchor = written.partition("#")
+    if dialect == "dendron":  # `#first,1:#last` is a range, shown here from its first heading.
+        anchor = re.split("[,:]", anchor)[0]
     start += len(name) - len(name.lstrip())
     name = name.strip()
     return Target(name, anchor.strip(), True, "", label, (start, start + len(name)))

@@ -23,7 +23,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
     files = {path for path, place in places if memory.may_see(place) and not place.special}
     names = [
         (name, path)
-        for key in ("alias", "id", "title")
+        for key in ("alias", "id", "title", "block")
         for name, path in memory.lookup.facts(key)
         if path in files
     ]
@@ -57,7 +57,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
 
 def _retarget(memory: Memory, path: str, target: str, meant: str, draft: Draft) -> None:
     text, written = draft.text(path), link_text(memory, draft, path, meant)[2:-2]
-    for link in reversed(find_links(text)):
+    for link in reversed(find_links(text, draft.page(path).dialect)):
         if link.wiki and link.target == target:
             quoted = written.replace("'", "''") if link.quote == "'" else written
             text = text[: link.start] + quoted + text[link.end :]
