@@ -115,6 +115,8 @@ class Relinker:
             return [relative, *fallbacks]
         if written.count("/") == self.before.shortest(source, old, link.wiki).count("/"):
             return fallbacks
+        if fold(stem(written)) != fold(stem(old)):  # A title, whose slashes are no folders.
+            return fallbacks
         if self.before.exact(written) == old:
             return [new, *fallbacks]
         return ["/".join(new.split("/")[-1 - written.count("/") :]), *fallbacks]
