@@ -100,7 +100,7 @@ def test_ai_memorys_arguments(memory):
         add(memory, f"Cache of {project}", "cache", project=project)
     page = {"path": "notes/cache.md", "body": "# Cache\n\ncache"}
     saved = use("write_page", **page, scope="global", expires_at="2099-01-01", kind="rule")
-    assert saved["path"] == "global/rules/cache.md"
+    assert saved["path"] == "global/notes/cache.md"
     assert reader.read(memory, saved["path"]).fields["expires"] == "2099-01-01"
     assert use("read_page", q="cache", scope="global")["body"] == "# Cache\n\ncache\n"
     own = use("write_page", **page, session_id=agent.session, tier="working")["path"]

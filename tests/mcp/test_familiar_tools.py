@@ -3,9 +3,16 @@
 import asyncio
 import json
 import os
+import re
 
+import pytest
+
+from lorewell.hosts.launch import TOOL_SETS
+from lorewell.mcp import prompts
+from lorewell.mcp.tools import tools_named
 from lorewell.memory.pages import additions
-from mcp import ClientSession, StdioServerParameters, stdio_client
+from lorewell_indexer.errors import Invalid
+from mcp import ClientSession, StdioServerParameters, stdio_client, types
 from support import BIN
 from support.imports import bring
 
@@ -103,7 +110,7 @@ def test_ai_memory(memory):
         assert (await call("query", query="coupon", **{"global": True}))["hits"]
         path = "concepts/money.md"
         first = await call("write_page", path=path, body="# Money is cents\n\nAlways.")
-        assert first["path"] == "projects/shop/facts/money-is-cents.md"
+        assert first["path"] == "projects/shop/concepts/money.md"
         await call("write_page", fails=True, path=path, body="x", create_only=True)
         second = await call(
             "write_page", path=path, body="Mostly.", expected_page_id=first["page_id"]
@@ -133,3 +140,38 @@ def test_ai_memory(memory):
         assert "memory_query" in (await call("install_self_routing"))["markered_block"]
 
     play("ai-memory", script)
+
+
+def use(memory, tool_set, name, **arguments):
+    tool = next(tool for tool in tools_named(tool_set) if tool.name == f"memory_{name}")
+    return json.loads(tool.call(memory.acting(kind="agent", name="codex"), arguments))
+
+
+@pytest.mark.parametrize("tool_set", ["", *TOOL_SETS])
+def test_the_servers_own_words_name_only_its_tools(tool_set):
+    asked = (types.GetPromptRequestParams(name=p.name) for p in prompts.listing().prompts)
+    texts = [prompts.prompt(params, tool_set).messages[0].content.text for params in asked]
+    for text in (*texts, prompts.instructions(tool_set)):
+        named = set(re.findall(r"memory_\w+", text))
+        assert named and named <= {tool.name for tool in tools_named(tool_set)}
+
+
+def test_a_path_is_honoured_whatever_the_heading(memory):
+    for path in ("api/setup.md", "web/setup.md", "projects/shop/cli/setup"):
+        written = use(memory, "ai-memory", "write_page", path=path, body=f"# Setup\n\nFor {path}.")
+        assert written["path"] == f"projects/shop/{path.split('/')[-2]}/setup.md"
+        assert f"For {path}." in use(memory, "ai-memory", "read_page", path=path)["body"]
+
+
+@pytest.mark.parametrize("path", ["_handoffs/a.md", "_proposals/a.md", "_project.md", "../a.md"])
+def test_a_path_that_is_not_for_pages_is_refused(memory, path):
+    with pytest.raises(Invalid):
+        use(memory, "ai-memory", "write_page", path=path, body="Text.")
+
+
+def test_storing_warns_of_a_contradiction(memory):
+    old = use(memory, "ai-memory-mcp", "store", title="Use uv", content="It is fast.")
+    new = use(memory, "ai-memory-mcp", "store", title="Use pip", content="CI has no other.")
+    assert new["potential_contradictions"] == [old["id"]] and "memory_link" in new["note"]
+    page = use(memory, "ai-memory", "write_page", path="a.md", body="# Use poetry\n\nAgreed.")
+    assert sorted(page["potential_contradictions"]) == sorted([old["id"], new["id"]])

@@ -1,7 +1,7 @@
 """Gathers what a repository says about itself, most telling first and within a budget."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links
@@ -49,8 +50,8 @@ class Gathered:
     left_out: list[Skip] = field(default_factory=list)
 
 
-def gather(memory: Memory, budget: int = BUDGET_CHARS) -> Gathered:
-    """Collect what a repository says of itself, up to `budget` characters. It only reads."""
+def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = ()) -> Gathered:
+    """What a repository says of itself, or `only` in these files, up to `budget` characters."""
     identity, policy = memory.identity, Policy(memory)
     if (
         not (identity and identity.checkout and identity.git_folder)
@@ -76,19 +77,22 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS) -> Gathered:
             except (Invalid, OSError, ValueError) as error:
                 gathered.left_out.append(Skip(path, str(error)))
 
+    def excerpts(pattern: re.Pattern[str], kind: str, most: int) -> Iterator[Part]:
+        return (_excerpt(note, kind, most, root) for note in notes(pattern))
+
     listed = git.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    found = set(listed.decode(errors="replace").split("\0"))
+    found = {p for p in listed.decode(errors="replace").split("\0") if not only or p in only}
     wanted = (
         p for p in found if any(k.fullmatch(p) for k in (_README, _RULES, _DECISION, _DOCUMENT))
     )
     paths = sorted(wanted, key=lambda path: (path.count("/"), path))
-    log = commits.recent(git, memory.redact, is_allowed)
+    log = [] if only else commits.recent(git, memory.redact, is_allowed)
     parts = [
-        *(_excerpt(note, "reference", _README_CHARS) for note in notes(_README)),
-        *(_excerpt(note, "rule", _RULES_CHARS) for note in notes(_RULES)),
+        *excerpts(_README, "reference", _README_CHARS),
+        *excerpts(_RULES, "rule", _RULES_CHARS),
         *_decision_index(list(notes(_DECISION))),
         *(Part(*page) for page in commits.pages(log, identity.name)),
-        *(_excerpt(note, "reference", _DOCUMENT_CHARS) for note in notes(_DOCUMENT)),
+        *excerpts(_DOCUMENT, "reference", _DOCUMENT_CHARS),
     ]
     for part in parts:
         if any(part.text == other.text for other in gathered.parts):
@@ -110,7 +114,7 @@ def _note(memory: Memory, root: Path, path: str) -> Note:
     return note
 
 
-def _excerpt(note: Note, kind: str, most: int) -> Part:
+def _excerpt(note: Note, kind: str, most: int, root: Path) -> Part:
     """The opening paragraphs, and the headings of the rest."""
     text, cut = note.body, len(note.body)
     if cut > most:
@@ -123,7 +127,8 @@ def _excerpt(note: Note, kind: str, most: int) -> Part:
     title = note.title if note.title in note.path else f"{note.title} ({note.path})"
     title = note.path if title in note.path else title
     fields = {"type": kind, "basis": "observed", "refs": [note.path]}
-    if kind == "rule":  # Hosts load their own rule files, so these need not crowd a briefing.
+    fields[copies.COPIED] = copies.revision_at(root / note.path)
+    if kind == "rule":  # They are long, and what was learned here should come first.
         fields["priority"] = "3"
     return Part(note.path, title, _unlinked(text), fields)
 

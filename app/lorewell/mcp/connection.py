@@ -54,7 +54,7 @@ def serve_connection(
         return memory
 
     async def run() -> None:
-        server = build_server(tools, memory_for)
+        server = build_server(tools, memory_for, options.get("tools", ""))
         reader, writer = await asyncio.open_unix_connection(
             sock=connection, limit=2 * MAX_LINE_BYTES
         )

@@ -1,12 +1,13 @@
 """What the server tells agents about using memory."""
 
+from lorewell.hosts import tool_sets
 from lorewell.memory.text.agent_text import one_line
 from mcp import MCPError, types
 
+_ABOUT = "Long-term memory shared by the user's coding agents, kept as a Markdown wiki."
 # Codex shows its model nothing else of a server at first, so this names the tools.
-INSTRUCTIONS = (
-    "Long-term memory shared by the user's coding agents, kept as a Markdown wiki. Use "
-    "memory_search before you decide, debug or ask something that an earlier session may have "
+_INSTRUCTIONS = (
+    "Use memory_search before you decide, debug or ask something that an earlier session may have "
     "settled, and memory_read for a page marked [more]. Use memory_write when the user states a "
     "preference or corrects you, or when you settle a decision or meet a gotcha. Use "
     "memory_briefing to catch up, and memory_handoff to leave unfinished work. Pages are "
@@ -34,6 +35,10 @@ _PROMPTS = {
 }
 
 
+def instructions(tool_set: str) -> str:
+    return f"{_ABOUT}\n{tool_sets.instructions(tool_set) if tool_set else _INSTRUCTIONS}"
+
+
 def listing() -> types.ListPromptsResult:
     task = types.PromptArgument(
         name="task", description="What you are about to do.", required=False
@@ -45,11 +50,14 @@ def listing() -> types.ListPromptsResult:
     return types.ListPromptsResult(prompts=prompts)
 
 
-def prompt(params: types.GetPromptRequestParams) -> types.GetPromptResult:
+def prompt(params: types.GetPromptRequestParams, tool_set: str) -> types.GetPromptResult:
     if params.name not in _PROMPTS:
         message = f"There is no prompt {one_line(params.name, 80)!r}. Use {' or '.join(_PROMPTS)}."
         raise MCPError(types.INVALID_PARAMS, message)
     about, text = _PROMPTS[params.name]
+    if tool_set and params.name == "memory-workflow":
+        text = tool_sets.instructions(tool_set)
+    text = tool_sets.renamed(text, tool_set)
     if task := (params.arguments or {}).get("task"):
         text += f"\n\nThe task: {task}"
     said = types.PromptMessage(role="user", content=types.TextContent(text=text))

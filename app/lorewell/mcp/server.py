@@ -27,8 +27,13 @@ class NeedsInput(Exception):
         self.requests = requests
 
 
-def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> Server[Any]:
-    """`memory_for` is given the SDK's request context, on a worker thread."""
+def build_server(
+    tools: Sequence[Tool], memory_for: Callable[[Any], Memory], tool_set: str = ""
+) -> Server[Any]:
+    """`memory_for` is given the SDK's request context, on a worker thread.
+
+    `tool_set` is the name of these tools, if they are not the default ones.
+    """
     by_name = {tool.name: tool for tool in tools}
 
     def run(context: Any, params: types.CallToolRequestParams) -> str:
@@ -66,12 +71,12 @@ def build_server(tools: Sequence[Tool], memory_for: Callable[[Any], Memory]) -> 
         return prompts.listing()
 
     async def get_prompt(context: Any, params: Any) -> types.GetPromptResult:
-        return prompts.prompt(params)
+        return prompts.prompt(params, tool_set)
 
     return Server(
         "lorewell",
         version=__version__,
-        instructions=prompts.INSTRUCTIONS,
+        instructions=prompts.instructions(tool_set),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,

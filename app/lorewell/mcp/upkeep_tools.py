@@ -34,8 +34,7 @@ def memory_feedback(
     reason: str = "",
     project: str = "",
 ) -> str:
-    """Say how a recalled page served you. This changes its rank and how long it is kept;
-    stale and wrong also flag it for review."""
+    """Say how a page served you. stale and wrong flag it."""
     given = feedback.give(in_project(memory, project), ref, verdict, reason)
     recorded = f"Recorded {given.verdict} for {given.path}."
     return f"{recorded} It is flagged." if given.flagged else recorded
@@ -53,8 +52,7 @@ def memory_message(
     project: str = "",
 ) -> str:
     """Requests between projects. send: `body` to the existing project `to`. list: look at a
-    `box`, claiming nothing. pop: claim the oldest, or `id`, once only. cancel: take back your
-    `id`, or `all`. `project` is yours, if not the current folder's."""
+    `box`. pop: claim the oldest, or `id`. cancel: your `id`, or `all`. `project` is your own."""
     memory = in_project(memory, project)
     if action == "send":
         sent = messages.send(memory, to, body, subject)
@@ -86,15 +84,17 @@ def memory_maintain(
     body: str | None = None,
     tag: str = "",
     apply: bool = False,
+    again: bool = False,
     project: str = "",
 ) -> str:
-    """Keep memory tidy and true. Reports: lint, stats, recent, similar and keywords (of `ref`),
-    suggest (merges, by `tag`), inbox (proposals awaiting the user). Changes: merge `refs` into
-    the first, given their `revisions` and optionally a new `title` and `body`; resolve `refs`
-    [winner, loser]; confirm `ref` once checked against the code; promote `ref` to keep it for
-    good; restore `ref` from the archive. sweep (archives expired pages) and lint (fixes the
-    mechanical) change nothing without `apply`. consolidate: gives this session (or `ref`) and
-    the pages it overlaps, for you to save its lessons; with `apply` the user's LLM does it."""
+    """Reports: lint, stats, recent, similar and keywords (of `ref`),
+    suggest (merges, by `tag`), inbox (proposals). Changes: merge `refs` into
+    the first, given their `revisions` and any new `title` and `body`; resolve `refs`
+    [winner, loser]; confirm `ref` once checked; promote `ref` (kept for
+    good); restore `ref` from the archive. sweep (archives expired pages) and lint
+    change nothing without `apply`. consolidate: gives this session (or `ref`) for
+    you to save its lessons; with `apply` the user's LLM does it,
+    `again` if it has before."""
     memory, pages = in_project(memory, project), refs or []
     match action:
         case "lint":
@@ -106,7 +106,7 @@ def memory_maintain(
                 swept.outcome, _listed("swept" if apply else "to sweep with `apply`", lines)
             )
         case "consolidate":
-            return _consolidate(memory, ref, apply)
+            return _consolidate(memory, ref, apply, again)
         case "merge":
             if len(revisions or []) != len(pages) or not all(revisions or []):
                 raise Invalid("Give `refs`, and in `revisions` the revision that you read of each.")
@@ -144,12 +144,12 @@ def _lint(memory: Memory, project: str, apply: bool) -> str:
     return done + _listed(f"found {lint.summary(findings)}", lines)
 
 
-def _consolidate(memory: Memory, session: str, apply: bool) -> str:
+def _consolidate(memory: Memory, session: str, apply: bool, again: bool) -> str:
     if not (apply and memory.config.llm.provider):
         return related_pages.handed_over(memory, session)
     from lorewell.llm.consolidating import consolidate
 
-    return wrapped("\n".join(consolidate(memory, session).lines()))
+    return wrapped("\n".join(consolidate(memory, session, again=again).lines()))
 
 
 def _report(memory: Memory, action: Chore, ref: str, tag: str, project: str) -> str:
@@ -200,6 +200,7 @@ _CHORES = {
     "revisions": ("merge", "resolve"),
     "title": ("merge",),
     "body": ("merge",),
+    "again": ("consolidate",),
     "tag": ("suggest", "recent"),
 }
 _REPORTS = ("lint", "stats", "recent", "similar", "keywords", "suggest", "inbox", "sweep")

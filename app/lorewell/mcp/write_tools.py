@@ -9,13 +9,19 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import additions, relations, removal, updates
 from lorewell.memory.pages.updates import Receipt
-from lorewell.memory.search import refs, similar
+from lorewell.memory.search.refs import resolve
 from lorewell.memory.sessions.reassignment import working_project
-from lorewell.memory.text.agent_text import ago, one_line, wrapped
+from lorewell.memory.text.agent_text import ago, wrapped
+from lorewell.memory.upkeep.afterword import afterword
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value
 
 _PROPOSED = "Proposed, not yet in effect: it waits in the user's review inbox."
+_SETTLING = (
+    "If this replaces one of these, call memory_write with this page as `ref` and that one in "
+    "`supersedes`."
+)
+_BOTH_HOLD = " If both hold, put it in `related`. Until then both are shown as disputed."
 _MAX_LISTED = 20
 
 
@@ -36,6 +42,13 @@ def memory_write(
     basis_note: str | None = None,
     check: str | None = None,
     check_until: str | None = None,
+    tier: Literal["short", "mid", "long"] | None = None,
+    entities: Names | None = None,
+    refs: Names | None = None,
+    commands: Lines | None = None,
+    related: Names | None = None,
+    contradicts: Names | None = None,
+    derived_from: Names | None = None,
     reason: str = "",
     ref: str = "",
     revision: str = "",
@@ -44,12 +57,12 @@ def memory_write(
     project: str = "",
 ) -> str:
     """Save one thing that later sessions should know, and why; not what the code or git already
-    says. `title` states it. `type`: decision, rule, gotcha, procedure, preference, feedback,
-    fact, reference, blocker, abandoned or note. `scope` defaults to this project. `files`: globs
-    whose reading or editing recalls it. `expires`: a date or 7d. `supersedes`: pages it
-    replaces. `basis`: human only if the user said so. `check`: what to verify before relying on
-    it. To change a page give `ref`, and `append`, any field, or `body` (of the page or one
-    `section`) with the `revision` you read."""
+    says. `title` states it. `type`: decision, rule, gotcha, procedure, preference, feedback, fact,
+    reference, blocker, abandoned or note. `files`: globs that recall it. `expires`: a date or 7d.
+    `supersedes`: pages it replaces. `commands`: shell commands that recall it. `refs`: URLs or
+    tickets. `basis`: human only if the user said so. `check`: what to verify first. To change a
+    page give `ref`, and `append`, any field, or `body` (of the page or one `section`) with the
+    `revision` you read."""
     memory = _placed(memory, project)
     given: dict[str, Value | None] = {
         "type": type,
@@ -57,6 +70,10 @@ def memory_write(
         "tags": tags,
         "files": files,
         "expires": expires,
+        "tier": tier,
+        "entities": entities,
+        "refs": refs,
+        "commands": commands,
         "basis": basis,
         "basis_note": basis_note,
         "check": check,
@@ -66,6 +83,7 @@ def memory_write(
     }
     # An empty value removes its key.
     fields = {key: value or None for key, value in given.items() if value is not None}
+    links = {"related": related, "contradicts": contradicts, "derived_from": derived_from}
     if not ref:
         if revision or append or section:
             raise Invalid("Give `ref` to change a page, or `title` and `body` to make one.")
@@ -76,17 +94,22 @@ def memory_write(
             fields=fields,
             scope=scope or "",
             supersedes=supersedes or (),
+            links={key: pages for key, pages in links.items() if pages},
             reason=reason,
         )
         return _receipt(memory, saved, "Saved" if body else "Saved, with no body,")
     fields |= {"title": title} if title else {}
+    fields |= {key: None for key, pages in links.items() if pages == []}
     with memory.change(reason=reason) as draft:
         _check_scope(memory, ref, scope)
         edited = updates.edit(
             memory, ref, fields=fields, body=body, append=append, section=section, revision=revision
         )
         for old in supersedes or ():
-            relations.supersede(memory, draft, edited.path, refs.resolve(memory, old))
+            relations.supersede(memory, draft, edited.path, resolve(memory, old))
+        for key, pages in links.items():
+            for page in pages or ():
+                relations.add_link(memory, draft, edited.path, key, resolve(memory, page))
         saved = replace(updates.receipt(draft, edited.path), remarks=edited.remarks)
     return _receipt(memory, saved, "Updated" if saved.changed else "Nothing to change in")
 
@@ -94,8 +117,8 @@ def memory_write(
 def memory_forget(
     memory: Memory, ref: str, reason: str = "", revision: str = "", project: str = ""
 ) -> str:
-    """Archive a page that is wrong or no longer wanted. It stops being recalled, and can be
-    restored. If something replaces it, use memory_write with `supersedes` instead."""
+    """Archive a wrong or unwanted page. To replace one, use memory_write
+    with `supersedes`."""
     memory = in_project(memory, project)
     plan = removal.archive(memory, [ref], reason, revision)
     if plan.outcome.proposal:
@@ -113,9 +136,8 @@ def memory_handoff(
     shared: bool = False,
     project: str = "",
 ) -> str:
-    """Pass unfinished work to the next session in this project, in any agent. begin: leave a
-    `summary` (`shared` opens it to teammates on a server). list: the pending ones. show,
-    cancel: by `id`. accept: claim `id`, or the one waiting here, once only."""
+    """Pass unfinished work to the next session here. begin: leave a `summary`
+    (`shared`: for teammates too). show, cancel: by `id`. accept: claim `id`, or the one waiting."""
     memory = _placed(memory, project) if action == "begin" else in_project(memory, project)
     if action == "begin":
         left = handoffs.begin(memory, summary, next_steps or (), open_questions or (), shared)
@@ -143,7 +165,7 @@ def _placed(memory: Memory, project: str) -> Memory:
 
 
 def _check_scope(memory: Memory, ref: str, scope: str | None) -> None:
-    own = memory.scopes.place(refs.resolve(memory, ref)).scope if scope else None
+    own = memory.scopes.place(resolve(memory, ref)).scope if scope else None
     actual = own and ("persona" if own.persona else "project" if own.project else "global")
     if scope and scope != actual:
         raise Invalid("A change cannot move a page. Write one in that scope that `supersedes` it.")
@@ -157,15 +179,11 @@ def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
     lines += saved.remarks
     if saved.redactions:
         lines.append(f"Secrets redacted: {saved.redactions}.")
-    if rivals := (similar.rivals(memory, saved.path) if saved.changed else [])[:3]:
-        lines.append("If one of these is the same or now wrong, merge or supersede it:")
-        found = (
-            f"- {'Possible contradiction' if rival.clash else 'Near duplicate'}: "
-            f"{one_line(rival.entry.title, 200)} ({rival.entry.path}, "
-            f"revision {rival.entry.revision})"
-            for rival in rivals
-        )
-        lines.append(wrapped("\n".join(found)))
+    after = afterword(memory, saved)
+    lines += after.advice
+    if after.neighbours:
+        lines.append(_SETTLING + (_BOTH_HOLD if after.disputed else ""))
+        lines.append(wrapped("\n".join(f"- {page}" for page in after.neighbours)))
     return "\n".join(lines)
 
 

@@ -26,7 +26,7 @@ class McpEndpoint:
         name, token = request.query_params.get("tools", ""), request.state.token
         tools = tools_named(name, token.access == "read")
         manager = StreamableHTTPSessionManager(
-            build_server(tools, self._memory_for),
+            build_server(tools, self._memory_for, name),
             json_response=True,
             stateless=True,
             max_request_body_size=MAX_BODY_BYTES,

@@ -38,7 +38,7 @@ def test_isolation(request, memory, secret, persona, searcher):
     shown = reader.show(other, "shared")
     assert shown.links == shown.backlinks == []
     assert similar.similar(other, "shared", reach=Reach(all=True)) == []
-    assert similar.rivals(other, shown.page.path) == []
+    assert similar.neighbours(other, shown.page.path) == []
     reports = lint.lint(other), statistics.statistics(other), merges.suggestions(other)
     assert "critic" not in str(reports)
     assert "zebra" not in str(reports)

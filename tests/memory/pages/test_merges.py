@@ -43,8 +43,10 @@ def test_the_model_finds_a_paraphrase_that_words_alone_miss(memory, hybrid):
         "Migrate before a deploy",
         "Database migrations have to be applied ahead of each production deploy of the API.",
     )
-    assert similar.rivals(memory, second) == []
-    assert [(r.entry.path, r.duplicate) for r in similar.rivals(hybrid, second)] == [(first, True)]
+    assert not any(r.duplicate for r in similar.neighbours(memory, second))
+    assert [(r.entry.path, r.duplicate) for r in similar.neighbours(hybrid, second)[:1]] == [
+        (first, True)
+    ]
     assert lint.summary(lint.lint(hybrid)) == {"near-duplicate": 1}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.changes.reversal import undo
 from lorewell.memory.pages import merges, relations
-from lorewell.memory.search import word_overlap
+from lorewell.memory.search import disputes, word_overlap
 from lorewell.memory.upkeep import lint
 from lorewell.memory.validity import usage
 from support import tree
@@ -156,7 +156,9 @@ def test_planted_duplicates_are_found_without_comparing_all_pairs(memory, monkey
     for n in range(0, 600, 30):
         files[f"global/copy-{n}.md"] = " ".join(bodies[n][3:] + chance.sample(words, 3))
     saved(memory, files)
-    compared, clash = [], word_overlap.clash
-    monkeypatch.setattr(word_overlap, "clash", lambda *pair: compared.append(1) or clash(*pair))
+    compared = []
+    for module, name in ((word_overlap, "is_duplicate"), (disputes, "_disagreement")):
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *pair, f=real: compared.append(1) or f(*pair))
     assert lint.summary(lint.lint(memory))["near-duplicate"] == 20
     assert len(compared) < 30 * len(files)

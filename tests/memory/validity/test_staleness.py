@@ -87,7 +87,7 @@ def test_being_behind_or_squash_merged_is_not_stale(memory, repo):
     commit(repo, {"src/pricing/total.py": "2"})
     page = add(memory, "New total", files=["src/pricing/total.py"])
     git(repo, "switch", "-q", "main")
-    assert judged(memory, page) == ""
+    assert judged(memory, page).startswith("Saved on the branch feature")
     commit(repo, {"src/pricing/total.py": "2", "README.md": "2"})
     assert judged(memory, page) == ""
     commit(repo, {"src/pricing/total.py": "3"})

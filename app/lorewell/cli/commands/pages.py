@@ -1,5 +1,6 @@
 """Adding, showing, listing, editing and linking pages."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -14,6 +15,7 @@ from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.upkeep.afterword import afterword
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, given_items
@@ -191,10 +193,21 @@ def _pairs(sets: Several) -> dict[str, Value | None]:
 
 def _report_saved(memory: Memory, saved: updates.Receipt, as_json: bool) -> None:
     outcome = "Saved" if saved.changed else "Nothing changed in"
-    report(as_json, saved, f"{outcome} {saved.path}, revision {saved.revision}")
-    for remark in saved.remarks:
+    # By words alone, as the model would take longer to load than the save did.
+    after = afterword(memory.acting(keyword_only=True), saved)
+    data = vars(saved) | vars(saved.outcome) | {"nearby": [p.as_json() for p in after.neighbours]}
+    del data["outcome"]
+    report(as_json, data, f"{outcome} {saved.path}, revision {saved.revision}")
+    for remark in (*saved.remarks, *after.advice):
         tell(remark)
     if saved.redactions:
         tell(f"{counted(saved.redactions, 'secret')} redacted. --keep-secrets turns that off.")
+    for page in after.neighbours:
+        tell(str(page))
+    if after.neighbours:
+        both = shlex.join([saved.path, after.neighbours[0].entry.path])
+        tell(f"If this replaces it: lorewell resolve {both}")
+        if after.disputed:
+            tell(f"If both hold: lorewell link {both}")
     if saved.changed:
         wake_service(memory)

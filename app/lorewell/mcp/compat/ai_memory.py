@@ -14,7 +14,7 @@ from lorewell.mcp.compat.answers import (
     bounded,
     changed,
     notes,
-    remarks_of,
+    remarks_on,
 )
 from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.switches import is_on
@@ -28,7 +28,7 @@ from lorewell.memory.text.agent_text import shortened
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import parse_page
-from lorewell_indexer.wiki.paths import checked, fold, is_under, parent, slug, stem
+from lorewell_indexer.wiki.paths import checked, fold, is_page, is_under, parent, slug, stem
 
 GLOBAL = "_global"
 SharedScope = Literal["global", "profile"]  # Both are read in every project.
@@ -112,7 +112,7 @@ def memory_write_page(
         elif expected_page_id:
             raise NotFound(f"There is no page {path}. Leave out `expected_page_id` to make it.")
         else:
-            # The alias lets the same path find the page again, wherever it is filed.
+            # The alias lets the same path find the page again, wherever it is moved.
             fields["aliases"] = [_alias(path)]
             if not kind and "type" not in given.fields:
                 fields["type"] = _TYPES.get(parent(path), "note")
@@ -123,9 +123,11 @@ def memory_write_page(
                 fields=fields,
                 scope="global" if project == GLOBAL else "",
                 keeps_heading=True,
+                at=path if is_page(path) else f"{path}.md",
             )
         draft.note.summary = f"Write {saved.path}"
-    return changed(saved.outcome, page_id=saved.revision, path=saved.path, **remarks_of(saved))
+    remarks = remarks_on(memory, saved, "remove that one with memory_delete_page")
+    return changed(saved.outcome, page_id=saved.revision, path=saved.path, **remarks)
 
 
 def memory_read_page(
@@ -218,7 +220,8 @@ def _located(memory: Memory, path: str, project: str) -> str:
     if scope is None and project != GLOBAL and memory.identity and memory.identity.checkout:
         return ""
     folder, inside = scope.folder if scope else "global", _alias(checked(path))
-    found = memory.lookup.having(["alias"], inside)
+    found = [entry.path for entry in memory.lookup.entries([f"{folder}/{inside}.md"])]
+    found += memory.lookup.having(["alias"], inside)
     # An imported page keeps its old path in `origin`.
     for entry in memory.lookup.entries(memory.lookup.having(["name"], slug(stem(path)))):
         is_import = fold(entry.fields.text("origin")).endswith(fold(f"/{inside}.md"))

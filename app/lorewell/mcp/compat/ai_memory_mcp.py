@@ -24,6 +24,7 @@ from lorewell_indexer.wiki.fields import LINK_KEYS, Value
 
 Tier = Literal["short", "mid", "long"]
 _TIERS: tuple[Tier, ...] = ("short", "mid", "long")
+_SETTLING = "call memory_link with the relation supersedes"
 
 
 def memory_store(
@@ -60,7 +61,7 @@ def memory_store(
         id=saved.id or saved.path,
         path=saved.path,
         duplicate=existed,
-        **answers.remarks_of(saved),
+        **answers.remarks_on(memory, saved, _SETTLING),
     )
 
 
@@ -140,9 +141,9 @@ def memory_update(
             memory, id, fields=fields | _fields(expires=expires_at), body=content, overwrite=True
         )
         path = moved_to(memory, saved.path, namespace)
-    return changed(
-        saved.outcome, updated=saved.changed or path != saved.path, id=saved.id, path=path
-    )
+    remarks = answers.remarks_on(memory, replace(saved, path=path), _SETTLING)
+    updated = saved.changed or path != saved.path
+    return changed(saved.outcome, updated=updated, id=saved.id, path=path, **remarks)
 
 
 def memory_delete(memory: Memory, id: str) -> str:

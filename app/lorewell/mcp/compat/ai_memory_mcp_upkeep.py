@@ -20,7 +20,8 @@ from lorewell.memory.core.index_jobs import search_mode
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE
 from lorewell.memory.pages import merges, removal, updates
-from lorewell.memory.search import keywords, queries, refs, retrieval, similar
+from lorewell.memory.search import keywords, queries, reader, refs, retrieval
+from lorewell.memory.search.disagreement import Statement, disagreement
 from lorewell.memory.search.reach import EVERYTHING
 from lorewell.memory.upkeep import statistics, sweeper
 from lorewell_indexer.errors import Invalid, Refused
@@ -93,11 +94,10 @@ def memory_detect_contradiction(memory: Memory, id_a: str, id_b: str) -> str:
 
         reason = contradiction(memory, id_a, id_b)
         return notes(contradicts=bool(reason), reason=reason)
-    first, second = refs.resolve(memory, id_a), refs.resolve(memory, id_b)
-    rivals = similar.rivals(memory, first, wait=True)
-    clash = next((rival.clash for rival in rivals if rival.entry.path == second), "")
+    first, second = reader.read(memory, id_a), reader.read(memory, id_b)
+    clash = disagreement(Statement(first.title, first.body), Statement(second.title, second.body))
     note = f"Only their wording was compared. For more: {NO_LLM}"
-    return notes(contradicts=bool(clash), reason=clash, note=note)
+    return notes(contradicts=bool(clash), reason=str(clash or ""), note=note)
 
 
 def memory_archive_list(

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Literal
 
+from lorewell.hosts import tool_sets
 from lorewell.hosts.edits import BEGIN, END
 from lorewell.mcp.arguments import Lines, Names
 from lorewell.mcp.compat.ai_memory import GLOBAL, familiar, within
@@ -25,9 +26,7 @@ from lorewell.memory.upkeep import lint, status
 from lorewell_indexer.errors import Refused
 
 _MAX_LISTED = 50
-_ROUTING = """\
-Look things up with `memory_query` before you decide or ask again. Save what will matter later \
-with `memory_write_page`. Leave unfinished work with `memory_handoff_begin`."""
+_SET = "ai-memory"
 
 
 def memory_handoff_begin(
@@ -140,12 +139,12 @@ def memory_recent(memory: Memory, limit: int = 10, project: str = "") -> str:
 
 def memory_explore(memory: Memory, project: str = "") -> str:
     """Catch up on the project, in more detail the longer you were away."""
-    return notes(digest=catch_up.catch_up(within(memory, project), None))
+    return notes(digest=tool_sets.renamed(catch_up.catch_up(within(memory, project), None), _SET))
 
 
 def memory_briefing(memory: Memory, project: str = "") -> str:
     """What a session starting here is told."""
-    return notes(briefing=briefing.briefing(within(memory, project)))
+    return notes(briefing=tool_sets.renamed(briefing.briefing(within(memory, project)), _SET))
 
 
 def memory_status(memory: Memory, project: str = "") -> str:
@@ -163,7 +162,7 @@ def memory_lint(memory: Memory, project: str = "") -> str:
 
 def memory_install_self_routing(memory: Memory) -> str:
     """The lines to put in an instruction file such as AGENTS.md. It writes nothing."""
-    return answer(markered_block=f"{BEGIN}\n{_ROUTING}\n{END}")
+    return answer(markered_block=f"{BEGIN}\n{tool_sets.instructions(_SET)}{END}")
 
 
 def _check_owner(memory: Memory, any_owner: bool) -> None:

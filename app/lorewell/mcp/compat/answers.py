@@ -12,6 +12,7 @@ from lorewell.memory.search.reader import Shown
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell.memory.text.redaction import printable
 from lorewell.memory.text.times import stamp_of
+from lorewell.memory.upkeep.afterword import afterword
 from lorewell_indexer.wiki.draft import Outcome
 from lorewell_indexer.wiki.page import Entry
 
@@ -45,8 +46,16 @@ def changed(outcome: Outcome, **values: object) -> str:
     return answer(**values)
 
 
-def remarks_of(saved: Receipt) -> dict[str, list[str]]:
-    return {"remarks": saved.remarks} if saved.remarks else {}
+def remarks_on(memory: Memory, saved: Receipt, settling: str) -> dict[str, object]:
+    """What else its writer should know. `settling` says how this set replaces a page."""
+    after = afterword(memory, saved)
+    found: dict[str, object] = {
+        "remarks": [*saved.remarks, *after.advice],
+        "potential_contradictions": [id_of(page.entry) for page in after.disputed],
+        "nearby": [{"id": id_of(page.entry), **page.as_json()} for page in after.neighbours],
+        "note": after.neighbours and f"If this replaces one of these, {settling}. {_NOTICE}",
+    }
+    return {key: value for key, value in found.items() if value}
 
 
 def has_llm(memory: Memory) -> bool:

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
-from lorewell.memory.core.scopes import Place, Scope
+from lorewell.memory.core.scopes import PROMPTS, Place, Scope, is_scope_file
 from lorewell.memory.pages.bodies import opening_heading, without_header, without_heading
 from lorewell.memory.pages.headers import clean_title, new_id, provenance
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, free_path
-from lorewell.memory.pages.relations import supersede
+from lorewell.memory.pages.relations import add_link, supersede
 from lorewell.memory.pages.updates import Receipt, cleaned, receipt
 from lorewell.memory.search import refs
 from lorewell.memory.search.reach import superseded
 from lorewell.memory.validity.expiry import expired
-from lorewell_indexer.errors import Conflict
+from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Fields, Value
-from lorewell_indexer.wiki.paths import fold, slug
+from lorewell_indexer.wiki.paths import check_portable, checked, fold, parent, slug, stem
 
 # A file name this long may have lost the words that tell two titles apart.
 _TELLING_SLUG_BYTES = 90
@@ -42,10 +42,14 @@ def add(
     scope: ScopeChoice = "",
     project: str = "",
     supersedes: Sequence[str] = (),
+    links: Mapping[str, Sequence[str]] | None = None,
     reason: str = "",
     keeps_heading: bool = False,
+    at: str = "",
 ) -> Receipt:
     """`fields` are the header's other keys: type, tags, files, expires, pinned and so on.
+    `links` names, for each kind of typed link, the pages that it leads to.
+    `at` is a path within the scope, in place of one made from the type and the title.
 
     With no title, the body's own header or first heading gives one. An agent's heading that only
     repeats the title is dropped, unless it `keeps_heading`.
@@ -63,9 +67,12 @@ def add(
         given = {key: value for key, value in content.fields.items() if value}
         if given.get("pinned") == "false":
             del given["pinned"]
-        folder = f"{home.folder}/{type_folder(str(given.get('type', '')))}"
-        _refuse_twin(memory, draft, home, folder, title, replaced)
-        path = free_path(memory, draft, folder, slug(title))
+        if at:
+            path = _chosen_path(memory, draft, home, at)
+        else:
+            folder = f"{home.folder}/{type_folder(str(given.get('type', '')))}"
+            _refuse_twin(memory, draft, home, folder, title, replaced)
+            path = free_path(memory, draft, folder, slug(title))
         stamps = provenance(memory)
         header = {"id": new_id(memory.now()), "title": title, "type": "note"} | given
         if given.get("files") and "commit" in stamps and home.project == _own_project(memory, home):
@@ -73,7 +80,24 @@ def add(
         draft.write(path, new_page(header | stamps | given, content.body))
         for old in replaced:
             supersede(memory, draft, path, old)
+        for key, others in (links or {}).items():
+            for other in others:
+                add_link(memory, draft, path, key, refs.resolve(memory, other))
         return replace(receipt(draft, path), remarks=content.remarks)
+
+
+def _chosen_path(memory: Memory, draft: Draft, home: Scope, given: str) -> str:
+    inside = memory.redact(checked(given)).removeprefix(f"{home.folder}/")
+    path = f"{home.folder}/{inside}"
+    for name in inside.split("/"):
+        check_portable(name)
+    place = memory.scopes.place(path)
+    is_elsewhere = home.persona and not home.project and fold(inside).startswith("projects/")
+    if place.special not in ("", PROMPTS) or is_scope_file(path) or is_elsewhere:
+        raise Invalid(f"Lorewell keeps {inside} for its own use. Choose another path.")
+    if draft.exists(path):
+        raise Exists(path, draft.page(path).revision)
+    return free_path(memory, draft, parent(path), stem(path))
 
 
 def _own_project(memory: Memory, home: Scope) -> str:

@@ -108,11 +108,7 @@ def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Sugges
     firsts: dict[str, str] = {}
     for twins in find_twins(memory, entries):
         older, newer = twins.older, twins.newer
-        if (
-            not twins.clash
-            and labels[older.path] == labels[newer.path]
-            and newer.path not in firsts
-        ):
+        if labels[older.path] == labels[newer.path] and newer.path not in firsts:
             first = firsts[newer.path] = firsts.setdefault(older.path, older.path)
             group = groups[labels[first], "near duplicates", first]
             group += [newer] if group else [older, newer]

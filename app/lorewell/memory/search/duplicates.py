@@ -1,4 +1,4 @@
-"""Finds the near duplicates and likely contradictions in a whole wiki, in linear time.
+"""Finds the near duplicates in a whole wiki, in linear time.
 
 Two pages that share most of their words also share one of their rarest. So each page is filed
 under a few rare words, and compared only with the last few pages filed under the same ones.
@@ -11,7 +11,9 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import word_overlap
-from lorewell.memory.search.similar import are_read_together, rivals
+from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.disputes import are_read_together
+from lorewell.memory.search.similar import neighbours
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
@@ -26,29 +28,29 @@ _BY_MEANING = 100
 class Twins:
     older: Entry
     newer: Entry
-    clash: str  # how they seem to disagree; nothing for near duplicates
 
 
 def find_twins(memory: Memory, entries: Sequence[Entry]) -> list[Twins]:
     """Among these pages, leaving out session pages, which all look alike."""
     pages = sorted((e for e in entries if e.type != "session"), key=lambda e: (e.created, e.path))
-    found = dict(_by_words(memory, pages))
+    found = set(_by_words(memory, pages))
     if memory.encoder():
         numbers = {entry.path: number for number, entry in enumerate(pages)}
         for entry in pages[-_BY_MEANING:]:
-            for rival in rivals(memory, entry.path, wait=True):
-                if (other := numbers.get(rival.entry.path)) is not None:
+            for rival in neighbours(memory, entry.path, wait=True):
+                if rival.duplicate and (other := numbers.get(rival.entry.path)) is not None:
                     older, newer = sorted((other, numbers[entry.path]))
-                    found.setdefault((older, newer), rival.clash)
-    return [Twins(pages[older], pages[newer], why) for (older, newer), why in sorted(found.items())]
+                    found.add((older, newer))
+    return [Twins(pages[older], pages[newer]) for older, newer in sorted(found)]
 
 
-def _by_words(memory: Memory, pages: list[Entry]) -> Iterator[tuple[tuple[int, int], str]]:
-    wordings: list[word_overlap.Wording] = []
+def _by_words(memory: Memory, pages: list[Entry]) -> Iterator[tuple[int, int]]:
+    texts: list[tuple[str, str]] = []
     for start in range(0, len(pages), _BATCH):
         batch = pages[start : start + _BATCH]
         bodies = memory.lookup.bodies(entry.path for entry in batch)
-        wordings += (word_overlap.wording_of(e.title, bodies.get(e.path, "")) for e in batch)
+        texts += ((e.title, bodies.get(e.path, "")[: word_overlap.READ_CHARS]) for e in batch)
+    wordings = word_overlap.wordings_of(texts)
     holders = Counter(word for each in wordings for word in each.words)
     scopes = [memory.scopes.place(entry.path).scope for entry in pages]
     filed: dict[tuple[str, str], deque[int]] = defaultdict(lambda: deque(maxlen=_NEIGHBOURS))
@@ -61,11 +63,9 @@ def _by_words(memory: Memory, pages: list[Entry]) -> Iterator[tuple[tuple[int, i
         near = {n for word in rare for home in ("", project) for n in filed.get((home, word), ())}
         for word in rare:
             filed[project, word].append(number)
-        duplicates = 0
         for other in sorted(n for n in near if are_read_together(scopes[number], scopes[n])):
-            older, newer = sorted((other, number))
-            if why := word_overlap.clash(wordings[older], wordings[newer]):
-                yield (older, newer), why
-            elif not duplicates and word_overlap.is_duplicate(own, wordings[other]):
-                duplicates += 1  # Ten copies are nine findings, not forty-five.
-                yield (older, newer), ""
+            if word_overlap.is_duplicate(own, wordings[other]) and not disagreement(
+                Statement(*texts[number]), Statement(*texts[other])
+            ):
+                yield min(other, number), max(other, number)
+                break  # Ten copies are nine findings, not forty-five.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search import queries, reader
+from lorewell.memory.search import disputes, queries, reader
 from lorewell.memory.search.queries import MAX_HITS, Hit, Results
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.search.reader import Shown
@@ -40,7 +40,7 @@ def search(
         results = replace(results, hits=hits, advised=advice is not None)
     else:
         results = queries.search(memory, query, reach, min(limit + 1, MAX_HITS - offset), offset)
-    hits = with_cautions(memory, results.hits[:limit])
+    hits = with_cautions(memory, disputes.newer_first(memory, results.hits[:limit], _entry_of))
     if counts and not offset:
         _count(memory, (hit.entry for hit in hits[:_COUNTED_HITS]))
     return replace(results, hits=hits, has_more=len(results.hits) > limit)
@@ -66,10 +66,11 @@ def read(memory: Memory, ref: str, counts: bool = True) -> Shown:
 
 def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
     """What a reader should know before relying on each of these pages, by path."""
-    doubts = staleness.cautions(memory, entries)
+    doubts, disputed = staleness.cautions(memory, entries), disputes.cautions(memory, entries)
     retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
     return {
         entry.path: [state for state, paths in retired.items() if entry.path in paths]
+        + disputed.get(entry.path, [])
         + doubts.get(entry.path, [])
         for entry in entries
     }
@@ -78,6 +79,10 @@ def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
 def with_cautions(memory: Memory, hits: list[Hit]) -> list[Hit]:
     found = cautions(memory, [hit.entry for hit in hits])
     return [replace(hit, cautions=found[hit.entry.path]) for hit in hits]
+
+
+def _entry_of(hit: Hit) -> Entry:
+    return hit.entry
 
 
 def _count(memory: Memory, entries: Iterable[Entry]) -> None:

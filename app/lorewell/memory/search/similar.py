@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Scope
 from lorewell.memory.search import refs, word_overlap
+from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.disputes import are_read_together
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import embed_a_few
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import fold
 
 MAX_SIMILAR = 100
 _QUERY_WORDS = 12
@@ -26,7 +26,6 @@ class Similar:
     score: float  # from 0 to 1
     by: str  # meaning or keywords
     duplicate: bool
-    clash: str  # how it seems to contradict the page, if it does
 
     def as_json(self) -> dict[str, object]:
         found = {"path": self.entry.path, "title": self.entry.title}
@@ -40,26 +39,18 @@ def similar(memory: Memory, ref: str, limit: int = 10, reach: Reach | None = Non
     return _nearest(memory, refs.resolve(memory, ref), reach, limit, wait=True)[:limit]
 
 
-def rivals(memory: Memory, path: str, wait: bool = False) -> list[Similar]:
-    """The near duplicates and likely contradictions among the pages that are read with it."""
+def neighbours(memory: Memory, path: str, wait: bool = False) -> list[Similar]:
+    """The nearest of the live pages that are read with it, without sessions."""
     scopes = memory.scopes
     if (scope := scopes.place(path).scope) is None:
         return []
-    reach = replace(_beside(memory, path), unfiled=False)
+    reach = replace(_beside(memory, path), unfiled=False, sessions=False)
     return [
         found
         for found in _nearest(memory, path, reach, _CANDIDATES, wait)
-        if (found.duplicate or found.clash) and found.entry.type != "session"
+        if found.entry.type != "session"
         if are_read_together(scope, scopes.place(found.entry.path).scope)
     ]
-
-
-def are_read_together(one: Scope | None, other: Scope | None) -> bool:
-    """Whether some agent gets the pages of both scopes."""
-    if one is None or other is None:
-        return one is other
-    pairs = ((one.project, other.project), (one.persona, other.persona))
-    return all(not ours or not theirs or fold(ours) == fold(theirs) for ours, theirs in pairs)
 
 
 def _beside(memory: Memory, path: str) -> Reach:
@@ -90,11 +81,11 @@ def _compared(
     encoder = None if vector is None else encoder
     within = filter_for(memory, reach or _beside(memory, path))
     matches = index.search(query, within, limit + _CANDIDATES, encoder, vector=vector)
-    own = word_overlap.wording_of(entry.title, body)
-    for match in matches.found:
-        if match.entry.path == path:
-            continue
-        theirs = word_overlap.wording_of(match.entry.title, match.body)
+    others = [match for match in matches.found if match.entry.path != path]
+    own, *wordings = word_overlap.wordings_of(
+        [(entry.title, body), *((match.entry.title, match.body) for match in others)]
+    )
+    for match, theirs in zip(others, wordings, strict=True):
         other = index.page_vector(encoder, match.entry.path) if encoder else None
         cosine, by = 0.0, "keywords"
         if encoder and vector is not None and other is not None:
@@ -102,10 +93,7 @@ def _compared(
             if cosine < _MIN_COSINE:
                 continue
             by = "meaning"
-        yield Similar(
-            match.entry,
-            cosine or word_overlap.overlap(own, theirs),
-            by,
-            word_overlap.is_duplicate(own, theirs, cosine),
-            word_overlap.clash(own, theirs),
+        is_same = word_overlap.is_duplicate(own, theirs, cosine) and not disagreement(
+            Statement(entry.title, body), Statement(match.entry.title, match.body)
         )
+        yield Similar(match.entry, cosine or word_overlap.overlap(own, theirs), by, is_same)

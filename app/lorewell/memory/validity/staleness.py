@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.globs import matching
+from lorewell.memory.validity import branches, copies
 from lorewell.memory.validity.checkouts import Checkout, Checkouts, remember_checkout
 from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.git import GitError
@@ -18,11 +19,17 @@ _BASIS = "Basis: "
 
 
 def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
-    """Short lines to show with each page that has any. It runs no git, so a hook can call it."""
+    """Short lines to show with each page that has any. It is quick enough for a hook."""
     scopes, now = memory.scopes, memory.now()
     filed = [entry for entry in entries if scopes.place(entry.path).scope]
-    stale = stale_pages(memory, filed)
-    found = {e.path: [*filter(None, [stale.get(e.path)]), *_declared(e, now)] for e in filed}
+    copied = {
+        path: f"Copied from {source}, which has changed or gone since"
+        for path, source in copies.outdated(memory, filed).items()
+    }
+    verdicts = (stale_pages(memory, filed), branches.unmerged(memory, filed), copied)
+    found = {
+        e.path: [v[e.path] for v in verdicts if e.path in v] + _declared(e, now) for e in filed
+    }
     return {path: lines for path, lines in found.items() if lines}
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.disputes import all_disputes
 from lorewell.memory.search.duplicates import find_twins
 from lorewell.memory.upkeep.lint.findings import Finding
 from lorewell.memory.validity import staleness, tiers, usage
@@ -32,12 +33,14 @@ def check_truth(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
 def check_twins(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
     for twins in find_twins(memory, entries):
         path, other = twins.newer.path, twins.older.path
-        if twins.clash:
-            message = f"It may contradict {other}: {twins.clash}. See `lorewell resolve`."
-            yield Finding(path, "likely-contradiction", message, other)
-        else:
-            message = f"It says much the same as {other}. See `lorewell merge`."
-            yield Finding(path, "near-duplicate", message, other)
+        message = f"It says much the same as {other}. See `lorewell merge`."
+        yield Finding(path, "near-duplicate", message, other)
+    for dispute in all_disputes(memory, entries):
+        message = (
+            f"It may contradict {dispute.older.path}: {dispute.why}. Run `lorewell resolve "
+            "WINNER LOSER`, or `lorewell link` them if both hold."
+        )
+        yield Finding(dispute.newer.path, "likely-contradiction", message, dispute.older.path)
 
 
 def check_sizes(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:

@@ -1,0 +1,30 @@
+"""The words for agents that have another tool's names in place of the default tools."""
+
+import re
+from functools import cache
+from typing import Any
+
+from lorewell.memory.text.data_files import table_beside
+
+SETTING = "LOREWELL_TOOLS"  # tells a hook which set its host was given
+
+
+def instructions(tools: str) -> str:
+    return str(_table()[tools]["instructions"])
+
+
+def skill(tools: str, name: str) -> str:
+    return str(_table()[tools]["skills"][name])
+
+
+def renamed(text: str, tools: str) -> str:
+    """A briefing or a recall that names only the tools of this set."""
+    if not tools or tools not in _table():
+        return text
+    names: dict[str, str] = _table()[tools]["renamed"]
+    return re.sub(rf"\b(?:{'|'.join(names)})\b", lambda found: names[found[0]], text)
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return table_beside(__file__)
