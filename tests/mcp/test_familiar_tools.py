@@ -121,7 +121,7 @@ def test_ai_memory(memory):
         assert (await call("feedback", path=path, signal="helpful"))["verdict"] == "helpful"
         assert first["path"] in str(await call("recent"))
         assert "Mostly." in (await call("briefing"))["briefing"]
-        assert "money-is-cents" in (await call("explore"))["digest"]
+        assert "concepts/money" in (await call("explore"))["digest"]
         assert (await call("delete_page", path=path))["path"] == first["path"]
         left = await call("handoff_begin", summary="Half done", next_steps=["Test"])
         await call("handoff_begin", summary="Other")

@@ -9,6 +9,7 @@ from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
 from lorewell.hooks import on_pause, on_prompt, on_start, on_tool
 from lorewell.hooks.exchange import Exchange
+from lorewell.hosts import tool_sets
 from lorewell.hosts.dialects import Dialect, Event, Reply, dialect_of, read_event
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import briefing_cache
@@ -107,6 +108,7 @@ def _reply(exchange: Exchange) -> Reply:
             on_pause.pause(exchange)
     has_news = exchange.news and memory.config.announce
     line = for_agent(f"Lorewell {'; '.join(exchange.news)}.") if has_news else ""
+    text = tool_sets.renamed(text, memory.caller.environment.get(tool_sets.SETTING, ""))
     return Reply(text, line, exchange.holds)
 
 

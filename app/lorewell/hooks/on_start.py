@@ -1,6 +1,7 @@
 """The start of a session or a subagent, and the start after a compaction."""
 
 from lorewell.hooks.exchange import Exchange
+from lorewell.hosts import tool_sets
 from lorewell.hosts.dialects import Reply
 from lorewell.memory.changes import provisional
 from lorewell.memory.context import briefing, briefing_cache
@@ -9,6 +10,7 @@ from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import endings, injection_log
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid, LorewellError
 
 
@@ -21,6 +23,10 @@ def start(exchange: Exchange) -> str:
     if not exchange.is_heard:
         briefing_cache.mark(memory, False)
         return ""
+    if exchange.writes and copies.outdated(memory, copies.seeded(memory)):
+        from lorewell.importers.bootstrap import follow_sources  # Slow to import, and seldom due.
+
+        follow_sources(memory)
     text = brief(exchange, is_compacted=source == "compact")
     exchange.later.append(lambda: _keep_briefing(exchange))
     if exchange.writes and (other := endings.unfinished(memory)):
@@ -60,5 +66,7 @@ def brief(exchange: Exchange, is_compacted: bool = False, size: int = MAX_HOOK_B
 
 
 def _keep_briefing(exchange: Exchange) -> None:
-    output = exchange.dialect.output(exchange.event, Reply(briefing.compose(exchange.memory).text))
+    tools = exchange.memory.caller.environment.get(tool_sets.SETTING, "")
+    text = tool_sets.renamed(briefing.compose(exchange.memory).text, tools)
+    output = exchange.dialect.output(exchange.event, Reply(text))
     briefing_cache.keep_last(exchange.memory, exchange.host, output)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from lorewell.client import locations
+from lorewell.hosts import tool_sets
 from lorewell_indexer.errors import Invalid, NotFound
 
 HOOK_PROGRAM, MCP_PROGRAM = "lorewell-hook", "lorewell-mcp"
@@ -45,7 +46,13 @@ class Launch:
         if tools and tools not in TOOL_SETS:
             raise Invalid(f"There is no tool set {tools!r}. Choose {' or '.join(TOOL_SETS)}.")
         arguments = ("--tools", tools) if tools else ()
+        settings |= {tool_sets.SETTING: tools} if tools else {}
         return cls(_program(HOOK_PROGRAM), _program(MCP_PROGRAM), settings, arguments)
+
+    @property
+    def tools(self) -> str:
+        """The other tool's names that the server offers, if any."""
+        return next((word for word in self.mcp_arguments if word in TOOL_SETS), "")
 
     def hook_command(self, host: str, event: str = "") -> str:
         """A hook's shell command. It never fails: exit 127 would block Gemini CLI's prompts."""

@@ -3,11 +3,12 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from lorewell.hosts import tool_sets
 from lorewell.hosts.edits import Block, Edit, Hook, Hooks, Server, WholeFile
 from lorewell.hosts.launch import Launch
 
@@ -58,7 +59,20 @@ class Host:
         return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
 
     def wires_for(self, launch: Launch, project: Path | None) -> list[Wire]:
-        return list(self.wires(Site(self.name, self.folder(), project, launch)))
+        wires = self.wires(Site(self.name, self.folder(), project, launch))
+        return [_reworded(wire, launch.tools) if launch.tools else wire for wire in wires]
+
+
+def _reworded(wire: Wire, tools: str) -> Wire:
+    """The instructions or a skill with its opening kept, and the rest for another tool set."""
+    if wire.part == "instructions" and isinstance(wire.edit, Block):
+        opening = wire.edit.body.partition("\n- ")[0]
+        return replace(wire, edit=Block(f"{opening}\n{tool_sets.instructions(tools)}"))
+    if wire.part == "skills" and isinstance(wire.edit, WholeFile):
+        opening = wire.edit.content.partition("\n\n")[0]
+        body = tool_sets.skill(tools, wire.file.parent.name)
+        return replace(wire, edit=WholeFile(f"{opening}\n\n{body}"))
+    return wire
 
 
 def folder_from(variable: str, default: str) -> Path:

@@ -80,7 +80,7 @@ async def _serve(connection: socket.socket, options: dict[str, Any]) -> None:
         here = replace(caller, cwd=folders.current(context), request_key=f"{options['key']}/{key}")
         return link.local_memory(here)
 
-    server = build_server(tools, memory_for)
+    server = build_server(tools, memory_for, options["tools"])
     reading: Any = anyio.wrap_file(connection.makefile("r", encoding="utf-8", errors="replace"))
     writing: Any = anyio.wrap_file(connection.makefile("w", encoding="utf-8"))
     async with stdio_server(reading, writing) as (incoming, outgoing):

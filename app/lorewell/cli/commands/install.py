@@ -57,9 +57,7 @@ def install(
 
     server = server and launch.server_url(server)
     token = _token(server, token)
-    # The skills and the instructions name the default tools.
-    parts = only or (["hooks", "mcp"] if tools else None)
-    choices = replace(_choices(level, parts), server=server, tools=tools)
+    choices = replace(_choices(level, only), server=server, tools=tools)
     plan = installer.plan_install(hosts or (), choices)
     rivals = []
     for host in plan.hosts if not only or disable_host_memory else ():

@@ -2,15 +2,17 @@
 
 from lorewell.memory.changes import inbox
 from lorewell.memory.context.briefing_order import is_our_session
+from lorewell.memory.context.withheld import withheld
 from lorewell.memory.core.index_jobs import search_mode
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.search.queries import count_pages, list_pages
 from lorewell.memory.search.reach import Reach, described
+from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import session_store
 from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, ago, entry_text, heading
 from lorewell.memory.text.budget import Budget
-from lorewell.memory.validity.staleness import cautions
+from lorewell.memory.validity.staleness import is_warning
 
 _DAY = 86_400
 # From this long away: how many pages and sessions, how much of each page, and the room for it.
@@ -31,14 +33,18 @@ def catch_up(memory: Memory, since: float | None = None) -> str:
         budget.add(f"{handoffs.handoff_text(memory, handoff, room // 6)}\nPending as {handoff.id}.")
     worked = list_pages(memory, Reach(unfiled=False, types=("session",)), 10 * most_sessions)
     worked = [entry for entry in worked if is_our_session(memory, entry)][:most_sessions]
-    pages = list_pages(memory, Reach(unfiled=False, sessions=False), most_pages)
+    curated = Reach(unfiled=False, sessions=False, without=withheld(memory))
+    pages = list_pages(memory, curated, most_pages)
     bodies = memory.lookup.bodies(entry.path for entry in pages + worked)
     warnings = cautions(memory, pages)
     for entry in worked:
         budget.add(entry_text(entry, bodies.get(entry.path, ""), whole=0))
     for entry in pages:
         body, notes = bodies.get(entry.path, ""), warnings.get(entry.path, [])
-        text = heading(entry) if whole is None else entry_text(entry, body, "", whole, notes)
+        if whole is None:
+            text = "\n".join([heading(entry), *(f"[{n}]" for n in notes if is_warning(n))])
+        else:
+            text = entry_text(entry, body, "", whole, notes)
         budget.add(f"{text}\n[changed {ago(now - entry.updated)}]")
     return "\n".join(filter(None, (_status(memory, left), budget.text())))
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for
+from lorewell.memory.validity import copies
 from lorewell_indexer.sync.lookup import Filter
 
 _CURATED = Reach(unfiled=False, sessions=False)
@@ -15,6 +16,7 @@ def pushable(memory: Memory, reach: Reach = _CURATED) -> Filter:
 
 
 def withheld(memory: Memory) -> frozenset[str]:
-    return memory.wiki.derived(
+    tagged = memory.wiki.derived(
         "withheld", lambda: frozenset(memory.lookup.having(["tag"], "do-not-answer-from"))
     )
+    return tagged | copies.unwanted(memory)

@@ -41,14 +41,15 @@ def wordings_of(pages: Sequence[tuple[str, str]]) -> list[Wording]:
     for title, own in zip(titles, said, strict=True):
         for sentence in own:
             under[sentence].add(title)
-    stock = {
-        sentence
+    strangers = {
+        sentence: _unrelated(held, sentence)
         for sentence, held in under.items()
-        if len(held) >= _STOCK_TITLES and _are_unrelated(held, wording_of("", sentence).words)
+        if len(held) >= _STOCK_TITLES
     }
+    stock = {sentence: held for sentence, held in strangers.items() if len(held) >= _STOCK_TITLES}
     return [
-        wording_of(title, " ".join(sentence for sentence in own if sentence not in stock))
-        for (title, _), own in zip(pages, said, strict=True)
+        wording_of(title, " ".join(s for s in own if words not in stock.get(s, ())))
+        for (title, _), words, own in zip(pages, titles, said, strict=True)
     ]
 
 
@@ -66,6 +67,7 @@ def is_duplicate(one: Wording, other: Wording, cosine: float = 0) -> bool:
     return min(len(one.words), len(other.words)) >= _MIN_WORDS and overlap(one, other) >= needed
 
 
-def _are_unrelated(titles: set[frozenset[str]], sentence: frozenset[str]) -> bool:
+def _unrelated(titles: set[frozenset[str]], sentence: str) -> set[frozenset[str]]:
     """Copies of one page have titles that draw on its words."""
-    return sum(2 * len(title & sentence) < len(title) for title in titles) >= _STOCK_TITLES
+    words = wording_of("", sentence).words
+    return {title for title in titles if 2 * len(title & words) < len(title)}
