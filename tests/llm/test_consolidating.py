@@ -155,6 +155,9 @@ def test_again_reads_a_session_anew_and_repeats_no_page(allowed, server):
     learned = consolidate(allowed, again=True)
     assert learned.added == [PAGE] and len(learned.proposals) == 1
     assert run_json("--keyword-only", "consolidate", "--again")["dropped"] == 2
+    asked = len(server.requests)
+    call(allowed, "memory_maintain", action="consolidate", apply=True, again=True)
+    assert len(server.requests) > asked
     reversal.undo(allowed, learned.changes[0])
     assert consolidate(allowed, again=True).added == [PAGE]
 

@@ -17,6 +17,7 @@ from lorewell_indexer.search.analysis import tokens
 READ_CHARS = 1500
 _GIST_CHARS = 200
 _MAX_CLAUSES = 40
+_SHORT_TITLE_WORDS = 3
 _ALIKE = 0.6
 _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _JOB_KEYS = {
@@ -24,6 +25,8 @@ _JOB_KEYS = {
     for tool in claims.TOOLS
     for stem in claims.stems_of(tool)[:1]
 }
+_JOB_NAMES = frozenset(job.name for job in claims.JOBS)
+_PAUSE = re.compile(r"[,;:(]| because ")
 Words = frozenset[str]
 
 
@@ -56,9 +59,22 @@ class Statement:
     @cached_property
     def gist(self) -> Words:
         """The stems of its opening, and the jobs of the tools named there."""
-        found = set(tokens(f"{self._title} {self._body[:_GIST_CHARS]}")) - claims.FILLER
-        jobs = (job for stem in found for job in _JOB_KEYS.get(stem, ()))
-        return frozenset(stem for stem in found if not stem[0].isdigit()).union(jobs)
+        return _gist(f"{self._title} {self._body[:_GIST_CHARS]}")
+
+    def comes_close(self, other: "Statement") -> bool:
+        """Whether both open with one phrase, or the other's opening has half of a longer one."""
+        return not self._phrases.isdisjoint(other._phrases) or any(
+            len(phrase & other.gist) >= max(2, len(phrase) / 2) for phrase in self._phrases
+        )
+
+    @cached_property
+    def _phrases(self) -> set[Words]:
+        """The parts of its title and first sentence. A tool's job and a short title's words too."""
+        first = "".join(claims.sentences(self._body[:_GIST_CHARS])[:1])
+        phrases = [_gist(part) for text in (self._title, first) for part in _PAUSE.split(text)]
+        alone = _JOB_NAMES.intersection(frozenset().union(*phrases))
+        alone |= title if len(title := _gist(self._title)) <= _SHORT_TITLE_WORDS else frozenset()
+        return {*phrases, *(frozenset([word]) for word in alone), self.gist} - {frozenset()}
 
     @cached_property
     def heading(self) -> Words:
@@ -98,14 +114,24 @@ class Statement:
 
 def disagreement(one: Statement, other: Statement) -> Disagreement | None:
     """One of the two clauses must open its page, unless the pages are much alike."""
-    if not one.gist & other.gist or _are_siblings(one, other):
+    if not (one.comes_close(other) or other.comes_close(one)) or _are_siblings(one, other):
         return None
     are_alike = len(one.words & other.words) >= _ALIKE * len(one.words | other.words)
     ours, theirs = _own_clauses(one, other), _own_clauses(other, one)
-    for a, b in ((a, b) for a in ours for b in theirs if are_alike or a.leads or b.leads):
+    leading = theirs if are_alike else [b for b in theirs if b.leads]
+    pairs = ((own, its) for own in ours for its in (theirs if own.leads else leading))
+    for a, b in pairs:
+        if a.claim.words.isdisjoint(b.claim.words) and not (a.claim.tools and b.claim.tools):
+            continue
         if found := _swapped_tool(a, b, one, other) or _other_stance(a, b, one, other):
             return found
     return None
+
+
+def _gist(text: str) -> Words:
+    found = set(tokens(text)) - claims.FILLER
+    jobs = (job for stem in found for job in _JOB_KEYS.get(stem, ()))
+    return frozenset(stem for stem in found if not stem[0].isdigit()).union(jobs)
 
 
 def _own_clauses(page: Statement, other: Statement) -> list[_Clause]:

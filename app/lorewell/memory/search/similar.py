@@ -10,6 +10,7 @@ from lorewell.memory.search.disputes import are_read_together
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import embed_a_few
 from lorewell.memory.search.reach import Reach, filter_for
+from lorewell.memory.text.claims import JOBS
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
@@ -73,6 +74,8 @@ def _compared(
         return
     body = memory.lookup.bodies([path]).get(path, "")
     words = keywords_in(memory, entry.title, body, _QUERY_WORDS)
+    # A page that swaps a tool may share no word with the one that chose the last.
+    words += sorted({t for job in JOBS if job.tools & {*words} for t in job.tools} - {*words})
     query = Query(" ".join(words) or entry.title, exact=True, literal=True)
     encoder = memory.encoder(wait=wait or not memory.wiki.watched)
     if encoder:

@@ -6,12 +6,13 @@ from typing import Literal
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.search import disputes, similar
+from lorewell.memory.search.disagreement import Statement
 from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.wiki.page import Entry
 
-_STANDING_TYPES = ("rule", "decision", "preference", "feedback")
+_STANDING_TYPES = ("rule", "decision", "preference", "feedback", "abandoned")
 _MAX_NAMED = 3
-_NEAR = {"meaning": 0.35, "keywords": 0.1}
+_NEAR = {"meaning": 0.35, "keywords": 0.15}
 # `lint` already advises at 1,500 characters. A receipt speaks up only for a far longer page.
 _LONG_CHARS = 6000
 Relation = Literal["Possible contradiction", "Near duplicate", "Nearby"]
@@ -55,13 +56,15 @@ def afterword(memory: Memory, saved: Receipt) -> Afterword:
     scope = memory.scopes.place(entry.path).scope
     there = memory.acting(project=scope.project) if scope and scope.project else memory
     disputed = disputes.disputes(there, [entry, *(page.entry for page in near)]).get(entry.path, [])
+    subject = Statement(entry.title, "").gist
     found = [
         *(Neighbour(d.other(entry.path), "Possible contradiction", str(d.why)) for d in disputed),
         *(Neighbour(page.entry, "Near duplicate") for page in near if page.duplicate),
         *(
             Neighbour(page.entry, "Nearby")
             for page in near
-            if page.entry.type in _STANDING_TYPES and page.score >= _NEAR[page.by]
+            if page.entry.type in _STANDING_TYPES
+            if page.score >= _NEAR[page.by] or Statement(page.entry.title, "").gist & subject
         ),
     ]
     first: dict[str, Neighbour] = {}
