@@ -39,7 +39,10 @@ def test_another_name_for_an_argument_is_understood(memory):
         ({"dry_run": True}, "no `dry_run`, so nothing was done. The arguments: title, body"),
         ({"agent": "forged"}, "no `agent`"),
         ({"body": "One.", "content": "Two."}, "`content` means `body`, which is given too"),
-        ({"scope": "everywhere"}, "scope: Input should be 'project', 'global' or 'persona'"),
+        (
+            {"scope": "everywhere"},
+            "scope: Input should be 'project', 'global', 'persona' or 'team'",
+        ),
     ],
 )
 def test_any_other_is_refused_with_the_cause(memory, arguments, cause):

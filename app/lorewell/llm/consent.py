@@ -30,6 +30,8 @@ def label(project: str) -> str:
 
 def project_of(memory: Memory, path: str) -> str:
     scope = memory.scopes.place(path).scope
+    if scope and scope.is_team:  # Consent for global pages says nothing of a repository's.
+        return memory.project.project if memory.project and memory.can_see(path) else scope.folder
     return scope.project if scope else GLOBAL
 
 

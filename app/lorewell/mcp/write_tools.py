@@ -31,7 +31,7 @@ def memory_write(
     body: str | None = None,
     type: str | None = None,
     description: str | None = None,
-    scope: Literal["project", "global", "persona"] | None = None,
+    scope: Literal["project", "global", "persona", "team"] | None = None,
     tags: Names | None = None,
     files: Names | None = None,
     expires: str | None = None,
@@ -58,12 +58,16 @@ def memory_write(
 ) -> str:
     """Save one thing that later sessions should know, and why; not what the code or git already
     says. `title` states it. `type`: decision, rule, gotcha, procedure, preference, feedback, fact,
-    reference, blocker, abandoned or note. `files`: globs that recall it. `expires`: a date or 7d.
-    `supersedes`: pages it replaces. `commands`: shell commands that recall it. `refs`: URLs or
-    tickets. `basis`: human only if the user said so. `check`: what to verify first. To change a
-    page give `ref`, and `append`, any field, or `body` (of the page or one `section`) with the
-    `revision` you read."""
+    reference, blocker, abandoned or note. `files` (globs), `commands` (shell): what recalls it.
+    `expires`: a date or 7d. `supersedes`: pages it replaces. `refs`: URLs or tickets. `basis`:
+    human only if the user said so. `check`: what to verify first. `scope`: team only if asked. To
+    edit give `ref`, and `append`, any field, or `body` (or one `section`'s) with the `revision`
+    you read."""
     memory = _placed(memory, project)
+    if scope == "team":
+        if project and memory.project != memory.acting(project="").project:
+            raise Invalid("The team scope is this folder's repository. Leave `project` out.")
+        memory = memory.acting(writes_for_team=True)
     given: dict[str, Value | None] = {
         "type": type,
         "description": description,
@@ -167,7 +171,7 @@ def _placed(memory: Memory, project: str) -> Memory:
 def _check_scope(memory: Memory, ref: str, scope: str | None) -> None:
     own = memory.scopes.place(resolve(memory, ref)).scope if scope else None
     actual = own and ("persona" if own.persona else "project" if own.project else "global")
-    if scope and scope != actual:
+    if scope and scope != ("team" if own and own.is_team else actual):
         raise Invalid("A change cannot move a page. Write one in that scope that `supersedes` it.")
 
 

@@ -1,6 +1,7 @@
 """The app: its screens, its notices, and the threads that keep it level with the wiki."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ from lorewell.tui.jobs import WRITES, Jobs
 from lorewell.tui.keys import bindings
 from lorewell.tui.library.screen import Library
 from lorewell.tui.view import View
+from lorewell_indexer.errors import LorewellError
 
 if TYPE_CHECKING:
     from lorewell.memory.core.follower import Follower
@@ -140,6 +142,7 @@ class LorewellApp(App[str]):
         """Start the background work. The first pages are on the screen by now."""
         self.jobs.start(self, self._follow)
         self.set_interval(_POLL_SECONDS, self.check_preferences)
+        self.set_interval(_POLL_SECONDS, self._follow_checkout)
         self.set_interval(_POLL_SECONDS, lambda: collecting.collect_if_paused(self._last_input))
 
     async def _follow(self) -> None:
@@ -156,6 +159,15 @@ class LorewellApp(App[str]):
         self.follower.start()
         self.view.reload()
         self.refresh_status(use_model=True)
+
+    async def _follow_checkout(self) -> None:
+        """No watcher covers a team's folders. A change there reaches us through the follower."""
+        if self.follower:
+            await asyncio.to_thread(self._look_at_checkout)
+
+    def _look_at_checkout(self) -> None:
+        with contextlib.suppress(LorewellError):  # The next job tells of it.
+            _ = self.memory().team
 
     def _post(self, message: Message) -> None:
         if self.is_running:

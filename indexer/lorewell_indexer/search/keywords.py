@@ -101,6 +101,14 @@ class KeywordIndex:
     def among(self, field: str, values: Collection[int] | Collection[str]) -> Clause:
         return Clause.term_set_query(self.schema, field, list(values))
 
+    def count_outside(self, folders: Collection[str], token: str = "") -> int:
+        """How many pages in other folders there are, or hold the token."""
+        wanted = self._phrase([token]) if token else Clause.all_query()
+        clauses = [(Occur.Must, wanted), (Occur.MustNot, self.among("folder", folders))]
+        with _guarded():
+            found = self._pages.searcher().search(Clause.boolean_query(clauses), 1)
+        return int(found.count)  # type: ignore[attr-defined]
+
     def vocabulary(self) -> Vocabulary:
         searcher = self._pages.searcher()
 

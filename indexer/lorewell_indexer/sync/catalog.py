@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lorewell_indexer.database import Database
 from lorewell_indexer.sync.records import Record
+from lorewell_indexer.wiki.mounts import IS_OWN
 
 _KEPT_REMOVALS = 20_000
 _SCHEMA = """
@@ -61,10 +62,10 @@ class Catalog(Database):
         return None if found and found[0][0] != mark.removal + 1 else [page for _, page in found]
 
     def signatures(self, path: str = "") -> dict[str, int]:
-        """Of the pages at or under a path."""
+        """Of the pages at or under a path, or of all the wiki's own."""
         sql = "SELECT path, signature FROM pages"
         if not path:
-            return dict(self.rows(sql))
+            return dict(self.rows(f"{sql} WHERE {IS_OWN}"))
         under = " WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')"
         return dict(self.rows(sql + under, [path]))
 

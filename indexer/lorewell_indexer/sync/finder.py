@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from lorewell_indexer.search.passages import KEY_BYTES
 from lorewell_indexer.search.periods import closeness, named_periods
-from lorewell_indexer.search.query import Query, Term, Terms, parse
+from lorewell_indexer.search.query import Query, Term, Terms
 from lorewell_indexer.search.ranking import Evidence, also_ran, best_stretch, lift_linked, rank
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
 from lorewell_indexer.sync.records import parts_of_passage
 from lorewell_indexer.sync.selection import select
+from lorewell_indexer.sync.statistics import weighed_terms
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
@@ -65,8 +66,7 @@ def find(
     scan = None
     if meaning is not None and (vector is not None or query.text.strip()):
         scan = meaning.scan(query if vector is None else vector, selection)
-    vocabulary = cache.keywords.vocabulary()
-    terms = parse(query, vocabulary)
+    terms, vocabulary = weighed_terms(query, cache.keywords, selection.apart)
     count = max(_MIN_CANDIDATES, 2 * limit)
     pages = cache.keywords.pages(terms, selection.clauses, count)
     if loosened := terms.may_loosen and not pages:

@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,10 +20,11 @@ from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.finder import Matches, find
 from lorewell_indexer.sync.lookup import Filter, Lookup
 from lorewell_indexer.sync.readers import read_records
-from lorewell_indexer.sync.records import Record
+from lorewell_indexer.sync.records import Record, mounted_record
 from lorewell_indexer.sync.room import can_hold_index, spare_folder
 from lorewell_indexer.sync.scan import scan, signature
 from lorewell_indexer.wiki.ignoring import listed_rules
+from lorewell_indexer.wiki.mounts import Mounts, is_mounted, mount_of
 from lorewell_indexer.wiki.paths import ignores_case
 
 if TYPE_CHECKING:
@@ -49,8 +50,16 @@ class _Holding(threading.local):
 class Index:
     """`ignored` gives the patterns, as in a `.gitignore`, of what is to be left out."""
 
-    def __init__(self, root: Path, home: Path, ignored: Callable[[], list[str]] = list) -> None:
+    def __init__(
+        self,
+        root: Path,
+        home: Path,
+        ignored: Callable[[], list[str]] = list,
+        mounts: Mounts | None = None,
+    ) -> None:
         self.root = root
+        self._mounts = mounts or Mounts(root)
+        self._mounted: set[str] = set()  # those that this process has asked for
         self._ignored = ignored
         self.closed: list[str] = []  # folders that may not be read
         self.home = home if can_hold_index(home) else spare_folder(home)
@@ -84,15 +93,32 @@ class Index:
     def refresh(
         self, paths: Collection[str] | None = None, progress: Progress | None = None
     ) -> list[str]:
-        """Match the disk at these files and folders, or everywhere. Returns what changed."""
+        """Match the disk at these files and folders, or in the whole wiki. Returns what changed.
+
+        A mount is read only when a path in it is named, and then as a whole.
+        """
         if not self.root.is_dir():
             raise NotFound(
                 f"The wiki folder {self.root} is missing. Restore it, or run `lorewell init`."
             )
-        places = [""] if paths is None or len(paths) > _MAX_HINTS else paths
+        own = [""] if paths is None else [path for path in paths if not is_mounted(path)]
+        mounts = set(map(mount_of, paths or ())) - {""}
+        self._mounted |= mounts
+        places = [*([""] if len(own) > _MAX_HINTS else own), *mounts]
         changed = self._healing(lambda cache: self._reconcile(cache, places, progress), fills=False)
         self.look_again()
         return changed
+
+    def forget(self, paths: Collection[str]) -> None:
+        """Drop these pages, so that the next refresh reads them again though they are unchanged."""
+
+        def drop(cache: Cache) -> None:
+            with self._lock():
+                cache.catalog.store(map(Record, paths))
+                cache.catch_up()
+
+        self._healing(drop)
+        self.look_again()
 
     def rebuild(self, progress: Progress | None = None) -> None:
         with self._lock():
@@ -163,7 +189,7 @@ class Index:
 
     def _signature(self, path: str) -> int | None:
         try:
-            return signature(os.stat(f"{self.root}/{path}"))
+            return signature(os.stat(self._mounts.file(path)))
         except OSError:
             return None
 
@@ -172,7 +198,8 @@ class Index:
     ) -> list[str]:
         first = not cache.catalog.is_scanned()
         everywhere = first or "" in places
-        places = [""] if everywhere else places
+        if everywhere:
+            places = ["", *(self._mounted.copy() if first else filter(is_mounted, places))]
         started = time.monotonic()
         differing = self._differing(cache, places)
         if everywhere:
@@ -191,7 +218,10 @@ class Index:
             gone = [Record(path) for path, there in differing if not there]
             changed += cache.catalog.store(gone)
             present = [path for path, there in differing if there]
-            with contextlib.closing(read_records(self.root, present)) as records:
+            own = [path for path in present if not is_mounted(path)]
+            mounted = (mounted_record(self._mounts, p) for p in present if is_mounted(p))
+            with contextlib.closing(read_records(self.root, own)) as own_records:
+                records = chain(own_records, mounted)
                 for start in range(0, len(present), _BATCH):
                     if progress:
                         progress(start, len(present))
@@ -208,7 +238,11 @@ class Index:
         patterns, closed = self._ignored(), set[str]()
         rules = listed_rules(patterns, ignores_case(self.root)) if patterns else None
         for place in filter(_is_text, places):
-            found |= scan(self.root, place, rules, closed)
+            found |= (
+                self._mounts.scan(place)
+                if is_mounted(place)
+                else scan(self.root, place, rules, closed)
+            )
             known |= cache.catalog.signatures(place)
         new = [path for path, seen in found.items() if known.get(path) != seen]
         if "" in places:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.mounts import IS_OWN
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, stem
 from lorewell_indexer.wiki.resolver import Resolver
@@ -17,7 +18,10 @@ _ORDERS = {"recent": "updated DESC, path", "created": "created DESC, path", "pat
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """Which pages count. Each item of `facts` is a key and the values, any one of which will do."""
+    """Which pages count. Each item of `facts` is a key and the values, any one of which will do.
+
+    Mounted pages count only where `folders` names their folders.
+    """
 
     folders: frozenset[str] | None = None
     facts: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -32,7 +36,7 @@ class Filter:
         return bool(self.facts) or (self.only, self.since, self.until) != (None, None, None)
 
     def sql(self) -> tuple[str, list[object]]:
-        tests: list[str] = ["1"]
+        tests: list[str] = [IS_OWN if self.folders is None else "1"]
         values: list[object] = []
         lists = (("folder", self.folders), ("path", self.only), ("path NOT", self.hidden or None))
         for column, items in lists:

@@ -10,6 +10,7 @@ from lorewell_indexer.search.passages import header_text, passage_key, passage_s
 from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.dialects import logseq_block_ids
 from lorewell_indexer.wiki.links import Link, body_links, find_links
+from lorewell_indexer.wiki.mounts import Mounts
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
 from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
 from lorewell_indexer.wiki.tags import with_parents
@@ -41,6 +42,16 @@ def read_record(root: Path, path: str) -> Record:
         page = parse_page(path, read_bytes(file), seen.st_mtime, root)
         return _record(page, settled_signature(seen))
     except FileNotFoundError:
+        return Record(path)
+    except OSError as error:
+        return _record(unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED)
+
+
+def mounted_record(mounts: Mounts, path: str) -> Record:
+    try:
+        seen = mounts.file(path).lstat()
+        return _record(mounts.read(path), settled_signature(seen))
+    except (FileNotFoundError, NotADirectoryError):
         return Record(path)
     except OSError as error:
         return _record(unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED)

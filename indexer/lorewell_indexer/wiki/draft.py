@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.wiki.mounts import Mounts, is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, decode, parse_page
 from lorewell_indexer.wiki.paths import is_canvas, is_page, writable
 
@@ -45,6 +46,7 @@ class Draft:
     before: dict[str, bytes | None] = field(default_factory=dict)
     after: dict[str, bytes | None] = field(default_factory=dict)
     outcome: Outcome = field(default_factory=Outcome)
+    mounts: Mounts | None = None  # Without them, no mounted path can be read or written.
 
     def describe(self, summary: str) -> None:
         """Give the change its summary, unless the operation that began it has given one."""
@@ -54,7 +56,7 @@ class Draft:
         if path in self.after:
             return self.after[path]
         if path not in self.before:
-            file = writable(self.root, path)
+            file = self._writable(path)
             if file.is_dir():
                 raise Invalid(f"{path} is a folder. Name a file.")
             if file.is_file() and file.stat().st_size > MAX_MOVED_BYTES:
@@ -63,7 +65,7 @@ class Draft:
         return self.before[path]
 
     def exists(self, path: str) -> bool:
-        return self.after[path] is not None if path in self.after else (self.root / path).exists()
+        return self.after[path] is not None if path in self.after else self._file(path).exists()
 
     def text(self, path: str) -> str:
         data = self.read(path)
@@ -109,6 +111,14 @@ class Draft:
 
     def expect_respelling(self, old: str, new: str) -> None:
         """Take the new name as free, though a disk that ignores letter case says it exists."""
-        source, target = self.root / old, self.root / new
+        source, target = self._file(old), self._file(new)
         if old != new and source.exists() and target.exists() and source.samefile(target):
             self.before[new] = None
+
+    def _file(self, path: str) -> Path:
+        return self.mounts.file(path) if self.mounts else self.root / path
+
+    def _writable(self, path: str) -> Path:
+        if self.mounts and is_mounted(path):
+            return self.mounts.writable(path)
+        return writable(self.root, path)

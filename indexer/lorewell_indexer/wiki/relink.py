@@ -10,6 +10,7 @@ from urllib.parse import quote
 from lorewell_indexer.errors import Conflict
 from lorewell_indexer.wiki.canvas import canvas_links
 from lorewell_indexer.wiki.links import Link, find_links
+from lorewell_indexer.wiki.mounts import mount_of, within_mount
 from lorewell_indexer.wiki.paths import fold, is_canvas, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.resolver import Resolver, relative_target
 
@@ -82,6 +83,11 @@ class Relinker:
             return self._dangling(source, new_source, link)
         new = self.moves.get(old, old)
         holds = self.after.resolve(new_source, link.target, link.wiki) == new
+        if mount_of(new_source) != mount_of(new):
+            # A path from one side to the other would mean nothing in another checkout.
+            if holds or not self.after.resolve(new_source, new, link.wiki):
+                return link.target
+            return _like(link.target, self.after.shortest(new_source, new, link.wiki), old)
         by_file_name = fold(stem(old)) == fold(stem(self.before.split_qualifier(link.target)[1]))
         if holds and (not by_file_name or (old == new and source == new_source)):
             return link.target
@@ -101,8 +107,10 @@ class Relinker:
         qualifier, rest = self.before.split_qualifier(written) if link.wiki else ("", written)
         if qualifier:
             return [*self._qualified(qualifier, rest, new), *fallbacks]
+        if mount_of(source) != mount_of(old) or mount_of(source) != mount_of(new_source):
+            return fallbacks if link.wiki else [relative, *fallbacks]
         if written.startswith("/"):
-            return [f"/{new}"]
+            return [f"/{within_mount(new)}"]
         beside = self.before.exact(relative_target(source, written)) == old
         if beside and self.after.exact(relative_target(new_source, written)) == new:
             # A direct path stays direct, even where the old one would still arrive by a detour.
@@ -139,7 +147,7 @@ class Relinker:
         names_a_file = not link.wiki and posixpath.splitext(link.target)[1]
         if parent(source) == parent(new_source) or link.target.startswith("/"):
             return link.target
-        if not (names_a_file or explicit):
+        if not (names_a_file or explicit) or mount_of(source) != mount_of(new_source):
             return link.target
         target = _relative(new_source, relative_target(source, link.target))
         if link.target.endswith("/"):

@@ -3,8 +3,9 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.paths import fold, is_page, is_under, parent, stem
 
 Lookup = Callable[[str], list[str]]
@@ -15,13 +16,36 @@ class Resolver:
     """`named` finds files by folded stem; `also_named` finds pages by alias, title or id.
 
     `qualifiers` gives the folder that each `name` in `[[name:path]]` stands for.
+    `reaches_wiki` says whether a mounted page's links may lead to the wiki's own pages.
     """
 
     named: Lookup
     also_named: Lookup
     qualifiers: Mapping[str, str] = field(default_factory=dict)
+    reaches_wiki: Callable[[str], bool] = lambda _: False
 
     def resolve(self, source: str, target: str, wiki: bool = True) -> str | None:
+        """A link leads to the side that it is written on, if it can: the wiki, or one mount."""
+        if not (mount := mount_of(source)):
+            found = self._resolve(source, target, wiki)
+            return (
+                (self._on("")._resolve(source, target, wiki) or found)
+                if found and mount_of(found)
+                else found
+            )
+        rooted = f"/{mount}{target}" if target.startswith("/") else target
+        found = self._on(mount)._resolve(source, rooted, wiki)
+        if found or target.startswith(("/", "./", "../")) or not self.reaches_wiki(source):
+            return found
+        return self._on("")._resolve("", target, wiki)
+
+    def _on(self, mount: str) -> "Resolver":
+        def narrowed(lookup: Lookup) -> Lookup:
+            return lambda name: [path for path in lookup(name) if mount_of(path) == mount]
+
+        return replace(self, named=narrowed(self.named), also_named=narrowed(self.also_named))
+
+    def _resolve(self, source: str, target: str, wiki: bool) -> str | None:
         qualifier, rest = self.split_qualifier(target) if wiki else ("", target)
         if qualifier:
             folder = self.qualifiers[fold(qualifier)]

@@ -21,6 +21,7 @@ from lorewell_indexer.wiki.attributes import copy_attributes
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.history import Changes, History
+from lorewell_indexer.wiki.mounts import Mounts, mount_of
 from lorewell_indexer.wiki.paths import respell_folders
 
 log = logging.getLogger(__name__)
@@ -32,8 +33,11 @@ _LOST_NOTE = "%s is damaged. History will show the pages that it changed as edit
 
 
 class Store:
-    def __init__(self, root: Path, journal: Path, history: History) -> None:
+    def __init__(
+        self, root: Path, journal: Path, history: History, mounts: Mounts | None = None
+    ) -> None:
         self.root = root
+        self._file = (mounts or Mounts(root)).file
         self.journal = journal
         self.history = history
         self._locked_folder: int | None = None  # its descriptor, while the lock is held
@@ -133,7 +137,7 @@ class Store:
     def _stage(self, note: Note, changes: Changes) -> None:
         origins = {new: old for old, new in note.moves.items()}
         for number, (path, (before, after)) in enumerate(changes.items()):
-            file = self.root / path
+            file = self._file(path)
             if before is not None and not os.access(file.parent, os.W_OK):
                 raise PermissionError(13, "The folder is read-only", str(file.parent))
             if after is None:
@@ -141,7 +145,7 @@ class Store:
             file.parent.mkdir(parents=True, exist_ok=True)
             staged = self._staged(note, number, path)
             _write(staged, after, flush=len(changes) <= _BULK)
-            if (origin := self.root / origins.get(path, path)).exists():
+            if (origin := self._file(origins.get(path, path))).exists():
                 copy_attributes(origin, staged, with_times=path in origins)
         if len(changes) > _BULK:
             os.sync()
@@ -158,7 +162,7 @@ class Store:
         # Removals go first, for the sake of a rename that only changes letter case.
         for path, (before, after) in changes.items():
             if after is None and self._content(path) == before:
-                (self.root / path).unlink()
+                self._file(path).unlink()
         for number, (path, (before, after)) in enumerate(changes.items()):
             staged = self._staged(note, number, path)
             if after is None or (resumed and not staged.exists()):
@@ -167,7 +171,7 @@ class Store:
                 # Edited since the crash: that version stays, and history has ours.
                 staged.unlink()
             else:
-                staged.replace(self.root / path)
+                staged.replace(self._file(path))
         self._prune(path for path, (_, after) in changes.items() if after is None)
         respell_folders(self.root, note.moves)
 
@@ -176,13 +180,13 @@ class Store:
             if self._content(path) != after:
                 continue
             if before is None:
-                (self.root / path).unlink()
+                self._file(path).unlink()
             else:
                 staged = self._staged(note, number, path)
                 _write(staged, before)
                 if after is not None:
-                    copy_attributes(self.root / path, staged)
-                staged.replace(self.root / path)
+                    copy_attributes(self._file(path), staged)
+                staged.replace(self._file(path))
         self._discard(note, changes, self.journal / "applying")
 
     def _discard(self, note: Note, changes: Changes, entry: Path) -> None:
@@ -221,7 +225,7 @@ class Store:
     def _began_here(self, note: Note, changes: Changes) -> bool:
         """False in a folder that only stands in the wiki's place, as when its drive is away."""
         written = [(n, path) for n, path in enumerate(changes) if changes[path][1] is not None]
-        files = (f for n, path in written for f in (self._staged(note, n, path), self.root / path))
+        files = (f for n, path in written for f in (self._staged(note, n, path), self._file(path)))
         return not written or any(map(Path.exists, files))
 
     def _recent_ids(self) -> list[str]:
@@ -229,10 +233,10 @@ class Store:
         return file.read_text(errors="replace").split() if file.exists() else []
 
     def _staged(self, note: Note, number: int, path: str) -> Path:
-        return (self.root / path).with_name(f".lorewell-{note.id}-{number}.tmp")
+        return self._file(path).with_name(f".lorewell-{note.id}-{number}.tmp")
 
     def _content(self, path: str) -> bytes | None:
-        file = self.root / path
+        file = self._file(path)
         return file.read_bytes() if file.is_file() else None
 
     def _prune(self, paths: Iterator[str]) -> None:
@@ -240,7 +244,9 @@ class Store:
         for folder in {Path(path).parent for path in paths}:
             with contextlib.suppress(OSError):
                 for empty in (folder, *folder.parents)[:-1]:
-                    (self.root / empty).rmdir()
+                    if (name := empty.as_posix()) == mount_of(name):
+                        break
+                    self._file(name).rmdir()
 
 
 def _write(file: Path, data: bytes, flush: bool = True) -> None:

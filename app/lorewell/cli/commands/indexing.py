@@ -14,6 +14,7 @@ from lorewell.cli.output import report, table, tell
 from lorewell.cli.reindexing import problem_lines, run_index
 from lorewell.client import locations, wire
 from lorewell.memory.admin import wikis
+from lorewell.memory.core.identity import identify
 from lorewell.memory.core.models import model_files
 from lorewell.memory.settings.config import load_config
 from lorewell.memory.text.plurals import counted
@@ -53,6 +54,11 @@ def init(
         tell(
             f"Every agent on this machine now uses it in place of {left}, which is unchanged. "
             f"To go back: `lorewell init {shlex.quote(str(left))}`."
+        )
+    if checkout := identify(str(wiki.root.parent)).checkout:
+        tell(
+            f"It is inside the repository {checkout}, but it is your own wiki, and teammates do "
+            "not get it. For pages that travel with the code, use `lorewell team init`."
         )
     if os.environ.get("LOREWELL_WIKI") and Path(locations.wiki()) != wiki.root:
         tell(f"LOREWELL_WIKI still names {locations.wiki()}, and wins wherever it is set.")

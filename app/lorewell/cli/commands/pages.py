@@ -19,6 +19,7 @@ from lorewell.memory.upkeep.afterword import afterword
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, given_items
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import plain_lines
 
 app = typer.Typer()
@@ -34,6 +35,7 @@ def add(
     page_type: Annotated[str, typer.Option("--type", help="Such as decision or gotcha.")] = "",
     project: OtherProject = "",
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    team: Annotated[bool, typer.Option("--team", help="In the repository's folder.")] = False,
     tags: Annotated[Several, typer.Option("--tag", help="A tag.")] = None,
     files: Annotated[Several, typer.Option(help="A glob of the code that it is about.")] = None,
     expires: Annotated[str, typer.Option(help="A date, a timestamp or a duration (7d).")] = "",
@@ -54,6 +56,8 @@ def add(
         "tier": tier,
         "pinned": "true" if pin else None,
     }
+    if team and everywhere:
+        raise Invalid("A page is either the team's or global. Choose one.")
     text = text_or_stdin(body)
     memory = open_memory().acting(redacts=not keep_secrets)
     saved = additions.add(
@@ -61,7 +65,7 @@ def add(
         title,
         text,
         fields=fields | _pairs(sets),
-        scope="global" if everywhere else "",
+        scope="team" if team else "global" if everywhere else "",
         project=project,
         supersedes=supersedes or (),
         reason=reason,
@@ -102,6 +106,7 @@ def show(ref: Ref, as_json: Json = False) -> None:
         "header": page.fields,
         "problem": page.problem,
         "cautions": shown.cautions,
+        "team": shown.place.is_team,
     }
     report(as_json, data, plain_lines(page.text).rstrip())
     if not as_json:
@@ -134,7 +139,10 @@ def list_pages(
         include_superseded=include_superseded,
     )
     entries = queries.list_pages(open_memory(), reach, -1 if limit is None else limit)
-    pages = [{"path": entry.path, "title": entry.title, "type": entry.type} for entry in entries]
+    pages = [
+        {"path": e.path, "title": e.title, "type": e.type, "team": is_mounted(e.path)}
+        for e in entries
+    ]
     report(as_json, {"pages": pages}, table((entry.title, entry.path) for entry in entries))
 
 

@@ -135,4 +135,7 @@ def report_plan(plan: page_moves.Plan, dry_run: bool, as_json: bool) -> None:
     if plan.kept_local:
         kept = counted(len(plan.kept_local), "local page")
         summary += f" `sync: false` in the header keeps {kept} on this machine."
+    data["warnings"] = plan.warnings
     report(as_json, data, [*(lines if dry_run else lines[:_LISTED]), summary])
+    for warning in plan.warnings:
+        tell(warning)

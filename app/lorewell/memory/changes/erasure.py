@@ -18,6 +18,7 @@ from lorewell_indexer.wiki.commits import ERASED_SUMMARY
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.erasing import EVERYTHING, erase_pages
 from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, revision_of
 from lorewell_indexer.wiki.paths import is_missing
 
@@ -108,6 +109,11 @@ def _plan(memory: Memory, ref: str) -> Plan:
     wiki = memory.wiki
     catch_up(wiki)
     path = page_path(memory, ref)
+    if is_mounted(path):
+        raise Invalid(
+            f"{path} is in the team's repository, whose history Lorewell never rewrites. "
+            "`lorewell delete` removes the file."
+        )
     if is_scope_file(path):
         raise Invalid(f"{path} makes its folder a scope. Move its text to a page and erase that.")
     lifelines = Lifelines(wiki.git, wiki.git.head(), *EVERYTHING)

@@ -87,7 +87,7 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
     wiki, note = memory.wiki, commit.note
     contents = wiki.history.changes(commit)
     for path, (before, after) in note.local.items():
-        file = wiki.root / path
+        file = wiki.file(path)
         now = read_bytes(file) if file.is_file() else None
         is_current = now is not None and revision_of(now) == after
         shared = contents.get(path, (None, None))[1]

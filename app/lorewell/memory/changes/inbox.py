@@ -117,7 +117,8 @@ def _paths(memory: Memory) -> list[str]:
 
 def _disk(memory: Memory) -> Draft:
     """The change in hand, or else a draft that is only read."""
-    return memory.wiki.thread.draft or Draft(memory.wiki.root, Note("", "", "", "", memory.now()))
+    note = Note("", "", "", "", memory.now())
+    return memory.wiki.thread.draft or Draft(memory.wiki.root, note, mounts=memory.mounts)
 
 
 def _read(memory: Memory, disk: Draft, path: str) -> Proposal:

@@ -22,9 +22,9 @@ from lorewell.memory.text.agent_text import (
 )
 from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity.staleness import cautions
+from lorewell_indexer.wiki.mounts import is_mounted
 
 _SMALLEST_ENTRY = 60
-_MAX_TRIED = 50
 _INSTRUCTIONS = 5
 
 
@@ -145,20 +145,24 @@ def _add_guidance(memory: Memory, budget: Budget) -> list[Given]:
 
 
 def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given]:
-    order = ranked(memory)[:_MAX_TRIED] + (latest_session(memory) if last_session else [])
+    order = ranked(memory) + (latest_session(memory) if last_session else [])
     bodies = memory.lookup.bodies(entry.path for entry, _ in order)
     warnings = cautions(memory, [entry for entry, _ in order])
     added, has_skipped = [], False
+    for_team = budget.room // 2  # so that no clone can take over a briefing
     for entry, reason in order:
         is_summary = entry.type == "session" and not entry.pinned
         if (budget.chars < _SMALLEST_ENTRY and not entry.pinned) or (is_summary and has_skipped):
             break
-        if entry.path not in bodies or not (memory.wiki.root / entry.path).exists():
+        if entry.path not in bodies or not memory.wiki.file(entry.path).exists():
             continue
         body, notes = bodies[entry.path], warnings.get(entry.path, [])
         whole = 0 if is_summary else WHOLE_BODY_CHARS
         text = entry_text(entry, body, "", whole, notes, memory.now())
+        if (cost := len(text.encode()) * is_mounted(entry.path)) > for_team:
+            continue
         if budget.add(text, recall.part_for(entry), may_take_spare=entry.pinned):
+            for_team -= cost
             added.append(Given(entry, "briefing", reason))
         else:
             has_skipped = True

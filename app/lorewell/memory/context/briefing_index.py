@@ -14,11 +14,13 @@ from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.budget import Budget
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
 _HEADING = "## More pages. Give a title to memory_read"
 _MAX_LISTED = 200
+_MAX_OF_TEAM = 60
 _TITLE_CHARS = 120
 _SUBJECTS, _SUBJECTS_CHARS = 8, 300
 _LINE_EXTRA = 3
@@ -36,10 +38,10 @@ def add_index(memory: Memory, budget: Budget, shown: Collection[str]) -> list[Gi
     entries, total = _listable(memory, within), _derived_count(memory, within)
     namesakes = Counter(fold(entry.title) for entry in entries)
     rest = [entry for entry in entries if entry.path not in shown]
-    listed = _fitting(rest, namesakes, budget.room)
+    listed = _shared_out(rest, namesakes, budget.room)
     left = total - len(shown) - len(listed)
     if left > 0:
-        listed = _fitting(rest, namesakes, budget.room - _SUBJECTS_CHARS)
+        listed = _shared_out(rest, namesakes, budget.room - _SUBJECTS_CHARS)
     # Other scripts take more bytes than characters.
     while listed and not budget.add(_text(listed, namesakes)):
         listed = listed[: len(listed) * 3 // 4]
@@ -54,8 +56,13 @@ def _listable(memory: Memory, within: Filter) -> list[Entry]:
     """The newest pages, and of a large wiki its rules too, in the order of their types."""
 
     def work_out() -> list[Entry]:
-        rules = replace(within, facts=(("type", ("rule", "preference")),))
-        found = (memory.lookup.listing(part, "recent", _MAX_LISTED) for part in (rules, within))
+        folders = within.folders or frozenset()
+        teams = frozenset(filter(is_mounted, folders))
+        found = (
+            memory.lookup.listing(replace(within, folders=side, facts=facts), "recent", _MAX_LISTED)
+            for side in (folders - teams, teams)
+            for facts in ((("type", ("rule", "preference")),), ())
+        )
         entries = {entry.path: entry for part in found for entry in part}.values()
         return sorted(entries, key=lambda e: (-type_weight(e), e.type != "rule", e.type))
 
@@ -66,10 +73,19 @@ def _derived_count(memory: Memory, within: Filter) -> int:
     return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
 
 
+def _shared_out(entries: list[Entry], namesakes: Counter[str], room: int) -> list[Entry]:
+    """The user's titles, then the team's, which get half the room at most."""
+    own = [entry for entry in entries if not is_mounted(entry.path)]
+    team = _fitting(
+        [entry for entry in entries if is_mounted(entry.path)][:_MAX_OF_TEAM], namesakes, room // 2
+    )
+    return _fitting(own, namesakes, room - (len(_text(team, namesakes)) if team else 0)) + team
+
+
 def _fitting(entries: list[Entry], namesakes: Counter[str], room: int) -> list[Entry]:
     room -= len(_HEADING) + 2
     for at, entry in enumerate(entries):
-        is_first = not at or entries[at - 1].type != entry.type
+        is_first = not at or _group(entries[at - 1]) != _group(entry)
         room -= len(_line(entry, namesakes)) + 1 + (len(_group(entry)) + 1 if is_first else 0)
         if room < 0:
             return entries[:at]
@@ -79,13 +95,14 @@ def _fitting(entries: list[Entry], namesakes: Counter[str], room: int) -> list[E
 def _text(entries: list[Entry], namesakes: Counter[str]) -> str:
     lines = [_HEADING]
     for at, entry in enumerate(entries):
-        lines += [_group(entry)] if not at or entries[at - 1].type != entry.type else []
+        lines += [_group(entry)] if not at or _group(entries[at - 1]) != _group(entry) else []
         lines.append(_line(entry, namesakes))
     return "\n".join(lines)
 
 
 def _group(entry: Entry) -> str:
-    return f"{type_folder(entry.type)[:40].capitalize()}:"
+    whose = "team " if is_mounted(entry.path) else ""
+    return f"{whose}{type_folder(entry.type)[:40]}:".capitalize()
 
 
 def _line(entry: Entry, namesakes: Counter[str]) -> str:

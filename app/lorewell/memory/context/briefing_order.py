@@ -1,13 +1,18 @@
 """Ranks pages for a briefing, where there is no query to rank them by."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach
+from lorewell.memory.text.agent_text import has_age
 from lorewell.memory.validity.usage import Use, effective_priority, uses
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 _TYPES = {
@@ -27,6 +32,8 @@ _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
 # Of a large wiki, only this many of each promising kind are weighed.
 _CANDIDATES = 80
 _SESSIONS = 30
+# Documents are the plain pages in folders that a team has Lorewell read, such as a manual.
+_QUOTAS = {"own": 50, "team": 50, "documents": 3}
 
 
 def ranked(memory: Memory) -> list[tuple[Entry, str]]:
@@ -38,12 +45,27 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
         Reach(unfiled=False, types=_STANDING),
         Reach(unfiled=False, pinned=True),
     )
-    entries = {e.path: e for reach in pools for e in _latest(memory, reach, _CANDIDATES)}
+    # However many pages a team has, the user's own are weighed too.
+    sides = [replace(reach, team=False) for reach in pools]
+    sides += [replace(reach, own=False) for reach in pools] if memory.team else []
+    entries = {e.path: e for reach in sides for e in _latest(memory, reach, _CANDIDATES)}
     used, near = uses(memory, entries.values()), _Nearness(memory)
     now = memory.now()
     scores = {path: _score(e, used[path], near(e), now) for path, e in entries.items()}
     order = sorted(entries.values(), key=lambda e: (not e.pinned, -scores[e.path], e.path))
+    order = list(_within_quotas(memory, order))
     return [(e, "it is pinned" if e.pinned else f"it scores {scores[e.path]:.2f}") for e in order]
+
+
+def _within_quotas(memory: Memory, order: list[Entry]) -> Iterator[Entry]:
+    taken, team = Counter[str](), memory.team
+    for entry in order:
+        kind = "team" if is_mounted(entry.path) else "own"
+        is_plain = type_weight(entry) <= _OTHER_TYPE and not entry.pinned
+        kind = "documents" if team and is_plain and team.only_reads(entry.path) else kind
+        taken[kind] += 1
+        if taken[kind] <= _QUOTAS[kind]:
+            yield entry
 
 
 def latest_session(memory: Memory) -> list[tuple[Entry, str]]:
@@ -76,7 +98,7 @@ def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
     fields = entry.fields
     parts = {
         "type": type_weight(entry),
-        "recency": 0.5 ** (max(0, now - entry.updated) / _HALF_LIFE_SECONDS),
+        "recency": 0.5 ** (max(0, now - entry.updated) / _HALF_LIFE_SECONDS) * has_age(entry),
         "basis": _BASES.get(fields.word("basis"), 0.3),
         "use": min(1, math.log10(1 + use.count)),
         "nearness": nearness,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from lorewell.memory.context.recall import Recalled, live_entries
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions.injection_log import Given
+from lorewell_indexer.wiki.mounts import is_mounted
 
 _READ_CHARS = 20_000
 _HERE_DOCUMENT = re.compile(
@@ -31,7 +32,8 @@ def for_command(memory: Memory, command: str) -> list[Recalled]:
         for wanted, page in by_program.get(_program(word), ())
         if _follow(wanted[1:], words[at + 1 :])
     }
-    entries = sorted(live_entries(memory, matched), key=lambda e: not e.fields.flag("guard"))
+    entries = live_entries(memory, matched)
+    entries.sort(key=lambda entry: (not entry.fields.flag("guard"), is_mounted(entry.path)))
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
         Recalled(Given(e, "command", f"it is about {matched[e.path]}"), bodies.get(e.path, ""))

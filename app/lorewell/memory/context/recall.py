@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from lorewell.memory.context.relevance import MAX_RECALLED, Judged, relevant
+from lorewell.memory.context.relevance import MAX_RECALLED, Judged, relevant, with_own_place
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.standing import is_users_rule
@@ -114,7 +114,7 @@ def for_files(
                     matched[page] = max(glob, matched.get(page, ""), key=_exactness)
     entries = live_entries(memory, matched)
     entries.sort(key=lambda e: (_exactness(matched[e.path]), e.pinned, e.updated), reverse=True)
-    del entries[MAX_RECALLED:]
+    entries = with_own_place(entries, lambda entry: entry.path)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
         Recalled(Given(e, "file", f"it is about {matched[e.path]}"), bodies.get(e.path, ""))
@@ -144,7 +144,7 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
         hit, given = judged.hit, Given(judged.hit.entry, "error", judged.reason("error"))
         if judged.earns_body:
             found.setdefault(hit.entry.path, Recalled(given, hit.body, hit.passage))
-    return [page for path, page in list(found.items())[:MAX_RECALLED] if path not in without]
+    return [found[path] for path in with_own_place(list(found), str) if path not in without]
 
 
 def live_entries(memory: Memory, paths: Collection[str]) -> list[Entry]:
@@ -153,7 +153,7 @@ def live_entries(memory: Memory, paths: Collection[str]) -> list[Entry]:
         return []
     within = pushable(memory)
     live = (p for p in paths if parent(p) in (within.folders or ()) and p not in within.hidden)
-    return memory.lookup.entries(path for path in live if (memory.wiki.root / path).exists())
+    return memory.lookup.entries(path for path in live if memory.wiki.file(path).exists())
 
 
 def presented(
@@ -200,7 +200,7 @@ def named_in(memory: Memory, prompt: str) -> list[Recalled]:
     links = list(dict.fromkeys(_WIKILINK.findall(prompt)))[:_MAX_NAMES]
     ids = memory.lookup.having(["id"], *words) if (words := _ID.findall(prompt)) else []
     paths = dict.fromkeys(filter(None, (refs.find(memory, name) for name in links + ids)))
-    live = [path for path in paths if (memory.wiki.root / path).exists()][:_MAX_NAMES]
+    live = [path for path in paths if memory.wiki.file(path).exists()][:_MAX_NAMES]
     if not live:
         return []
     entries, bodies = {e.path: e for e in memory.lookup.entries(live)}, memory.lookup.bodies(live)

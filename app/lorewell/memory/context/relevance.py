@@ -7,8 +7,9 @@ derives the constants.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
@@ -18,7 +19,9 @@ from lorewell_indexer.search.analysis import split, stems, tokens
 from lorewell_indexer.search.query import Query, Term
 from lorewell_indexer.sync.finder import Match, Matches
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.mounts import is_mounted
 
+T = TypeVar("T")
 MAX_RECALLED = 3
 PART_CHARS = 400
 _MAX_PARTS = 5
@@ -98,7 +101,15 @@ def relevant(memory: Memory, text: str, before: str = "") -> list[Judged]:
     best: dict[str, Judged] = {}
     for judged in sorted(candidates(memory, text, before), key=lambda each: -each.strength):
         best.setdefault(judged.hit.entry.path, judged)
-    return [judged for judged in best.values() if judged.earns_pointer][:MAX_RECALLED]
+    earning = [judged for judged in best.values() if judged.earns_pointer]
+    return with_own_place(earning, lambda judged: judged.hit.entry.path)
+
+
+def with_own_place(ranked: list[T], path_of: Callable[[T], str]) -> list[T]:
+    """The best few. A team's pages never take every place from a page of the user's."""
+    best = ranked[:MAX_RECALLED]
+    own = [item for item in ranked if not is_mounted(path_of(item))][:1]
+    return best[:-1] + own if own and own[0] not in best else best
 
 
 def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:

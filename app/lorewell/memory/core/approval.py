@@ -8,6 +8,7 @@ from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS, Scopes, holds_prompts, is_scope_file
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import decode, parse_page
 from lorewell_indexer.wiki.paths import slug
 
@@ -82,6 +83,8 @@ class Proposer:
         return not holds_prompts(path) and not self.scopes.place(path).special
 
     def _scope_folder(self, draft: Draft, path: str) -> str:
+        if is_mounted(path):  # No proposal is left in a checkout.
+            return ""
         made = (
             p.rpartition("/")[0] for p, data in draft.after.items() if data and is_scope_file(p)
         )

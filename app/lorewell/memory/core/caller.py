@@ -23,6 +23,7 @@ class Caller:
     read_only: bool = False
     projects: frozenset[str] | None = None  # if set, all that this caller may see or change
     admin: bool = False  # a server's admin token, which may take another's handoff
+    writes_for_team: bool = False  # an agent that named the team's scope
     redacts: bool = True
     request_key: str = ""  # the same key never makes the same change twice
     # The caller's own, for credentials. It is never stored.

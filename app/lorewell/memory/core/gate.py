@@ -11,6 +11,7 @@ from lorewell.memory.settings.config import Config
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import FALSE_WORDS, Fields
 from lorewell_indexer.wiki.ignoring import IgnoreRules, git_rules, listed_rules
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, parse_page, read_bytes
 from lorewell_indexer.wiki.paths import ignores_case, is_page, is_under
 
@@ -50,6 +51,8 @@ class Gate:
 
     def ignores(self, path: str) -> bool:
         """Whether a `.gitignore` or the `ignore` setting excludes the path, archived or not."""
+        if is_mounted(path):  # A team's pages have their own repository.
+            return True
         places = {path, path.removeprefix(f"{ARCHIVE}/")}
         return any(rules.matches(place) for rules in self._rules for place in places)
 

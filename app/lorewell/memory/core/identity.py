@@ -12,9 +12,10 @@ from typing import Any
 from lorewell.memory.text.nearest import did_you_mean
 
 MARKER = ".lorewell.toml"
+TEAM_TABLE = "team"
 # The keys that hold a name, then those of tables, whose own modules check them further.
 _NAME_KEYS = ("project", "workspace", "persona")
-_TABLE_KEYS = ("capture", "capture.enabled", "capture.ignore_paths")
+_TABLE_KEYS = ("capture", "capture.enabled", "capture.ignore_paths", TEAM_TABLE)
 _MAX_FILE_BYTES = 65_536
 _REFLOG_BYTES = 200_000
 _REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
@@ -107,10 +108,13 @@ def identify(cwd: str) -> Identity:
 
 
 def nearest_marker(start: Path, names: tuple[str, ...] = (MARKER,)) -> Marker | None:
+    """One that only names a team's folders does not hide the user's own marker above it."""
     for folder in (start, *start.parents):
         for name in names:
             if os.path.isfile(file := os.path.join(folder, name)):
-                return _read_marker(Path(file))
+                marker = read_marker(Path(file))
+                if [key.lower() for key in marker.settings] != [TEAM_TABLE]:
+                    return marker
     return None
 
 
@@ -137,7 +141,7 @@ def _is_name(value: object) -> bool:
     return type(value) in (str, int)
 
 
-def _read_marker(file: Path) -> Marker:
+def read_marker(file: Path) -> Marker:
     try:
         if file.stat().st_size > _MAX_FILE_BYTES:
             return Marker(file, problem="it is over 64 KiB")

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from lorewell.memory.core.identity import MARKER
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.files import list_pages
 from lorewell_indexer.sync.embedder import embed_batch
 from lorewell_indexer.sync.index import Progress
+from lorewell_indexer.wiki.mounts import is_mounted
 
 
 @dataclass(frozen=True)
@@ -14,16 +17,28 @@ class Problem:
 
 
 def file_problems(memory: Memory) -> list[Problem]:
-    found = memory.lookup.problems()
+    found = {path: why for path, why in memory.lookup.problems().items() if not is_mounted(path)}
     for path in memory.wiki.index.misnamed:
         found[path.encode(errors="replace").decode()] = "its name is not UTF-8; rename it"
     for folder in memory.wiki.index.closed:
         found[folder or "./"] = "the folder cannot be read, so its pages are not searched or synced"
-    return [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
+    own = [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
+    return own + team_problems(memory)
+
+
+def team_problems(memory: Memory) -> list[Problem]:
+    """What is wrong with the checkout's marker, and the team's files that are not read."""
+    if (team := memory.team) is None:
+        return []
+    found = {team.path(path): why for path, why in list_pages(team.layout).left_out.items()}
+    found |= {p: why for p, why in memory.lookup.problems().items() if p.startswith(team.path(""))}
+    marker = [Problem(team.path(MARKER), why) for why in team.layout.problems]
+    return marker + [Problem(path, found[path]) for path in sorted(found)]
 
 
 def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
     """Give every passage a vector. False if there is no model to do it with."""
+    _ = memory.team  # Its pages are wanted too.
     index, encoder = memory.wiki.index, memory.encoder()
     if encoder is None:
         return False

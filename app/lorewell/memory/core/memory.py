@@ -17,14 +17,20 @@ from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.models import load_encoder, model_files
 from lorewell.memory.core.scopes import Place, Scope, Scopes
+from lorewell.memory.core.team import changes as team_changes
+from lorewell.memory.core.team.layer import Team
+from lorewell.memory.core.team.layout import layout_for
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.config import Config
 from lorewell.memory.text.redaction import Redactor, redactor_for
+from lorewell.memory.text.shareable import Shareable
 from lorewell_indexer.errors import LorewellError, Refused
 from lorewell_indexer.search.models import ModelFiles
+from lorewell_indexer.sync.lookup import Lookup
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.history import new_change_id
+from lorewell_indexer.wiki.mounts import Mounts
 from lorewell_indexer.wiki.paths import fold, is_under
 
 if TYPE_CHECKING:
@@ -44,7 +50,6 @@ class Memory:
     def __init__(self, wiki: Wiki, caller: Caller) -> None:
         self.wiki = wiki
         self.caller = caller
-        self.lookup = wiki.lookup
         self._change_numbers = itertools.count(1)  # within the caller's request
         self._project_in: tuple[Scopes | None, Scope | None] = (None, None)
         wiki.index.look_again()
@@ -68,8 +73,29 @@ class Memory:
     def config(self) -> Config:
         return self.wiki.config
 
+    @cached_property
+    def team(self) -> Team | None:
+        """The team memory of the caller's checkout, whose pages the index then has as they are."""
+        layout = layout_for(self.identity, self.caller.cwd) if self.identity else None
+        if layout is None:
+            return None
+        layer = self.wiki.layer
+        self.wiki.follow_checkout(mount := layer.mount(layout.top))
+        return Team(mount, layer.apart_from_wiki(layout))
+
+    @property
+    def mounts(self) -> Mounts | None:
+        """A token or a background job never opens a file in a checkout."""
+        return self.wiki.layer if self.caller.is_local else None
+
+    @property
+    def lookup(self) -> Lookup:
+        _ = self.team
+        return self.wiki.lookup
+
     @property
     def scopes(self) -> Scopes:
+        _ = self.team
         return self.wiki.scopes
 
     @cached_property
@@ -118,8 +144,10 @@ class Memory:
         return scope is None or (scope.fields.word("shared") or "true") not in FALSE_WORDS
 
     def may_see(self, place: Place) -> bool:
-        """Apply the limits that no flag lifts: the token's projects, and the persona."""
+        """Apply the limits that no flag lifts: the token's projects, the persona, the checkout."""
         scope = place.scope
+        if scope and scope.is_team and not (self.team and self.team.mount == scope.folder):
+            return False
         if not access.allows(self.caller, scope.project if scope else ""):
             return False
         if self.caller.kind == "upkeep" or self.caller.persona == ALL_PERSONAS:
@@ -158,7 +186,11 @@ class Memory:
         return other
 
     def _redactor_in(self, scope: Scope | None) -> Redactor:
-        """A project's file can say `redact: false`."""
+        """A project's file can say `redact: false`, but not for what goes to a team."""
+        if scope and scope.is_team:
+            rules = self.config.redaction
+            strict = redactor_for(tuple(rules.patterns), tuple(rules.allow), True, True)
+            return Shareable.like(strict, self.identity.checkout if self.identity else None)
         project = self.scopes.project(scope.project) if scope and scope.project else None
         opted_out = project and (project.fields.word("redact") or "true") in FALSE_WORDS
         rules = self.config.redaction
@@ -207,16 +239,18 @@ class Memory:
                 wiki.index.refresh()
             note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())
             note.machine, note.reason = wiki.machine, redact(reason)
-            wiki.thread.draft = draft = Draft(wiki.root, note, recorded)
+            wiki.thread.draft = draft = Draft(wiki.root, note, recorded, mounts=self.mounts)
             try:
                 yield draft
                 draft.describe("Edit")
                 access.check_change(self.caller, draft)
+                team_changes.check_change(self.caller, self.team, draft)
                 if reviewed and recorded and self._needs_approval(draft):
                     draft.outcome.proposal = self.proposer.hold(draft)
             finally:
                 wiki.thread.draft = None
             note.summary = redact(note.summary)
+            team_changes.carry_trust(self.caller, wiki.layer, draft)
             changed = wiki.store.apply(draft)
             self._follow(changed, recorded)
         if changed:

@@ -9,8 +9,8 @@ from typing import Any
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.edits import new_page
+from lorewell_indexer.wiki.mounts import checked_anywhere
 from lorewell_indexer.wiki.page import revision_of
-from lorewell_indexer.wiki.paths import checked
 
 _OPENING = re.compile(r"(~{4,}+)markdown (\{.*)")
 _BOM = "\ufeff"
@@ -90,12 +90,12 @@ def _until(fence: str, lines: Iterator[str]) -> str:
 
 
 def _step(facts: dict[str, Any], content: str) -> Step:
-    action, path = facts["action"], checked(str(facts["path"]))
+    action, path = facts["action"], checked_anywhere(str(facts["path"]))
     if action not in ("add", "change", "move", "delete"):
         raise Invalid(f"{action!r} is not an action")
     text = content.removesuffix("\n") if facts.get("unended") else content
     text = text.replace("\n", "\r\n") if facts.get("crlf") else text
     text = _BOM + text if facts.get("bom") else text
     has_text = action in ("add", "change") or (action == "move" and content)
-    to = checked(str(facts["to"])) if action == "move" else ""
+    to = checked_anywhere(str(facts["to"])) if action == "move" else ""
     return Step(action, path, str(facts.get("base", "")), text if has_text else None, to)

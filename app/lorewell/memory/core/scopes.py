@@ -8,6 +8,7 @@ from pathlib import Path
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Lookup
 from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.paths import fold, parent, slug
 
 FORMAT = 1
@@ -46,7 +47,7 @@ def is_scope_file(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Scope:
-    """Global has neither name. A persona's notes on a project have both."""
+    """Global has neither name, nor has a team's. A persona's notes on a project have both."""
 
     folder: str
     project: str = ""
@@ -55,7 +56,13 @@ class Scope:
     fields: Fields = field(default_factory=Fields, compare=False)
 
     @property
+    def is_team(self) -> bool:
+        return bool(mount_of(self.folder))
+
+    @property
     def label(self) -> str:
+        if self.is_team:
+            return "team"
         persona = f"persona {self.persona}" if self.persona else ""
         return ", ".join(filter(None, (persona, self.project))) or "global"
 
@@ -75,6 +82,10 @@ class Place:
     scope: Scope | None = None  # None when unfiled. In the archive, the scope it came from
     archived: bool = False
     special: str = ""  # the folder's name, for a handoff, message, proposal or prompt
+
+    @property
+    def is_team(self) -> bool:
+        return self.scope is not None and self.scope.is_team
 
     @property
     def is_filed(self) -> bool:
@@ -129,7 +140,9 @@ class Scopes:
         return self.folder_place(parent(path))
 
     def folder_place(self, folder: str) -> Place:
-        if folder not in self._places:
+        if folder not in self._places and (mount := mount_of(folder)):
+            self._places[folder] = Place(Scope(mount))  # No name is special in a checkout.
+        elif folder not in self._places:
             parts = folder.split("/")
             archived = parts[0] == ARCHIVE
             special = next((part for part in parts if part in _SPECIAL_FOLDERS), "")

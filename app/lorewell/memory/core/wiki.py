@@ -16,12 +16,14 @@ from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.outside_edits import outside_edits
 from lorewell.memory.core.scopes import Scopes
 from lorewell.memory.core.state import State
+from lorewell.memory.core.team.layer import Layer
 from lorewell.memory.settings.config import Config, load_config
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.index import Index, Progress
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import Changes, History
+from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.store import Store
 
 T = TypeVar("T")
@@ -48,12 +50,13 @@ class Wiki:
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.local = local_folder(home, self.root)
         cache = Path(locations.cache_folder(str(home), str(self.root)))
-        self.index = Index(self.root, cache, lambda: self.config.ignore)
-        self.lookup = self.index.lookup
         self.state = State(self.local / "state.db")
+        self.layer = Layer(self.root, self.local / "checkouts", self.state)
+        self.index = Index(self.root, cache, lambda: self.config.ignore, self.layer)
+        self.lookup = self.index.lookup
         self.git = Git(self._repository(), self.root)
         self.history = History(self.git, self.local / "attic", self.gate, self.outside_edits)
-        self.store = Store(self.root, self.local / "journal", self.history)
+        self.store = Store(self.root, self.local / "journal", self.history, self.layer)
         self.guard = FolderGuard(
             self.local / "folder.json", self.store, self.index, self.outside_edits
         )
@@ -81,6 +84,18 @@ class Wiki:
                 os.link(draft, file)
             draft.unlink()
         return file.read_text().strip()
+
+    def file(self, path: str) -> Path:
+        """Where a page is on the disk: in the wiki, or in a team's checkout."""
+        return self.layer.file(path)
+
+    def follow_checkout(self, mount: str) -> None:
+        """Match the index to a checkout. Nothing watches those, so each request does this."""
+        if self.index.refresh([mount]):
+            others = set(map(mount_of, self.lookup.folders())) - {"", mount}
+            self.index.refresh([other for other in others if not self.layer.layout(other)])
+            for listener in self.listeners:
+                listener()
 
     def gate(self) -> Gate:
         """The rules of what stays on this machine, for asking about many files."""

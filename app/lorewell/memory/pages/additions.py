@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import Place, Scope, is_scope_file
+from lorewell.memory.core.team.reading import LOCAL_KEYS
 from lorewell.memory.pages.bodies import opening_heading, without_header, without_heading
 from lorewell.memory.pages.headers import clean_title, new_id, provenance
-from lorewell.memory.pages.placement import ScopeChoice, choose_scope, free_path
+from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for, free_path
 from lorewell.memory.pages.relations import add_link, supersede
 from lorewell.memory.pages.updates import Receipt, cleaned, receipt
 from lorewell.memory.search import refs
@@ -70,13 +70,15 @@ def add(
         if at:
             path = _chosen_path(memory, draft, home, at)
         else:
-            folder = f"{home.folder}/{type_folder(str(given.get('type', '')))}"
+            folder = folder_for(memory, home, str(given.get("type", "")))
             _refuse_twin(memory, draft, home, folder, title, replaced)
             path = free_path(memory, draft, folder, slug(title))
         stamps = provenance(memory)
         header = {"id": new_id(memory.now()), "title": title, "type": "note"} | given
         if given.get("files") and "commit" in stamps and home.project == _own_project(memory, home):
             header.setdefault("confirmed", stamps["commit"])
+        if home.is_team:
+            stamps = {key: value for key, value in stamps.items() if key not in LOCAL_KEYS}
         draft.write(path, new_page(header | stamps | given, content.body))
         for old in replaced:
             supersede(memory, draft, path, old)
@@ -102,6 +104,8 @@ def _chosen_path(memory: Memory, draft: Draft, home: Scope, given: str) -> str:
 
 def _own_project(memory: Memory, home: Scope) -> str:
     """The caller's commit says nothing about another project's files."""
+    if home.is_team:
+        return home.project
     own = memory.project
     is_new = memory.scopes.project(home.project) is None
     return own.project if own else home.project if is_new else ""

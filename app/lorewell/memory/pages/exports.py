@@ -14,6 +14,7 @@ from lorewell.memory.search.reach import known_project
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki.links import find_links
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import parse_page, revision_of
 from lorewell_indexer.wiki.paths import is_ignored, is_page, is_under
 
@@ -29,7 +30,9 @@ def chosen_paths(
     if sum(map(bool, (ref, project, shared))) > 1:
         raise Invalid("Export a page, a project or the global scope. Choose one.")
     if ref:
-        return [refs.resolve(memory, ref)]
+        if is_mounted(path := refs.resolve(memory, ref)):
+            raise Invalid(f"That page is the team's. Copy its file: {memory.wiki.file(path)}")
+        return [path]
     folder = known_project(memory, project).folder if project else "global" if shared else ""
     paths = (path for path in _files(memory.wiki.root) if is_under(path, folder))
     return sorted(filter(memory.can_see, paths))

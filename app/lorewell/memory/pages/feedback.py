@@ -28,13 +28,14 @@ class Feedback:
 
 
 def give(memory: Memory, ref: str, verdict: str, reason: str = "") -> Feedback:
-    """An unfiled page is never written to, so only its rank changes."""
+    """An unfiled page or a team's is not written to, so only its rank changes."""
     verdict = "_".join(verdict.lower().replace("-", " ").split())
     if verdict not in VERDICTS:
         raise Invalid(f"A verdict is one of {', '.join(VERDICTS)}, not {verdict!r}.")
     memory.check_writable()
     page = reader.read(memory, ref)
-    flags = verdict in _FLAGS and memory.scopes.place(page.path).is_filed
+    place = memory.scopes.place(page.path)
+    flags = verdict in _FLAGS and place.is_filed and not place.is_team
     if flags:
         summary = f"Flag {page.path} as {verdict}"
         with memory.change(summary, reason=reason, reviewed=False) as draft:

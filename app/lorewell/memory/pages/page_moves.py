@@ -7,16 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import Scope, is_scope_file, qualifiers_of
-from lorewell.memory.pages.placement import ScopeChoice, choose_scope
-from lorewell.memory.search import refs
+from lorewell.memory.pages import team_moves
+from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for
+from lorewell.memory.search import reader, refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.sync.scan import walk
 from lorewell_indexer.wiki.dialects import dialect_of, logseq_name
 from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import (
     check_portable,
     fold,
@@ -39,6 +40,7 @@ class Plan:
     rewrites: list[Rewrite]
     outcome: Outcome
     kept_local: list[str] = field(default_factory=list)  # pages that were given `sync: false`
+    warnings: list[str] = field(default_factory=list)  # of pages that go to or from a team
 
 
 def move(
@@ -82,8 +84,9 @@ def files_moved(memory: Memory, source: str, target: str) -> dict[str, str]:
     """Every file at or under the source, attachments too, with its new path."""
     if source != target and is_under(target, source):
         raise Invalid(f"{source} cannot be moved into itself. Choose another destination.")
-    files = walk(memory.wiki.root, source, pages_only=False)
-    return {path: target + path.removeprefix(source) for path, _ in files}
+    files = [path for path, _ in walk(memory.wiki.root, source, pages_only=False)]
+    files += [path for path in _team_pages(memory) if is_under(path, source)]
+    return {path: target + path.removeprefix(source) for path in files}
 
 
 def apply_moves(
@@ -98,6 +101,7 @@ def apply_moves(
         return Plan({}, [], draft.outcome)
     files = all_files(memory, draft)
     _check_targets(memory, moves, files)
+    warnings = team_moves.make_ready(memory, draft, moves)
     scopes = {parent(old): parent(new) for old, new in moves.items() if is_scope_file(old)}
     relinker = replace(relinker_for(memory, moves, files), folders={**(folders or {}), **scopes})
     rewrites: list[Rewrite] = []
@@ -115,12 +119,18 @@ def apply_moves(
     kept_local = _keep_local(memory, draft, moves)
     draft.move(moves)
     visible = [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)]
-    return Plan(moves, visible, draft.outcome, kept_local)
+    warnings += team_moves.lost_links(memory, draft, moves, relinker.before, relinker.after)
+    return Plan(moves, visible, draft.outcome, kept_local, warnings)
 
 
 def all_files(memory: Memory, draft: Draft) -> set[str]:
     files = {path for path, _ in walk(memory.wiki.root, pages_only=False)} | draft.after.keys()
+    files.update(_team_pages(memory))
     return files - {path for path, data in draft.after.items() if data is None}
+
+
+def _team_pages(memory: Memory) -> list[str]:
+    return list(memory.wiki.layer.scan(memory.team.mount)) if memory.team else []
 
 
 def linking_pages(memory: Memory, moves: Mapping[str, str]) -> set[str]:
@@ -128,6 +138,9 @@ def linking_pages(memory: Memory, moves: Mapping[str, str]) -> set[str]:
     lookup = memory.lookup
     names = {stem(path) for pair in moves.items() for path in pair}
     linking = lookup.having(["link"], *names) + lookup.mentioning(lookup.entries(moves))
+    # A team's files change only when one of its own pages moves.
+    has_team = any(is_mounted(path) for pair in moves.items() for path in pair)
+    linking = [p for p in linking if not is_mounted(p) or (has_team and memory.can_see(p))]
     return {*linking, *filter(is_page, moves)}
 
 
@@ -137,7 +150,7 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
         (name, path)
         for key in ("title", "id", "alias")
         for name, path in memory.lookup.facts(key)
-        if key != "title" or name != fold(stem(path))
+        if (key != "title" or name != fold(stem(path))) and (path in files or not is_mounted(path))
     ]
     dialect = partial(dialect_of, memory.wiki.root)
     # Nor does one that Logseq reads from the file's name.
@@ -148,14 +161,16 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
     }
     projects = memory.scopes.projects
     after = [_moved_project(project, moves) for project in projects]
+    old = over_files(files, names, qualifiers_of(projects))
+    new = over_files(
+        (moves.get(path, path) for path in files),
+        ((name, moves.get(path, path)) for name, path in names if (name, path) not in lost),
+        qualifiers_of([project for project in after if is_scope_file(project.file)]),
+    )
     return Relinker(
         moves,
-        over_files(files, names, qualifiers_of(projects)),
-        over_files(
-            (moves.get(path, path) for path in files),
-            ((name, moves.get(path, path)) for name, path in names if (name, path) not in lost),
-            qualifiers_of([project for project in after if is_scope_file(project.file)]),
-        ),
+        replace(old, reaches_wiki=lambda path: reader.reaches_wiki(memory, path)),
+        replace(new, reaches_wiki=lambda _: True),
         dialect_of=dialect,
     )
 
@@ -164,7 +179,7 @@ def _keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[
     """Mark the pages that only their place keeps on this machine, and return their new paths."""
     gate, marked = memory.wiki.gate(), []
     for old, new in moves.items():
-        data = draft.read(old) if is_page(old) else None
+        data = draft.read(old) if is_page(old) and not is_mounted(old) else None
         if data is None or not gate.is_local(old, data) or gate.is_local(new, data):
             continue
         try:
@@ -204,23 +219,23 @@ def _moved_project(project: Scope, moves: Mapping[str, str]) -> Scope:
 def _source(memory: Memory, ref: str) -> str:
     with contextlib.suppress(Invalid):
         path = refs.inside(memory, ref)
-        if (memory.wiki.root / path).exists() and memory.can_see(f"{path}/"):
+        if memory.wiki.file(path).exists() and memory.can_see(f"{path}/"):
             return path
     return refs.resolve(memory, ref)
 
 
 def _target(memory: Memory, source: str, destination: str, several: bool) -> str:
-    root, name = memory.wiki.root, source.rpartition("/")[2]
+    file, name = memory.wiki.file, source.rpartition("/")[2]
     if destination in (".", "./"):
         return name
     path = refs.inside(memory, destination)
     if several and is_page(path):
         raise Invalid(f"Several pages cannot all become {path}. Give a folder.")
     respells = fold(path) == fold(source)
-    if several or destination.endswith("/") or ((root / path).is_dir() and not respells):
+    if several or destination.endswith("/") or (file(path).is_dir() and not respells):
         return f"{path}/{name}"
     suffix = posixpath.splitext(source)[1].lower()
-    needs_suffix = is_indexed(source) and (root / source).is_file()
+    needs_suffix = is_indexed(source) and file(source).is_file()
     return path + suffix if needs_suffix and not path.lower().endswith(suffix) else path
 
 
@@ -229,26 +244,28 @@ def _in_scope(memory: Memory, path: str, scope: Scope) -> str:
     place, name = memory.scopes.place(path), path.rpartition("/")[2]
     if is_scope_file(path) or path in memory.scopes.by_folder:
         raise Invalid(f"{path} is a scope. Use `lorewell project merge` or `project rename`.")
-    if place.scope and not place.archived:
+    if scope == place.scope and scope.is_team:
+        return path
+    if place.scope and not (place.archived or place.is_team or scope.is_team):
         return scope.folder + path.removeprefix(place.scope.folder)
     entry = memory.lookup.entry(path)
-    return f"{scope.folder}/{type_folder(entry.type)}/{name}" if entry else f"{scope.folder}/{name}"
+    return f"{folder_for(memory, scope, entry.type)}/{name}" if entry else f"{scope.folder}/{name}"
 
 
 def _check_targets(memory: Memory, moves: Mapping[str, str], files: set[str]) -> None:
     taken = {fold(path): path for path in files - moves.keys()}
-    root = memory.wiki.root
+    file = memory.wiki.file
     for old, new in moves.items():
         if not memory.can_see(old):
             raise NotFound(f"{parent(old)} belongs to another persona. Move it as that persona.")
-        if fold(new) in taken or (root / new).is_dir():
+        if fold(new) in taken or file(new).is_dir():
             raise Conflict(
                 f"Nothing was moved: {taken.get(fold(new), new)} exists. Choose another name."
             )
         taken[fold(new)] = new
         folder = parent(new)
-        while folder and not (root / folder).is_dir():
-            if (root / folder).exists():
+        while folder and not file(folder).is_dir():
+            if file(folder).exists():
                 raise Conflict(f"Nothing was moved: {folder} is a file. Choose another folder.")
             folder = parent(folder)
         for name in set(new.removeprefix(folder).split("/")) - {"", *old.split("/")}:

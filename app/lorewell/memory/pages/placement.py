@@ -10,6 +10,7 @@ from lorewell.memory.core.access import OutsideLimits
 from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.identity import Identity, is_too_broad
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import (
     FORMAT,
     GLOBAL_FILE,
@@ -18,18 +19,23 @@ from lorewell.memory.core.scopes import (
     Scope,
     scope_name,
 )
+from lorewell.memory.core.team.layer import Team
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import fold, parent
 
-ScopeChoice = Literal["", "global", "project", "persona"]
+ScopeChoice = Literal["", "global", "project", "persona", "team"]
 
 
 def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project: str = "") -> Scope:
     """With nothing chosen: the caller's project, within the persona if there is one."""
     _check_within_limits(memory, scope, project)
+    if scope == "team":
+        if project:
+            raise Invalid("A page is either the team's or in a project. Choose one.")
+        return Scope(team_of(memory).mount)
     if scope == "global":
         if project:
             raise Invalid("A page is either global or in a project. Choose one.")
@@ -51,6 +57,19 @@ def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project:
             else own
         )
     return found or ensure_global(memory, draft)
+
+
+def team_of(memory: Memory) -> Team:
+    if not memory.caller.is_local:
+        raise Invalid("A server has no checkout, so it has no team scope. Choose the project's.")
+    if memory.team is None:
+        raise Invalid("This folder has no team memory. In a repository, run `lorewell team init`.")
+    return memory.team
+
+
+def folder_for(memory: Memory, scope: Scope, page_type: str) -> str:
+    """Where a scope keeps its pages of a type."""
+    return f"{team_of(memory).folder if scope.is_team else scope.folder}/{type_folder(page_type)}"
 
 
 def ensure_global(memory: Memory, draft: Draft) -> Scope:

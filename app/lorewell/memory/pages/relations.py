@@ -8,6 +8,7 @@ from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.links import find_links
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import fold, is_page, stem
 from lorewell_indexer.wiki.relink import wikilink
 from lorewell_indexer.wiki.resolver import Resolver
@@ -40,6 +41,11 @@ def supersede(memory: Memory, draft: Draft, new: str, old: str, status: str = "s
 def add_link(memory: Memory, draft: Draft, source: str, key: str, target: str) -> None:
     if source == target:
         raise Invalid(f"{source} cannot be linked to itself. Name another page.")
+    if is_mounted(source) and not is_mounted(target):
+        raise Invalid(
+            f"{source} is the team's and {target} is not, so teammates could not follow a link "
+            "between them. Share or unshare one of them first."
+        )
     if target not in linked(memory, draft, source, key):
         written = link_text(memory, draft, source, target)
         set_header(draft, source, {key: [*draft.page(source).fields.each(key), written]})
@@ -63,6 +69,7 @@ def draft_resolver(memory: Memory, draft: Draft) -> Resolver:
 
     def named(name: str) -> list[str]:
         new = [path for path in draft.after if is_page(path) and fold(stem(path)) == name]
-        return [path for path in dict.fromkeys(saved.named(name) + new) if draft.exists(path)]
+        known = [path for path in saved.named(name) if not is_mounted(path) or memory.can_see(path)]
+        return [path for path in dict.fromkeys(known + new) if draft.exists(path)]
 
     return replace(saved, named=named)

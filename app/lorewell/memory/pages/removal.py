@@ -19,6 +19,7 @@ from lorewell.memory.validity.tiers import TIERS
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, parent, stem
 
@@ -49,6 +50,11 @@ def archive(memory: Memory, pages: Sequence[str], reason: str = "", revision: st
 def archive_paths(memory: Memory, draft: Draft, paths: Sequence[str]) -> Plan:
     moves = {}
     for path in paths:
+        if is_mounted(path):
+            raise Invalid(
+                f"{path} is the team's, which has no archive. The user can delete it, "
+                "or take it out with `lorewell team unshare`."
+            )
         if memory.scopes.place(path).archived:
             raise Invalid(f"{path} is already in the archive. Restore or delete it.")
         target = f"{ARCHIVE}/{path}"
@@ -79,7 +85,7 @@ def delete(memory: Memory, pages: Sequence[str], reason: str = "") -> dict[str, 
         paths, scopes = _resolved(memory, pages), memory.scopes
         gate = memory.wiki.gate()
         local = [p for p in paths if gate.is_local_file(p) and not scopes.place(p).archived]
-        kept = archive_paths(memory, draft, local).moves
+        kept = archive_paths(memory, draft, [p for p in local if not is_mounted(p)]).moves
         for path in paths:
             draft.put(path, None)
         return {path: kept.get(path, "") for path in paths}
@@ -99,6 +105,7 @@ def to_forget(memory: Memory, pattern: str = "", project: str = "", tier: str = 
         project=project,
         shared=not project,
         unfiled=False,
+        team=False,
         include_expired=True,
         include_superseded=True,
     )

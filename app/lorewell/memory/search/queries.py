@@ -15,6 +15,7 @@ from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import snippet
 from lorewell_indexer.sync.embedder import BATCH, embed_batch
 from lorewell_indexer.sync.finder import Match, Matches
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Hit:
         entry = self.entry
         found = {"path": entry.path, "title": entry.title, "score": round(self.score, 4)}
         found |= {"snippet": self.snippet, "type": entry.type, "cautions": list(self.cautions)}
+        found["team"] = is_mounted(entry.path)
         parts = {name: round(part, 4) for name, part in self.parts.items()}
         return found | ({"explain": parts} if explain else {})
 
@@ -127,7 +129,7 @@ def list_pages(
     within = filter_for(memory, reach or Reach())
     entries = memory.lookup.listing(within, order, limit, offset)
     if memory.wiki.watched and limit >= 0:
-        gone = [entry.path for entry in entries if not (memory.wiki.root / entry.path).exists()]
+        gone = [entry.path for entry in entries if not memory.wiki.file(entry.path).exists()]
         if gone and memory.wiki.index.refresh(gone):
             return memory.lookup.listing(within, order, limit, offset)
     return entries

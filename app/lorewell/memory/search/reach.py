@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.project_match import project_of
 from lorewell.memory.core.scopes import Place, Scope
 from lorewell.memory.text.times import past_moment
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import fold, is_under
 from lorewell_indexer.wiki.tags import valid_tag
 
@@ -16,7 +18,7 @@ RETIRED = ("superseded", "merged")
 
 @dataclass(frozen=True)
 class Reach:
-    """By default: the caller's project and persona, global pages and unfiled ones."""
+    """By default: the caller's project, team and persona, global pages and unfiled ones."""
 
     all: bool = False  # other projects too
     project: str = ""  # this project in place of the caller's
@@ -24,6 +26,8 @@ class Reach:
     folder: str | None = None  # only what is under this folder, in any project
     shared: bool = True  # global pages
     unfiled: bool = True
+    team: bool = True  # the pages in the caller's checkout
+    own: bool = True  # the wiki's
     sessions: bool = True  # the pages in each scope's sessions folder
     archive: bool = False  # the archive in place of live pages
     include_expired: bool = False
@@ -49,13 +53,15 @@ EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
 
 def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     """`guidance` lets in the scope files that have a body."""
-    projects = _projects(memory, reach)
+    projects, team = _projects(memory, reach), _team(memory, reach)
 
     def covers(folder: str, place: Place) -> bool:
         if place.special or place.archived != reach.archive or not memory.may_see(place):
             return False
         if reach.folder is not None and not is_under(folder, reach.folder):
             return False
+        if place.is_team or not reach.own:
+            return place.is_team and bool(team)
         if place.scope is None:
             return reach.unfiled
         if not reach.sessions and is_under(folder, f"{place.scope.folder}/sessions"):
@@ -65,6 +71,8 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
         return projects is None or fold(place.scope.project) in projects
 
     hidden = reach.without | _scope_files(memory, guidance)
+    if team:
+        hidden |= _unreadable_in_checkouts(memory)
     if not reach.include_expired:
         hidden |= expired(memory)
     if not reach.include_superseded:
@@ -74,7 +82,15 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     facts += [("type", reach.types)] if reach.types else []
     facts += [("pinned", ("true",))] if reach.pinned else []
     viewer = (memory.persona, memory.caller.projects, memory.caller.kind)
-    where = (reach.folder, reach.archive, reach.shared, reach.unfiled, reach.sessions)
+    where = (
+        reach.folder,
+        reach.archive,
+        reach.shared,
+        reach.unfiled,
+        reach.sessions,
+        reach.own,
+        team,
+    )
     folders = memory.wiki.derived(
         ("folders", viewer, where, None if projects is None else frozenset(projects)),
         lambda: frozenset(f for f, place in memory.scopes.folders.items() if covers(f, place)),
@@ -88,6 +104,7 @@ def described(memory: Memory, reach: Reach) -> str:
     parts = (
         ["all projects"] if projects is None else [f"project {name}" for name in sorted(projects)]
     )
+    parts += ["the team's pages"] if _team(memory, reach) else []
     parts += [f"persona {memory.persona}"] if memory.persona else []
     if not memory.caller.is_limited and memory.reads_shared:
         parts += ["global"] if reach.shared else []
@@ -131,6 +148,28 @@ def _scope_files(memory: Memory, only_empty: bool) -> frozenset[str]:
         return frozenset(file for file in files if not bodies.get(file, "").strip())
 
     return memory.wiki.derived(("scope files", only_empty), work_out)
+
+
+def _team(memory: Memory, reach: Reach) -> str:
+    """The mount of the caller's checkout, unless the reach is for other projects."""
+    if not (reach.team and memory.team and memory.identity):
+        return ""
+    if reach.workspace or reach.project or memory.caller.project:
+        here, projects = project_of(memory.identity, memory.wiki), _projects(memory, reach)
+        if projects is not None and not (here and fold(here.project) in projects):
+            return ""
+    return memory.team.mount
+
+
+def _unreadable_in_checkouts(memory: Memory) -> frozenset[str]:
+    """Such as a page in the middle of a merge. `status` and `lint` name them."""
+
+    def work_out() -> frozenset[str]:
+        damaged = list(filter(is_mounted, memory.lookup.problems()))
+        bodies = memory.lookup.bodies(damaged)
+        return frozenset(path for path in damaged if not bodies.get(path))
+
+    return memory.wiki.derived("unreadable in checkouts", work_out)
 
 
 def _projects(memory: Memory, reach: Reach) -> set[str] | None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place
+from lorewell.memory.core.team.reading import is_trusted
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes
 from lorewell_indexer.wiki.resolver import Resolver
 
@@ -34,9 +36,12 @@ def read(memory: Memory, ref: str) -> Page:
     if (draft := memory.wiki.thread.draft) and draft.after.get(ref) is not None:
         return draft.page(ref)
     path = refs.resolve(memory, ref)
-    file = memory.wiki.root / path
+    file = memory.wiki.file(path)
     try:
-        page = parse_page(path, read_bytes(file), file.stat().st_mtime)
+        if is_mounted(path):
+            page = memory.wiki.layer.read(path)
+        else:
+            page = parse_page(path, read_bytes(file), file.stat().st_mtime)
     except FileNotFoundError:
         raise NotFound(f"{path} no longer exists. Search for it again.") from None
     known = memory.lookup.entry(path)
@@ -57,7 +62,13 @@ def resolver(memory: Memory) -> Resolver:
         lambda name: visible(everything.named(name)),
         lambda name: visible(everything.also_named(name)),
         everything.qualifiers,
+        lambda path: reaches_wiki(memory, path),
     )
+
+
+def reaches_wiki(memory: Memory, path: str) -> bool:
+    """Whether a team page's links may lead to personal pages: only if the user trusts its text."""
+    return any(map(is_trusted, memory.lookup.entries([path])))
 
 
 def links(memory: Memory, paths: Iterable[str]) -> dict[str, list[str]]:

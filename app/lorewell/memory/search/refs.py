@@ -8,6 +8,7 @@ from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.analysis import tokens
 from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.mounts import checked_anywhere, is_mounted
 from lorewell_indexer.wiki.paths import checked, fold, is_page, parent, slug, stem
 
 _MAX_REF_CHARS = 2000
@@ -15,17 +16,20 @@ _MAX_LISTED = 10
 _MAX_SUGGESTED = 3
 
 
-def resolve(memory: Memory, ref: str, archived: bool = False) -> str:
+def resolve(memory: Memory, ref: str, archived: bool = False, team: bool = False) -> str:
     """A path, an id, a wikilink, or a file name, alias or title that only one page has.
 
     Of several, a live page beats an archived one (the reverse with `archived`), and one that
-    the caller would be shown beats another project's.
+    the caller would be shown beats another project's. A personal page beats the team's (the
+    reverse with `team`).
     """
     name = _bare(memory, ref)
-    found = _candidates(memory, name, archived)
-    if not found or not all((memory.wiki.root / path).is_file() for path in found):
+    found = _candidates(memory, name, archived, team)
+    if not found or not all(memory.wiki.file(path).is_file() for path in found):
         memory.wiki.refresh()
-        found = _candidates(memory, name, archived)
+        if memory.team:
+            memory.wiki.follow_checkout(memory.team.mount)
+        found = _candidates(memory, name, archived, team)
     if not found:
         advice = _suggestion(memory, name, archived) or "Search for it to get its path."
         raise NotFound(f"No page goes by {ref!r}. {advice}")
@@ -50,7 +54,9 @@ def inside(memory: Memory, path: str) -> str:
         full = Path(path).parent.resolve() / Path(path).name
         if full.is_relative_to(memory.wiki.root):
             return checked(full.relative_to(memory.wiki.root).as_posix())
-    return checked(path)
+        if (team := memory.team) and full.is_relative_to(team.layout.top):
+            return checked_anywhere(team.path(full.relative_to(team.layout.top).as_posix()))
+    return checked_anywhere(path) if memory.can_see(path) else checked(path)
 
 
 def _bare(memory: Memory, ref: str) -> str:
@@ -59,7 +65,9 @@ def _bare(memory: Memory, ref: str) -> str:
         raise Invalid("Name a page by its path, id or title.")
     if name.startswith("[[") and name.endswith("]]"):
         name = name[2:-2].partition("|")[0].partition("#")[0]
-    if is_page(name) and (name.startswith(("/", "./")) or ".." in name.split("/")):
+    if name.lower().endswith((".md", ".mdc")) and (
+        name.startswith(("/", "./")) or ".." in name.split("/")
+    ):
         return inside(memory, name)
     return name
 
@@ -80,7 +88,7 @@ def _suggestion(memory: Memory, name: str, archived: bool) -> str:
     return f"Did you mean {' or '.join(near[:_MAX_SUGGESTED])}?" if near else ""
 
 
-def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
+def _candidates(memory: Memory, name: str, archived: bool, team: bool = False) -> list[str]:
     lookup, scopes = memory.lookup, memory.scopes
 
     def visible(paths: list[str]) -> list[str]:
@@ -91,6 +99,8 @@ def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
         ]
 
     whole = [f"_archive/{name}", name] if archived else [name]
+    if memory.team:  # Its pages also go by their paths in the repository.
+        whole.append(memory.team.path(name))
     for path in whole:
         if visible([path]) and lookup.entry(path):
             return [path]
@@ -103,10 +113,16 @@ def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
         for path in lookup.having(["name"], stem(name))
         if fold(f"/{parent(path)}/{stem(path)}").endswith(ending)
     ]
-    found = visible(lookup.having(["id"], name))
-    found = found or visible(list(dict.fromkeys(by_file + lookup.having(["alias", "title"], name))))
-    if not found and "/" not in name and any(map(str.isalnum, name)):
-        found = visible(lookup.having(["name"], slug(stem(name))))
+    is_words = "/" not in name and any(map(str.isalnum, name))
+    matches = [
+        visible(lookup.having(["id"], name)),
+        visible(list(dict.fromkeys(by_file + lookup.having(["alias", "title"], name)))),
+        visible(lookup.having(["name"], slug(stem(name)))) if is_words else [],
+    ]
+    found = next(filter(None, matches), [])
+    if any(map(is_mounted, found)):  # No name in a clone takes the place of a personal page's.
+        own = ([path for path in paths if not is_mounted(path)] for paths in matches)
+        found = list(dict.fromkeys(found + next(filter(None, own), [])))
     if len(found) > 1:
         near = filter_for(memory, Reach(archive=archived)).folders or frozenset()
         for preferred in (
@@ -114,6 +130,8 @@ def _candidates(memory: Memory, name: str, archived: bool) -> list[str]:
             lambda path: not scopes.place(path).special,
             lambda path: path not in superseded(memory),
             lambda path: parent(path) in near,
+            lambda path: not is_mounted(path),
+            lambda path: is_mounted(path) == team,
         ):
             found = [path for path in found if preferred(path)] or found  # type: ignore[no-untyped-call]
     return found

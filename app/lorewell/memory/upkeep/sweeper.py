@@ -128,6 +128,8 @@ def _in_reach(memory: Memory, entries: Sequence[Entry]) -> list[Entry]:
         place = scopes.place(entry.path)
         if not (place.scope and place.is_filed and memory.may_see(place)) or entry.problem:
             return False
+        if place.is_team:  # Its files change only when someone means them to.
+            return False
         # Where memory is off nothing gets used, so the service takes nothing for disused.
         project = scopes.project(place.scope.project)
         is_paused = memory.caller.kind == "upkeep" and not is_on_in(memory, project)

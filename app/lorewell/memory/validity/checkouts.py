@@ -80,6 +80,8 @@ class Checkouts:
         memory = self._memory
         scope = memory.scopes.place(entry.path).scope
         project = memory.scopes.project(scope.project) if scope and scope.project else None
+        if scope and scope.is_team:
+            return self.at(str(memory.wiki.file(scope.folder)))
         written_in = entry.fields.text("folder")
         if project:
             folders = [memory.caller.cwd, self._remembered.get(project.project, ""), written_in]

@@ -9,6 +9,7 @@ from lorewell.memory.core.state import insertion, records
 from lorewell.memory.validity import tiers
 from lorewell.memory.validity.tiers import Use as Use
 from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 USES_PER_PRIORITY = 10
@@ -17,6 +18,8 @@ _SELECT = f"SELECT * FROM uses WHERE page {IN_LIST}"
 
 def page_key(entry: Entry) -> str:
     """Name a page by its id, which outlives a move, or else by its path."""
+    if is_mounted(entry.path):  # A clone may borrow an id. Worktrees share the record.
+        return f"team:{entry.fields.text('id') or entry.path}"
     return entry.fields.text("id") or entry.path
 
 

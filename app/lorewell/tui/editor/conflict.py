@@ -23,7 +23,7 @@ _YOURS = "Yours replaces theirs, which stays in History."
 
 
 def page_at(memory: Memory, path: str) -> Page | None:
-    return reader.read(memory, path) if (memory.wiki.root / path).is_file() else None
+    return reader.read(memory, path) if memory.wiki.file(path).is_file() else None
 
 
 async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:

@@ -52,7 +52,8 @@ def _scopes(memory: Memory, trail: Trail) -> dict[str, Scope | None]:
     scopes: dict[str, Scope | None] = {chosen.label: chosen} if chosen else {}
     if is_unknown and memory.folder_in_wiki is None:
         scopes[_HERE] = None
-    return scopes | {s.label: s for s in (memory.project, Scope("global"), *known) if s}
+    team = Scope(memory.team.mount) if memory.team and memory.team.layout.folder else None
+    return scopes | {s.label: s for s in (memory.project, Scope("global"), team, *known) if s}
 
 
 def _writer(memory: Memory, scope: Scope | None) -> Memory:
@@ -69,6 +70,8 @@ def _add(values: Values, scope: Scope | None, memory: Memory, body: str) -> Rece
     fields = {"type": values["type"], "basis": "human"}
     if scope is None:
         return add(fields=fields)
+    if scope.is_team:
+        return add(fields=fields, scope="team")
     if scope.persona:
         return add(fields=fields, scope="persona", project=scope.project)
     return add(fields=fields, scope="project" if scope.project else "global", project=scope.project)

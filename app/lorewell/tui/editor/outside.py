@@ -41,7 +41,7 @@ async def edit_outside(app: "LorewellApp", path: str) -> None:
 
 
 async def open_in_obsidian(app: "LorewellApp", path: str) -> None:
-    address = f"obsidian://open?path={quote(str(app.wiki.root / path), safe='')}"
+    address = f"obsidian://open?path={quote(str(app.wiki.file(path)), safe='')}"
     await _launch(app, address, "Sent to Obsidian, which must have the wiki open as a vault.")
 
 

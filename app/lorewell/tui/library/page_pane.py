@@ -77,7 +77,7 @@ class PagePane(Vertical):
             if not path:
                 return None, lambda _: (), None
             try:
-                if not (memory.wiki.root / path).is_file():  # Or a namesake would be read.
+                if not memory.wiki.file(path).is_file():  # Or a namesake would be read.
                     raise NotFound(f"{path} is no longer there.")
                 page = reader.read(memory, path)
             except NotFound as error:

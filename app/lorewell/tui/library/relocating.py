@@ -13,6 +13,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.pages import merges, page_moves, removal, tag_edits, updates
+from lorewell.memory.pages.placement import ScopeChoice
 from lorewell.memory.search import reader
 from lorewell.memory.text.plurals import counted
 from lorewell.tui.dialogs.base import Ask
@@ -22,6 +23,7 @@ from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, plain, wr
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_under, parent, stem
 
@@ -51,7 +53,8 @@ async def move(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
     def carry_out(memory: Memory) -> str:
         done = _move(memory, pages, chosen)
-        return f"Moved {_named(pages)} to {chosen[0] or 'the top'}{_relinked(done)}"
+        where = chosen[0] or ("this project" if chosen[1] else "the top")
+        return f"Moved {_named(pages)} to {where}{_relinked(done)}"
 
     await app.change(carry_out)
     return plan.moves
@@ -174,9 +177,15 @@ def _destinations(memory: Memory) -> list[Choice[Destination]]:
     if scopes.shared is None:
         homes.append(("global", "global"))
     folders = [
-        f for f, p in places.items() if not (p.archived or p.special or f in scopes.by_folder)
+        f
+        for f, p in places.items()
+        if not (p.archived or p.special or p.is_team or f in scopes.by_folder)
     ]
+    team = [memory.team.folder] if memory.team and memory.team.layout.folder else []
+    if memory.team and memory.project is None:
+        team.append("")  # The project is made by its first page.
     return [
+        *(Choice("team" if f else "this project", (f, True), "scope") for f in team),
         *(Choice(folder, (folder, True), "scope") for folder, _ in homes),
         *(Choice(f"{folder}/", (folder, False), "folder") for folder in folders),
     ]
@@ -190,6 +199,9 @@ def _move(
     scope = memory.scopes.by_folder.get(folder)
     if not is_scope:
         return page_moves.move(memory, _paths(pages), f"{folder or '.'}/", dry_run=dry_run)
+    if is_mounted(folder) or not folder:
+        choice: ScopeChoice = "team" if folder else "project"
+        return page_moves.move(memory, _paths(pages), scope=choice, dry_run=dry_run)
     if scope and scope.persona:
         moves = {
             p.path: f"{folder}/{type_folder(p.type)}/{p.path.rpartition('/')[2]}" for p in pages
@@ -211,6 +223,8 @@ def _planned(plan: page_moves.Plan) -> Document:
         for old, new in plan.moves.items():
             yield from block(old, width, MUTED)
             yield from wrapped("→ " + plain(new), width)
+        for warning in plan.warnings:
+            yield from block(warning, width, BAD)
         yield BLANK
         if not plan.rewrites:
             yield plain("No link needs to change.", MUTED)

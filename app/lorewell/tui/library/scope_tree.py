@@ -1,4 +1,4 @@
-"""Where pages are, with counts: global, projects, personas, unfiled folders and the archive."""
+"""Where pages are, with counts: each scope, the unfiled folders and the archive."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +14,11 @@ from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.mounts import is_mounted, within_mount
 
 Trail = tuple[str, ...]
 ALL: Trail = ("All pages",)
-_SECTIONS = ("All pages", "Global", "Projects", "Personas", "Unfiled", "Archive")
+_SECTIONS = ("All pages", "Team", "Global", "Projects", "Personas", "Unfiled", "Archive")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def reach_of(memory: Memory, trail: Trail) -> Reach:
 
 def folder_of(memory: Memory, trail: Trail) -> str:
     """The folder of a trail, in the letter case that its section has on the disk."""
+    if trail[0] == "Team" and memory.team:
+        return "/".join([memory.team.mount, *trail[1:]])
     section = trail[0].lower()
     tops = (folder.partition("/")[0] for folder in memory.scopes.by_folder)
     return "/".join([next((top for top in tops if top.lower() == section), section), *trail[1:]])
@@ -50,10 +53,14 @@ def branches(memory: Memory) -> list[Branch]:
     counts: Counter[Trail] = Counter({ALL: 0})
     live = memory.lookup.folder_counts(filter_for(memory, Reach(all=True)))
     empty = {f: 0 for f, scope in memory.scopes.by_folder.items() if memory.can_see(scope.file)}
+    if memory.team:
+        counts["Team",] = 0
     for folder, count in (empty | live).items():
         parts = folder.split("/") if folder else []
         is_filed = memory.scopes.folder_place(folder).scope is not None
         trail = (parts[0].title(), *parts[1:]) if is_filed else ("Unfiled", *parts)
+        if is_mounted(folder):
+            trail = ("Team", *filter(None, within_mount(folder).split("/")))
         for above in (ALL, *(trail[:n] for n in range(1, len(trail) + 1))):
             counts[above] += count
     counts["Archive",] = memory.lookup.count(filter_for(memory, Reach(all=True, archive=True)))
@@ -72,7 +79,7 @@ class ScopeTree(Rows[Branch]):
         super().__init__(self._row, lambda branch: branch.trail, id="scopes", classes="pane")
         self.border_title = "Scopes"
         self.branches: Sequence[Branch] = ()
-        self._open: set[Trail] = {("Projects",), ("Personas",), ("Unfiled",)}
+        self._open: set[Trail] = {("Team",), ("Projects",), ("Personas",), ("Unfiled",)}
 
     def grow(self, branches: Sequence[Branch], current: Trail) -> None:
         self.branches = branches

@@ -128,7 +128,7 @@ class Library(PageActions):
         """Whether the page being read should stay, as a change only pushed it off the list."""
         path, row = self.pane.path, self.results.current
         is_other = row is None or row.entry.path != path
-        return self.has_class("-reading") and is_other and (self.app.wiki.root / path).is_file()
+        return self.has_class("-reading") and is_other and self.app.wiki.file(path).is_file()
 
     def _when_empty(self, found: Found) -> str:
         if self.app.follower is None:

@@ -25,6 +25,7 @@ class Hit:
     snippet: str
     type: str
     cautions: list[str]
+    team: bool  # always false here, as a server reads no checkout
 
 
 @dataclass(frozen=True)

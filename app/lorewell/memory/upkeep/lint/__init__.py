@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
+from lorewell.memory.core.index_jobs import team_problems
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.search.reach import Reach, filter_for, superseded
@@ -11,6 +13,7 @@ from lorewell.memory.upkeep.lint.findings import Finding as Finding
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.mounts import is_mounted
 
 # Gravest first.
 RULES = (
@@ -31,17 +34,28 @@ def lint(memory: Memory, project: str = "") -> list[Finding]:
         if scopes.place(entry.path).is_filed
         and not (entry.path in retired or entry.problem or is_scope_file(entry.path))
     ]
+    own = [entry for entry in live if not is_mounted(entry.path)]
+    editable = [e for e in live if not (memory.team and memory.team.only_reads(e.path))]
     found = [
         *files.check_files(memory, entries),
         *links.check_links(memory, entries, {entry.path for entry in live}),
         *content.check_truth(memory, live),
-        *content.check_sizes(memory, live),
-        *content.check_rules(memory, live),
+        *content.check_sizes(memory, own),
+        *content.check_rules(memory, own),
     ]
     declared = {frozenset((f.path, f.other)) for f in found if f.rule == "contradiction"}
     found += (
-        f for f in content.check_twins(memory, live) if frozenset((f.path, f.other)) not in declared
+        f
+        for f in content.check_twins(memory, editable)
+        if frozenset((f.path, f.other)) not in declared
     )
+    listed = {entry.path for entry in entries}
+    found += (
+        Finding(p.path, "unreadable", f"{p.message[0].upper()}{p.message[1:].rstrip('.')}.")
+        for p in (() if project else team_problems(memory))
+        if p.path not in listed
+    )
+    found = [replace(f, fix=None) if is_mounted(f.path) else f for f in found]  # They are not ours.
     return sorted(found, key=lambda f: (RULES.index(f.rule), f.path, f.message))
 
 

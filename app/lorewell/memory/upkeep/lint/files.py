@@ -13,6 +13,7 @@ from lorewell.memory.text.times import duration, expiry_text
 from lorewell.memory.upkeep.lint.findings import Finding, Fix
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.dates import parse_time
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 _DATES = ("expires", "check_until", "kept_until", "created", "updated")
@@ -60,7 +61,9 @@ def _ids(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
         if name := entry.fields.word("id"):
             holders[name].append(entry)
     for name, pages in holders.items():
-        first, *copies = sorted(pages, key=lambda e: (e.created, e.modified, len(e.path), e.path))
+        first, *copies = sorted(
+            pages, key=lambda e: (is_mounted(e.path), e.created, e.modified, len(e.path), e.path)
+        )
         for copy in copies:
             fresh = partial(set_header, path=copy.path, fields={"id": new_id(memory.now())})
             fix = (

@@ -3,14 +3,18 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.relations import link_text
+from lorewell.memory.search.reader import reaches_wiki
 from lorewell.memory.upkeep.lint.findings import Finding, Fix
+from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.sync.scan import walk
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.links import find_links
+from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_page, slug, stem
 from lorewell_indexer.wiki.resolver import over_files, relative_target
@@ -21,16 +25,20 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
     scopes, root = memory.scopes, memory.wiki.root
     places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
     files = {path for path, place in places if memory.may_see(place) and not place.special}
+    if memory.caller.is_local:  # A link to a page that was shared holds in that checkout.
+        mounted = frozenset(filter(is_mounted, scopes.folders))
+        files.update(memory.lookup.revisions(Filter(mounted)))
     names = [
         (name, path)
         for key in ("alias", "id", "title", "block")
         for name, path in memory.lookup.facts(key)
         if path in files
     ]
-    resolve = over_files(files, names, scopes.qualifiers).resolve
+    resolver = over_files(files, names, scopes.qualifiers)
+    resolve = replace(resolver, reaches_wiki=partial(reaches_wiki, memory)).resolve
     by_slug = defaultdict(list)
     for path in files:
-        if is_page(path) and not scopes.place(path).archived:
+        if is_page(path) and not scopes.place(path).archived and not is_mounted(path):
             by_slug[slug(stem(path))].append(path)
     declared = set()
     # Session pages quote prompts, whose links were never meant for the wiki.
@@ -40,7 +48,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
         for target, wiki, key in links:
             found = resolve(path, target, wiki)
             if found is None:
-                if wiki or not os.path.lexists(root / relative_target(path, target)):
+                if wiki or not _is_beside(memory, path, target):
                     broken[target] = wiki
             elif key == "contradicts" and {path, found} <= live and (found, path) not in declared:
                 declared.add((path, found))
@@ -53,6 +61,12 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
     for path, other in declared:
         message = f"It contradicts {other}. Settle it with `lorewell resolve WINNER LOSER`."
         yield Finding(path, "contradiction", message, other)
+
+
+def _is_beside(memory: Memory, path: str, target: str) -> bool:
+    """A team page's link counts only within its checkout."""
+    beside = relative_target(path, target)
+    return mount_of(beside) == mount_of(path) and os.path.lexists(memory.wiki.file(beside))
 
 
 def _retarget(memory: Memory, path: str, target: str, meant: str, draft: Draft) -> None:

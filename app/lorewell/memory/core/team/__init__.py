@@ -1,0 +1,1 @@
+"""Layers the pages in a checkout over the wiki. They are untrusted, and the files stay theirs."""

@@ -1,0 +1,118 @@
+"""Makes a page of a file in a checkout: other tools' headers are understood, and none is obeyed.
+
+This is done once, on the way into the index, so nothing that reads the index has to know.
+"""
+
+import json
+import re
+import time
+from dataclasses import replace
+from typing import Literal
+
+from lorewell.memory.core.standing import APPROVED, is_rule
+from lorewell.memory.core.team.files import MAX_PAGE_BYTES
+from lorewell_indexer.wiki.fields import Fields, given_items
+from lorewell_indexer.wiki.page import Entry, Page, parse_page, revision_of, unreadable
+from lorewell_indexer.wiki.paths import parent
+
+# `own`: the user put this very text there. `approved`: and an agent is to follow it.
+Trust = Literal["", "own", "approved"]
+# What ties a page to one machine or one session, or is a wiki's own bookkeeping.
+LOCAL_KEYS = (
+    *("session", "model", "host", "folder", "remote", "branch", "commit", "captured", "changed"),
+    *("learned", "provisional", "dropped", "source", "seen", APPROVED),
+    *("origin", "origin_revision", "sync", "tier", "kept_until", "format"),
+)
+CLAIMS = ("pinned", "guard", "priority")  # They count only on a trusted page.
+CONFLICTED = "it has the markers of a merge conflict; resolve it"
+_LOCAL_TYPES = ("session", "handoff", "message", "proposal")
+_GLOB_KEYS = ("globs", "paths", "applyto")
+_MAX_ITEMS, _MAX_ITEM_CHARS = 50, 300
+_CONFLICT_START = re.compile(r"^\ufeff?<{7}(?: |\r?$)", re.MULTILINE)
+_CONFLICT_END = re.compile(r"^>{7}(?: |\r?$)", re.MULTILINE)
+# Cursor writes `globs: *.ts` and free text after `description:`, neither of which is YAML.
+_BARE_VALUE = re.compile(
+    r"""^((?:globs|paths|applyTo|description):[ \t]++|[ \t]*+- (?=[*{]))([^"'|>\r\n][^\r\n]*+)""",
+    re.MULTILINE | re.IGNORECASE,
+)
+_DECISIONS = re.compile(r"(?:^|/)(?:adrs?|decisions|decision-records)(?:/|$)", re.IGNORECASE)
+_NUMBERED = re.compile(r"(?:adr\W?)?\d", re.IGNORECASE)
+_SUPERSEDED = re.compile(
+    r"^[#*_| -]{0,8}status[*_:| \n-]{1,12}(?:accepted\W{1,8})?super[sc]eded", re.MULTILINE | re.I
+)
+
+
+def team_page(path: str, data: bytes, modified: float = 0, trust: Trust = "") -> Page:
+    if len(data) > MAX_PAGE_BYTES:
+        return unreadable(path, f"it is over {MAX_PAGE_BYTES // 1000} KB; split it", "", modified)
+    page = parse_page(path, data, modified)
+    if _CONFLICT_START.search(page.text) and _CONFLICT_END.search(page.text):
+        return unreadable(path, CONFLICTED, revision_of(data), modified)
+    if page.problem and page.text:
+        page = _with_quotes(page)
+    title = page.title.removesuffix(".mdc")
+    return replace(page, title=title, fields=_limited(_translated(page), trust))
+
+
+def is_trusted(entry: Entry) -> bool:
+    return entry.fields.text("origin") in ("team:own", "team:approved")
+
+
+def is_waiting(entry: Entry) -> bool:
+    """Whether it is a rule, or asks for a pin or a guard, and is a note until it is approved."""
+    return entry.fields.text("origin") == "team:waiting"
+
+
+def _with_quotes(page: Page) -> Page:
+    def quoted(found: re.Match[str]) -> str:
+        return found[1] + json.dumps(found[2].strip(), ensure_ascii=False)
+
+    header, fence, body = page.text.partition("\n---")
+    again = parse_page(page.path, f"{_BARE_VALUE.sub(quoted, header)}{fence}{body}".encode())
+    same_file = replace(again, revision=page.revision, modified=page.modified, text=page.text)
+    return page if again.problem else same_file
+
+
+def _translated(page: Page) -> Fields:
+    """The rules of Cursor, Claude Code and Copilot, and decision records, in Lorewell's keys."""
+    fields = Fields(page.fields)
+    written = [fields.pop(key) for key in _GLOB_KEYS if key in fields]
+    if globs := [g for v in written for g in (given_items(v) if isinstance(v, str) else v)]:
+        fields["files"] = [*fields.each("files"), *globs]
+    if written or page.path.lower().endswith(".mdc") or parent(page.path).endswith("/rules"):
+        fields.setdefault("type", "rule")
+    elif _DECISIONS.search(parent(page.path)) and _NUMBERED.match(page.path.rpartition("/")[2]):
+        fields.setdefault("type", "decision")
+    status = fields.word("status")
+    if status.startswith("superseded") or (not status and _SUPERSEDED.search(page.body[:2000])):
+        fields["status"] = "superseded"
+    return fields
+
+
+def _limited(fields: Fields, trust: Trust) -> Fields:
+    asks = is_rule(fields) or fields.flag("pinned")
+    for key in (*LOCAL_KEYS, "alwaysapply", *(() if trust else CLAIMS)):
+        fields.pop(key, None)
+    if fields.word("basis") == "human" and not trust:
+        del fields["basis"]
+    if fields.word("type") in _LOCAL_TYPES:
+        del fields["type"]
+    if fields.word("id").startswith("learned-"):
+        del fields["id"]
+    for key in ("created", "updated", "date"):
+        if not (moment := fields.time(key)) or moment.timestamp() > time.time() + 86_400:
+            fields.pop(key, None)
+    if "files" in fields:
+        fields["files"] = [glob for glob in fields.each("files") if _stays_inside(glob)]
+    for key in ("files", "commands"):
+        if key in fields:
+            fields[key] = [i for i in fields.each(key) if len(i) <= _MAX_ITEM_CHARS][:_MAX_ITEMS]
+    # A page with an `origin` is never taken for the user's rule, unless it is approved.
+    fields["origin"] = f"team:{trust}" if trust else "team:waiting" if asks else "team"
+    if trust == "approved":
+        fields[APPROVED] = "true"
+    return fields
+
+
+def _stays_inside(glob: str) -> bool:
+    return not glob.startswith(("/", "~")) and ".." not in glob.split("/")

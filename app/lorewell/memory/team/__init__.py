@@ -1,0 +1,1 @@
+"""Team memory: setting it up, sharing pages, approving them and checking them in CI."""
