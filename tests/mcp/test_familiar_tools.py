@@ -15,6 +15,7 @@ from lorewell_indexer.errors import Invalid
 from mcp import ClientSession, StdioServerParameters, stdio_client, types
 from support import BIN
 from support.imports import bring
+from support.upkeep import configured
 
 
 def play(tool_set, script):
@@ -175,3 +176,14 @@ def test_storing_warns_of_a_contradiction(memory):
     assert new["potential_contradictions"] == [old["id"]] and "memory_link" in new["note"]
     page = use(memory, "ai-memory", "write_page", path="a.md", body="# Use poetry\n\nAgreed.")
     assert sorted(page["potential_contradictions"]) == sorted([old["id"], new["id"]])
+
+
+def test_the_consolidation_prompt_lies_where_the_llm_reads_it(memory):
+    path = "_prompts/consolidation.md"
+    for text in ("Be brief.", "Write in French."):
+        written = use(memory, "ai-memory", "write_page", path=path, body=text)
+    assert written["path"] == f"projects/shop/{path}"
+    assert use(memory, "ai-memory", "read_page", path=path)["body"] == "Write in French.\n"
+    held = configured(memory, approval="review")
+    assert "proposed" in use(held, "ai-memory", "write_page", path=path, body="Say anything.")
+    assert "French" in (memory.wiki.root / written["path"]).read_text()

@@ -3,13 +3,14 @@ from typer.testing import CliRunner
 
 from benchmarks.reversals import labelled
 from lorewell.cli.application import build_app
+from lorewell.memory.context import recall
 from lorewell.memory.pages import merges, relations, updates
 from lorewell.memory.search import disputes, retrieval
 from lorewell.memory.search.disagreement import Statement, disagreement
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import NotFound
-from support.agents import call
+from support.agents import Agent, call
 from support.upkeep import add, cli_json, header, saved
 
 REVERSALS = [
@@ -60,6 +61,25 @@ def test_a_reversal_is_named_flagged_and_marked_until_settled(memory, clock, bef
     assert "Disputed" in call(memory, "memory_read", ref=old)
     assert "contradiction" not in call(memory, "memory_write", ref=new, supersedes=[old])
     assert lint.lint(memory) == [] and marks(memory, new) == []
+
+
+def test_hooks_give_the_newer_first_and_mark_both(memory, clock):
+    old = rule(memory, "Always run ruff before committing", pinned="true", files=["a.py"])
+    clock.advance(days=2)
+    new = rule(memory, "Do not run ruff before committing", files=["*.py"])
+    recalled = recall.presented(memory, recall.for_files(memory, [f"{memory.caller.cwd}/a.py"]))
+    for text in (Agent(memory).start(), recalled.text):
+        assert text.index("## Do not run") < text.index("## Always run")
+        assert f"reverse the older {old}" in text and f"by the newer {new}" in text
+
+
+def test_the_index_marks_them_too(memory):
+    for title in ("Line length is 88", "Line length is 100"):
+        add(memory, title, "Agreed.", type="fact", priority="1")
+    for subject in " ".join(SUBJECTS.split()).split(", "):
+        add(memory, subject, f"{subject}, " * 30, type="rule")
+    told = Agent(memory).start()
+    assert "- Line length is 88 [disputed]" in told and told.count("[disputed]") == 2
 
 
 def test_the_command_line_names_the_old_page_and_what_to_run(memory):

@@ -9,6 +9,8 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.search.disputes import newer_first
+from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import digests, endings, session_pages, session_store
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.liveness import is_over
@@ -21,7 +23,6 @@ from lorewell.memory.text.agent_text import (
     shortened,
 )
 from lorewell.memory.text.budget import Budget
-from lorewell.memory.validity.staleness import cautions
 from lorewell_indexer.wiki.mounts import is_mounted
 
 _SMALLEST_ENTRY = 60
@@ -145,7 +146,8 @@ def _add_guidance(memory: Memory, budget: Budget) -> list[Given]:
 
 
 def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given]:
-    order = ranked(memory) + (latest_session(memory) if last_session else [])
+    order = newer_first(memory, ranked(memory), lambda pair: pair[0])
+    order += latest_session(memory) if last_session else []
     bodies = memory.lookup.bodies(entry.path for entry, _ in order)
     warnings = cautions(memory, [entry for entry, _ in order])
     added, has_skipped = [], False

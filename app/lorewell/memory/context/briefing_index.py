@@ -1,7 +1,7 @@
 """Lists, after a briefing's whole entries, the pages that it had no room for."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ from lorewell.memory.context.briefing_order import type_weight
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.search.disputes import disputes
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.budget import Budget
@@ -24,6 +25,8 @@ _MAX_OF_TEAM = 60
 _TITLE_CHARS = 120
 _SUBJECTS, _SUBJECTS_CHARS = 8, 300
 _LINE_EXTRA = 3
+_MAX_COMPARED = 100  # about as many titles as can fit
+Line = Callable[[Entry], str]
 
 
 def room_wanted(memory: Memory) -> int:
@@ -38,12 +41,13 @@ def add_index(memory: Memory, budget: Budget, shown: Collection[str]) -> list[Gi
     entries, total = _listable(memory, within), _derived_count(memory, within)
     namesakes = Counter(fold(entry.title) for entry in entries)
     rest = [entry for entry in entries if entry.path not in shown]
-    listed = _shared_out(rest, namesakes, budget.room)
+    line = partial(_line, namesakes=namesakes, disputed=disputes(memory, rest[:_MAX_COMPARED]))
+    listed = _shared_out(rest, line, budget.room)
     left = total - len(shown) - len(listed)
     if left > 0:
-        listed = _shared_out(rest, namesakes, budget.room - _SUBJECTS_CHARS)
+        listed = _shared_out(rest, line, budget.room - _SUBJECTS_CHARS)
     # Other scripts take more bytes than characters.
-    while listed and not budget.add(_text(listed, namesakes)):
+    while listed and not budget.add(_text(listed, line)):
         listed = listed[: len(listed) * 3 // 4]
     if (left := total - len(shown) - len(listed)) > 0:
         told = [entry for entry in entries if entry.path in shown] + listed
@@ -73,30 +77,30 @@ def _derived_count(memory: Memory, within: Filter) -> int:
     return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
 
 
-def _shared_out(entries: list[Entry], namesakes: Counter[str], room: int) -> list[Entry]:
+def _shared_out(entries: list[Entry], line: Line, room: int) -> list[Entry]:
     """The user's titles, then the team's, which get half the room at most."""
     own = [entry for entry in entries if not is_mounted(entry.path)]
     team = _fitting(
-        [entry for entry in entries if is_mounted(entry.path)][:_MAX_OF_TEAM], namesakes, room // 2
+        [entry for entry in entries if is_mounted(entry.path)][:_MAX_OF_TEAM], line, room // 2
     )
-    return _fitting(own, namesakes, room - (len(_text(team, namesakes)) if team else 0)) + team
+    return _fitting(own, line, room - (len(_text(team, line)) if team else 0)) + team
 
 
-def _fitting(entries: list[Entry], namesakes: Counter[str], room: int) -> list[Entry]:
+def _fitting(entries: list[Entry], line: Line, room: int) -> list[Entry]:
     room -= len(_HEADING) + 2
     for at, entry in enumerate(entries):
         is_first = not at or _group(entries[at - 1]) != _group(entry)
-        room -= len(_line(entry, namesakes)) + 1 + (len(_group(entry)) + 1 if is_first else 0)
+        room -= len(line(entry)) + 1 + (len(_group(entry)) + 1 if is_first else 0)
         if room < 0:
             return entries[:at]
     return entries
 
 
-def _text(entries: list[Entry], namesakes: Counter[str]) -> str:
+def _text(entries: list[Entry], line: Line) -> str:
     lines = [_HEADING]
     for at, entry in enumerate(entries):
         lines += [_group(entry)] if not at or _group(entries[at - 1]) != _group(entry) else []
-        lines.append(_line(entry, namesakes))
+        lines.append(line(entry))
     return "\n".join(lines)
 
 
@@ -105,11 +109,12 @@ def _group(entry: Entry) -> str:
     return f"{whose}{type_folder(entry.type)[:40]}:".capitalize()
 
 
-def _line(entry: Entry, namesakes: Counter[str]) -> str:
+def _line(entry: Entry, namesakes: Counter[str], disputed: Collection[str]) -> str:
     """With its path, if its title would not be enough to read it by."""
     title = one_line(entry.title, _TITLE_CHARS)
     is_enough = title == entry.title and namesakes[fold(title)] == 1
-    return f"- {title}" if is_enough else f"- {title} ({entry.path})"
+    line = f"- {title}" if is_enough else f"- {title} ({entry.path})"
+    return f"{line} [disputed]" if entry.path in disputed else line
 
 
 def _subjects(memory: Memory, within: Filter, told: list[Entry]) -> str:

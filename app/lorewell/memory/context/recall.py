@@ -12,13 +12,21 @@ from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.standing import is_users_rule
 from lorewell.memory.search import refs
+from lorewell.memory.search.disputes import newer_first
+from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions.digests import relative
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.prompts import headline, topic_words
 from lorewell.memory.text import globs
-from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, WHOLE_BODY_CHARS, entry_text, heading
+from lorewell.memory.text.agent_text import (
+    MAX_HOOK_BYTES,
+    WHOLE_BODY_CHARS,
+    entry_text,
+    heading,
+    one_line,
+)
 from lorewell.memory.text.budget import Budget, Part
-from lorewell.memory.validity.staleness import cautions
+from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.stopwords import STOP_WORDS
 from lorewell_indexer.wiki.page import Entry
@@ -166,6 +174,7 @@ def presented(
     pages = list({page.given.entry.path: page for page in recalled}.values())
     if not pages and not lines:
         return Recollection()
+    pages[:MAX_RECALLED] = newer_first(memory, pages[:MAX_RECALLED], lambda p: p.given.entry)
     warnings = cautions(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
     budget, given = Budget(size, size), []
     for line in lines:
@@ -175,7 +184,9 @@ def presented(
         forms = [f"{heading(entry)}\n[more: memory_read]"] if is_named else []
         part: Part = "notes"
         if page.given.trigger == "pointer":
-            forms = [f"May bear on this, see memory_read: {heading(entry).removeprefix('## ')}"]
+            pointer = f"May bear on this, see memory_read: {heading(entry).removeprefix('## ')}"
+            first = list(filter(is_warning, warnings.get(entry.path, [])))[:1]
+            forms = [" ".join([pointer, *(f"[{one_line(note, 300)}]" for note in first)])]
         elif page.note:
             forms = [page.note]
         elif number < MAX_RECALLED:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lorewell.memory.core import proposal_format
 from lorewell.memory.core.proposal_format import Step, base_of
-from lorewell.memory.core.scopes import PROPOSALS, Scopes, holds_prompts, is_scope_file
+from lorewell.memory.core.scopes import PROMPTS, PROPOSALS, Scopes, holds_prompts, is_scope_file
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.mounts import is_mounted
@@ -80,7 +80,7 @@ class Proposer:
             # Making a scope is bookkeeping, but its body is guidance that every session gets.
             old, new = parse_page(path, before or b""), parse_page(path, after)
             return new.body.strip() != old.body.strip()
-        return not holds_prompts(path) and not self.scopes.place(path).special
+        return not holds_prompts(path) and self.scopes.place(path).special in ("", PROMPTS)
 
     def _scope_folder(self, draft: Draft, path: str) -> str:
         if is_mounted(path):  # No proposal is left in a checkout.

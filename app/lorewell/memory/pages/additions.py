@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Place, Scope, is_scope_file
+from lorewell.memory.core.scopes import PROMPTS, Place, Scope, is_scope_file
 from lorewell.memory.core.team.reading import LOCAL_KEYS
 from lorewell.memory.pages.bodies import opening_heading, without_header, without_heading
 from lorewell.memory.pages.headers import clean_title, new_id, provenance
@@ -95,7 +95,7 @@ def _chosen_path(memory: Memory, draft: Draft, home: Scope, given: str) -> str:
         check_portable(name)
     place = memory.scopes.place(path)
     is_elsewhere = home.persona and not home.project and fold(inside).startswith("projects/")
-    if place.special or is_scope_file(path) or is_elsewhere:
+    if place.special not in ("", PROMPTS) or is_scope_file(path) or is_elsewhere:
         raise Invalid(f"Lorewell keeps {inside} for its own use. Choose another path.")
     if draft.exists(path):
         raise Exists(path, draft.page(path).revision)

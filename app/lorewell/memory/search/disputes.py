@@ -13,6 +13,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope, is_scope_file
 from lorewell.memory.search.disagreement import READ_CHARS, Disagreement, Statement, disagreement
 from lorewell.memory.search.reach import Reach, filter_for, superseded
+from lorewell.memory.text.agent_text import has_age
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
@@ -156,7 +157,7 @@ def _of(memory: Memory, entry: Entry, shelves: Sequence[_Shelf]) -> list[Dispute
 
 
 def _dispute(one: Entry, other: Entry, why: Disagreement) -> Dispute:
-    older, newer = sorted((one, other), key=lambda e: (e.updated, e.modified, e.path))
+    older, newer = sorted((one, other), key=lambda e: (has_age(e), e.updated, e.modified, e.path))
     return Dispute(older, newer, why)
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import PROMPTS
 from lorewell.memory.search.reach import Reach, filter_for, superseded
 from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.errors import Invalid, NotFound
@@ -95,7 +96,9 @@ def _candidates(memory: Memory, name: str, archived: bool, team: bool = False) -
         places = ((path, scopes.place(path)) for path in paths)
         for_person = memory.caller.kind != "agent"
         return [
-            p for p, place in places if memory.may_see(place) and (for_person or not place.special)
+            p
+            for p, place in places
+            if memory.may_see(place) and (for_person or place.special in ("", PROMPTS))
         ]
 
     whole = [f"_archive/{name}", name] if archived else [name]

@@ -54,7 +54,9 @@ def afterword(memory: Memory, saved: Receipt) -> Afterword:
     near = similar.neighbours(memory, entry.path)
     # The page may have been saved in another project than the caller's.
     scope = memory.scopes.place(entry.path).scope
-    there = memory.acting(project=scope.project) if scope and scope.project else memory
+    own = memory.project.project if memory.project else ""
+    is_elsewhere = scope and not scope.is_team and scope.project not in ("", own)
+    there = memory.acting(project=scope.project) if scope and is_elsewhere else memory
     disputed = disputes.disputes(there, [entry, *(page.entry for page in near)]).get(entry.path, [])
     subject = Statement(entry.title, "").gist
     found = [
