@@ -94,6 +94,13 @@ def test_the_command_line_names_the_old_page_and_what_to_run(memory):
     assert (near["title"], near["relation"]) == ("Line length is 100", "possible contradiction")
 
 
+def test_a_projects_page_is_not_offered_a_global_one_to_replace(memory):
+    rule(memory, "Use uv", scope="global")
+    told = CliRunner().invoke(build_app(), ["remember", "Use pip"]).stderr
+    assert "Others read it too" in told and "lorewell link" in told and "resolve" not in told
+    assert CliRunner().invoke(build_app(), ["link", "Use pip", "Use uv"]).stderr == ""
+
+
 def test_a_receipt_names_the_nearest_rules_and_decisions_only(memory):
     near = add(memory, "Sessions live in cookies", "Login sets a signed cookie.", type="decision")
     add(memory, "Login is slow", "The cookie check takes a second.", type="gotcha")

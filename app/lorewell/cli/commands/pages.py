@@ -15,7 +15,7 @@ from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
-from lorewell.memory.upkeep.afterword import afterword
+from lorewell.memory.upkeep.afterword import Afterword, afterword
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, given_items
@@ -190,7 +190,7 @@ def link(
 ) -> None:
     """Link one page to another in its header."""
     memory = open_memory()
-    _report_saved(memory, relations.link(memory, ref, other, relation.lower()), as_json)
+    _report_saved(memory, relations.link(memory, ref, other, relation.lower()), as_json, False)
 
 
 def _pairs(sets: Several) -> dict[str, Value | None]:
@@ -199,10 +199,12 @@ def _pairs(sets: Several) -> dict[str, Value | None]:
     return {key.strip(): value for key, _, value in (pair.partition("=") for pair in sets or ())}
 
 
-def _report_saved(memory: Memory, saved: updates.Receipt, as_json: bool) -> None:
+def _report_saved(
+    memory: Memory, saved: updates.Receipt, as_json: bool, compares: bool = True
+) -> None:
     outcome = "Saved" if saved.changed else "Nothing changed in"
     # By words alone, as the model would take longer to load than the save did.
-    after = afterword(memory.acting(keyword_only=True), saved)
+    after = afterword(memory.acting(keyword_only=True), saved) if compares else Afterword()
     data = vars(saved) | vars(saved.outcome) | {"nearby": [p.as_json() for p in after.neighbours]}
     del data["outcome"]
     report(as_json, data, f"{outcome} {saved.path}, revision {saved.revision}")
@@ -214,7 +216,8 @@ def _report_saved(memory: Memory, saved: updates.Receipt, as_json: bool) -> None
         tell(str(page))
     if after.neighbours:
         both = shlex.join([saved.path, after.neighbours[0].entry.path])
-        tell(f"If this replaces it: lorewell resolve {both}")
+        if not after.neighbours[0].is_shared:
+            tell(f"If this replaces it: lorewell resolve {both}")
         if after.disputed:
             tell(f"If both hold: lorewell link {both}")
     if saved.changed:

@@ -1,9 +1,10 @@
 """What the writer of a page should hear once it is saved: which pages it bears on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.search import disputes, similar
 from lorewell.memory.search.disagreement import Statement
@@ -15,6 +16,7 @@ _MAX_NAMED = 3
 _NEAR = {"meaning": 0.35, "keywords": 0.15}
 # `lint` already advises at 1,500 characters. A receipt speaks up only for a far longer page.
 _LONG_CHARS = 6000
+_SHARED = "Others read it too: do not replace it for an exception here"
 Relation = Literal["Possible contradiction", "Near duplicate", "Nearby"]
 
 
@@ -23,12 +25,14 @@ class Neighbour:
     entry: Entry
     relation: Relation
     why: str = ""
+    is_shared: bool = False  # it has readers that the saved page lacks
 
     def __str__(self) -> str:
         entry = self.entry
         label = f"Nearby {entry.type}" if self.relation == "Nearby" else self.relation
         named = f"{label}: {one_line(entry.title, 200)} ({entry.path}, revision {entry.revision})"
-        return f"{named}: {self.why}" if self.why else named
+        named += f": {self.why}" if self.why else ""
+        return f"{named}. {_SHARED}" if self.is_shared else named
 
     def as_json(self) -> dict[str, str]:
         found = {"path": self.entry.path, "title": self.entry.title}
@@ -71,8 +75,14 @@ def afterword(memory: Memory, saved: Receipt) -> Afterword:
     ]
     first: dict[str, Neighbour] = {}
     for neighbour in found:
-        first.setdefault(neighbour.entry.path, neighbour)
+        is_shared = not _reaches(scope, memory.scopes.place(neighbour.entry.path).scope)
+        first.setdefault(neighbour.entry.path, replace(neighbour, is_shared=is_shared))
     return Afterword(list(first.values())[:_MAX_NAMED], _advice(memory, entry))
+
+
+def _reaches(own: Scope | None, other: Scope | None) -> bool:
+    """Whether every reader of the other scope reads this one."""
+    return own == other or bool(own and other and own.label == "global" and not other.is_team)
 
 
 def _advice(memory: Memory, entry: Entry) -> list[str]:
