@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,8 +27,33 @@ def locked(path: Path, wait: float = 120) -> Iterator[int]:
                 break
             except BlockingIOError:
                 if time.monotonic() >= deadline:
-                    raise Busy(f"Another process is working on {path}. Try again.") from None
+                    raise _busy(path) from None
                 time.sleep(0.003)
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+class Turns:
+    """Queues one process's threads for a lock, so that they need not poll and can be counted."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self.waiting: set[int] = set()
+
+    @contextmanager
+    def taken(self, path: Path, wait: float) -> Iterator[None]:
+        self.waiting.add(thread := threading.get_ident())
+        try:
+            if not self._lock.acquire(timeout=wait):
+                raise _busy(path)
+        finally:
+            self.waiting.remove(thread)
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+
+def _busy(path: Path) -> Busy:
+    return Busy(f"Another process is working on {path}. Try again.")

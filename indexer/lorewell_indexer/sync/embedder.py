@@ -5,14 +5,15 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lorewell_indexer.locks import Busy, locked
 from lorewell_indexer.sync.index import Index
 
 if TYPE_CHECKING:
-    from lorewell_indexer.search.encoder import Encoder
+    from lorewell_indexer.search.encoder import Encoder, Vector
+    from lorewell_indexer.sync.meaning import Mapper
 
 log = logging.getLogger(__name__)
 BATCH = 48
@@ -20,12 +21,12 @@ _RETRY_SECONDS = 2.0
 
 
 def embed_batch(
-    index: Index, encoder: "Encoder", wait: float, pause: Callable[[], object] = lambda: None
+    index: Index, encoder: "Encoder", wait: float, each: "Mapper" = map, size: int = BATCH
 ) -> int:
     """One batch, under a lock, so that two processes do not embed the same passages."""
     index.home.mkdir(parents=True, exist_ok=True)
     with locked(index.home / "embedding.lock", wait):
-        return index.embed(encoder, BATCH, pause)
+        return index.embed(encoder, size, each)
 
 
 class Embedder:
@@ -64,9 +65,13 @@ class Embedder:
                 self._foreground -= 1
                 self._quiet.notify_all()
 
-    def _pause(self) -> None:
-        with self._quiet:
-            self._quiet.wait_for(lambda: not self._foreground, timeout=0.25)
+    def _between_requests(
+        self, encode: Callable[[str], "Vector"], texts: Iterable[str]
+    ) -> Iterator["Vector"]:
+        for text in texts:
+            with self._quiet:
+                self._quiet.wait_for(lambda: not self._foreground, timeout=0.25)
+            yield encode(text)
 
     def _run(self) -> None:
         if sys.platform == "linux":  # Elsewhere a priority belongs to the whole process.
@@ -78,7 +83,7 @@ class Embedder:
             self.busy, retry = True, None
             try:
                 while not self._stopped and (encoder := self._encoder()):
-                    if not embed_batch(self.index, encoder, 0, self._pause):
+                    if not embed_batch(self.index, encoder, 0, self._between_requests):
                         break
             except Busy:
                 retry = _RETRY_SECONDS

@@ -29,7 +29,7 @@ from lorewell_indexer.wiki.paths import ignores_case
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder, Vector
-    from lorewell_indexer.sync.meaning import Meaning
+    from lorewell_indexer.sync.meaning import Mapper, Meaning
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -66,6 +66,7 @@ class Index:
         self.lookup = Lookup(self._rows)
         self.misnamed: list[str] = []  # files whose names are not UTF-8
         self.scan_seconds = 0.0
+        self.is_minor: Callable[[str], bool] = lambda _: False  # such a folder is embedded last
         self._cache: Cache | None = None
         self._meanings: dict[str, Meaning] = {}
         self._holding = _Holding()
@@ -91,11 +92,15 @@ class Index:
         return self._healing(lambda cache: cache.catalog.is_scanned(), fills=False)
 
     def refresh(
-        self, paths: Collection[str] | None = None, progress: Progress | None = None
+        self,
+        paths: Collection[str] | None = None,
+        progress: Progress | None = None,
+        keywords: bool = True,
     ) -> list[str]:
         """Match the disk at these files and folders, or in the whole wiki. Returns what changed.
 
-        A mount is read only when a path in it is named, and then as a whole.
+        A mount is read only when a path in it is named, and then as a whole. Without `keywords`,
+        that index is left for the next refresh or search to bring level.
         """
         if not self.root.is_dir():
             raise NotFound(
@@ -105,7 +110,9 @@ class Index:
         mounts = set(map(mount_of, paths or ())) - {""}
         self._mounted |= mounts
         places = [*([""] if len(own) > _MAX_HINTS else own), *mounts]
-        changed = self._healing(lambda cache: self._reconcile(cache, places, progress), fills=False)
+        changed = self._healing(
+            lambda cache: self._reconcile(cache, places, progress, keywords), fills=False
+        )
         self.look_again()
         return changed
 
@@ -136,11 +143,9 @@ class Index:
             self._meanings = {encoder.fingerprint: meaning}
         return meaning
 
-    def embed(
-        self, encoder: "Encoder", most: int, pause: Callable[[], object] = lambda: None
-    ) -> int:
+    def embed(self, encoder: "Encoder", most: int, each: "Mapper" = map) -> int:
         """Embed up to `most` waiting passages, and say how many there were."""
-        return self._healing(lambda _: self.meaning(encoder).embed(most, pause))
+        return self._healing(lambda _: self.meaning(encoder).embed(most, each, self.is_minor))
 
     def embedded(self, encoder: "Encoder") -> tuple[int, int]:
         return self._healing(lambda _: self.meaning(encoder).progress())
@@ -194,7 +199,11 @@ class Index:
             return None
 
     def _reconcile(
-        self, cache: Cache, places: Collection[str], progress: Progress | None
+        self,
+        cache: Cache,
+        places: Collection[str],
+        progress: Progress | None,
+        keywords: bool = True,
     ) -> list[str]:
         first = not cache.catalog.is_scanned()
         everywhere = first or "" in places
@@ -226,7 +235,8 @@ class Index:
                     if progress:
                         progress(start, len(present))
                     changed += cache.catalog.store(islice(records, _BATCH))
-            cache.catch_up()
+            if keywords:
+                cache.catch_up()
             if first:
                 cache.catalog.set_scanned()
         return changed

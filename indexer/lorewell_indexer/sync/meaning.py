@@ -1,6 +1,6 @@
 """Keeps a vector for every passage, and finds the pages that are near a vector."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -21,6 +21,8 @@ from lorewell_indexer.sync.selection import Selection
 _MAX_RESCORED = 2000
 _TEXT = "SELECT title, about, body, spans FROM pages JOIN texts USING (id) WHERE id = ?"
 _SCANNING = ThreadPoolExecutor(4, "scanning")
+# Like `map`. It decides on how many threads the model runs, and when it waits.
+Mapper = Callable[[Callable[[str], Vector], Iterable[str]], Iterable[Vector]]
 
 
 @dataclass(frozen=True)
@@ -56,22 +58,24 @@ class Meaning:
         rows = self.layout().rows
         return int((rows >= 0).sum()), len(rows)
 
-    def embed(self, most: int, pause: Callable[[], object] = lambda: None) -> int:
+    def embed(self, most: int, each: Mapper, is_minor: Callable[[str], bool]) -> int:
         """Embed some waiting passages, newest first. With none left, tidy up and return 0."""
         layout = self.layout()
-        waiting = np.flatnonzero(layout.rows < 0)[::-1][:most]
-        done: dict[int, Vector] = {}
+        waiting = np.flatnonzero(layout.rows < 0)[::-1]
+        folders = self._cache().layout.folder_numbers.copy()
+        minor = [number for folder, number in folders.items() if is_minor(folder)]
+        major = waiting[~np.isin(layout.folders[waiting], minor)]
+        waiting = (major if len(major) else waiting)[:most]
+        wanted: dict[int, str] = {}
         texts: dict[int, list[str]] = {}
         for passage, number in zip(waiting, layout.numbers(waiting), strict=True):
-            page, key = int(layout.pages[passage]), int(layout.keys[passage])
-            if page not in texts:
+            if (page := int(layout.pages[passage])) not in texts:
                 rows = self._cache().catalog.rows(_TEXT, [page])
                 texts[page] = [titled(row[0], p) for row in rows for p in passages_of(*row[1:])]
-            if key not in done and number < len(texts[page]):
-                pause()
-                done[key] = self.encoder.passage(texts[page][number])
-        if done:
-            self.store.add(list(done), list(done.values()))
+            if number < len(texts[page]):
+                wanted[int(layout.keys[passage])] = texts[page][number]
+        if wanted:
+            self.store.add(list(wanted), list(each(self.encoder.passage, wanted.values())))
         elif not len(waiting) and len(layout.keys):
             self.store.compact(layout.keys)
         return len(waiting)

@@ -3,8 +3,9 @@
 import os
 import re
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -20,12 +21,13 @@ from lorewell_indexer.wiki.commits import (
     message_of,
     parse_commit,
     quote_path,
+    read_diffs,
     sized,
 )
 from lorewell_indexer.wiki.draft import Note
 from lorewell_indexer.wiki.git import DAMAGED, NO_OBJECT, Git, GitError
 from lorewell_indexer.wiki.page import blob_name, revision_of
-from lorewell_indexer.wiki.paths import holds_links, is_page
+from lorewell_indexer.wiki.paths import holds_links, is_page, parent
 from lorewell_indexer.wiki.renames import Changes as Changes
 from lorewell_indexer.wiki.renames import find_moves
 
@@ -63,26 +65,43 @@ class History:
         self.checkout = Checkout(git)
         self._gate = gate
         self._unrecorded = unrecorded
+        self._folders: dict[str, frozenset[str]] = {}
 
-    def record(self, note: Note, changes: Changes) -> None:
-        """Commit a change, after any edit to the same files that git has not seen."""
+    def record(self, queue: Sequence[tuple[Note, Changes]]) -> None:
+        """Commit each change, after any edit to the same files that git has not seen.
+
+        However many there are, git usually runs as often as for one.
+        """
         self.prepare()
-        head, *known = self.git.objects(["HEAD", *(f"HEAD:{path}" for path in changes)])
-        if head and f"\nLorewell-Change: {note.id}\n".encode() in head:
-            return
+        paths = list(dict.fromkeys(path for _, changes in queue for path in changes))
+        head, *known = self.git.objects(["HEAD", *(f"HEAD:{path}" for path in paths)])
+        committed = dict(zip(paths, known, strict=True))
         has_parent = bool(head or self.git.head())
-        committed = dict(zip(changes, known, strict=True))
-        outside, shared, local = self._sorted(note, changes, committed)
         is_snapshot = self._is_snapshot_due(has_parent)
-        commits = []
-        if outside:
-            outside, moves = self._with_moves(outside, changes)
-            commits.append(_outside(outside, moves, note.time, is_snapshot))
-        if local or note.local:
-            note = replace(note, local=note.local | self._kept(local, note.moves))
-            self.attic.save(note)
-            note = public_note(note, shared)
-        self._commit([*commits, _Pending(note, shared)], has_parent)
+        commits: list[_Pending] = []
+
+        def flush() -> None:
+            nonlocal has_parent, is_snapshot
+            if commits:
+                self._commit(commits, has_parent)
+                commits.clear()
+                has_parent, is_snapshot = True, self._is_snapshot_due(True)
+
+        for note, changes in _after(head or b"", queue):
+            if note.undoes:  # An undo, like an outside move, is judged by what git holds.
+                flush()
+            outside, shared, local = self._sorted(note, changes, committed)
+            if outside:
+                flush()
+                outside, moves = self._with_moves(outside, changes)
+                commits.append(_outside(outside, moves, note.time, is_snapshot))
+            if local or note.local:
+                note = replace(note, local=note.local | self._kept(local, note.moves))
+                self.attic.save(note)
+                note = public_note(note, shared)
+            commits.append(_Pending(note, shared))
+            committed |= {path: now for path, (_, now) in outside.items()} | shared
+        flush()
 
     def record_outside(self, changes: Changes, moves: dict[str, str], time: float) -> None:
         """Commit all that other programs have changed in the folder, which may be nothing."""
@@ -103,6 +122,15 @@ class History:
     def log(self, path: str | None = None, limit: int = 50, skip: int = 0) -> list[Commit]:
         """Newest first. With a path, the changes to that name, whichever page had it."""
         return self._log(f"--max-count={limit}", f"--skip={skip}", "--", *([path] if path else []))
+
+    def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[Commit]:
+        """Newest first, the commits whose files in git all lie in folders that are allowed."""
+        skip, is_allowed = 0, cache(lambda folders: all(map(allows, folders)))
+        while self.git.head() and (shas := self._folders_of(skip, max(batch, min(8 * skip, 2000)))):
+            skip += len(shas)
+            allowed = [sha for sha, folders in shas.items() if is_allowed(folders)]
+            for start in range(0, len(allowed), batch):
+                yield from self._log("--no-walk=unsorted", *allowed[start : start + batch], "--")
 
     def find(self, change_id: str) -> Commit:
         if re.fullmatch(r"[0-9a-f]{4,40}", change_id):
@@ -131,6 +159,15 @@ class History:
     def whole(self, commit: Commit) -> Commit:
         """The commit with the note that this machine kept, if that says more than git's."""
         return replace(commit, note=self.attic.note(commit.note.id) or commit.note)
+
+    def _folders_of(self, skip: int, count: int) -> dict[str, frozenset[str]]:
+        """The folders that each of a run of commits changed. git is asked once about each."""
+        listing = self.git.run("rev-list", f"--skip={skip}", f"--max-count={count}", "HEAD")
+        shas = listing.decode().split()
+        if unknown := [sha for sha in shas if sha not in self._folders]:
+            for diff in read_diffs(self.git, "--no-walk", *unknown):
+                self._folders[diff.commit.sha] = frozenset(map(parent, diff.files))
+        return {sha: self._folders[sha] for sha in shas}
 
     def _sorted(
         self, note: Note, changes: Changes, committed: Mapping[str, bytes | None]
@@ -234,6 +271,14 @@ class History:
         entries = b"".join(_index_entry(path, data) for path, data in files.items())
         if entries:
             self.checkout.update_index("update-index", "-z", "--index-info", stdin=entries)
+
+
+def _after(head: bytes, queue: Sequence[tuple[Note, Changes]]) -> Sequence[tuple[Note, Changes]]:
+    """Without the changes that were committed just before a crash, up to the one at `head`."""
+    for number, (note, _) in enumerate(queue, 1):
+        if f"\nLorewell-Change: {note.id}\n".encode() in head:
+            return queue[number:]
+    return queue
 
 
 def _index_entry(path: str, data: bytes | None) -> bytes:

@@ -16,7 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lorewell_indexer.errors import Conflict, LorewellError
-from lorewell_indexer.locks import locked
+from lorewell_indexer.locks import Turns, locked
 from lorewell_indexer.wiki.attributes import copy_attributes
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.git import GitError
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 _REMEMBERED_IDS = 500
 # Flushing each file of a bulk change would take minutes; one flush of everything does the same.
 _BULK = 200
+_GROUP = 64  # changes that may wait to be committed together
 _SEAL = b"crc32:"
 _LOST_NOTE = "%s is damaged. History will show the pages that it changed as edited outside."
 
@@ -41,6 +42,8 @@ class Store:
         self.journal = journal
         self.history = history
         self._locked_folder: int | None = None  # its descriptor, while the lock is held
+        self._turns = Turns()
+        self._put_off = 0
 
     @contextlib.contextmanager
     def lock(self, wait: float = 120) -> Iterator[bool]:
@@ -48,18 +51,31 @@ class Store:
 
         Yields whether its last holder died with work unfinished.
         """
-        with locked(self.root, wait) as descriptor, self.history.git.sharing(descriptor):
+        with (
+            self._turns.taken(self.root, wait),
+            locked(self.root, wait) as descriptor,
+            self.history.git.sharing(descriptor),
+        ):
             self.journal.mkdir(parents=True, exist_ok=True)
             # A folder that takes the wiki's place has a lock of its own, but the same journal.
             with locked(self.journal, wait):
                 self._locked_folder = descriptor
                 try:
                     self._check_same_folder()
-                    unfinished = self.interrupted() or bool(self.queued())
+                    unfinished = self.interrupted() or len(self.queued()) > self._put_off
                     self._recover()
                     yield unfinished
                 finally:
+                    if self._put_off and not self._turns.waiting and self.is_same_folder():
+                        self.record()
                     self._locked_folder = None
+
+    def put_off_recording(self) -> bool:
+        """Leave the change just made to the last of the threads that wait for the lock, if any."""
+        if not self._turns.waiting or self._put_off >= _GROUP:
+            return False
+        self._put_off += 1
+        return True
 
     def interrupted(self) -> bool:
         return (self.journal / "staging").exists() or (self.journal / "applying").exists()
@@ -96,7 +112,7 @@ class Store:
         try:
             self._install(note, changes)
         except OSError as error:
-            if not self._is_same_folder():
+            if not self.is_same_folder():
                 raise LorewellError(
                     f"{self.root} went away during the save, which is finished once it is back."
                 ) from None
@@ -110,19 +126,22 @@ class Store:
 
     def record(self) -> bool:
         """Give git the queued changes, under the lock. A failure leaves them queued."""
+        self._put_off = 0
         try:
-            for entry in self.queued():
-                if found := _read(entry):
-                    self.history.record(*found[:2])
-                else:
-                    log.warning(_LOST_NOTE, entry)
-                entry.unlink()
+            while entries := self.queued()[: 2 * _GROUP]:
+                found = {entry: _read(entry) for entry in entries}
+                if queue := [change[:2] for change in found.values() if change]:
+                    self.history.record(queue)
+                for entry, change in found.items():
+                    if not change:
+                        log.warning(_LOST_NOTE, entry)
+                    entry.unlink()
         except (GitError, OSError) as error:
             log.warning("History is behind: %s", error)
             return False
         return True
 
-    def _is_same_folder(self) -> bool:
+    def is_same_folder(self) -> bool:
         """Whether the wiki's path still leads to the folder that was locked."""
         try:
             held = self._locked_folder
@@ -131,7 +150,7 @@ class Store:
             return False
 
     def _check_same_folder(self) -> None:
-        if not self._is_same_folder():
+        if not self.is_same_folder():
             raise Conflict(f"Nothing was saved: {self.root} has just been replaced. Try again.")
 
     def _stage(self, note: Note, changes: Changes) -> None:

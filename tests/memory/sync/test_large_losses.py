@@ -157,3 +157,15 @@ def test_a_renamed_folder_and_a_few_deletions_need_nobody(vault, other):
     removal.delete(other.memory, ["Renamed/1.md", "Renamed/2.md"])
     converge(other, vault)
     assert len(vault.files()) == 10
+
+
+def test_a_folder_that_is_swapped_during_a_check_does_not_become_the_wiki(memory):
+    additions.add(memory, "Kept", "x")
+    wiki, away = memory.wiki, memory.wiki.root.with_name("away")
+    with wiki.store.lock():
+        wiki.root.rename(away)
+        wiki.root.mkdir()
+        wiki.guard.accept()
+    with pytest.raises(Held):
+        additions.add(memory.acting(), "Lost", "x")
+    assert list(wiki.root.iterdir()) == []

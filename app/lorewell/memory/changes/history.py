@@ -5,6 +5,7 @@ import difflib
 import itertools
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from lorewell.memory.changes.page_trail import trail_of
 from lorewell.memory.core.caller import ALL_PERSONAS
@@ -18,11 +19,11 @@ from lorewell_indexer.wiki.commits import Commit
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import read_bytes, revision_of
-from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.paths import is_page, is_under, parent
 from lorewell_indexer.wiki.renames import find_moves
 
 log = logging.getLogger(__name__)
-_BATCH = 200
+_BATCH = 20
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,12 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
     if ref:
         return [change for change, _ in page_history(memory, ref, limit + offset)[offset:]]
     record_outside_edits(memory.wiki)
-    commits: list[Commit] = []
-    skip = 0
-    while len(commits) < limit + offset:
-        batch = memory.wiki.history.log(None, max(_BATCH, limit + offset), skip)
-        commits += [commit for commit in batch if is_visible(memory, commit)]
-        skip += len(batch)
-        if len(batch) < _BATCH:
-            break
-    return [described(commit) for commit in commits[offset : offset + limit]]
+    recorded = memory.wiki.history
+    if _sees_everything(memory):
+        return [described(commit) for commit in recorded.log(None, limit, offset)]
+    commits = recorded.within(partial(_sees_folder, memory), max(_BATCH, limit + offset))
+    visible = (c for c in commits if all(_sees_folder(memory, parent(p)) for p in c.note.local))
+    return [described(commit) for commit in itertools.islice(visible, offset, offset + limit)]
 
 
 def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change, str]]:
@@ -125,21 +123,26 @@ def described(commit: Commit) -> Change:
 
 def is_visible(memory: Memory, commit: Commit) -> bool:
     """A change that touched anything hidden from the caller is hidden whole. The owner sees all."""
-    caller = memory.caller
-    if caller.kind != "agent" and caller.is_local and not caller.is_limited and not memory.persona:
+    if _sees_everything(memory):
         return True
     paths = [*memory.wiki.history.paths(commit), *commit.note.local]
-    in_persona = f"personas/{memory.persona}/"
-    # A persona that was deleted has no scope file left to guard its pages.
-    return all(
-        memory.can_see(path)
-        and (
-            caller.persona == ALL_PERSONAS
-            or not path.startswith("personas/")
-            or path.startswith(in_persona)
-        )
-        for path in paths
+    return all(_sees_folder(memory, parent(path)) for path in paths)
+
+
+def _sees_everything(memory: Memory) -> bool:
+    caller = memory.caller
+    return (
+        caller.kind != "agent" and caller.is_local and not caller.is_limited and not memory.persona
     )
+
+
+def _sees_folder(memory: Memory, folder: str) -> bool:
+    # A persona that was deleted has no scope file left to guard its pages.
+    is_anothers = is_under(folder, "personas") and not f"{folder}/".startswith(
+        f"personas/{memory.persona}/"
+    )
+    may_enter = memory.caller.persona == ALL_PERSONAS or not is_anothers
+    return may_enter and memory.may_see(memory.scopes.folder_place(folder))
 
 
 def record_outside_edits(wiki: Wiki) -> int:

@@ -145,7 +145,8 @@ class FolderGuard:
             return _Seen()
 
     def _save(self, seen: _Seen) -> None:
-        if seen != self._seen():
+        # What was seen after a swap in mid-check is not the wiki, and must not become it.
+        if seen != self._seen() and self._store.is_same_folder():
             with contextlib.suppress(OSError):  # Each check is then a whole one.
                 (draft := self._file.with_suffix(".new")).write_text(json.dumps(asdict(seen)))
                 draft.replace(self._file)

@@ -1,13 +1,17 @@
 """Finishes a wiki's indexes, and names the files that they could not take."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from lorewell.memory.core.identity import MARKER
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team.files import list_pages
-from lorewell_indexer.sync.embedder import embed_batch
+from lorewell_indexer.sync.embedder import BATCH, embed_batch
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.mounts import is_mounted
+
+_MAX_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,11 @@ def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
     index, encoder = memory.wiki.index, memory.encoder()
     if encoder is None:
         return False
-    while embed_batch(index, encoder, wait=600):
-        if progress:
-            progress(*index.embedded(encoder))
+    threads = min(os.cpu_count() or 1, _MAX_THREADS)
+    with ThreadPoolExecutor(threads) as pool:  # The model runs without the interpreter's lock.
+        while embed_batch(index, encoder, 600, pool.map, threads * BATCH):
+            if progress:
+                progress(*index.embedded(encoder))
     return True
 
 

@@ -284,9 +284,11 @@ class Memory:
         """The pages are saved by now, so neither the index nor git may fail the change."""
         if not changed:
             return
+        # Writers who wait side by side share one commit of the keyword index, and one run of git.
+        is_put_off = recorded and self.wiki.store.put_off_recording()
         try:
-            self.wiki.index.refresh(changed)
+            self.wiki.index.refresh(changed, keywords=not is_put_off)
         except Exception as error:
             log.warning("The index is behind: %s", error)
-        if recorded:
+        if recorded and not is_put_off:
             self.wiki.store.record()

@@ -14,7 +14,7 @@ from lorewell.client import locations
 from lorewell.memory.core.folder_guard import FolderGuard
 from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.outside_edits import outside_edits
-from lorewell.memory.core.scopes import Scopes
+from lorewell.memory.core.scopes import Scopes, holds_prompts
 from lorewell.memory.core.state import State
 from lorewell.memory.core.team.layer import Layer
 from lorewell.memory.settings.config import Config, load_config
@@ -53,6 +53,7 @@ class Wiki:
         self.state = State(self.local / "state.db")
         self.layer = Layer(self.root, self.local / "checkouts", self.state)
         self.index = Index(self.root, cache, lambda: self.config.ignore, self.layer)
+        self.index.is_minor = lambda folder: holds_prompts(f"{folder}/")
         self.lookup = self.index.lookup
         self.git = Git(self._repository(), self.root)
         self.history = History(self.git, self.local / "attic", self.gate, self.outside_edits)
