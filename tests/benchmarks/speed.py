@@ -49,19 +49,6 @@ class Setup:
         time.sleep(4)
         self.home.lorewell("history", "--limit", "1")
 
-    def give_random_vectors(self):
-        model_dir = self.home.environment.get("LOREWELL_MODEL_DIR", "")
-        memory = Memory(
-            Wiki(self.root, self.home.folder / ".lorewell"), Caller(model_dir=model_dir)
-        )
-        meaning = memory.wiki.index.meaning(memory.encoder())
-        layout, rng = meaning.layout(), np.random.default_rng(0)
-        missing = layout.keys[layout.rows < 0]
-        for start in range(0, len(missing), 20_000):
-            keys = missing[start : start + 20_000]
-            vectors = rng.standard_normal((len(keys), meaning.encoder.dimensions), np.float32)
-            meaning.store.add(keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-
     def saves(self, server, count=40):
         """Seconds from an editor's save until a search finds it, and for a save through MCP."""
         found, written = [], []
@@ -78,6 +65,18 @@ class Setup:
             written.append(time.perf_counter() - started)
             time.sleep(0.15)
         return found, sorted(written)[count // 2]
+
+
+def give_random_vectors(home, root):
+    model_dir = home.environment.get("LOREWELL_MODEL_DIR", "")
+    memory = Memory(Wiki(root, home.folder / ".lorewell"), Caller(model_dir=model_dir))
+    meaning = memory.wiki.index.meaning(memory.encoder())
+    layout, rng = meaning.layout(), np.random.default_rng(0)
+    missing = layout.keys[layout.rows < 0]
+    for start in range(0, len(missing), 20_000):
+        keys = missing[start : start + 20_000]
+        vectors = rng.standard_normal((len(keys), meaning.encoder.dimensions), np.float32)
+        meaning.store.add(keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def versus(what, ours, theirs, peer):
@@ -122,7 +121,7 @@ def beside_peers(setup, work, quick):
     if setup.service()["embedding"]:
         hooks(setup, ", while embedding", 30)
     if quick:
-        setup.give_random_vectors()
+        give_random_vectors(setup.home, setup.root)
     figure("Embedding the rest", shown(seconds(lambda: home.lorewell("index"))))
     hooks(setup, "")
     starts = medians(
@@ -168,7 +167,7 @@ def beside_peers(setup, work, quick):
 def at_scale(setup, index_time, save_time):
     taken = seconds(setup.index)
     figure("100,000 pages: full keyword index", shown(taken), f"{taken / index_time:.1f}× 10,000")
-    setup.give_random_vectors()
+    give_random_vectors(setup.home, setup.root)
     setup.warm_up()
     server = Mcp(setup.home, BIN / "lorewell-mcp")
     times = [seconds(lambda q=query: server.call("memory_search", query=q)) for query in QUERIES]
