@@ -71,7 +71,8 @@ def test_keeping_gives_the_bytes_that_the_change_would_have(memory, bot, act):
     act(bot)
     assert pages(memory) == before
     inbox.keep(memory, only(memory).id)
-    assert tree(memory.wiki.root) == direct
+    standing = b"agent: claude-code\napproved: true\n"  # Guidance says whose words it holds.
+    assert {p: data.replace(standing, b"") for p, data in tree(memory.wiki.root).items()} == direct
     undo(memory)
     assert pages(memory) == before
     inbox.discard(memory, only(memory).path)
