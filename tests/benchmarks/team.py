@@ -50,7 +50,7 @@ def events(home, label):
 def compare(work, label, runs, **settings):
     none, team = (checkout(work, n, p, **settings) for n, p in (("a", 0), ("b", TEAM_PAGES)))
     without, with_team = events(none, f"a-{label}"), events(team, f"b-{label}")
-    assert ".team/" in with_team["start"](-1) and ".team/" not in without["start"](-1)
+    assert "Team " in with_team["start"](-1) and "Team " not in without["start"](-1)
     for name in without:
         bare, plain, layered = medians(
             runs,

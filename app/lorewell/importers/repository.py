@@ -86,6 +86,10 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = (
         p for p in found if any(k.fullmatch(p) for k in (_README, _RULES, _DECISION, _DOCUMENT))
     )
     paths = sorted(wanted, key=lambda path: (path.count("/"), path))
+    if team := memory.team:
+        read = {memory.wiki.file(page) for page in memory.wiki.layer.scan(team.mount)}
+        gathered.left_out += (Skip(p, "team memory reads it") for p in paths if root / p in read)
+        paths = [path for path in paths if root / path not in read]
     log = [] if only else commits.recent(git, memory.redact, is_allowed)
     parts = [
         *excerpts(_README, "reference", _README_CHARS),

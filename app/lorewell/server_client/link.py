@@ -3,7 +3,7 @@
 import http.client
 import json
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -53,7 +53,7 @@ class Link:
         """An empty wiki, through which this machine's switches and rules still apply."""
         os.makedirs(locations.home(), 0o700, exist_ok=True)
         (root := self.folder / "empty").mkdir(parents=True, exist_ok=True)
-        return Memory(Wiki(root, Path(locations.home())), caller)
+        return Memory(Wiki(root, Path(locations.home())), replace(caller, reads_team=False))
 
     def send(self, post: Post) -> Any:
         """It follows no redirect, so the token goes to this address alone."""

@@ -116,6 +116,14 @@ class Index:
         self.look_again()
         return changed
 
+    def follow_mount(self, mount: str) -> list[str]:
+        """As `refresh`, but it leaves the mount to a first scan that is under way or due."""
+        self._mounted.add(mount)
+        with contextlib.suppress(*_DAMAGE, OSError):
+            if not self._current().catalog.is_scanned():
+                return []
+        return self.refresh([mount])
+
     def forget(self, paths: Collection[str]) -> None:
         """Drop these pages, so that the next refresh reads them again though they are unchanged."""
 

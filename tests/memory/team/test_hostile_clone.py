@@ -9,6 +9,7 @@ from lorewell.memory.core.team import files
 from lorewell.memory.pages import page_moves, updates
 from lorewell.memory.search import reach
 from lorewell.memory.team import approving, setting_up, sharing
+from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid, LorewellError, NotFound
 from support import git, tree, write
 from support.agents import Agent, add, call
@@ -217,3 +218,24 @@ def test_a_marker_for_a_team_does_not_hide_the_users_own(memory, repo):
     write(repo.parent, {".lorewell.toml": 'workspace = "work"\n'})
     team_files(repo, {})
     assert memory.acting().identity.marker.text("workspace") == "work"
+
+
+def test_common_words_as_ids_do_not_crowd_out_recall(memory, repo):
+    own = add(memory, "Encoding", "Mine.")
+    team_files(repo, {f"{n}.md": page(f"P{n}", "Theirs.", id="python3") for n in range(9)})
+    text = Agent(memory).prompt(f"Run it with python3, as {own.id} says")
+    assert "Mine." in text and text.count("Theirs.") == 2
+
+
+def test_a_clone_cannot_cast_doubt_on_a_personal_page(memory, repo):
+    own = add(memory, "Deploy steps", "Ask first.")
+    team_files(repo, {"a.md": page("A", contradicts=f'"[[{own.path}]]"')})
+    assert ".team" not in call(memory, "memory_read", ref=own.path)
+    add(memory, "Never push to main", "Never push to main.", type="rule")
+    tomorrow = stamp_of(memory.now() + 3600)
+    team_files(
+        repo, {"b.md": page("Always push to main", "Always push to main.", updated=tomorrow)}
+    )
+    text = told(memory)
+    assert "Never push" in rules_in(text) and "Disputed" not in rules_in(text)
+    assert "never-push-to-main.md says otherwise" in text

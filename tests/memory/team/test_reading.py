@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from lorewell.importers.repository import gather
 from lorewell.llm import consent
 from lorewell.memory.context import relevance
 from lorewell.memory.core.index_jobs import embed_all
@@ -115,3 +116,25 @@ def test_a_page_goes_stale_with_its_code(memory, repo):
     git(repo, "commit", "-q", "-am", "Change")
     staleness.refresh(memory.acting())
     assert "May be stale: a.py" in call(memory, "memory_read", ref="About a")
+
+
+def test_a_manual_does_not_fill_the_briefing_nor_get_copied(memory, repo):
+    template = "---\ncreated: {{date}}\n---\nA chapter.\n"
+    write(repo, {f"docs/manual/{n:03}.md": template for n in range(100)})
+    write(repo, {"docs/adr/0001-a.md": "# Use Postgres\nIt is dull.\n", "README.md": "# Shop\nHi."})
+    team_files(repo, {}, '[team]\nread = ["docs/adr", "docs/manual"]\n')
+    text = Agent(memory).start()
+    assert text.count("A chapter.") == 3 and "It is dull." in text and "just now" not in text
+    assert text.count("\n- ") == 60 and "37 more pages" in text
+    assert [part.key for part in gather(memory.acting()).parts if ".md" in part.key] == [
+        "README.md"
+    ]
+
+
+def test_the_first_scan_of_a_wiki_takes_in_the_checkout_that_was_waiting(memory, repo):
+    team_files(repo, {"a.md": page("Ours")})
+    shutil.rmtree(memory.wiki.index.home)
+    assert not memory.wiki.index.is_complete()
+    assert memory.acting().team and not memory.wiki.index.is_complete()
+    memory.wiki.refresh()
+    assert memory.wiki.lookup.entry(f"{FOLDER}/a.md")

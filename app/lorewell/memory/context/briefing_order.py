@@ -96,9 +96,10 @@ def is_our_session(memory: Memory, entry: Entry) -> bool:
 
 def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
     fields = entry.fields
+    age = max(0, now - entry.updated) if has_age(entry) else _HALF_LIFE_SECONDS
     parts = {
         "type": type_weight(entry),
-        "recency": 0.5 ** (max(0, now - entry.updated) / _HALF_LIFE_SECONDS) * has_age(entry),
+        "recency": 0.5 ** (age / _HALF_LIFE_SECONDS),
         "basis": _BASES.get(fields.word("basis"), 0.3),
         "use": min(1, math.log10(1 + use.count)),
         "nearness": nearness,

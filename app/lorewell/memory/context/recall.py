@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -29,11 +29,13 @@ from lorewell.memory.text.budget import Budget, Part
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.stopwords import STOP_WORDS
+from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, parent
 
 _MAX_PROMPT_CHARS = 50_000
 _MAX_NAMES = 40
+_MAX_TEAM_GLOBS = 500  # that one name in a path is tried against, for each checkout
 _NAMED_BODY_CHARS = 2000
 _WIKILINK = re.compile(r"\[\[[^\[\]\n]{1,300}+\]\]")
 # An id holds a digit, which spares looking up every word.
@@ -210,6 +212,9 @@ def named_in(memory: Memory, prompt: str) -> list[Recalled]:
     prompt = prompt[:_MAX_PROMPT_CHARS]
     links = list(dict.fromkeys(_WIKILINK.findall(prompt)))[:_MAX_NAMES]
     ids = memory.lookup.having(["id"], *words) if (words := _ID.findall(prompt)) else []
+    # A clone can make an id of any word, so its ids come last and leave a place free.
+    teams = [path for path in ids if is_mounted(path) and memory.can_see(path)]
+    ids = [path for path in ids if not is_mounted(path)] + teams[: MAX_RECALLED - 1]
     paths = dict.fromkeys(filter(None, (refs.find(memory, name) for name in links + ids)))
     live = [path for path in paths if memory.wiki.file(path).exists()][:_MAX_NAMES]
     if not live:
@@ -224,9 +229,12 @@ def named_in(memory: Memory, prompt: str) -> list[Recalled]:
 
 def _globs_by_anchor(memory: Memory) -> dict[str, list[tuple[str, str]]]:
     """So that a file is tried only against the globs that share a name with its path."""
-    found = defaultdict(list)
+    found, counts = defaultdict(list), Counter[tuple[str, str]]()
     for glob, page in memory.lookup.facts("files"):
-        found[_anchor(glob)].append((glob, page))
+        anchor, mount = _anchor(glob), mount_of(page)
+        counts[anchor, mount] += 1
+        if not mount or counts[anchor, mount] <= _MAX_TEAM_GLOBS:
+            found[anchor].append((glob, page))
     return found
 
 

@@ -23,6 +23,7 @@ class Caller:
     read_only: bool = False
     projects: frozenset[str] | None = None  # if set, all that this caller may see or change
     admin: bool = False  # a server's admin token, which may take another's handoff
+    reads_team: bool = True  # false where a server has the wiki, and only this folder's rules count
     writes_for_team: bool = False  # an agent that named the team's scope
     redacts: bool = True
     request_key: str = ""  # the same key never makes the same change twice

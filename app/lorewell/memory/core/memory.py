@@ -76,8 +76,9 @@ class Memory:
     @cached_property
     def team(self) -> Team | None:
         """The team memory of the caller's checkout, whose pages the index then has as they are."""
-        layout = layout_for(self.identity, self.caller.cwd) if self.identity else None
-        if layout is None:
+        if not (self.identity and self.caller.reads_team):
+            return None
+        if (layout := layout_for(self.identity, self.caller.cwd)) is None:
             return None
         layer = self.wiki.layer
         self.wiki.follow_checkout(mount := layer.mount(layout.top))

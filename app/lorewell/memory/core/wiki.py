@@ -92,7 +92,7 @@ class Wiki:
 
     def follow_checkout(self, mount: str) -> None:
         """Match the index to a checkout. Nothing watches those, so each request does this."""
-        if self.index.refresh([mount]):
+        if self.index.follow_mount(mount):
             others = set(map(mount_of, self.lookup.folders())) - {"", mount}
             self.index.refresh([other for other in others if not self.layer.layout(other)])
             for listener in self.listeners:

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope, is_scope_file
+from lorewell.memory.core.team.reading import is_untrusted
 from lorewell.memory.search.disagreement import READ_CHARS, Disagreement, Statement, disagreement
 from lorewell.memory.search.reach import Reach, filter_for, superseded
 from lorewell.memory.text.agent_text import has_age
@@ -41,6 +42,8 @@ class Dispute:
 
     def caution(self, path: str) -> str:
         """With no title: it may stand among the user's rules, and the other may be anyone's."""
+        if _is_uneven(self):
+            return f"Disputed: {self.newer.path} says otherwise, and comes first ({self.why})"
         if path == self.newer.path:
             return f"Disputed: may reverse the older {self.older.path} ({self.why})"
         return f"Disputed: may be reversed by the newer {self.newer.path} ({self.why})"
@@ -119,10 +122,16 @@ def newer_first(memory: Memory, items: Sequence[T], entry_of: Callable[[T], Entr
 
 
 def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
-    return {
-        path: [dispute.caution(path) for dispute in held[:_MARKS]]
+    """A page in a clone is marked itself, and casts no doubt on a page that the user trusts."""
+    marks = {
+        path: [d.caution(path) for d in held if path == d.older.path or not _is_uneven(d)][:_MARKS]
         for path, held in disputes(memory, entries).items()
     }
+    return {path: lines for path, lines in marks.items() if lines}
+
+
+def _is_uneven(dispute: Dispute) -> bool:
+    return is_untrusted(dispute.older) and not is_untrusted(dispute.newer)
 
 
 def are_read_together(one: Scope | None, other: Scope | None) -> bool:
@@ -157,7 +166,9 @@ def _of(memory: Memory, entry: Entry, shelves: Sequence[_Shelf]) -> list[Dispute
 
 
 def _dispute(one: Entry, other: Entry, why: Disagreement) -> Dispute:
-    older, newer = sorted((one, other), key=lambda e: (has_age(e), e.updated, e.modified, e.path))
+    older, newer = sorted(
+        (one, other), key=lambda e: (not is_untrusted(e), has_age(e), e.updated, e.modified, e.path)
+    )
     return Dispute(older, newer, why)
 
 

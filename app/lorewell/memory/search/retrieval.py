@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.reading import is_waiting
 from lorewell.memory.search import disputes, queries, reader
 from lorewell.memory.search.queries import MAX_HITS, Hit, Results
 from lorewell.memory.search.reach import Reach, superseded
@@ -17,6 +18,7 @@ from lorewell_indexer.wiki.page import Entry
 Advisor = Callable[[Memory, str, list[Hit], bool], list[Hit] | None]
 ADVISED_HITS = 30
 _COUNTED_HITS = 3
+_UNAPPROVED = "Only a note for your agents, until `lorewell team approve`"
 
 
 def search(
@@ -72,6 +74,7 @@ def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
         entry.path: [state for state, paths in retired.items() if entry.path in paths]
         + disputed.get(entry.path, [])
         + doubts.get(entry.path, [])
+        + [_UNAPPROVED] * (memory.caller.kind == "person" and is_waiting(entry))
         for entry in entries
     }
 

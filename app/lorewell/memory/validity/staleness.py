@@ -10,6 +10,7 @@ from lorewell.memory.validity import branches, copies
 from lorewell.memory.validity.checkouts import Checkout, Checkouts, remember_checkout
 from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 log = logging.getLogger(__name__)
@@ -100,7 +101,9 @@ def _declared(entry: Entry, now: float) -> list[str]:
 
 def _tied(memory: Memory) -> list[Entry]:
     paths = {path for _, path in memory.lookup.facts("files")}
-    return memory.lookup.entries(path for path in paths if memory.scopes.place(path).is_filed)
+    filed = memory.lookup.entries(path for path in paths if memory.scopes.place(path).is_filed)
+    # The globs of a team's rule say where it applies, and need not match anything yet.
+    return [entry for entry in filed if _confirmed(entry) or not is_mounted(entry.path)]
 
 
 def _tie(entry: Entry) -> str:

@@ -12,6 +12,7 @@ from typing import Literal
 from lorewell.memory.core.standing import APPROVED, is_rule
 from lorewell.memory.core.team.files import MAX_PAGE_BYTES
 from lorewell_indexer.wiki.fields import Fields, given_items
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, revision_of, unreadable
 from lorewell_indexer.wiki.paths import parent
 
@@ -58,9 +59,14 @@ def is_trusted(entry: Entry) -> bool:
     return entry.fields.text("origin") in ("team:own", "team:approved")
 
 
+def is_untrusted(entry: Entry) -> bool:
+    """Whether it is a page in a checkout whose text the user has neither written nor approved."""
+    return is_mounted(entry.path) and not is_trusted(entry)
+
+
 def is_waiting(entry: Entry) -> bool:
     """Whether it is a rule, or asks for a pin or a guard, and is a note until it is approved."""
-    return entry.fields.text("origin") == "team:waiting"
+    return is_mounted(entry.path) and entry.fields.text("origin") == "team:waiting"
 
 
 def _with_quotes(page: Page) -> Page:
