@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from lorewell.memory.pages import additions, updates
+from lorewell.memory.pages import additions, removal, updates
+from lorewell.memory.search import reader
 from support import write
 
 pytestmark = pytest.mark.browser
@@ -34,7 +35,32 @@ def total(lines: list[Line]) -> int:
 
 > Format for display only at the edge.
 """
+VAULT_PAGE = """\
+---
+author: "[[Prices are integer cents|Ann]]"
+rating: 7
+a_header_key_of_forty_five_characters_in_all_: https://example.com/a/very/long/address/to/a/page
+---
+> [!tip] Pack ==light==
+> One bag.[^bag] %%Or two.%%
+
+> [!warning]- Customs
+> Declare the tea.
+
+![[map.svg|240]]
+
+![[Prices are integer cents#Still to do]]
+
+- [/] Book a room #travel/japan
+- [ ] Press <kbd>Ctrl</kbd> and see [[#^fare]]
+
+The fare is $a_1 + b$. ^fare
+
+[^bag]: Under seven kilos.
+"""
 RUN = "document.title='ran'"
+MAP = f"""<svg xmlns="http://www.w3.org/2000/svg" width="300" height="90" onload="{RUN}">
+<script>{RUN}</script><rect width="300" height="90" fill="teal"/></svg>"""
 SCRIPTS = f"""\
 ---
 title: '<img src=x onerror="document.title=1">'
@@ -82,15 +108,17 @@ def pages(memory):
     updates.edit(memory, "projects/shop/_project.md", append="Run `make test` before each commit.")
 
 
-@pytest.mark.parametrize(
-    ("name", "scheme", "width"),
-    [("light", "light", 1360), ("dark", "dark", 1360), ("phone", "light", 375)],
+@pytest.fixture(
+    params=[("light", "light", 1360), ("dark", "dark", 1360), ("phone", "light", 375)],
+    ids=lambda look: look[0],
 )
-def test_sign_in_search_and_follow_a_link(browser, served, pages, name, scheme, width):
+def visit(request, browser, served):
+    """A browser's page, and a function that awaits a screen, checks its width and saves it."""
+    name, scheme, width = request.param
     with browser.new_context(
         color_scheme=scheme, viewport={"width": width, "height": 860}
     ) as context:
-        page, complaints = context.new_page(), []
+        page = context.new_page()
 
         def arrive(step, heading):
             page.get_by_role("heading", name=heading, level=1).wait_for()
@@ -99,26 +127,98 @@ def test_sign_in_search_and_follow_a_link(browser, served, pages, name, scheme, 
             )
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
-        page.goto(served.url)
-        arrive("sign-in", "Sign in")
-        page.on("console", lambda message: complaints.append(message.text))
-        page.get_by_label("Token").fill(served.token("ann", "read"))
-        page.keyboard.press("Enter")
-        arrive("home", "What your agents know")
-        page.get_by_role("searchbox").fill("prices")
-        page.keyboard.press("Enter")
-        arrive("search", "Results for")
-        page.locator(".rows").get_by_role("link", name="Prices are integer cents").click()
-        arrive("page", "Prices are integer cents")
-        page.locator(".prose").get_by_role("link", name="coupon-rounding").click()
-        arrive("linked", "Coupon rounding")
-        assert "Prices are integer cents" in page.locator(".backlinks").inner_text()
-        page.locator(".crumbs").get_by_role("link", name="shop").click()
-        arrive("folder", "shop")
-        assert page.evaluate("document.cookie") == ""
-        page.get_by_role("button", name="Sign out").click()
-        arrive("signed-out", "Sign in")
-        assert complaints == []
+        yield page, arrive
+
+
+def sign_in(page, token):
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+
+
+def follow(page, place, name):
+    page.locator(place).get_by_role("link", name=name).first.click()
+
+
+def test_sign_in_search_and_follow_a_link(visit, served, pages):
+    (page, arrive), complaints = visit, []
+    page.goto(served.url)
+    arrive("sign-in", "Sign in")
+    page.on("console", lambda message: complaints.append(message.text))
+    sign_in(page, served.token("ann", "read"))
+    arrive("home", "What your agents know")
+    page.get_by_role("searchbox").fill("prices")
+    page.keyboard.press("Enter")
+    arrive("search", "Results for")
+    follow(page, ".rows", "Prices are integer cents")
+    arrive("page", "Prices are integer cents")
+    follow(page, ".prose", "coupon-rounding")
+    arrive("linked", "Coupon rounding")
+    assert "Prices are integer cents" in page.locator(".backlinks").inner_text()
+    follow(page, ".crumbs", "shop")
+    arrive("folder", "shop")
+    assert page.evaluate("document.cookie") == ""
+    page.get_by_role("button", name="Sign out").click()
+    arrive("signed-out", "Sign in")
+    assert complaints == []
+
+
+def test_a_vaults_page_shows_its_picture_and_embed(visit, served, wiki, pages):
+    page, arrive = visit
+    write(wiki.root, {"Trips/Kyoto.md": VAULT_PAGE, "Attachments/map.svg": MAP})
+    page.goto(f"{served.url}/web/pages/Trips/Kyoto.md")
+    sign_in(page, served.token("ann", "read"))
+    arrive("vault", "Kyoto")
+    page.locator(".prose img").scroll_into_view_if_needed()
+    assert (
+        page.locator(".prose img").evaluate("async i => (await i.decode(), i.naturalWidth)") == 300
+    )
+    assert page.locator(".properties dd").last.bounding_box()["width"] > 150
+    assert "Convert" in page.locator(".embed").inner_text()
+    page.get_by_text("Customs").click()
+    assert page.get_by_text("Declare the tea.").is_visible()
+    follow(page, ".prose", "fare")
+    assert page.locator(":target").inner_text().startswith("The fare")
+    page.goto(f"{served.url}/web/files/Attachments/map.svg")
+    assert page.title() != "ran"
+    page.goto(f"{served.url}/web/pages/Kyoto.md")
+    arrive("lost", "Nothing here")
+    page.get_by_role("searchbox").fill("Kyoto")
+    page.keyboard.press("Enter")
+    arrive("found", "Results for")
+
+
+def test_an_admin_keeps_a_proposal_and_finds_it_in_history(visit, served, memory, pages):
+    page, arrive = visit
+    removal.archive(memory, ["Release steps"])
+    additions.add(
+        memory, "Commit often", "Daily.", scope="global", supersedes=["Prefer small commits"]
+    )
+    write(memory.wiki.home, {"config.toml": 'approval = "review"'})
+    old = reader.read(memory, "Prices are integer cents")
+    agent, body = memory.acting(kind="agent", name="codex"), old.body.replace("a cent", "two cents")
+    updates.edit(agent, old.path, body=body, revision=old.revision, reason="Measured it again")
+    page.goto(f"{served.url}/web/review")
+    sign_in(page, served.token("root", "admin"))
+    arrive("review", "Waiting for review")
+    follow(page, ".rows", "Edit")
+    arrive("proposal", "Edit")
+    assert "two" in page.locator("ins mark").all_inner_texts()
+    page.get_by_role("button", name="Keep").click()
+    arrive("kept", "Waiting for review")
+    assert reader.read(memory, old.path).body == body
+    page.goto(f"{served.url}/web/pages/{old.path}")
+    follow(page, "article", "History")
+    arrive("history", "History of")
+    follow(page, ".rows", "Keep")
+    arrive("change", "Keep")
+    for name, text in (
+        ("Recent changes", "root"),
+        ("Archive", "Release"),
+        ("Superseded", "Prefer"),
+    ):
+        follow(page, ".screens", name)
+        arrive(name.split()[-1].lower(), name)
+        assert text in page.locator(".rows").inner_text()
 
 
 @pytest.mark.parametrize("without_policy", [False, True])

@@ -97,15 +97,30 @@ def test_signing_in_by_form_lasts_until_the_token_is_revoked(served, wiki):
 
 
 def test_a_link_works_once_and_expires(served, clock):
-    link, old = (f"/web/sign-in?code={served.hosted.sign_ins.new_code()}" for _ in range(2))
+    link, late, old = (f"/web/sign-in?code={served.hosted.sign_ins.new_code()}" for _ in range(3))
     first, second = served.client(), served.client()
+    assert "set-cookie" not in second.head(link).headers
     assert first.get(link, follow_redirects=True).status_code == 200
     assert second.get(link).status_code == 401
     cookie = {"Cookie": "=".join(next(iter(first.cookies.items())))}
     first.post("/web/sign-out")
     assert second.get("/web/", headers=cookie).status_code == 401
+    clock.advance(seconds=3540)
+    assert second.get(late).status_code == 303
+    clock.advance(seconds=120)
+    assert first.get(old).status_code == 401
+
+
+def test_a_sign_in_leads_to_the_page_and_lasts_thirty_days(served, wiki, clock):
+    write(wiki.root, {"sign-in-uses-magic-links.md": "Text"})
+    browser, page = served.client(), "/web/pages/sign-in-uses-magic-links.md"
+    assert f'name="next" value="{page}"' in browser.get(page).text
+    answer = browser.post("/web/sign-in", data={"token": served.token(), "next": page})
+    assert answer.headers["location"] == page and "Max-Age=2592000" in answer.headers["set-cookie"]
+    clock.advance(days=29, hours=23)
+    assert browser.get(page).status_code == 200
     clock.advance(hours=2)
-    assert second.get(old).status_code == 401
+    assert browser.get(page).status_code == 401
 
 
 def test_every_link_works_under_a_base_path(wiki):
@@ -127,4 +142,4 @@ def test_every_link_works_under_a_base_path(wiki):
             links += set(re.findall(r'(?:href|src)="(/[^"#]*)', answer.text)) - set(links)
         assert client.get(f"{origin}/web/").status_code == 200  # For a proxy that strips it.
     pages = [text for link, text in seen.items() if "/pages/" in link]
-    assert len(pages) == 4 and sum("Linked from" in text for text in pages) == 2
+    assert len(pages) == 5 and sum("Linked from" in text for text in pages) == 2

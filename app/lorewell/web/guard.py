@@ -124,7 +124,7 @@ class Guard:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return tokens.find(self.hosted.wiki, tokens.digest_of(secret))
-        # A cookie opens nothing that can change the wiki.
+        # A cookie opens only the site, whose one form that changes the wiki has a key of its own.
         cookie = request.cookies.get(COOKIE) if request.scope["path"].startswith("/web/") else None
         return self.hosted.sign_ins.token_of(cookie) if cookie else None
 

@@ -1,9 +1,9 @@
 """The tree of folders and pages that a reader may see."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
@@ -41,7 +41,7 @@ class Folder:
         return folder
 
 
-def folder_tree(memory: Memory, here: str) -> Folder:
+def folder_tree(memory: Memory, here: str, open_page: str = "") -> Folder:
     root, within = Folder(""), filter_for(memory, Reach(all=True))
     counts = {p.folder: 0 for p in memory.scopes.projects if memory.can_see(p.file)}
     for path, count in (counts | memory.lookup.folder_counts(within)).items():
@@ -51,14 +51,18 @@ def folder_tree(memory: Memory, here: str) -> Folder:
             folder = folder.folders.setdefault(name, Folder(f"{folder.path}/{name}".lstrip("/")))
             folder.count += count
         folder.own = count
-    if (current := root.find(here)) and current.own:
+    if current := root.find(here):
         only_here = Filter(frozenset([here]), hidden=within.hidden)
-        current.pages = memory.lookup.listing(only_here, "path", _PAGES_IN_TREE)
+        current.pages = _around(memory, only_here, open_page) if current.own else []
     return root
 
 
-def pages_under(memory: Memory, folder: str, limit: int, offset: int) -> list[Entry]:
-    return queries.list_pages(memory, Reach(folder=folder), limit, offset)
+def _around(memory: Memory, within: Filter, open_page: str) -> list[Entry]:
+    """As many pages as fit a side bar, with the open one among them."""
+    paths = sorted(memory.lookup.revisions(within))
+    middle = bisect_left(paths, open_page) - _PAGES_IN_TREE // 4
+    start = max(0, min(middle, len(paths) - _PAGES_IN_TREE))
+    return memory.lookup.entries(paths[start : start + _PAGES_IN_TREE])
 
 
 def breadcrumbs(folder: str) -> list[Folder]:

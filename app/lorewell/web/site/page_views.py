@@ -1,0 +1,107 @@
+"""One page of the web wiki, or one attachment."""
+
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from lorewell.memory.changes.history import record_outside_edits
+from lorewell.memory.changes.page_trail import trail_of
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.headers import PROVENANCE
+from lorewell.memory.search import reader, retrieval
+from lorewell.memory.search.linked import Linked
+from lorewell.memory.search.reach import superseded
+from lorewell.memory.text.times import local_time, stamp_of
+from lorewell.memory.validity.expiry import expired
+from lorewell.memory.validity.staleness import is_warning
+from lorewell.web.site import files
+from lorewell.web.site.frame import Frame
+from lorewell.web.site.rendering import Renderer
+from lorewell_indexer.errors import NotFound
+from lorewell_indexer.wiki.dates import EPOCH, parse_time
+from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.wiki.page import Entry, Page
+from lorewell_indexer.wiki.paths import checked, is_indexed, parent
+
+_SHOWN_ELSEWHERE = ("title", "type", "tags", "description", "format")
+
+
+class PageViews:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+
+    def page(self, request: Request) -> Response:
+        memory, ref = self._frame.hosted.memory_for(request), request.path_params["ref"]
+        # An address that is a path means that file, never another that has its name.
+        if is_indexed(ref) and (path := _present_path(memory, checked(ref))) != ref:
+            return RedirectResponse(self._frame.url("pages", path), 302)
+        shown = retrieval.read(memory, ref, counts=False)  # A person's reading is no use.
+        page, renderer = shown.page, Renderer(Linked(memory), self._frame.url)
+        states = {
+            "pinned": page.pinned,
+            "archived": shown.place.archived,
+            "superseded": page.path in superseded(memory),
+            "expired": page.path in expired(memory),
+        }
+        facts = _facts(page, renderer)
+        # A person's own properties are part of the page. Those of a memory are its bookkeeping.
+        own = [] if shown.place.scope else [k for k in facts if k not in (*PROVENANCE, "id")]
+        backlinks = memory.lookup.entries(shown.backlinks)
+        return self._frame.show(
+            "page",
+            memory,
+            parent(page.path),
+            page=page,
+            body=renderer.body(page.path, page.body, page.title),
+            properties={key: facts.pop(key) for key in own},
+            facts=facts,
+            states=[state for state, holds in states.items() if holds],
+            cautions=[c for c in shown.cautions if c.lower() not in states and is_warning(c)],
+            successors=_successors(memory, page, backlinks) if states["superseded"] else [],
+            backlinks=backlinks,
+        )
+
+    def file(self, request: Request) -> Response:
+        return files.attachment(self._frame.hosted.memory_for(request), request.path_params["path"])
+
+
+def _present_path(memory: Memory, path: str) -> str:
+    """Where the page that has or had this path is now."""
+    wiki = memory.wiki
+    if memory.can_see(path):
+        if not (memory.lookup.entry(path) and (wiki.root / path).is_file()):
+            wiki.index.refresh([path])
+        if exact := reader.resolver(memory).exact(path):
+            return exact
+        record_outside_edits(wiki)
+        moved = trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path).moved_to
+        if moved and (exact := reader.resolver(memory).exact(moved)):
+            return exact
+    raise NotFound("No page is at this address. It may have been deleted.")
+
+
+def _facts(page: Page, renderer: Renderer) -> dict[str, list[Markup]]:
+    def shown(key: str, text: str) -> Markup:
+        if key in ("created", "updated", "date") and EPOCH.fullmatch(text):
+            text = stamp_of(parse_time(text).timestamp())
+        return renderer.value(page.path, local_time(text))
+
+    return {
+        key: [shown(key, item) for item in ([value] if isinstance(value, str) else value)]
+        for key, value in page.fields.items()
+        if value and (key not in _SHOWN_ELSEWHERE or "[[" in str(value))
+    }
+
+
+def _successors(memory: Memory, page: Page, backlinks: list[Entry]) -> list[Entry]:
+    """The pages that it names as replacing it, and those that say they do."""
+    resolve = reader.resolver(memory).resolve
+    links = memory.lookup.link_targets([page.path, *(entry.path for entry in backlinks)])
+    found = set()
+    for path, written in links.items():
+        for target, wiki, key in written:
+            if key == "superseded_by" and path == page.path:
+                found.add(resolve(path, target, wiki))
+            elif key == "supersedes" and resolve(path, target, wiki) == page.path:
+                found.add(path)
+    return memory.lookup.entries(filter(None, found))
