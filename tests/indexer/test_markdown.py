@@ -113,6 +113,7 @@ def test_anchors_are_found_as_obsidian_and_github_write_them():
     [
         ("## A\n- [x] **b** [[c|d]] [e](f.md) ^id", "A · b d e"),
         ("| a | [[b\\|c]] |\n|---|---|\n| d | e |", "a · c; d · e;"),
+        ("| a | b |\n|-|-|\n| ^c | d |\n\nPress ^C", "a · b; ^c · d; Press ^C"),
         ("| a | b |\n| c | d |", "a · b; c · d;"),
         ("> [!tip] A\n> ==b== %%c%% ![[d.png|20]]", "A · b d.png"),
         *((same, same) for same in ("a==1 or b==2", "react ^18", "^[a-z]+ <T>", "__init__.py")),

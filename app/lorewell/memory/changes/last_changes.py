@@ -26,7 +26,6 @@ class _Version(NamedTuple):
     revision: str
     time: float
     actor: str
-    is_snapshot: bool
 
 
 class LastChanges:
@@ -49,12 +48,8 @@ class LastChanges:
 
     def of(self, entry: Entry) -> LastChange:
         version = self._versions.get(entry.path)
-        if version is None and not self._versions:  # History has not begun.
-            return LastChange(min(entry.updated, entry.modified), "")
         if version is None or version.revision != entry.revision:
             return LastChange(min(entry.modified, self._wiki.clock()), "")
-        if version.is_snapshot:
-            return LastChange(min(entry.updated, entry.modified, version.time), "")
         if version.actor == OUTSIDE:  # It may have been recorded long after.
             return LastChange(min(entry.modified, version.time), "")
         return LastChange(version.time, version.actor)
@@ -65,7 +60,7 @@ class LastChanges:
         paths = (p for p in reversed(self._versions) if parent(p) in (within.folders or ()))
         found = lookup.entries(islice((p for p in paths if p not in within.hidden), spare))
         # History does not have an edit that was just made, nor the order within a snapshot.
-        found += lookup.listing(within, "modified", spare) + lookup.listing(within, "recent", spare)
+        found += lookup.listing(within, "modified", spare)
         entries = {entry.path: entry for entry in found}.values()
         return sorted(entries, key=lambda entry: (-self.of(entry).time, entry.path))[:limit]
 
@@ -89,7 +84,7 @@ class LastChanges:
                 versions.pop(path, None)
                 if revision:
                     note = commit.note
-                    versions[path] = _Version(revision, note.time, note.actor, commit.is_snapshot)
+                    versions[path] = _Version(revision, note.time, note.actor)
         self._head, self._versions = head, versions
 
 

@@ -31,8 +31,8 @@ _TONES = {
 _BAR = "\ufdd0"  # stands in for a wikilink's bar, which would end a table's cell
 _CALLOUT = re.compile(r"\[!([\w-]++)(?:\|[^\]\n]*+)?\]([+-]?)[ \t]*+([^\n]*+)\n?")
 _TASK = re.compile(r"\[([^\d\[\]\n])\](?:\s++|$)")
-# A few digits alone are a version, as in `react ^18`.
-_BLOCK_ID = re.compile(r"\^(?<![^\s\]]\^)(?!\d{1,3}$)([A-Za-z0-9-]++)$")
+# A few digits alone are a version, as in `react ^18`, and `^C` is a key.
+_BLOCK_ID = re.compile(r"\^(?<![^\s\]]\^)(?!\d{1,3}$|[A-Z]$)([A-Za-z0-9-]++)$")
 _PROPERTY = re.compile(r"^[ \t]*+(id|collapsed|heading|title):: ([^\n]*+)\n?", re.MULTILINE)
 
 
@@ -130,8 +130,9 @@ def _finish(block: Block, parent: Block, dialect: str) -> None:
     if block.kind in ("paragraph", "heading"):
         _take_id(block, parent, dialect)
     elif block.kind == "row" and first and (found := _BLOCK_ID.match(first.text)):
-        parent.id = found[1]
-        parent.children.pop()
+        if len(parent.children) > 1 and not any(cell.text for cell in block.children[1:]):
+            parent.id = found[1]
+            parent.children.pop()
     elif block.kind == "item" and opening and (found := _TASK.match(opening.text)):
         block.info, opening.text = found[1], opening.text[found.end() :]
     elif block.kind == "quote" and opening and (found := _CALLOUT.match(opening.text)):
