@@ -1,7 +1,6 @@
 """The end of a turn or of a session, or a compaction. None of them is ever held up."""
 
 from lorewell.hooks.exchange import Exchange
-from lorewell.memory.context import briefing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
 from lorewell.memory.sessions import capture, endings, injection_log, session_store
@@ -25,8 +24,6 @@ def pause(exchange: Exchange) -> None:
         later.append(lambda: endings.release_unused(memory))
     if memory.config.llm.provider and event.moment in memory.config.llm.consolidate_at:
         later.append(lambda: _queue_consolidation(memory))
-    if memory.wiki.watched:  # The session's page has just emptied the service's caches.
-        later.append(lambda: briefing.compose(memory))
 
 
 def _queue_consolidation(memory: Memory) -> None:

@@ -34,6 +34,7 @@ class Query:
     typing: bool = False  # the last word may be unfinished
     exact: bool = False
     literal: bool = False
+    hurried: bool = False  # passages are scored only for as many pages as are asked for
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_QUERY_CHARS:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from lorewell_indexer.sync.layout import LayoutFollower
 
 # Raise it with any change to the schemas, the analysis or the cutting of passages.
-VERSION = 7
+VERSION = 8
 _BATCH = 500
 # Tantivy goes on counting a removed page in BM25's statistics, so scores would depend on past
 # edits. That shows in a small wiki, which is quickly indexed afresh.

@@ -15,6 +15,7 @@ from lorewell_indexer.sync.records import Record
 from lorewell_indexer.wiki.mounts import IS_OWN
 
 _KEPT_REMOVALS = 20_000
+_FEW_CHANGES = 500
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE pages (
@@ -31,7 +32,7 @@ CREATE TABLE texts (
 CREATE TABLE facts (key TEXT, value TEXT, page INTEGER, PRIMARY KEY (key, value, page))
     WITHOUT ROWID;
 CREATE INDEX facts_by_page ON facts (page);
-CREATE TABLE removed (number INTEGER PRIMARY KEY AUTOINCREMENT, page INTEGER);
+CREATE TABLE removed (number INTEGER PRIMARY KEY AUTOINCREMENT, page INTEGER, path TEXT);
 CREATE TABLE progress (page INTEGER, removal INTEGER, passages INTEGER, scanned INTEGER);
 INSERT INTO progress VALUES (0, 0, 0, 0);
 """
@@ -61,6 +62,13 @@ class Catalog(Database):
         found = self.rows("SELECT number, page FROM removed WHERE number > ?", [mark.removal])
         return None if found and found[0][0] != mark.removal + 1 else [page for _, page in found]
 
+    def changed_since(self, mark: Mark) -> set[str] | None:
+        """The paths that were written or removed. None when there are too many to be of use."""
+        sql = """SELECT path FROM pages WHERE id > ?
+                 UNION ALL SELECT path FROM removed WHERE number > ? LIMIT ?"""
+        found = self.rows(sql, [*mark, _FEW_CHANGES])
+        return {path for (path,) in found} if len(found) < _FEW_CHANGES else None
+
     def signatures(self, path: str = "") -> dict[str, int]:
         """Of the pages at or under a path, or of all the wiki's own."""
         sql = "SELECT path, signature FROM pages"
@@ -83,7 +91,7 @@ class Catalog(Database):
                     continue
                 changed.append(record.path)
                 if old:
-                    _remove(db, old[0])
+                    _remove(db, old[0], record.path)
                 if record.page:
                     _insert(db, record)
         return changed
@@ -105,11 +113,11 @@ class Catalog(Database):
         return bool(self.rows("SELECT scanned FROM progress")[0][0])
 
 
-def _remove(db: sqlite3.Connection, page: int) -> None:
+def _remove(db: sqlite3.Connection, page: int, path: str) -> None:
     db.execute("DELETE FROM pages WHERE id = ?", [page])
     db.execute("DELETE FROM texts WHERE id = ?", [page])
     db.execute("DELETE FROM facts WHERE page = ?", [page])
-    db.execute("INSERT INTO removed (page) VALUES (?)", [page])
+    db.execute("INSERT INTO removed (page, path) VALUES (?, ?)", [page, path])
 
 
 def _insert(db: sqlite3.Connection, record: Record) -> None:

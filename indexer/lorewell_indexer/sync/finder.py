@@ -67,7 +67,7 @@ def find(
     if meaning is not None and (vector is not None or query.text.strip()):
         scan = meaning.scan(query if vector is None else vector, selection)
     terms, vocabulary = weighed_terms(query, cache.keywords, selection.apart)
-    count = max(_MIN_CANDIDATES, 2 * limit)
+    count = limit if query.hurried else max(_MIN_CANDIDATES, 2 * limit)
     pages = cache.keywords.pages(terms, selection.clauses, count)
     if loosened := terms.may_loosen and not pages:
         terms = replace(terms, phrases=[])

@@ -17,6 +17,7 @@ from lorewell_indexer.locks import Busy, locked
 from lorewell_indexer.search.keywords import Damaged
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.catalog import Mark
 from lorewell_indexer.sync.finder import Matches, find
 from lorewell_indexer.sync.lookup import Filter, Lookup
 from lorewell_indexer.sync.readers import read_records
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from lorewell_indexer.sync.meaning import Mapper, Meaning
 
 T = TypeVar("T")
+Version = tuple[Path, Mark]  # a build of the catalog, and how far it has come
 Progress = Callable[[int, int], None]
 log = logging.getLogger(__name__)
 _BATCH = 1000
@@ -43,7 +45,7 @@ _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError
 
 class _Holding(threading.local):
     lock = False
-    version: object = None
+    version: Version = (Path(), Mark())
     version_lapses = 0.0
 
 
@@ -71,7 +73,7 @@ class Index:
         self._meanings: dict[str, Meaning] = {}
         self._holding = _Holding()
 
-    def version(self) -> object:
+    def version(self) -> Version:
         """Differs after any change to the catalog, by any process.
 
         A request asks this dozens of times, so the answer is kept for a moment.
@@ -82,6 +84,11 @@ class Index:
             )
             self._holding.version_lapses = time.monotonic() + _VERSION_SECONDS
         return self._holding.version
+
+    def changed_since(self, version: Version) -> set[str] | None:
+        """The paths that have changed, or None if any may have."""
+        build, mark = version
+        return self._healing(lambda c: c.catalog.changed_since(mark) if c.folder == build else None)
 
     def look_again(self) -> None:
         """Make the next `version` exact."""

@@ -70,11 +70,13 @@ def _listable(memory: Memory, within: Filter) -> list[Entry]:
         entries = {entry.path: entry for part in found for entry in part}.values()
         return sorted(entries, key=lambda e: (-type_weight(e), e.type != "rule", e.type))
 
-    return memory.wiki.derived(("listable", within), work_out)
+    return memory.wiki.derived(("listable", within), work_out, of_notes=True)
 
 
 def _derived_count(memory: Memory, within: Filter) -> int:
-    return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
+    return memory.wiki.derived(
+        ("note count", within), lambda: memory.lookup.count(within), of_notes=True
+    )
 
 
 def _shared_out(entries: list[Entry], line: Line, room: int) -> list[Entry]:
@@ -125,7 +127,9 @@ def _subjects(memory: Memory, within: Filter, told: list[Entry]) -> str:
         ("type", [e.type for e in told]),
     ):
         counts = memory.wiki.derived(
-            ("subjects", key, within), partial(memory.lookup.value_counts, key, within)
+            ("subjects", key, within),
+            partial(memory.lookup.value_counts, key, within),
+            of_notes=True,
         )
         subjects += (Counter(counts) - Counter(map(fold, known))).most_common(_SUBJECTS)
     return ", ".join(f"{one_line(name, 20)} ({count:,})" for name, count in subjects[:_SUBJECTS])

@@ -42,7 +42,7 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
     pools = (
         Reach(unfiled=False, sessions=False),
         Reach(unfiled=False, sessions=False, only=favoured),
-        Reach(unfiled=False, types=_STANDING),
+        Reach(unfiled=False, sessions=False, types=_STANDING),
         Reach(unfiled=False, pinned=True),
     )
     # However many pages a team has, the user's own are weighed too.
@@ -79,7 +79,9 @@ def latest_session(memory: Memory) -> list[tuple[Entry, str]]:
 def _latest(memory: Memory, reach: Reach, limit: int) -> list[Entry]:
     within = pushable(memory, reach)
     return memory.wiki.derived(
-        ("latest", within, limit), lambda: memory.lookup.listing(within, "recent", limit)
+        ("latest", within, limit),
+        lambda: memory.lookup.listing(within, "recent", limit),
+        of_notes=not reach.sessions,
     )
 
 

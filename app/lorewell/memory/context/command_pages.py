@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 
 def for_command(memory: Memory, command: str) -> list[Recalled]:
     """The pages that are about this command, guards first."""
-    by_program = memory.wiki.derived("commands", lambda: _by_program(memory))
+    by_program = memory.wiki.derived("commands", lambda: _by_program(memory), of_notes=True)
     if not by_program or not command:
         return []
     matched = {

@@ -6,9 +6,10 @@ prompts and searches, and by branch and recency. `tests/benchmarks/sessions.py` 
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for
@@ -23,7 +24,7 @@ from lorewell_indexer.search.query import Query
 from lorewell_indexer.sync.finder import Match, Matches
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import fold, parent
+from lorewell_indexer.wiki.paths import fold
 
 # The log-odds that a session changed the files which this one will.
 WEIGHTS = {
@@ -75,19 +76,35 @@ class Candidate:
 class ChangedFiles:
     """Which of a project's sessions changed which files. A file that few did says the most."""
 
-    def __init__(self, memory: Memory, within: Filter) -> None:
-        self._pages: dict[str, list[str]] = defaultdict(list)
-        for file, page in memory.lookup.facts(CHANGED):
-            if parent(page) in (within.folders or ()) and page not in within.hidden:
-                self._pages[file].append(page)
-        self._sessions = memory.lookup.count(within)
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        self.totals: Counter[str] = Counter()
-        for file, pages in self._pages.items():
-            self._by_name[file.rpartition("/")[2]].append(file)
-            self.totals.update(dict.fromkeys(pages, self.weight(file)))
+    def __init__(self, sessions: int = 0) -> None:
+        self._sessions = sessions
+        self._files: dict[str, frozenset[str]] = {}  # by page
+        self._pages: dict[str, frozenset[str]] = {}  # by file
+        self._by_name: dict[str, frozenset[str]] = {}
+        self.weight = cache(self._weight)
+        self._total = cache(lambda page: sum(map(self.weight, self._files[page])))
 
-    def weight(self, file: str) -> float:
+    def __contains__(self, page: str) -> bool:
+        return bool(self._files.get(page))
+
+    def updated(self, sessions: int, files: Mapping[str, Collection[str]]) -> "ChangedFiles":
+        """A copy, with these pages' files in place of those that they had."""
+        new = ChangedFiles(sessions)
+        new._files = self._files | {page: frozenset(own) for page, own in files.items()}
+        new._pages, new._by_name = self._pages.copy(), self._by_name.copy()
+        gained = defaultdict(list)
+        for page, own in files.items():
+            for file in self._files.get(page, ()):
+                new._pages[file] -= {page}
+            for file in own:
+                gained[file].append(page)
+        for file, pages in gained.items():
+            new._pages[file] = new._pages.get(file, frozenset()).union(pages)
+            name = file.rpartition("/")[2]
+            new._by_name[name] = new._by_name.get(name, frozenset()) | {file}
+        return new
+
+    def _weight(self, file: str) -> float:
         # The two more keep a file telling in a project with a session or two.
         return math.log((self._sessions + 2) / max(1, len(self._pages.get(file, ())))) ** 2
 
@@ -113,7 +130,7 @@ class ChangedFiles:
         """The cosine between these files and each session's."""
         total = sum(map(self.weight, files))
         return {
-            page: sum(map(self.weight, both)) / math.sqrt(total * self.totals[page])
+            page: sum(map(self.weight, both)) / math.sqrt(total * self._total(page))
             for page, both in self.shared(files).items()
         }
 
@@ -126,7 +143,22 @@ def session_folders(memory: Memory) -> Filter:
 
 
 def changed_files(memory: Memory, within: Filter) -> ChangedFiles:
-    return memory.wiki.derived(("changed files", within), lambda: ChangedFiles(memory, within))
+    lookup, within = memory.lookup, Filter(within.folders)
+
+    def work_out() -> ChangedFiles:
+        files, pages = defaultdict(list), lookup.revisions(within)
+        for file, page in lookup.facts(CHANGED):
+            if page in pages:
+                files[page].append(file)
+        return ChangedFiles().updated(len(pages), files)
+
+    def follow(known: ChangedFiles, paths: set[str]) -> ChangedFiles:
+        present = lookup.listing(replace(within, only=frozenset(paths)))
+        files = {entry.path: list(map(fold, entry.fields.each(CHANGED))) for entry in present}
+        gone = {path: list[str]() for path in paths if path in known}
+        return known.updated(lookup.count(within), gone | files)
+
+    return memory.wiki.derived.followed((CHANGED, within), work_out, follow)
 
 
 def look_back(memory: Memory, root: str) -> tuple[Focus, list[Candidate]] | None:
@@ -173,7 +205,7 @@ def _candidates(
     }
     branch = memory.identity.head()[0] if memory.identity else ""
     found = []
-    for entry in memory.lookup.entries(paths):
+    for entry in memory.lookup.entries(paths - within.hidden):
         path, files = (
             entry.path,
             sorted(shared.get(entry.path, ()), key=lambda f: (-index.weight(f), f)),
@@ -185,7 +217,7 @@ def _candidates(
             "words": words.get(path, 0),
             "recency": 1 / (1 + recent.index(path)) if path in recent else 0,
             "branch": branch not in _TRUNKS and entry.fields.text("branch") == branch,
-            "changed_files": path in index.totals,
+            "changed_files": path in index,
         }
         if entry.type == "session" and entry.fields.text("session") != memory.caller.session:
             found.append(Candidate(entry, signs, files, path == alike))
@@ -194,7 +226,7 @@ def _candidates(
 
 def _by_words(memory: Memory, within: Filter, text: str) -> tuple[dict[str, float], str]:
     """Each page's keyword score from 0 to 1, and the best page if it is on the same subject."""
-    query = Query(text, exact=True, literal=True)
+    query = Query(text, exact=True, literal=True, hurried=True)
     matches = memory.wiki.index.search(query, within, _CANDIDATES, None, now=memory.now())
     if not matches.found:
         return {}, ""

@@ -115,7 +115,7 @@ def for_files(
     """The pages whose `files` match, the most exact first. `folder` is a remote agent's."""
     if not files or not memory.config.recall.files:
         return []
-    by_anchor = memory.wiki.derived("file globs", lambda: _globs_by_anchor(memory))
+    by_anchor = memory.wiki.derived("file globs", lambda: _globs_by_anchor(memory), of_notes=True)
     matched: dict[str, str] = {}
     for path in _project_paths(memory, files, folder) if by_anchor else ():
         for anchor in {"", *path.split("/")}:
@@ -238,7 +238,7 @@ def _globs_by_anchor(memory: Memory) -> dict[str, list[tuple[str, str]]]:
     return found
 
 
-@lru_cache(maxsize=50_000)  # The table is made again after every turn's session page.
+@lru_cache(maxsize=50_000)  # The table is made again whenever a note changes.
 def _anchor(glob: str) -> str:
     names = [] if "{" in glob else re.split(r"[/\\]", glob)
     plain = [name for name in names if name not in ("", ".") and not _WILDCARD.search(name)]

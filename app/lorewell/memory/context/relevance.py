@@ -73,7 +73,8 @@ BY_BOTH = Gate(needed=0.354, pointer=0.79, part_cost=0.3, words_worth=0.07, crow
 class Judged:
     hit: Hit
     signs: Signs
-    shared: list[str]  # the text's words that the page has, the rarest first
+    text: str  # the part that was judged
+    shared: list[Term]  # its words that the page has
 
     @property
     def strength(self) -> float:
@@ -91,8 +92,8 @@ class Judged:
         return self.strength > (BY_WORDS if self.signs.cosine is None else BY_BOTH).pointer
 
     def reason(self, of: str) -> str:
-        if self.shared:
-            return f"it shares {', '.join(self.shared[:4])} with the {of}"
+        if words := _as_typed(self.shared, self.text):
+            return f"it shares {', '.join(words[:4])} with the {of}"
         return f"it is near the {of} in meaning"
 
 
@@ -176,7 +177,7 @@ def _judged(match: Match, matches: Matches, text: str, parts: int, cost: float) 
     chance = cost * (1 + _CHANCE_GROWTH * max(0.0, matches.rarest_idf - _SMALL_WIKI_IDF))
     evidence = match.evidence
     signs = Signs(words, evidence.cosine, crowd, evidence.pending, chance, parts)
-    return Judged(hit_of(match, matches), signs, _as_typed(shared, text))
+    return Judged(hit_of(match, matches), signs, text, shared)
 
 
 def _as_typed(terms: list[Term], text: str) -> list[str]:

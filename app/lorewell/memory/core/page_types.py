@@ -1,5 +1,7 @@
 """The types of page, and the folder that each is filed in."""
 
+from functools import lru_cache
+
 from lorewell_indexer.wiki.paths import slug
 
 TYPES = (
@@ -9,6 +11,7 @@ TYPES = (
 _PLURALS = {"feedback": "feedback", "abandoned": "abandoned", "discovery": "discoveries"}
 
 
+@lru_cache(maxsize=256)
 def type_folder(page_type: str) -> str:
     name = slug(page_type or "note")
     return _PLURALS.get(name) or (name if name.endswith("s") else f"{name}s")

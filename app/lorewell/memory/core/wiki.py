@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
 
 from lorewell.client import locations
+from lorewell.memory.core.derived import Derived
 from lorewell.memory.core.folder_guard import FolderGuard
 from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.outside_edits import outside_edits
@@ -26,7 +26,6 @@ from lorewell_indexer.wiki.history import Changes, History
 from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.store import Store
 
-T = TypeVar("T")
 # This file, inside `.git`, marks a repository as Lorewell's to commit to.
 OWN_REPOSITORY = ".git/lorewell"
 
@@ -64,7 +63,7 @@ class Wiki:
         self.watched = False  # whether a watcher and an embedder run in this process
         self.listeners: list[Callable[[], None]] = []  # told of each change made here
         self.thread = _Thread()
-        self._derived: tuple[object, dict[object, Any]] = (None, {})
+        self.derived = Derived(self.index)
 
     @property
     def config(self) -> Config:
@@ -120,17 +119,6 @@ class Wiki:
     def _repository(self) -> Path:
         is_own = (self.root / OWN_REPOSITORY).exists()
         return self.root / ".git" if is_own else self.local / "history.git"
-
-    def derived(self, key: object, work_out: Callable[[], T]) -> T:
-        """A value that is kept until any page changes."""
-        version = self.index.version()
-        if self._derived[0] != version:
-            self._derived = (version, {})
-        values = self._derived[1]
-        if key not in values:
-            values[key] = work_out()
-        value: T = values[key]
-        return value
 
     def refresh(self, progress: Progress | None = None) -> None:
         """Finish any change that a crash interrupted, and match the index to the disk."""

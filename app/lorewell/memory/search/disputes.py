@@ -10,12 +10,13 @@ from functools import lru_cache
 from typing import TypeVar
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Scope, is_scope_file
+from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
 from lorewell.memory.core.team.reading import is_untrusted
 from lorewell.memory.search.disagreement import READ_CHARS, Disagreement, Statement, disagreement
 from lorewell.memory.search.reach import Reach, filter_for, superseded
 from lorewell.memory.text.agent_text import has_age
 from lorewell.memory.validity.expiry import expired
+from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
@@ -26,6 +27,7 @@ _CANDIDATES, _POSTINGS = 6, 120
 _SERIES = 3
 _BATCH = 500
 _MARKS = 2
+_FEW = 30
 _UNDISPUTED_TYPES = ("session", "reference")
 _statement = lru_cache(maxsize=4 * _NEWEST)(Statement)
 _disagreement = lru_cache(maxsize=16 * _NEWEST)(disagreement)
@@ -79,12 +81,22 @@ class _Shelf:
 
 def disputes(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[Dispute]]:
     """For those of these pages that have any: with each other, and with the newest pages here."""
+    within = filter_for(memory, Reach(unfiled=False, sessions=False))
+    entries = [entry for entry in entries if not holds_prompts(entry.path)]
+    if len(entries) <= _FEW:
+        return _among(memory, within, entries)
+    # Each briefing asks about the same many pages.
+    key = ("disputes", within, frozenset(entry.path for entry in entries))
+    return memory.wiki.derived(key, lambda: _among(memory, within, entries), of_notes=True)
+
+
+def _among(memory: Memory, within: Filter, entries: list[Entry]) -> dict[str, list[Dispute]]:
     if not (entries := _disputable(memory, entries)):
         return {}
-    within = filter_for(memory, Reach(unfiled=False, sessions=False))
     newest = memory.wiki.derived(
         ("newest claims", within),
         lambda: _Shelf(memory, _disputable(memory, memory.lookup.listing(within, limit=_NEWEST))),
+        of_notes=True,
     )
     beyond = _Shelf(memory, [entry for entry in entries if entry.path not in newest.entries])
     found = {entry.path: _of(memory, entry, (newest, beyond)) for entry in entries}
@@ -176,7 +188,7 @@ def _declared(memory: Memory) -> set[frozenset[str]]:
     def work_out() -> set[frozenset[str]]:
         return _linked(memory, {p for _, p in memory.lookup.facts("contradicts")}, "contradicts")
 
-    return memory.wiki.derived("contradictions", work_out)
+    return memory.wiki.derived("contradictions", work_out, of_notes=True)
 
 
 def _linked(memory: Memory, paths: Iterable[str], relation: str) -> set[frozenset[str]]:

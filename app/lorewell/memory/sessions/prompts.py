@@ -1,6 +1,7 @@
 """Tells the user's part of a prompt from the host's, and a task from small talk."""
 
 import re
+from functools import lru_cache
 
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.search.analysis import stems
@@ -70,5 +71,6 @@ def _is_letter(word: str) -> bool:
     return len(word) == 1 and word.isascii()
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     return "".join(stems([word.lower()]))

@@ -26,7 +26,7 @@ def seeded(memory: Memory) -> list[Entry]:
         )
         return memory.lookup.entries(p for p in paths if memory.scopes.place(p).is_filed)
 
-    return memory.wiki.derived("seeded", work_out)
+    return memory.wiki.derived("seeded", work_out, of_notes=True)
 
 
 def source_of(entry: Entry) -> str:

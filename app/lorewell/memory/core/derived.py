@@ -1,0 +1,62 @@
+"""Keeps what has been worked out from the index, for as long as it holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from lorewell.memory.core.scopes import holds_prompts
+from lorewell_indexer.sync.index import Index, Version
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Kept:
+    version: Version | None = None
+    of_all: dict[object, Any] = field(default_factory=dict)
+    of_notes: dict[object, Any] = field(default_factory=dict)
+
+
+class Derived:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._kept = _Kept()
+        self._followed: dict[object, tuple[Version, Any]] = {}
+
+    def __call__(self, key: object, work_out: Callable[[], T], of_notes: bool = False) -> T:
+        """A value that is kept until any page changes.
+
+        One `of_notes` outlasts changes to session pages and automatic handoffs, which come with
+        every turn, so it must not depend on those.
+        """
+        kept = self._current()
+        values = kept.of_notes if of_notes else kept.of_all
+        if key not in values:
+            values[key] = work_out()
+        value: T = values[key]
+        return value
+
+    def followed(
+        self, key: object, work_out: Callable[[], T], follow: Callable[[T, set[str]], T]
+    ) -> T:
+        """A value too dear to work out afresh. `follow` makes the next from the changed paths."""
+        version = self._index.version()
+        if key not in self._followed:
+            self._followed[key] = (version, work_out())
+        elif (since := self._followed[key][0]) != version:
+            changed = self._index.changed_since(since)
+            known = self._followed[key][1]
+            self._followed[key] = (
+                version,
+                work_out() if changed is None else follow(known, changed),
+            )
+        value: T = self._followed[key][1]
+        return value
+
+    def _current(self) -> _Kept:
+        kept, version = self._kept, self._index.version()
+        if kept.version != version:
+            changed = self._index.changed_since(kept.version) if kept.version else None
+            notes_hold = changed is not None and all(map(holds_prompts, changed))
+            self._kept = kept = _Kept(version, {}, kept.of_notes if notes_hold else {})
+        return kept
