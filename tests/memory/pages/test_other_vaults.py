@@ -9,7 +9,6 @@ from lorewell.memory.pages import page_moves, updates
 from lorewell.memory.search import linked, queries, reader
 from lorewell.tui.widgets.markdown import Layout
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.page import parse_page
 from support import tree, write
 
 CANVAS = (
@@ -102,11 +101,10 @@ def test_logseq_names_pages_by_properties_and_blocks_by_id(memory):
     write(memory.wiki.root, {"logseq/config.edn": "{}", **files})
     shown = reader.show(memory, "Jan 2nd, 2024")
     assert shown.links == ["pages/big.md", "pages/work___log.md"]
-    assert reader.backlinks(memory, memory.lookup.entry(shown.page.path)) == ["pages/work___log.md"]
-    assert memory.lookup.entry(reader.read(memory, "notion").path).tags == ["a", "b"]
+    assert shown.backlinks == ["pages/work___log.md"]
+    assert reader.read(memory, "notion").tags == ["a", "b"]
     assert reader.read(memory, "other").title == "other"
-    page = parse_page(shown.page.path, day.encode(), root=memory.wiki.root)
-    lines = Layout(linked.Linked(memory)).lines(linked.source_of(page), 40)
+    lines = Layout(linked.Linked(memory)).lines(linked.source_of(shown.page), 40)
     wanted = ["• Big Idea it work/log", "• │ Linked block", "  │ • Quoted"]
     assert [line.plain for line in lines] == wanted
     page_moves.move(memory, ["pages/work___log.md"], "pages/diary")

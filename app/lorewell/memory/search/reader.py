@@ -41,7 +41,7 @@ def read(memory: Memory, ref: str) -> Page:
         if is_mounted(path):
             page = memory.wiki.layer.read(path)
         else:
-            page = parse_page(path, read_bytes(file), file.stat().st_mtime)
+            page = parse_page(path, read_bytes(file), file.stat().st_mtime, memory.wiki.root)
     except FileNotFoundError:
         raise NotFound(f"{path} no longer exists. Search for it again.") from None
     known = memory.lookup.entry(path)
