@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from support.upkeep import cli
@@ -11,3 +13,10 @@ def test_a_flag_is_shown_without_a_value(command):
 
 def test_an_option_still_shows_its_value():
     assert "<int>" in cli("search", "--help")
+
+
+def test_the_ten_commands_of_daily_use_come_first():
+    daily = cli("--help").partition("Every day")[2].partition("Setting up")[0]
+    assert " ".join(re.findall(r"^│ (\w+)", daily, re.MULTILINE)) == (
+        "search remember add show edit move inbox briefing history undo"
+    )

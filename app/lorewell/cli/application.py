@@ -18,6 +18,8 @@ COMMANDS = {
     for module, commands in modules.items()
     for command in commands.split()
 }
+# Typer's own flags still work, but `lorewell completions` is the one way that the help names.
+_LIKE_COMPLETIONS = ("install_completion", "show_completion")
 _GLOBAL_VALUES = ("--wiki", "--persona")
 
 
@@ -37,6 +39,7 @@ def _leave_flags_plain(command: Any, context: Any) -> None:
     for parameter in command.get_params(context):
         if isinstance(parameter, TyperOption) and parameter.is_flag:
             parameter.metavar = ""
+            parameter.hidden |= parameter.name in _LIKE_COMPLETIONS
     if isinstance(command, TyperGroup):
         for below in command.commands.values():
             _leave_flags_plain(below, context)
@@ -49,7 +52,10 @@ def lorewell(
     persona: Annotated[str, typer.Option(help="Act as this persona.", show_default=False)] = "",
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Long-term memory for coding agents, kept as a Markdown wiki. Run it alone for the app."""
+    """Long-term memory for coding agents, kept as a Markdown wiki. Run it alone for the app.
+
+    New here? Run `lorewell init`, then `lorewell install`.
+    """
     if version:
         print(f"lorewell {__version__}")
         raise typer.Exit

@@ -37,7 +37,7 @@ def archive(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Move pages to the archive. With no page: list, count or purge it."""
+    """Put pages out of sight, and keep them. With no page: list, count or purge the archive."""
     if bool(refs) + listing + stats + purge > 1:
         raise typer.BadParameter("Give pages, or one of --list, --stats and --purge.")
     memory = open_memory()
@@ -71,7 +71,7 @@ def restore(refs: Refs, as_json: Json = False) -> None:
 
 @app.command()
 def delete(refs: Refs, reason: Reason = "", as_json: Json = False) -> None:
-    """Delete pages. `lorewell undo` brings them back."""
+    """Remove the files of pages. History keeps their text, so `undo` brings them back."""
     done = removal.delete(open_memory(), refs, reason)
     lines = (
         f"Archived {p}, as git does not hold it" if kept else f"Deleted {p}"
@@ -93,7 +93,7 @@ def forget(
     reason: Reason = "",
     as_json: Json = False,
 ) -> None:
-    """Archive every filed page that matches, after showing which."""
+    """Archive by search rather than by name: every filed page that matches, after showing which."""
     memory = open_memory()
     entries = removal.to_forget(memory, pattern, project, tier.lower())
     paths, lines = [entry.path for entry in entries], table((e.title, e.path) for e in entries)
@@ -109,7 +109,7 @@ def forget(
 
 @app.command()
 def erase(ref: Ref, dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -> None:
-    """Remove a page from the wiki, history, indexes and captured events, for good."""
+    """For a leaked secret: remove a page from the wiki, history and captured events. No undo."""
     memory = open_memory()
     planned = erasure.preview(memory, ref)
     lines = [f"This erases {planned.path}, and cannot be undone. It removes:"]
