@@ -143,10 +143,16 @@ def test_check_needs_no_wiki_and_names_what_a_branch_affects(home, repo):
     assert "shallow" in run("team", "check", "--since", "--output=x", ok=False).stderr
 
     bad = f"Fine.\nUse {TOKEN} for [[nothing]] or [this](../../../home.md)."
-    write(repo, {"docs/memory/c.md": page("C", bad, host="laptop")})
+    write(repo, {"docs/memory/c.md": page("C", bad, host="laptop", files="../x")})
     done = run("team", "check", "--json", ok=False)
     problems = [(p["rule"], p["line"]) for p in json.loads(done.stdout)["problems"]]
-    assert problems == [("personal", None), ("secret", 6), ("broken-link", 6), ("broken-link", 6)]
+    assert problems == [
+        ("bad-value", None),
+        ("personal", None),
+        ("secret", 6),
+        ("broken-link", 6),
+        ("broken-link", 6),
+    ]
     assert TOKEN not in done.stdout
     assert sorted(path.name for path in home.iterdir()) == ["code"]
 

@@ -138,3 +138,11 @@ def test_the_first_scan_of_a_wiki_takes_in_the_checkout_that_was_waiting(memory,
     assert memory.acting().team and not memory.wiki.index.is_complete()
     memory.wiki.refresh()
     assert memory.wiki.lookup.entry(f"{FOLDER}/a.md")
+
+
+def test_a_fresh_clone_is_not_news_to_catch_up_on(memory, repo):
+    add(memory, "Mine", "Text.")
+    dated = {"dated.md": page("Dated", updated="2020-01-01")}
+    team_files(repo, {f"{n}.md": page(f"Undated {n}") for n in range(50)} | dated)
+    text = call(memory, "memory_briefing")
+    assert "Mine" in text and "Dated" in text and "Undated" not in text

@@ -33,7 +33,7 @@ _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
 _CANDIDATES = 80
 _SESSIONS = 30
 # Documents are the plain pages in folders that a team has Lorewell read, such as a manual.
-_QUOTAS = {"own": 50, "team": 50, "documents": 3}
+_QUOTAS = {"own": 50, "team": 20, "documents": 3}
 
 
 def ranked(memory: Memory) -> list[tuple[Entry, str]]:

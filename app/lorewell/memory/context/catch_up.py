@@ -1,5 +1,7 @@
 """What happened while the caller was away: the longer the absence, the more is said of it."""
 
+from dataclasses import replace
+
 from lorewell.memory.changes import inbox
 from lorewell.memory.context.briefing_order import is_our_session
 from lorewell.memory.context.withheld import withheld
@@ -10,7 +12,7 @@ from lorewell.memory.search.queries import count_pages, list_pages
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import session_store
-from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, ago, entry_text, heading
+from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, ago, entry_text, has_age, heading
 from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity.staleness import is_warning
 
@@ -34,7 +36,13 @@ def catch_up(memory: Memory, since: float | None = None) -> str:
     worked = list_pages(memory, Reach(unfiled=False, types=("session",)), 10 * most_sessions)
     worked = [entry for entry in worked if is_our_session(memory, entry)][:most_sessions]
     curated = Reach(unfiled=False, sessions=False, without=withheld(memory))
-    pages = list_pages(memory, curated, most_pages)
+    own = list_pages(memory, replace(curated, team=False), most_pages)
+    # After a clone, every page of the team's that has no date looks new.
+    team = list(
+        filter(has_age, list_pages(memory, replace(curated, own=False)) if memory.team else ())
+    )
+    team = team[: max(most_pages // 2, most_pages - len(own))]
+    pages = sorted(own + team, key=lambda entry: -entry.updated)[:most_pages]
     bodies = memory.lookup.bodies(entry.path for entry in pages + worked)
     warnings = cautions(memory, pages)
     for entry in worked:

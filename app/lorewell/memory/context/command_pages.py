@@ -1,15 +1,17 @@
 """Finds the pages whose `commands` match a shell command. Nothing is run."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from lorewell.memory.context.recall import Recalled, live_entries
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.reading import TRUSTED_ORIGINS
 from lorewell.memory.sessions.injection_log import Given
-from lorewell_indexer.wiki.mounts import is_mounted
+from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 
 _READ_CHARS = 20_000
+_MAX_UNTRUSTED = 100  # pages of one checkout, so that no clone can make a guard come too late
 _HERE_DOCUMENT = re.compile(
     r"""<<-?\s*['"]?(\w+)['"]?(.*)\n(?s:.*?)(?:^\s*\1\s*$|\Z)""", re.MULTILINE
 )
@@ -44,12 +46,20 @@ def for_command(memory: Memory, command: str) -> list[Recalled]:
 def _by_program(memory: Memory) -> dict[str, list[tuple[list[str], str]]]:
     """The index folds letter case, which tells `-d` from `-D`, so the headers are read."""
     found = defaultdict(list)
-    for entry in memory.lookup.entries({path for _, path in memory.lookup.facts("commands")}):
+    for entry in memory.lookup.entries(_with_commands(memory)):
         for words in (
             words for written in entry.fields.each("commands") for words in _steps(written)
         ):
             found[_program(words[0])].append((words, entry.path))
     return found
+
+
+def _with_commands(memory: Memory) -> Iterator[str]:
+    trusted, counts = set(memory.lookup.having(["origin"], *TRUSTED_ORIGINS)), Counter[str]()
+    for path in sorted({path for _, path in memory.lookup.facts("commands")}):
+        counts[mount := "" if path in trusted else mount_of(path)] += 1
+        if not mount or counts[mount] <= _MAX_UNTRUSTED:
+            yield path
 
 
 def _steps(command: str) -> Iterator[list[str]]:

@@ -52,11 +52,13 @@ class Memory:
         self.caller = caller
         self._change_numbers = itertools.count(1)  # within the caller's request
         self._project_in: tuple[Scopes | None, Scope | None] = (None, None)
+        self._followed: set[str] = set()  # the checkouts that this request has looked at
         wiki.index.look_again()
 
     def acting(self, **changes: Any) -> "Memory":
-        """The same wiki, for a caller who differs in these fields."""
+        """The same wiki, for a caller who differs in these fields. With none, a new request."""
         other = Memory(self.wiki, replace(self.caller, **changes))
+        other._followed = set(self._followed if changes else ())
         if other.caller.request_key == self.caller.request_key:
             other._change_numbers = self._change_numbers
         return other
@@ -81,7 +83,9 @@ class Memory:
         if (layout := layout_for(self.identity, self.caller.cwd)) is None:
             return None
         layer = self.wiki.layer
-        self.wiki.follow_checkout(mount := layer.mount(layout.top))
+        if (mount := layer.mount(layout.top)) not in self._followed:
+            self.wiki.follow_checkout(mount)
+            self._followed.add(mount)
         return Team(mount, layer.apart_from_wiki(layout))
 
     @property

@@ -89,6 +89,11 @@ def _read(layout: Layout, part: Path) -> tuple[list[Page], list[Problem]]:
         if page.problem:
             causes[path] = page.problem
         pages.append(page)
+        whole = team_page(page.path, data, trust="own").fields
+        for key in ("files", "commands"):
+            if unused := [item for item in whole.each(key) if item not in page.fields.each(key)]:
+                message = f"Its {key} are too many, too long or outside the checkout: {unused[0]}"
+                problems.append(Problem(page.path, "bad-value", message[:200]))
         header = parse_page(path, data).fields if layout.is_writable(path) else {}
         if keys := [key for key in _PERSONAL_KEYS if header.get(key)]:
             message = f"Its header tells of one person's machine. Remove {', '.join(keys)}."

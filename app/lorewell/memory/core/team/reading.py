@@ -25,10 +25,11 @@ LOCAL_KEYS = (
     *("origin", "origin_revision", "sync", "tier", "kept_until", "format"),
 )
 CLAIMS = ("pinned", "guard", "priority")  # They count only on a trusted page.
+TRUSTED_ORIGINS = ("team:own", "team:approved")
 CONFLICTED = "it has the markers of a merge conflict; resolve it"
 _LOCAL_TYPES = ("session", "handoff", "message", "proposal")
 _GLOB_KEYS = ("globs", "paths", "applyto")
-_MAX_ITEMS, _MAX_ITEM_CHARS = 50, 300
+_MAX_ITEMS, _MAX_ITEM_CHARS, _MAX_CHOICES = 20, 200, 8
 _CONFLICT_START = re.compile(r"^\ufeff?<{7}(?: |\r?$)", re.MULTILINE)
 _CONFLICT_END = re.compile(r"^>{7}(?: |\r?$)", re.MULTILINE)
 # Cursor writes `globs: *.ts` and free text after `description:`, neither of which is YAML.
@@ -56,7 +57,7 @@ def team_page(path: str, data: bytes, modified: float = 0, trust: Trust = "") ->
 
 
 def is_trusted(entry: Entry) -> bool:
-    return entry.fields.text("origin") in ("team:own", "team:approved")
+    return entry.fields.text("origin") in TRUSTED_ORIGINS
 
 
 def is_untrusted(entry: Entry) -> bool:
@@ -108,10 +109,10 @@ def _limited(fields: Fields, trust: Trust) -> Fields:
     for key in ("created", "updated", "date"):
         if not (moment := fields.time(key)) or moment.timestamp() > time.time() + 86_400:
             fields.pop(key, None)
-    if "files" in fields:
-        fields["files"] = [glob for glob in fields.each("files") if _stays_inside(glob)]
+    if "files" in fields and not trust:
+        fields["files"] = [glob for glob in fields.each("files") if _is_usable(glob)]
     for key in ("files", "commands"):
-        if key in fields:
+        if key in fields and not trust:
             fields[key] = [i for i in fields.each(key) if len(i) <= _MAX_ITEM_CHARS][:_MAX_ITEMS]
     # A page with an `origin` is never taken for the user's rule, unless it is approved.
     fields["origin"] = f"team:{trust}" if trust else "team:waiting" if asks else "team"
@@ -120,5 +121,7 @@ def _limited(fields: Fields, trust: Trust) -> Fields:
     return fields
 
 
-def _stays_inside(glob: str) -> bool:
-    return not glob.startswith(("/", "~")) and ".." not in glob.split("/")
+def _is_usable(glob: str) -> bool:
+    """Whether it stays in the checkout, and has too few braces to make matching slow."""
+    is_simple = glob.count("{") < 2 or glob.count(",") <= _MAX_CHOICES
+    return is_simple and not glob.startswith(("/", "~")) and ".." not in glob.split("/")
