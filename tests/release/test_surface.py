@@ -13,6 +13,11 @@ PROJECT = Path(__file__).parents[2]
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_nothing_that_was_released_has_gone():
     assert released() - present() == set()
 
@@ -39,6 +44,8 @@ def test_the_manual_links_to_real_files_and_names_real_commands(page):
     text = page.read_text()
     targets = re.findall(r"(?<!`\[text)\]\((?!https?:|#)([^)#]+)", text)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([\w./]*)#([^)]+)\)", text):
+        assert anchor in anchors(page.parent / target if target else page), f"{target}#{anchor}"
     assert set(re.findall(r"(?:^|`)lorewell ([a-z]+)\b", text, re.MULTILINE)) <= set(COMMANDS)
 
 
