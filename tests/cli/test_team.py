@@ -149,9 +149,9 @@ def test_check_needs_no_wiki_and_names_what_a_branch_affects(home, repo):
     assert problems == [
         ("bad-value", None),
         ("personal", None),
-        ("secret", 6),
-        ("broken-link", 6),
-        ("broken-link", 6),
+        ("secret", 7),
+        ("broken-link", 7),
+        ("broken-link", 7),
     ]
     assert TOKEN not in done.stdout
     assert sorted(path.name for path in home.iterdir()) == ["code"]
