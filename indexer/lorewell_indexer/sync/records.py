@@ -9,7 +9,7 @@ from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
 from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.dialects import logseq_block_ids
-from lorewell_indexer.wiki.links import Link, body_links, find_links
+from lorewell_indexer.wiki.links import Link, body_links, find_links, names_asked
 from lorewell_indexer.wiki.mounts import Mounts
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
 from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
@@ -77,8 +77,7 @@ def _record(page: Page, signature: int) -> Record:
     targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
     tags = page.tags
     facts = _facts(page, tags)
-    # The part before a colon may name a project rather than the page.
-    facts |= {("link", n) for link in links for n in (link.name, link.name.rpartition(":")[2])}
+    facts |= {("link", name) for link in links for name in names_asked(link.target)}
     columns = (parent(page.path), page.title, json.dumps(page.fields), page.modified)
     body_tags = " ".join(tags[len(page.fields.tags) :])
     return Record(

@@ -1,10 +1,14 @@
 """Finds the wikilinks and Markdown links in a page."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from lorewell_indexer.wiki.markdown.finding import targets_in, targets_in_value
 from lorewell_indexer.wiki.markdown.syntax import MAY_BE_LINK, Target
 from lorewell_indexer.wiki.paths import fold, stem
+
+if TYPE_CHECKING:
+    from lorewell_indexer.wiki.page import Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +25,17 @@ class Link:
     quote: str = ""  # what encloses it: a YAML quote, or "<"
     is_path: bool = False  # it is a whole path from the wiki's root, and no shorter name will do
 
-    @property
-    def name(self) -> str:
-        """The folded file name that it asks for."""
-        return fold(stem(self.target.rstrip("/")))
+
+def names_asked(target: str) -> tuple[str, str]:
+    """The folded names that a link may mean. The part before a colon may name a project."""
+    name = fold(stem(target.rstrip("/")))
+    return name, name.rpartition(":")[2]
+
+
+def names_of(entry: "Entry") -> set[str]:
+    """Those by which a link may ask for a page."""
+    names = (entry.path, entry.title, entry.fields.text("id"), *entry.fields.aliases)
+    return {fold(stem(name)) for name in names}
 
 
 def find_links(text: str, dialect: str = "") -> list[Link]:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from lorewell_indexer.errors import Conflict
 from lorewell_indexer.wiki.canvas import canvas_links
-from lorewell_indexer.wiki.links import Link, find_links
+from lorewell_indexer.wiki.links import Link, find_links, names_asked
 from lorewell_indexer.wiki.mounts import mount_of, within_mount
 from lorewell_indexer.wiki.paths import fold, is_canvas, is_page, is_under, parent, stem
 from lorewell_indexer.wiki.resolver import Resolver, relative_target
@@ -29,11 +29,14 @@ class Relinker:
     after: Resolver
     folders: Mapping[str, str] = field(default_factory=dict)  # those that move as a whole
     dialect_of: Callable[[str], str] = lambda _: ""
+    names: frozenset[str] | None = None  # if known, all those that the moves bear on
 
     def relink(self, path: str, text: str) -> tuple[str, list[Rewrite]]:
         """The text that the file now at `path` must have once the moves are made."""
         pieces, rewrites, done = [], [], 0
         for link in self._links(path, text):
+            if not (link.is_path or path in self.moves or self._may_concern(link)):
+                continue
             target = self._moved_path(link) if link.is_path else self._retarget(path, link)
             if target == link.target or link.start < done:
                 continue
@@ -67,6 +70,9 @@ class Relinker:
         from lorewell_indexer.wiki.bases import base_links  # It loads YAML.
 
         return base_links(text)
+
+    def _may_concern(self, link: Link) -> bool:
+        return self.names is None or not self.names.isdisjoint(names_asked(link.target))
 
     def _moved_path(self, link: Link) -> str:
         if link.key != "folder":

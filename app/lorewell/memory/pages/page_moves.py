@@ -172,6 +172,10 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
         replace(old, reaches_wiki=lambda path: reader.reaches_wiki(memory, path)),
         replace(new, reaches_wiki=lambda _: True),
         dialect_of=dialect,
+        names=frozenset(
+            [fold(stem(path)) for pair in moves.items() for path in pair]
+            + [fold(stem(name)) for name, path in names if path in moves]
+        ),
     )
 
 

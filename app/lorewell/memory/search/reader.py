@@ -8,6 +8,7 @@ from lorewell.memory.core.scopes import Place
 from lorewell.memory.core.team.reading import is_trusted
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.wiki.links import names_asked, names_of
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes
 from lorewell_indexer.wiki.resolver import Resolver
@@ -87,4 +88,14 @@ def backlinks(memory: Memory, entry: Entry) -> list[str]:
     sources = [
         p for p, place in places if memory.may_see(place) and not (place.special or place.archived)
     ]
-    return sorted(path for path, targets in links(memory, sources).items() if entry.path in targets)
+    resolve, names = resolver(memory).resolve, names_of(entry)
+    # A source may have thousands of other links, which need not be resolved.
+    return sorted(
+        path
+        for path, written in memory.lookup.link_targets(set(sources) - {entry.path}).items()
+        if any(
+            resolve(path, target, wiki) == entry.path
+            for target, wiki, _ in written
+            if not names.isdisjoint(names_asked(target))
+        )
+    )

@@ -22,7 +22,7 @@ _POLES = frozenset(word for pair in _OPPOSITES for word in pair)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n(?=\s*(?:[-*+>#|\n]|\d+\.|[A-Z]))")
 _BREAK = re.compile(r"[,;:.!?](?=\s|$)|[()\u2014|]| - ")
 # A hyphen binds, or the flag `--no-verify` would deny something.
-_WORD = re.compile(r"#?[^\W_]++(?:[-._][^\W_]++)*+")
+_WORD = re.compile(r"#?[^\W_]++(?>(?:[-._][^\W_]++)*)")
 _UNREAD = re.compile(r"['\u2019]|(?<=\d),(?=\d{3})")
 _AMOUNT = re.compile(r"v?(\d+(?:\.\d+)*)[a-z]{0,3}")
 
