@@ -34,6 +34,7 @@ class Query:
     typing: bool = False  # the last word may be unfinished
     exact: bool = False
     literal: bool = False
+    meant: str = ""  # what the model reads, if that is more than the text
     hurried: bool = False  # passages are scored only for as many pages as are asked for
 
     def __post_init__(self) -> None:

@@ -64,7 +64,7 @@ def find(
     cache.load()
     selection = select(cache, cache.catalog.mark(), within)
     scan = None
-    if meaning is not None and (vector is not None or query.text.strip()):
+    if meaning is not None and (vector is not None or (query.meant or query.text).strip()):
         scan = meaning.scan(query if vector is None else vector, selection)
     terms, vocabulary = weighed_terms(query, cache.keywords, selection.apart)
     count = limit if query.hurried else max(_MIN_CANDIDATES, 2 * limit)

@@ -129,7 +129,9 @@ class Meaning:
         """That of the whole, then those of its sentences."""
         if not isinstance(sought, Query):
             return [sought]
-        return [self.encoder.query(text) for text in (sought.text, *sought.sentences())]
+        return [
+            self.encoder.query(text) for text in (sought.meant or sought.text, *sought.sentences())
+        ]
 
     def _weigh_sentences(self, scan: Scan, passages: Rows, candidates: dict[int, Evidence]) -> None:
         layout, passages = scan.layout, np.unique(passages)

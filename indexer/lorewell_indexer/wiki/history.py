@@ -33,6 +33,7 @@ from lorewell_indexer.wiki.renames import find_moves
 
 # In the repository of an adopted folder, until the whole folder has been recorded once.
 _SNAPSHOT_DUE = "lorewell-snapshot-due"
+_MAX_ASKED = 2000  # commits on one command line
 
 
 class Gate(Protocol):
@@ -65,7 +66,8 @@ class History:
         self.checkout = Checkout(git)
         self._gate = gate
         self._unrecorded = unrecorded
-        self._folders: dict[str, frozenset[str]] = {}
+        self._shas: list[str] = []
+        self._folders: dict[str, frozenset[str]] = {}  # that each commit changed
 
     def record(self, queue: Sequence[tuple[Note, Changes]]) -> None:
         """Commit each change, after any edit to the same files that git has not seen.
@@ -125,12 +127,16 @@ class History:
 
     def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[Commit]:
         """Newest first, the commits whose files in git all lie in folders that are allowed."""
-        skip, is_allowed = 0, cache(lambda folders: all(map(allows, folders)))
-        while self.git.head() and (shas := self._folders_of(skip, max(batch, min(8 * skip, 2000)))):
-            skip += len(shas)
-            allowed = [sha for sha, folders in shas.items() if is_allowed(folders)]
-            for start in range(0, len(allowed), batch):
-                yield from self._log("--no-walk=unsorted", *allowed[start : start + batch], "--")
+        batch = min(batch, _MAX_ASKED)
+        shas, start, is_allowed = self._listed(), 0, cache(lambda held: all(map(allows, held)))
+        while run := shas[start : start + max(batch, min(8 * start, _MAX_ASKED))]:
+            start += len(run)
+            if unknown := [sha for sha in run if sha not in self._folders]:
+                for diff in read_diffs(self.git, "--no-walk", *unknown):
+                    self._folders[diff.commit.sha] = frozenset(map(parent, diff.files))
+            allowed = [sha for sha in run if is_allowed(self._folders[sha])]
+            for at in range(0, len(allowed), batch):
+                yield from self._log("--no-walk=unsorted", *allowed[at : at + batch], "--")
 
     def find(self, change_id: str) -> Commit:
         if re.fullmatch(r"[0-9a-f]{4,40}", change_id):
@@ -160,14 +166,20 @@ class History:
         """The commit with the note that this machine kept, if that says more than git's."""
         return replace(commit, note=self.attic.note(commit.note.id) or commit.note)
 
-    def _folders_of(self, skip: int, count: int) -> dict[str, frozenset[str]]:
-        """The folders that each of a run of commits changed. git is asked once about each."""
-        listing = self.git.run("rev-list", f"--skip={skip}", f"--max-count={count}", "HEAD")
-        shas = listing.decode().split()
-        if unknown := [sha for sha in shas if sha not in self._folders]:
-            for diff in read_diffs(self.git, "--no-walk", *unknown):
-                self._folders[diff.commit.sha] = frozenset(map(parent, diff.files))
-        return {sha: self._folders[sha] for sha in shas}
+    def _listed(self) -> list[str]:
+        """Every commit, newest first. When history has only grown, just the new ones are read."""
+        head, known = self.git.head(), self._shas
+        if head and known[:1] != [head]:
+            since = ("--ignore-missing", "--parents", head, *(f"^{sha}" for sha in known[:1]))
+            new = [line.split() for line in self.git.run("rev-list", *since).decode().splitlines()]
+            has_grown = (
+                bool(new) and all(len(line) == 2 for line in new) and new[-1][1:] == known[:1]
+            )
+            if known and not has_grown:
+                self._shas = []
+                return self._listed()
+            self._shas = [line[0] for line in new] + known
+        return self._shas if head else []
 
     def _sorted(
         self, note: Note, changes: Changes, committed: Mapping[str, bytes | None]

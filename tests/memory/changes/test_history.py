@@ -160,3 +160,21 @@ def test_a_session_page_stays_out_of_git_and_deleting_it_archives_it(memory):
     logged = git(memory.wiki.root, "log", "-p").lower()
     assert "private prompt" not in logged and "projects/shop/sessions" not in logged
     assert summaries(memory)[1] == f"Delete {page.path}"
+
+
+def test_a_limited_caller_pages_through_its_own_changes_as_history_grows(memory):
+    def add(project, number):
+        return additions.add(memory, f"{project} {number}", "x", project=project).outcome.change
+
+    def seen(**paging):
+        limited = memory.acting(kind="agent", projects=frozenset({"quiet"}))
+        return [change.id for change in history.history(limited, **paging)]
+
+    own = [add("quiet", 0), add("quiet", 1)]
+    for number in range(22):
+        add("busy", number)
+    assert seen(limit=1) == own[1:] and seen(limit=1, offset=1) == own[:1]
+    own.append(add("quiet", 2))
+    assert seen(limit=3) == own[::-1]
+    git(memory.wiki.root, "reset", "-q", "--hard", "HEAD~3")
+    assert seen(limit=2) == own[1::-1]

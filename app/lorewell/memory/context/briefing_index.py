@@ -41,7 +41,7 @@ def add_index(memory: Memory, budget: Budget, shown: Collection[str]) -> list[Gi
     entries, total = _listable(memory, within), _derived_count(memory, within)
     namesakes = Counter(fold(entry.title) for entry in entries)
     rest = [entry for entry in entries if entry.path not in shown]
-    line = partial(_line, namesakes=namesakes, disputed=disputes(memory, rest[:_MAX_COMPARED]))
+    line = partial(_line, namesakes=namesakes, disputed=disputes(memory, entries[:_MAX_COMPARED]))
     listed = _shared_out(rest, line, budget.room)
     left = total - len(shown) - len(listed)
     if left > 0:

@@ -123,11 +123,8 @@ def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:
     readings += [(f"{before}\n{text}", _FOLLOW_UP_COST)] if before else []
     encoder, found = memory.encoder(wait=not memory.wiki.watched), []
     for part, cost in readings:
-        query = Query(without_commonplace(part), exact=True, literal=True)
-        vector = encoder.query(part) if encoder else None
-        matches = memory.wiki.index.search(
-            query, within, _CANDIDATES, encoder, vector=vector, now=memory.now()
-        )
+        query = Query(without_commonplace(part), exact=True, literal=True, meant=part)
+        matches = memory.wiki.index.search(query, within, _CANDIDATES, encoder, now=memory.now())
         found += [_judged(m, matches, query.text, max(1, len(parts)), cost) for m in matches.found]
     return found
 
@@ -150,7 +147,7 @@ def _promising(memory: Memory, within: Filter, parts: list[str]) -> Sequence[str
     """The first and last, where people type, and those most like the whole text's best pages."""
     if len(parts) <= _MAX_PARTS:
         return parts
-    query = Query("\n".join(parts)[:_READ_CHARS], exact=True, literal=True)
+    query = Query("\n".join(parts)[:_READ_CHARS], exact=True, literal=True, hurried=True)
     matches = memory.wiki.index.search(query, within, _CANDIDATES, None, now=memory.now())
     rarity = {token: term.rarity**2 for term in matches.terms for token in term.options}
     pages = [set(match.opening.split()) & rarity.keys() for match in matches.found]

@@ -291,8 +291,10 @@ class Memory:
             return
         # Writers who wait side by side share one commit of the keyword index, and one run of git.
         is_put_off = recorded and self.wiki.store.put_off_recording()
+        # A hook need not wait for a claimed handoff's words to be indexed: the watcher does that.
+        can_wait = is_put_off or (self.wiki.watched and not recorded)
         try:
-            self.wiki.index.refresh(changed, keywords=not is_put_off)
+            self.wiki.index.refresh(changed, keywords=not can_wait)
         except Exception as error:
             log.warning("The index is behind: %s", error)
         if recorded and not is_put_off:
