@@ -17,8 +17,13 @@ class Busy(LorewellError):
 
 @contextmanager
 def locked(path: Path, wait: float = 120) -> Iterator[int]:
-    """Hold an exclusive lock on a folder or a lock file, and yield its descriptor."""
-    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o600)
+    """Hold an exclusive lock on a folder or a `.lock` file, and yield its descriptor.
+
+    Only a lock file is made: no file may take the place of a folder that has gone.
+    """
+    is_file = path.suffix == ".lock" and not path.is_dir()
+    flags = os.O_RDWR | os.O_CREAT if is_file else os.O_RDONLY | os.O_DIRECTORY
+    descriptor = os.open(path, flags, 0o600)
     deadline = time.monotonic() + wait
     try:
         while True:

@@ -21,7 +21,7 @@ class Driver:
         while calm < 4:
             assert time.monotonic() < deadline, "the app never came to rest"
             await asyncio.sleep(0.005)
-            if self.app.jobs.busy:
+            if self.app.jobs.busy or self.app.typeahead.busy:
                 calm = 0
             elif self.app._exit:
                 return
@@ -37,6 +37,16 @@ class Driver:
                 Key(_character_to_key(key), key) if is_character else Key(key, None)
             )
             await self.settle()
+
+    async def burst(self, *keys):
+        """All at once, as a slow link delivers them. `=abc` stands for those letters."""
+        for key in keys:
+            for one in key[1:] if key.startswith("=") else [key]:
+                is_character = len(one) == 1
+                self.app.post_message(
+                    Key(_character_to_key(one), one) if is_character else Key(one, None)
+                )
+        await self.settle()
 
     async def type(self, text):
         for character in text:

@@ -75,6 +75,9 @@ def test_filters_narrow_and_complete(shop, memory, clock, play):
             "is:stale": ["Doubted"],
             "is:superseded": ["Floats"],
             "is:archived": ["Deploy steps"],
+            "path:gotchas": ["Coupon rounding"],
+            "project:shop -integers": ["Coupon rounding"],
+            "is:unused": [],
             "since:1d": [],
             "since:4d type:decision": ["Prices are cents"],
             "since:soon": [],
@@ -99,11 +102,10 @@ def test_the_tree_counts_and_narrows_and_the_view_is_restored(shop, memory, play
             "Projects/shop": 3,
             "Personas": 1,
             "Personas/critic": 1,
-            "Unfiled": 1,
             "Unfiled/notes": 1,
             "Archive": 0,
         }
-        await ui.click("Unfiled")
+        await ui.click("notes  ")
         assert ui.listed == ["Loose"]
         await ui.press("up", "up", "up", "enter", "down", "down", "ctrl+q")
 
@@ -179,7 +181,7 @@ def test_a_page_that_nests_without_limit_is_shown_as_text(memory, play):
 
     @play
     async def steps(ui):
-        assert ui.app.view.pane.reader.lines[3].plain.startswith("Before")
+        assert ui.app.view.pane.reader.lines[2].plain.startswith("Before")
 
 
 def test_search_by_meaning_begins_once_the_model_is_loaded(shop, hybrid):

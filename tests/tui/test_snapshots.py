@@ -1,11 +1,13 @@
 """Each screen as text, on the demo at a fixed time. Renew with `pytest --snapshot-update`."""
 
 import math
+import os
 import re
 
 import pytest
 
 from lorewell.tui.demo.story import tell_story
+from support import write
 from support.tui import NOON, drive
 
 SCREENS = {
@@ -50,6 +52,37 @@ def test_screens(home, snapshot, size):
             assert _RANDOM.sub(lambda found: "x" * len(found[0]), ui.text) == snapshot(name=name)
 
     drive(*tell_story(home.resolve() / "demo", NOON), steps, size, demo=True)
+
+
+VAULT = {
+    "Films/Heat.md": '---\ndirector: "[[Mann]]"\nyear: 1995\nseen:\n---\n## Plot\n\nA heist.\n\n'
+    "### Ending\n\nA second heist.\n\n```sh\nplay heat\n```\n",
+    "Films/Old/Thief.md": "Also by [Mann](../../People/Mann.md).\n",
+    "People/Mann.md": "A director.\n",
+}
+VAULT_SCREENS = {
+    "tree": "shift+f4 ctrl+l down down right",
+    "rename": "down down shift+f6 =s enter",
+    "find": "escape escape escape escape =heist enter / =heist",
+    "outline": "escape #",
+    "copy": "escape ctrl+x",
+}
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 30)], ids=["80x24", "200x30"])
+def test_a_vault(wiki, clock, play, snapshot, size):
+    write(wiki.root, VAULT)
+    for path in VAULT:
+        os.utime(wiki.root / path, (clock(), clock()))
+
+    async def steps(ui):
+        for name, keys in VAULT_SCREENS.items():
+            await ui.burst(*keys.split())
+            assert unreadable(ui) == [], name
+            text = _RANDOM.sub(lambda found: "x" * len(found[0]), ui.text)
+            assert re.sub(r"(?<=Full path).*", "", text) == snapshot(name=name)
+
+    play(steps, size=size)
 
 
 def test_welcome(home, monkeypatch, snapshot, play):

@@ -36,7 +36,7 @@ def expand_query(memory: Memory, query: str) -> list[str]:
 
 def widened(memory: Memory, own: Results, others: list[str], reach: Reach, limit: int) -> Results:
     """Fused by rank. The user's own words weigh as much as all the model's together."""
-    lists = [(own, 1.0)]
+    lists, reach = [(own, 1.0)], own.asked.reach if own.asked else reach
     lists += [
         (search(memory, Query(q, literal=True), reach, limit), 1 / len(others)) for q in others
     ]

@@ -8,23 +8,27 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, runtime_checkable
 
 from textual.app import App
-from textual.events import Event, InputEvent, Key
+from textual.events import Event, InputEvent, Key, Paste
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
+from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.redaction import printable
 from lorewell.tui import collecting, preferences
-from lorewell.tui.jobs import WRITES, Jobs
+from lorewell.tui.jobs import DRAFTS, WRITES, Jobs
 from lorewell.tui.keys import bindings
 from lorewell.tui.library.screen import Library
+from lorewell.tui.trouble import trouble_with
+from lorewell.tui.typeahead import Typeahead
 from lorewell.tui.view import View
-from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.errors import LorewellError, Refused
 
 if TYPE_CHECKING:
     from lorewell.memory.core.follower import Follower
+    from lorewell.tui.editor.drafts import Unsaved
 
 _POLL_SECONDS = 1.0
 
@@ -95,7 +99,10 @@ class LorewellApp(App[str]):
         super().__init__()
         self.wiki, self.caller, self.demo = wiki, caller, demo
         self.jobs = Jobs(self.memory, self.complain)
+        self.typeahead = Typeahead(self, self.jobs)
         self.follower: Follower | None = None
+        self.trouble = ""  # why nothing can be written to the wiki's folder
+        self.drafts: list[Unsaved] = []  # left by an editor that was never closed
         self.progress: dict[str, tuple[int, int]] = {}  # done and total, of long work
         self.mode = ""  # hybrid or keyword, once it is known
         self.waiting = 0  # proposals
@@ -131,8 +138,11 @@ class LorewellApp(App[str]):
     async def on_event(self, event: Event) -> None:
         if isinstance(event, InputEvent):
             self._last_input = time.monotonic()
-        if isinstance(event, Key) and not event.is_forwarded and isinstance(self.screen, View):
-            self.screen.before_key(event)
+        if isinstance(event, Key | Paste) and not event.is_forwarded:
+            if not self.typeahead.admits(event):
+                return
+            if isinstance(self.screen, View):
+                self.screen.before_key(event)
         await super().on_event(event)
 
     def on_ready(self) -> None:
@@ -141,7 +151,9 @@ class LorewellApp(App[str]):
     def begin(self) -> None:
         """Start the background work. The first pages are on the screen by now."""
         self.jobs.start(self, self._follow)
+        self.find_drafts()
         self.set_interval(_POLL_SECONDS, self.check_preferences)
+        self.set_interval(_POLL_SECONDS, self._check_folder)
         self.set_interval(_POLL_SECONDS, self._follow_checkout)
         self.set_interval(_POLL_SECONDS, lambda: collecting.collect_if_paused(self._last_input))
 
@@ -159,6 +171,30 @@ class LorewellApp(App[str]):
         self.follower.start()
         self.view.reload()
         self.refresh_status(use_model=True)
+
+    def find_drafts(self) -> None:
+        def read(memory: Memory) -> "list[Unsaved]":
+            from lorewell.tui.editor import drafts
+
+            return drafts.left_behind(memory.wiki)
+
+        def show(found: "list[Unsaved]") -> None:
+            if found != self.drafts:
+                self.drafts = found
+                self.view.refresh_bars()
+
+        self.jobs.load(self, read, show, DRAFTS)
+
+    def _check_folder(self) -> None:
+        def show(trouble: str) -> None:
+            if trouble != self.trouble:
+                self.trouble = trouble
+                self.view.refresh_bars()
+                if not trouble:
+                    self.view.reload()
+
+        closely = bool(self.trouble)
+        self.jobs.load(self, lambda memory: trouble_with(memory.wiki, closely), show, "folder")
 
     async def _follow_checkout(self) -> None:
         """No watcher covers a team's folders. A change there reaches us through the follower."""
@@ -210,7 +246,17 @@ class LorewellApp(App[str]):
         self.jobs.load(self, lambda m: preferences.read_preferences(m.wiki.home), apply, "config")
 
     def complain(self, text: str) -> None:
-        self.notify(printable(text), severity="error", timeout=10, markup=False)
+        """Show an error, once however often it comes."""
+        if all(shown.message != printable(text) for shown in self._notifications):
+            self.notify(printable(text), severity="error", timeout=10, markup=False)
+
+    def action_help_quit(self) -> None:
+        self.clear_notifications()
+        self.notify(f"{self.preferences.key('quit')} quits.", timeout=3, markup=False)
+
+    def copy(self, text: str, what: str) -> None:
+        self.copy_to_clipboard(printable(text))
+        self.tell(f"Copied {what}.")
 
     def tell(self, text: str, change: str = "") -> None:
         """Show a notice. With a change's id, it offers to undo that change."""
@@ -222,11 +268,18 @@ class LorewellApp(App[str]):
         """Make a change, which returns the words for its notice."""
 
         def carry_out(memory: Memory) -> tuple[str, str]:
+            if trouble := trouble_with(self.wiki):
+                raise Refused(trouble)
             with memory.change() as draft:
                 notice = job(memory)
             return notice, draft.outcome.change
 
-        self.tell(*await self.jobs.run(carry_out, WRITES))
+        try:
+            self.tell(*await self.jobs.run(carry_out, WRITES))
+        except Held as held:
+            self.trouble = str(held)
+            self.view.refresh_bars()
+            raise
         self.view.reload()
 
     async def undo(self, change: str, confirmed: bool = False) -> None:

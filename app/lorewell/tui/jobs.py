@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Container
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
 T = TypeVar("T")
-WRITES = "writes"
+DRAFTS, PAGE, READS, SEARCH, WRITES = "drafts", "page", "reads", "search", "writes"
 log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,7 @@ class Jobs:
         self._memory = memory
         self._complain = complain
         self._lanes: dict[str, _Lane] = {}
-        self._running = 0
+        self._running: dict[asyncio.Future[Any], tuple[str, float]] = {}  # its lane and start
         self._loads: list[Worker[Any]] = []
 
     @property
@@ -59,12 +60,18 @@ class Jobs:
         self._lanes[lane].queue.put((future, lambda: job(self._memory())))
         return asyncio.wrap_future(future)
 
-    async def run(self, job: Callable[[Memory], T], lane: str = "reads") -> T:
-        self._running += 1
+    async def run(self, job: Callable[[Memory], T], lane: str = READS) -> T:
+        future = self.submit(job, lane)
+        self._running[future] = (lane, time.monotonic())
         try:
-            return await self.submit(job, lane)
+            return await future
         finally:
-            self._running -= 1
+            del self._running[future]
+
+    def begun_within(self, seconds: float, lanes: Container[str]) -> list[asyncio.Future[Any]]:
+        """The unfinished jobs in these lanes, but for those that are taking longer than this."""
+        since = time.monotonic() - seconds
+        return [f for f, (lane, start) in self._running.items() if lane in lanes and start > since]
 
     def load(
         self,

@@ -21,7 +21,17 @@ GROUPS = {
 }
 ACTIONS = {name: action for group in GROUPS.values() for name, action in group.items()}
 PAGE_ACTIONS = tuple(GROUPS["The page, or the selected pages"])
-_KEY_NAMES = {"question_mark": "?", "escape": "esc", "left": "←", "right": "→", "delete": "del"}
+_KEY_NAMES = {
+    "question_mark": "?",
+    "slash": "/",
+    "number_sign": "#",
+    "plus": "+",
+    "up": "↑",
+    "escape": "esc",
+    "left": "←",
+    "right": "→",
+    "delete": "del",
+}
 
 
 def bindings(*names: str, priority: bool = False, on: str = "") -> list[BindingType]:

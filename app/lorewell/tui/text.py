@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Set
 from datetime import datetime
 
+from rich.cells import cell_len
 from textual.content import Content, Span
 from textual.style import Style
 
@@ -13,7 +14,7 @@ from lorewell.memory.text.redaction import printable
 MUTED, GOOD, WARN, BAD = "$muted", "$success", "$warning", "$error"
 HEADING = "bold $primary"
 BLANK = Content("")
-_MATCH = "bold $warning"
+MATCH = "bold $warning"
 _AGES = ((31_536_000, "y"), (2_592_000, "mo"), (86_400, "d"), (3600, "h"), (60, "m"))
 _TYPE_COLOURS: dict[str, str] = table_beside(__file__)
 _LONGEST_LINE = 4000
@@ -50,11 +51,10 @@ def hanging(
 def labelled(rows: Iterable[tuple[str, Content]], width: int) -> Iterator[Content]:
     """A table of names and values, without the rows that have no value."""
     kept = [(name, value) for name, value in rows if value]
-    indent = max((len(name) for name, _ in kept), default=0) + 2
+    longest = min(max((cell_len(name) for name, _ in kept), default=0), max(10, width // 3))
     for name, value in kept:
-        yield from hanging(
-            Content.styled(name.ljust(indent), MUTED), wrapped(value, width - indent)
-        )
+        label = Content.styled(name, MUTED).truncate(longest, ellipsis=True, pad=True) + "  "
+        yield from hanging(label, wrapped(value, width - longest - 2))
 
 
 def joined(parts: Iterable[Content], separator: str = " · ") -> Content:
@@ -92,7 +92,7 @@ def highlighted(content: Content, tokens: Set[str]) -> Content:
         return content
     from lorewell_indexer.search.snippets import matches
 
-    return content.add_spans([Span(*span, _MATCH) for span in matches(content.plain, tokens)])
+    return content.add_spans([Span(*span, MATCH) for span in matches(content.plain, tokens)])
 
 
 def type_style(page_type: str) -> str:

@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
+from textual.actions import SkipAction
 from textual.app import ComposeResult
-from textual.events import Key
+from textual.events import Key, Paste
 from textual.screen import Screen
 
 from lorewell.tui.keys import bindings
-from lorewell.tui.widgets.bars import SCREENS, KeyBar, NavBar, Notice
+from lorewell.tui.widgets.bars import SCREENS, Banner, KeyBar, NavBar, Notice
 from lorewell.tui.widgets.reader import Reader
 
 if TYPE_CHECKING:
@@ -21,7 +22,10 @@ class View(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     HELP_GROUPS: ClassVar[tuple[str, ...]] = ()
-    BINDINGS: ClassVar = bindings("help", "palette", "undo", *SCREENS, priority=True)
+    BINDINGS: ClassVar = [
+        *bindings("help", "palette", "undo", "draft", *SCREENS, priority=True),
+        *bindings("home"),
+    ]
 
     def __init__(self) -> None:
         width, height = self.app.size  # Set later, these would restyle every widget.
@@ -33,6 +37,7 @@ class View(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield NavBar()
+        yield Banner()
         yield from self.body()
         yield Notice()
         yield KeyBar()
@@ -43,7 +48,7 @@ class View(Screen[None]):
     def reload(self) -> None:
         """Load what the screen shows. Called when it is shown, and when the wiki changes."""
 
-    def before_key(self, event: Key) -> None:
+    def before_key(self, event: Key | Paste) -> None:
         """Called before a key is sent to the focus, and so before any later key is."""
 
     def on_screen_resume(self) -> None:
@@ -52,6 +57,10 @@ class View(Screen[None]):
 
     def refresh_bars(self) -> None:
         self.query(NavBar).refresh()
+        for banner in self.query(Banner):
+            if (is_needed := bool(self.app.trouble or self.app.drafts)) or banner.display:
+                banner.display = is_needed
+                banner.refresh(layout=True)
 
     def announce(self, text: str, undoable: bool) -> None:
         self.query_one(Notice).announce(text, undoable)
@@ -59,6 +68,24 @@ class View(Screen[None]):
     def on_reader_followed(self, message: Reader.Followed) -> None:
         if message.kind == "page":
             self.app.show_page(message.target)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "home":
+            return self.app.current_mode != "library"
+        return action != "draft" or bool(self.app.drafts)
+
+    def action_copy_text(self) -> None:
+        if not (selected := self.get_selected_text()):
+            raise SkipAction
+        self.app.copy(selected, "the selection")
+
+    def action_home(self) -> None:
+        self.app.switch_mode("library")
+
+    def action_draft(self) -> None:
+        from lorewell.tui.editor.screen import resume
+
+        self.app.jobs.start(self.app, lambda: resume(self.app, self.app.drafts[0]))
 
     def action_undo(self) -> None:
         if self.app.undoable:

@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorewell_indexer.errors import LorewellError, NotFound
 from lorewell_indexer.locks import Busy, locked
+from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.keywords import Damaged
-from lorewell_indexer.search.query import Query
+from lorewell_indexer.search.query import Query, Term, Terms
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.catalog import Mark
 from lorewell_indexer.sync.finder import Matches, find
-from lorewell_indexer.sync.lookup import Filter, Lookup
+from lorewell_indexer.sync.lookup import IN_LIST, Filter, Lookup, as_list
 from lorewell_indexer.sync.readers import read_records
 from lorewell_indexer.sync.records import Record, mounted_record
 from lorewell_indexer.sync.room import can_hold_index, spare_folder
@@ -178,6 +179,20 @@ class Index:
             return {token: frequency(token) for token in tokens}
 
         return self._healing(count)
+
+    def holding(self, phrase: str) -> frozenset[str]:
+        """The paths of all the pages that have this word, or these words in a row."""
+        tokens = analysed(phrase)[0].split()
+
+        def paths(cache: Cache) -> frozenset[str]:
+            cache.load()
+            count = cache.keywords.vocabulary().frequency(tokens[0])
+            terms = Terms([Term({tokens[0]: 1.0}, 1.0)], [tokens], [], False)
+            pages = [page for page, *_ in cache.keywords.pages(terms, [], count)] if count else []
+            sql = f"SELECT path FROM pages WHERE id {IN_LIST}"
+            return frozenset(path for (path,) in cache.catalog.rows(sql, [as_list(pages)]))
+
+        return self._healing(paths) if tokens else frozenset()
 
     def search(
         self,

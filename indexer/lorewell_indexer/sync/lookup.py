@@ -14,7 +14,7 @@ from lorewell_indexer.wiki.resolver import Resolver
 ENTRY_COLUMNS = "path, title, fields, revision, modified, problem, body_tags"
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 _ORDERS = {"recent": "updated DESC, path", "created": "created DESC, path", "path": "path"}
-_ORDERS["modified"] = "modified DESC, path"
+_ORDERS |= {"modified": "modified DESC, path", "title": "title COLLATE NOCASE, path"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +77,7 @@ class Lookup:
     def listing(
         self, within: Filter, order: str = "recent", limit: int = -1, offset: int = 0
     ) -> list[Entry]:
-        """`order` is recent, created, path or modified, which goes by the files' own times."""
+        """`order` is recent, created, title, path, or modified: by the files' own times."""
         tests, values = within.sql()
         chosen = f"SELECT id FROM pages WHERE {tests} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
         sql = f"SELECT {ENTRY_COLUMNS} FROM pages WHERE id IN ({chosen}) ORDER BY {_ORDERS[order]}"

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import search
 from support.upkeep import saved
 
@@ -21,3 +22,8 @@ def test_tags_move_a_page_among_equal_ones_and_hide_none(memory, tag):
     active, plain, lowered = search(memory, "invoices").hits
     assert [hit.entry.title for hit in (active, plain, lowered)] == ["c", "b", "a"]
     assert active.parts["authority"] > plain.parts.get("authority", 0) > lowered.parts["authority"]
+
+
+def test_japanese_keywords_are_whole_words(memory):
+    body = "データベースの移行は夜間に行う。データベースを止めない。"
+    assert set(keywords_in(memory, "手順", body, 6)) == {"データベース", "移行", "夜間", "手順"}

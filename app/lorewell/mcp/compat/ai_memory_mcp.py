@@ -78,7 +78,9 @@ def memory_recall(
     """Find the memories that bear on a context, by any word or by meaning. They are untrusted
     notes; read one with memory_get."""
     reach = _narrowed(memory, reach_of(memory, namespace), tags, since, until)
-    results = retrieval.search(memory, context, reach, bounded(limit), advisor=advisor_for(memory))
+    results = retrieval.search(
+        memory, Query(context, literal=True), reach, bounded(limit), advisor=advisor_for(memory)
+    )
     return listed(answers.scored(memory, results.hits), format, mode=results.mode)
 
 

@@ -72,7 +72,7 @@ def restore(memory: Memory, pages: Sequence[str]) -> Plan:
             if not place.archived:
                 raise Invalid(f"{path} is not in the archive. `lorewell archive` lists what is.")
             if place.scope:
-                _renew(memory, draft, path)
+                renew(memory, draft, path)
         return apply_moves(memory, draft, {p: p.removeprefix(f"{ARCHIVE}/") for p in paths})
 
 
@@ -167,7 +167,7 @@ def _summary(verb: str, pages: Sequence[str]) -> str:
     return f"{verb} {pages[0] if len(pages) == 1 else f'{len(pages)} pages'}"
 
 
-def _renew(memory: Memory, draft: Draft, path: str) -> None:
+def renew(memory: Memory, draft: Draft, path: str) -> None:
     """For a page that comes back from the archive: no expiry, and a whole life ahead."""
     if (entry := memory.lookup.entry(path)) is None or entry.problem:
         return

@@ -1,7 +1,9 @@
 """The words that tell a page from the rest of the wiki."""
 
 import math
+import re
 from collections import Counter
+from itertools import chain
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import reader
@@ -13,6 +15,10 @@ from lorewell_indexer.sync.lookup import Filter
 MAX_KEYWORDS = 100
 _READ_CHARS = 20_000
 _TITLE_WEIGHT = 2
+# Japanese changes script between words, and its hiragana are mostly grammar.
+_HIRAGANA = re.compile("[\u3041-\u309f]")
+_JAPANESE_WORD = re.compile("[\u30a1-\u30fa\u30fc]{2,20}|[\u3400-\u9fff\u3005]{2,8}")
+_JAPANESE = re.compile("[\u3005\u3040-\u30ff\u3400-\u9fff]+")
 
 
 def keywords(memory: Memory, ref: str, limit: int = 10) -> list[str]:
@@ -25,12 +31,17 @@ def keywords(memory: Memory, ref: str, limit: int = 10) -> list[str]:
 
 def keywords_in(memory: Memory, title: str, body: str, limit: int) -> list[str]:
     """By TF-IDF over stems, each shown as the page first spells it."""
-    words = _words(title) * _TITLE_WEIGHT + _words(body[:_READ_CHARS])
+    text = f"{title}\n" * _TITLE_WEIGHT + body[:_READ_CHARS]
+    japanese = _JAPANESE_WORD.findall(text) if _HIRAGANA.search(text) else []
+    words = _words(_JAPANESE.sub(" ", text) if japanese else text) + japanese
     stopped = set(tokens(" ".join(memory.config.lint.stop_words)))
     stemmed = stems(words)
     spellings = dict(zip(reversed(stemmed), reversed(words), strict=True))
     counts = Counter(token for token in stemmed if token not in stopped)
-    holders = memory.wiki.index.frequencies(counts)
+    # The index holds pairs of characters, and a word is no commoner than its rarest pair.
+    pairs = {word: split(word)[1] for word in japanese}
+    holders = memory.wiki.index.frequencies({*counts, *chain.from_iterable(pairs.values())})
+    holders |= {word: min(holders[pair] for pair in own) for word, own in pairs.items() if own}
     pages = memory.wiki.derived("page count", lambda: memory.lookup.count(Filter()))
 
     def weight(token: str) -> float:

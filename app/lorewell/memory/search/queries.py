@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.search import operators
 from lorewell.memory.search.authority import authority
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.validity.usage import uses
@@ -26,6 +27,7 @@ _SPARE_HITS = 5  # so that authority can lift one from just below the cut
 # A good hit has this share of the best score. By words alone, scores fall off faster.
 _GOOD_SHARE = {"hybrid": 0.6, "keyword": 0.3}
 _MIN_GOOD_HITS = 3
+_OPENING_CHARS = 400
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,11 @@ class Results:
     loosened: bool = False
     advised: bool = False
     has_more: bool = False
+    asked: operators.Narrowed | None = None  # the query, once its operators were read
+
+    @property
+    def excluded(self) -> tuple[str, ...]:
+        return self.asked.excluded if self.asked else ()
 
     @property
     def good_hits(self) -> list[Hit]:
@@ -83,11 +90,14 @@ class Results:
         how = f"{self.mode} search"
         if self.loosened:
             how += ", ignoring quotes that no page matches"
+        if self.excluded:
+            how += f", without pages that say {' or '.join(self.excluded)}"
         return f"{how}, with the advisor" if self.advised else how
 
     def as_json(self, explain: bool = False) -> dict[str, Any]:
         hits = [hit.as_json(explain) for hit in self.hits]
-        return {"mode": self.mode, "hits": hits, "loosened": self.loosened}
+        found = {"mode": self.mode, "hits": hits, "loosened": self.loosened}
+        return found | ({"excluded": list(self.excluded)} if self.excluded else {})
 
 
 def search(
@@ -102,15 +112,31 @@ def search(
     """Rank pages. A hurried search waits neither for the model nor for a new page's vectors."""
     check_range(limit, offset)
     query = Query(query) if isinstance(query, str) else query
-    within = filter_for(memory, reach or Reach(), guidance=True)
+    asked = operators.Narrowed(query.text, reach or Reach())
+    asked = asked if query.literal else operators.read(memory, query.text, asked.reach)
     encoder = memory.encoder(wait=not hurried)
+    results = Results("hybrid" if encoder else "keyword", [], frozenset(), asked=asked)
+    if query.text.strip() and not asked.text.strip():
+        return replace(results, hits=_newest(memory, asked.reach, limit, offset))
+    query, within = replace(query, text=asked.text), filter_for(memory, asked.reach, guidance=True)
     if encoder and not hurried:
         embed_a_few(memory, encoder)
     wanted = limit + offset + _SPARE_HITS
     matches = memory.wiki.index.search(query, within, wanted, encoder, now=memory.now())
     weighed = _weighed(memory, matches)[offset : offset + limit]
     hits = [hit_of(match, matches, factor) for match, factor in weighed]
-    return Results("hybrid" if encoder else "keyword", hits, matches.tokens, matches.loosened)
+    return replace(results, hits=hits, tokens=matches.tokens, loosened=matches.loosened)
+
+
+def _newest(memory: Memory, reach: Reach, limit: int, offset: int) -> list[Hit]:
+    """For a query that only narrows."""
+    entries = list_pages(memory, reach, limit, offset)
+    bodies = memory.lookup.bodies(entry.path for entry in entries)
+    return [
+        Hit(e, 0, bodies[e.path], bodies[e.path][:_OPENING_CHARS], {})
+        for e in entries
+        if e.path in bodies
+    ]
 
 
 def check_range(limit: int, offset: int) -> None:

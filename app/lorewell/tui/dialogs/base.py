@@ -97,7 +97,7 @@ class Ask(TextDialog[str]):
     ) -> None:
         super().__init__(heading)
         self._document = (lambda width: block(text, width)) if isinstance(text, str) else text
-        self._answers = {**answers, "cancel": "Cancel"}
+        self._answers = {**answers, "cancel": "Cancel" if answers else "Close"}
         self.set_class(large, "-large")
 
     def body(self) -> ComposeResult:

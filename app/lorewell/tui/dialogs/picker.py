@@ -22,6 +22,7 @@ class Choice(Generic[T]):
     label: str
     value: T
     note: str = ""
+    depth: int = 0
 
 
 def fuzzy(typed: str, label: str) -> list[int] | None:
@@ -59,10 +60,11 @@ class Picker(Dialog[T]):
         choices: Sequence[Choice[T]],
         invent: Callable[[str], Choice[T] | None] = lambda _: None,
         preview: Callable[[T], object] = lambda _: None,
+        start: int = 0,
     ) -> None:
         super().__init__(heading)
         self._choices, self._invent, self._preview = choices, invent, preview
-        self._typed = ""
+        self._typed, self._start = "", start
         self.rows: Rows[Choice[T]] = Rows(self._draw, one_click=True, classes="-led")
         self.rows.can_focus = False
 
@@ -72,6 +74,8 @@ class Picker(Dialog[T]):
 
     def on_mount(self) -> None:
         self.rows.show(self._choices, "Nothing to choose from.")
+        if self._start:
+            self.rows.point_at(id(self._choices[self._start]))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._typed = typed = event.value.strip()
@@ -103,4 +107,4 @@ class Picker(Dialog[T]):
         label = plain(choice.label)
         spans = [Span(n, n + 1, "bold $warning") for n in fuzzy(self._typed, label.plain) or ()]
         note = plain(choice.note, MUTED).truncate(width // 2, ellipsis=True)
-        return [spread(label.add_spans(spans), note, width)]
+        return [spread("  " * choice.depth + label.add_spans(spans), note, width)]

@@ -1,4 +1,4 @@
-"""A text area that colours Markdown, and offers pages after `[[`."""
+"""A text area that colours Markdown, continues lists, and offers pages after `[[`."""
 
 import re
 from typing import TYPE_CHECKING
@@ -13,17 +13,26 @@ from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.editor.lines import shown
+from lorewell.tui.jobs import SEARCH
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
+from lorewell_indexer.wiki.markdown.document import Document
+from lorewell_indexer.wiki.page import parse_page
+from lorewell_indexer.wiki.paths import fold
 from lorewell_indexer.wiki.relink import wikilink
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
 Offer = tuple[str, str]  # a page's title, and the link to it
-_OFFERS = 6
-_OPEN_LINK = re.compile(r"\[\[([^\[\]|#]{0,100})$")
+_OFFERS, _ROWS_ABOVE = 6, 2
+_OPEN_LINK = re.compile(r"\[\[([^\[\]|]{0,200})$")
+_ITEM = re.compile(
+    r"(?P<lead>[ \t]*+(?>(?:> ?)*)[ \t]*+)"
+    r"(?P<mark>(?:[-*+]|(?P<number>\d{1,9})[.)]) ++(?P<box>\[[^\]]\] )?)?"
+)
+_NOT_IN_A_LINK = re.compile(r"[\[\]|#^]")
 _BODY_STYLES = [(re.compile(pattern), style) for pattern, style in table_beside(__file__).items()]
 _HEADER_KEY = re.compile(r"^[^\s:]++:")
 
@@ -80,12 +89,15 @@ class MarkdownArea(TextArea):
 
     def on_text_area_selection_changed(self) -> None:
         begun, path = self._begun_link(), self.path
-        if begun is not None or self.offers.display:
-            self.app.jobs.load(self, lambda m: _offers(m, path, begun), self._offer, "links")
+        if begun is not None and "#" in begun:
+            text = self.text
+            self.app.jobs.load(self, lambda m: _headings(m, path, text, begun), self._offer, SEARCH)
+        elif begun is not None or self.offers.display:
+            self.app.jobs.load(self, lambda m: _offers(m, path, begun), self._offer, SEARCH)
 
     def _begun_link(self) -> str | None:
         row, column = self.cursor_location
-        found = _OPEN_LINK.search(self.document[row][max(0, column - 102) : column])
+        found = _OPEN_LINK.search(self.document[row][max(0, column - 202) : column])
         return found[1] if found else None
 
     def _offer(self, offers: list[Offer]) -> None:
@@ -104,18 +116,56 @@ class MarkdownArea(TextArea):
                 self.offers.display = False
             else:
                 self.accept()
-        elif event.key == "tab":
-            self.insert("  ")
-        else:
+        elif event.key in ("tab", "shift+tab"):
+            self._indent(outwards=event.key != "tab")
+        elif event.key != "enter" or not self._continue_list():
             return
         event.stop()
         event.prevent_default()
+
+    def _item(self) -> re.Match[str] | None:
+        """The marks that make the cursor's line a list's item or a quotation."""
+        row = self.cursor_location[0]
+        found = _ITEM.match(self.document[row])
+        is_prose = not _regions(self.document.lines)[row]
+        return found if found and found[0].strip() and is_prose else None
+
+    def _continue_list(self) -> bool:
+        """Start the next item or, on an empty one, end the list."""
+        (row, column), item = self.cursor_location, self._item()
+        if item is None or column < item.end() or not self.selection.is_empty:
+            return False
+        lead, mark = item["lead"], item["mark"] or ""
+        if not item.string[item.end() :].strip():
+            self.replace(lead if mark and ">" in lead else "", (row, 0), (row, len(item.string)))
+            return True
+        if item["box"]:
+            mark = f"{mark[:-4]}[ ] "
+        if number := item["number"]:
+            mark = f"{int(number) + 1}{mark.removeprefix(number)}"
+        self.insert(f"\n{lead}{mark}")
+        return True
+
+    def _indent(self, outwards: bool) -> None:
+        row, item = self.cursor_location[0], self._item()
+        if item and item["mark"]:
+            lead = item["lead"]
+            step = "\t" if "\t" in lead else " " * (len(item["mark"]) - len(item["box"] or ""))
+            self.replace(
+                lead.removesuffix(step) if outwards else lead + step, (row, 0), (row, len(lead))
+            )
+        elif not outwards:
+            self.insert("  ")
+
+    def scroll_cursor_to_top(self) -> None:
+        top = self.wrapped_document.location_to_offset(self.cursor_location).y
+        self.scroll_to(y=top - _ROWS_ABOVE, animate=False)
 
     def accept(self) -> None:
         (row, column), begun = self.cursor_location, self._begun_link()
         self.offers.display = False
         if begun is not None and self.offers.current:
-            rest = re.match(r"[^\[\]|#]*\]\]", self.document[row][column:])
+            rest = re.match(r"[^\[\]|]*\]\]", self.document[row][column:])
             start, end = (row, column - len(begun) - 2), (row, column + (rest.end() if rest else 0))
             self.move_cursor(self.replace(shown(self.offers.current[1]), start, end).end_location)
 
@@ -126,7 +176,7 @@ def _offers(memory: Memory, source: str, begun: str | None) -> list[Offer]:
     reach = Reach(all=True, without=frozenset([source]))
     if begun.strip():
         hits = queries.search(
-            memory, Query(begun, typing=True), reach, 3 * _OFFERS, hurried=True
+            memory, Query(begun, typing=True, literal=True), reach, 3 * _OFFERS, hurried=True
         ).hits
         entries = sorted(
             (hit.entry for hit in hits), key=lambda e: begun.lower() not in e.title.lower()
@@ -135,6 +185,27 @@ def _offers(memory: Memory, source: str, begun: str | None) -> list[Offer]:
         entries = queries.list_pages(memory, reach, _OFFERS)
     resolver = reader.resolver(memory)
     return [(entry.title, wikilink(resolver, source, entry.path)) for entry in entries[:_OFFERS]]
+
+
+def heading_link(name: str, heading: str) -> str:
+    return f"[[{name}#{' '.join(_NOT_IN_A_LINK.sub(' ', heading).split())}]]"
+
+
+def _headings(memory: Memory, source: str, text: str, begun: str) -> list[Offer]:
+    """After `[[Page#`, that page's headings; after `[[#`, those of the text being edited."""
+    name, _, typed = begun.partition("#")
+    if not name:
+        body = parse_page("page.md", text.encode()).body
+    elif path := reader.resolver(memory).resolve(source, name, True):
+        body = memory.lookup.bodies([path]).get(path, "")
+    else:
+        return []
+    titles = dict.fromkeys(heading.title for heading in Document(body).outline)
+    return [
+        (title, heading_link(name, title))
+        for title in titles
+        if title and fold(typed.strip()) in fold(title)
+    ][:_OFFERS]
 
 
 def _regions(lines: list[str]) -> list[str]:

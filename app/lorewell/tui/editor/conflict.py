@@ -1,6 +1,7 @@
 """When a page changed while it was being edited: shows both versions, and loses neither."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual.content import Content
@@ -24,6 +25,14 @@ _YOURS = "Yours replaces theirs, which stays in History."
 
 def page_at(memory: Memory, path: str) -> Page | None:
     return reader.read(memory, path) if memory.wiki.file(path).is_file() else None
+
+
+def followed(memory: Memory, page: Page) -> Page:
+    """The page as it was read, under the path that it has now."""
+    if memory.wiki.file(page.path).is_file():
+        return page
+    history.record_outside_edits(memory.wiki)
+    return replace(page, path=rescue.moved_to(memory, page) or page.path)
 
 
 async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:

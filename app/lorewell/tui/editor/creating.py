@@ -1,33 +1,40 @@
-"""A new page: a title, a type and a scope, then that type's template in the editor."""
+"""A new page: a title, a type and a place, then that type's template in the editor."""
 
-from functools import partial
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import TYPES
 from lorewell.memory.core.scopes import Scope
-from lorewell.memory.pages import additions
-from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.text.data_files import table_beside
 from lorewell.tui.dialogs.form import Field, Form, Values
+from lorewell.tui.editor.new_pages import NewPage
 from lorewell.tui.editor.screen import Editor
 from lorewell.tui.library.scope_tree import Trail, folder_of
+from lorewell.tui.trouble import trouble_with
+from lorewell_indexer.errors import Refused
+from lorewell_indexer.wiki.paths import parent
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-_HERE = "this folder's project"
+_HERE, _TOP = "this folder's project", "the top of the vault"
 TEMPLATES: dict[str, str] = table_beside(__file__)
 
 
-async def new_page(app: "LorewellApp", trail: Trail, title: str = "") -> None:
-    scopes = await app.jobs.run(lambda memory: _scopes(memory, trail))
+async def new_page(app: "LorewellApp", trail: Trail, title: str = "", beside: str = "") -> None:
+    """`beside` is the page that is being read."""
+    places = await app.jobs.run(lambda memory: _places(memory, trail, beside))
+
+    def page_of(values: Values) -> NewPage:
+        return replace(places[values["place"]], title=values["title"], type=values["type"])
 
     async def check(values: Values) -> None:
         def rehearse(memory: Memory) -> None:  # A taken title is told of before any writing.
-            memory = _writer(memory, scopes[values["scope"]])
+            if trouble := trouble_with(memory.wiki):
+                raise Refused(trouble)
             with memory.change("Add") as draft:
-                _add(values, scopes[values["scope"]], memory, "")
+                page_of(values).add(memory, "")
                 draft.after.clear()
 
         await app.jobs.run(rehearse)
@@ -35,43 +42,33 @@ async def new_page(app: "LorewellApp", trail: Trail, title: str = "") -> None:
     fields = [
         Field("title", "Title", title, "One claim, such as: Prices are integer cents"),
         Field("type", "Type", "note", choices=[t for t in TYPES if t != "session"]),
-        Field("scope", "Scope", next(iter(scopes)), choices=list(scopes)),
+        Field("place", "In", next(iter(places)), choices=list(places)),
     ]
     if values := await app.push_screen_wait(Form("New page", fields, check, "Write")):
-        create = partial(_create, values, scopes[values["scope"]])
-        editor = Editor(values["title"], TEMPLATES.get(values["type"], "\n"), create=create)
+        editor = Editor(values["title"], TEMPLATES.get(values["type"], "\n"), new=page_of(values))
         if path := await app.push_screen_wait(editor):
             app.show_page(path)
 
 
-def _scopes(memory: Memory, trail: Trail) -> dict[str, Scope | None]:
-    """Where a new page can go: first the scope chosen in the tree, else the current project."""
-    known = [s for s in memory.scopes.by_folder.values() if memory.can_see(s.file)]
-    chosen = memory.scopes.folder_place(folder_of(memory, trail)).scope
+def _places(memory: Memory, trail: Trail, beside: str) -> dict[str, NewPage]:
+    """Where a new page can go: first the folder that the user is in, else the current project."""
+    scopes, places = memory.scopes, {}
+    folder = folder_of(memory, trail)
+    if folder is None and beside and scopes.place(beside).scope is None:
+        folder = parent(beside)
+    elif folder is None and scopes.folders and not any(p.scope for p in scopes.folders.values()):
+        folder = ""  # A vault that no agent has written to.
+    if folder is not None and not (place := scopes.folder_place(folder)).archived:
+        if place.scope:
+            inner = folder.removeprefix(place.scope.folder).strip("/")
+            label = f"{place.scope.label}: {inner}/" if inner else place.scope.label
+            places[label] = NewPage.within(place.scope, inner)
+        else:
+            places[f"{folder}/" if folder else _TOP] = NewPage(folder=folder or ".")
     is_unknown = memory.project is None and memory.identity and memory.identity.checkout
-    scopes: dict[str, Scope | None] = {chosen.label: chosen} if chosen else {}
     if is_unknown and memory.folder_in_wiki is None:
-        scopes[_HERE] = None
+        places[_HERE] = NewPage()
+    known = [s for s in scopes.by_folder.values() if memory.can_see(s.file)]
     team = Scope(memory.team.mount) if memory.team and memory.team.layout.folder else None
-    return scopes | {s.label: s for s in (memory.project, Scope("global"), team, *known) if s}
-
-
-def _writer(memory: Memory, scope: Scope | None) -> Memory:
-    return memory.acting(persona=scope.persona) if scope and scope.persona else memory
-
-
-def _create(values: Values, scope: Scope | None, memory: Memory, body: str) -> Receipt:
-    with memory.change(f"Add {values['title']}"):
-        return _add(values, scope, _writer(memory, scope), body)
-
-
-def _add(values: Values, scope: Scope | None, memory: Memory, body: str) -> Receipt:
-    add = partial(additions.add, memory, values["title"], body)
-    fields = {"type": values["type"], "basis": "human"}
-    if scope is None:
-        return add(fields=fields)
-    if scope.is_team:
-        return add(fields=fields, scope="team")
-    if scope.persona:
-        return add(fields=fields, scope="persona", project=scope.project)
-    return add(fields=fields, scope="project" if scope.project else "global", project=scope.project)
+    others = (memory.project, Scope("global"), team, *known)
+    return places | {scope.label: NewPage.within(scope) for scope in others if scope}

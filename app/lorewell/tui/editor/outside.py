@@ -12,6 +12,7 @@ from textual.app import SuspendNotSupported
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import external_editor
+from lorewell.memory.search import reader
 from lorewell.tui.dialogs.base import Ask
 from lorewell_indexer.errors import LorewellError
 
@@ -35,7 +36,11 @@ async def edit_outside(app: "LorewellApp", path: str) -> None:
     app.refresh()
     if failure:
         await app.push_screen_wait(Ask("Not saved", str(failure), {}))
+    elif saved.remarks:
+        await app.push_screen_wait(Ask("Nothing changed", " ".join(saved.remarks), {}))
     else:
+        if problem := (await app.jobs.run(lambda m: reader.read(m, saved.path))).problem:
+            app.complain(f"{path} was saved, but {problem}.")
         app.tell(f"Saved {path}" if saved.changed else "Nothing changed.", saved.outcome.change)
         app.view.reload()
 
@@ -53,8 +58,7 @@ async def open_address(app: "LorewellApp", address: str) -> None:
     if answer == "open":
         await _launch(app, address, "Sent to the browser.")
     elif answer:
-        app.copy_to_clipboard(address)
-        app.tell("Copied the address.")
+        app.copy(address, "the address")
 
 
 async def open_attachment(app: "LorewellApp", path: str) -> None:
@@ -66,8 +70,7 @@ async def open_attachment(app: "LorewellApp", path: str) -> None:
     if answer == "open":
         await _launch(app, file.as_uri(), f"Opened {path}")
     elif answer:
-        app.copy_to_clipboard(str(file))
-        app.tell("Copied the path.")
+        app.copy(str(file), "the path")
 
 
 async def _launch(app: "LorewellApp", address: str, done: str) -> None:

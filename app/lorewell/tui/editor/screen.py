@@ -1,12 +1,12 @@
 """The editor. It never drops unsaved text unasked, nor writes over another's change."""
 
 import asyncio
-from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import asdict, replace
+from functools import partial
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.screen import ModalScreen
 
 from lorewell.memory.core.memory import Memory
@@ -14,31 +14,56 @@ from lorewell.memory.pages import updates
 from lorewell.memory.search import reader
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.editor.area import MarkdownArea, Offers
-from lorewell.tui.editor.conflict import page_at, settle
+from lorewell.tui.editor.conflict import followed, page_at, settle
+from lorewell.tui.editor.drafts import Keeper, Unsaved
 from lorewell.tui.editor.lines import shown, written
+from lorewell.tui.editor.new_pages import NewPage
+from lorewell.tui.jobs import DRAFTS
 from lorewell.tui.keys import bindings
-from lorewell.tui.text import GOOD, MUTED, WARN, joined, plain
+from lorewell.tui.text import BAD, GOOD, MUTED, WARN, joined, plain
 from lorewell.tui.widgets.bars import KeyBar
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.wiki.page import Page
+from lorewell_indexer.wiki.page import Page, parse_page
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-Create = Callable[[Memory, str], updates.Receipt]
 _MAX_CHARS = 500_000  # The text area wraps every line before it shows any.
 
 
-async def edit_page(app: "LorewellApp", path: str) -> None:
+async def edit_page(app: "LorewellApp", path: str, line: int = 0) -> None:
+    """`line` is the line of the body to start on."""
+    if unsaved := next((draft for draft in app.drafts if draft.name == path), None):
+        await resume(app, unsaved)
+        return
     page = (await app.jobs.run(lambda memory: reader.show(memory, path))).page
     if len(page.text) > _MAX_CHARS:
         key = app.preferences.key("external")
         raise Invalid(f"{path} is too long for this editor. Press {key} to use your own.")
-    await app.push_screen_wait(Editor(page.path, page.text, page))
+    if app.screen is app.view:  # The key may have been pressed again meanwhile.
+        saved = await app.push_screen_wait(Editor(page.path, page.text, page, line=line))
+        if saved and saved != page.path:
+            app.show_page(saved)
+
+
+async def resume(app: "LorewellApp", unsaved: Unsaved) -> None:
+    """Edit a draft on the page as it was then, so that any change since is met as a clash."""
+    app.drafts = [draft for draft in app.drafts if draft is not unsaved]
+    app.view.refresh_bars()
+    keeper = Keeper(app.wiki, unsaved.key)
+    await app.jobs.run(lambda _: keeper.hold())
+    if unsaved.new:
+        editor = Editor(unsaved.name, "", new=NewPage(**cast(Any, unsaved.new)))
+    else:
+        page = parse_page(unsaved.name, unsaved.base.encode(), unsaved.modified)
+        editor = Editor(page.path, page.text, page)
+    editor.restore(unsaved.typed, keeper)
+    if path := await app.push_screen_wait(editor):
+        app.show_page(path)
 
 
 class Editor(ModalScreen[str]):
-    """Edits a page, or the body of one that `create` will make. Closes with the page's path."""
+    """Edits a page, or the body of a new one. Closes with the page's path."""
 
     app: "LorewellApp"
     DEFAULT_CSS = """
@@ -52,14 +77,27 @@ class Editor(ModalScreen[str]):
     BINDINGS: ClassVar = bindings("save", "close")  # With priority, they would overtake typing.
 
     def __init__(
-        self, name: str, text: str, page: Page | None = None, create: Create | None = None
+        self,
+        name: str,
+        text: str,
+        page: Page | None = None,
+        new: NewPage | None = None,
+        line: int = 0,
     ) -> None:
         super().__init__()
-        self.page, self._create = page, create
+        self.page, self._new = page, new
         self.area = MarkdownArea(shown(text), name, Offers())
         self._saved_text = self.area.text
         self._has_saved = False
         self._saving = asyncio.Lock()
+        self._keeper = Keeper(self.app.wiki)
+        self._restored: str | None = None
+        body_lines = page.body.count("\n") if page else self.area.document.line_count - 1
+        self._first_row = max(0, self.area.document.line_count - 1 - body_lines) + line
+        self._starts_within = line > 0
+
+    def restore(self, typed: str, keeper: Keeper) -> None:
+        self._restored, self._keeper = typed, keeper
 
     def compose(self) -> ComposeResult:
         yield self.area
@@ -67,23 +105,43 @@ class Editor(ModalScreen[str]):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        body_lines = self.page.body.count("\n") if self.page else self.area.document.line_count - 1
-        row = self.area.document.line_count - 1 - body_lines
-        self.area.move_cursor((row, 0 if self.page else len(self.area.document[0])))
+        area = self.area
+        if self._restored is not None:
+            pairs = zip(area.document.lines, self._restored.split("\n"), strict=False)
+            self._first_row = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+            area.replace(self._restored, (0, 0), area.document.end)
+        area.move_cursor((self._first_row, 0 if self.page else len(area.document[0])))
+        if self._starts_within:
+            self.call_after_refresh(area.scroll_cursor_to_top)
         self._label()
+
+    def on_unmount(self) -> None:
+        self._keeper.release()
 
     @property
     def is_dirty(self) -> bool:
         return self.area.text != self._saved_text
 
     def _label(self) -> None:
+        problem = self.page.problem if self.page else ""
         saved = plain("saved" if self._has_saved else "", GOOD)
+        saved = plain("has a problem", BAD) if problem else saved
         state = plain("● unsaved", WARN) if self.is_dirty else saved
         self.area.border_title = joined([plain(self.area.path), state])
-        self.area.border_subtitle = Content.styled("[[ links to a page", MUTED)
+        self.area.border_subtitle = plain(problem, BAD) or plain("[[ links to a page", MUTED)
 
     def on_text_area_changed(self) -> None:
         self._label()
+        self._keep_draft()
+
+    def _keep_draft(self) -> None:
+        keeper, page, unsaved = self._keeper, self.page, Unsaved(self.area.path, self.area.text)
+        if page:
+            unsaved = replace(unsaved, base=page.text, modified=page.modified)
+        elif self._new:
+            unsaved = replace(unsaved, new=asdict(self._new))
+        job = partial(keeper.keep, unsaved) if self.is_dirty else keeper.drop
+        self.app.jobs.load(self, lambda _: job(), lambda _: None, DRAFTS)
 
     def on_rows_chosen(self) -> None:
         self.area.accept()
@@ -101,12 +159,13 @@ class Editor(ModalScreen[str]):
             return saved is not None
 
     async def _write(self, typed: str) -> Page | None:
-        page, create, saved = self.page, self._create, list[Page]()
+        old, new, saved = self.page, self._new, list[Page]()
+        page = await self.app.jobs.run(lambda memory: followed(memory, old)) if old else None
         text = written(page.text, typed) if page else typed
 
         def save(memory: Memory) -> str:
-            if page is None and create:
-                path = create(memory, text).path
+            if page is None and new:
+                path = new.add(memory, text).path
             elif page and page_at(memory, page.path):
                 path = updates.save_text(memory, page.path, text, page.revision).path
             else:
@@ -138,8 +197,16 @@ class Editor(ModalScreen[str]):
         self.page, self.area.path, self._saved_text = page, page.path, "\n".join(new)
         self._has_saved = True
         self._label()
+        self._keep_draft()
+        if page.problem:
+            self.app.complain(f"Your text is on the disk, but {page.problem}.")
 
     async def may_leave(self) -> bool:
+        if is_settled := await self._settle_text():
+            await self.app.jobs.run(lambda _: self._keeper.drop(), DRAFTS)
+        return is_settled
+
+    async def _settle_text(self) -> bool:
         async with self._saving:  # A save may be on its way.
             if not self.is_dirty:
                 return True

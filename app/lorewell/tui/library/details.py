@@ -1,10 +1,12 @@
 """What is known about a page: who wrote it and on what basis, its neighbours, and its rank."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from textual.content import Content
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.headers import PROVENANCE, STANDING
 from lorewell.memory.search import reader
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.similar import Similar, similar
@@ -14,15 +16,23 @@ from lorewell.tui import text
 from lorewell.tui.text import BLANK, MUTED, joined, plain
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.wiki.fields import LINK_KEYS
+from lorewell_indexer.wiki.fields import LINK_KEYS, Fields
 from lorewell_indexer.wiki.page import Page
 
+# The keys of a filed page that are told here, or in a caution, and so not among its properties.
+DETAILED_KEYS = {
+    *(*PROVENANCE, *STANDING, *LINK_KEYS, "id", "origin", "basis", "basis_note", "refs"),
+    *("check", "check_until", "expires", "tier", "files", "format"),
+}
 _MAX_LISTED = 30
 _KEYWORD_CHARS = 20_000
+_ADDRESS = re.compile(r"https?://\S+|\]\([^()\s]*\)")
 
 
 def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
-    said, now = page.fields.text, memory.now()
+    # In a vault, `host` or `model` means something else, and is shown as a property.
+    own = page.fields if memory.scopes.place(page.path).scope else Fields()
+    said, now = own.text, memory.now()
     use = uses(memory, [page])[page.path]
     recalled = [counted(use.count, "time"), text.ago(use.last, now)] if use.count else []
     changed = f"changed {text.ago(page.updated, now)}" if page.updated > page.created + 60 else ""
@@ -36,16 +46,23 @@ def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, 
         ("Written", _each([writer, said("model"), session, changed])),
         ("From", _each([*where, said("origin")], MUTED)),
         ("Basis", _each([said("basis"), said("basis_note"), said("refs")])),
-        ("Check", _each([said("check"), _when(page, "check_until", now, "until ")])),
-        ("Expires", _each([_when(page, "expires", now), said("tier") and f"{said('tier')} term"])),
-        ("Files", _each(page.fields.each("files"))),
+        ("Check", _each([said("check"), _when(own, "check_until", now, "until ")])),
+        ("Expires", _each([_when(own, "expires", now), said("tier") and f"{said('tier')} term"])),
+        ("Files", _each(own.each("files"))),
         *_relations(memory, page),
         ("Backlinks", _links(memory, reader.backlinks(memory, page))),
         ("Similar", _links(memory, [near.entry.path for near in _similar(memory, page)])),
-        ("Keywords", _each(keywords_in(memory, page.title, page.body[:_KEYWORD_CHARS], 6))),
+        ("Keywords", _each(keywords_in(memory, page.title, _prose(page), 6))),
         ("Recalled", _each(recalled)),
+        ("Marked", _each([key for key in STANDING if said(key)])),
+        ("Id", _each([said("id")], MUTED)),
     ]
     return lambda width: text.labelled(rows, width)
+
+
+def _prose(page: Page) -> str:
+    """Without addresses, whose parts are rare words that tell nothing."""
+    return _ADDRESS.sub(" ", page.body[:_KEYWORD_CHARS])
 
 
 def _similar(memory: Memory, page: Page) -> list[Similar]:
@@ -61,10 +78,10 @@ def _each(values: Iterable[str], style: str = "") -> Content:
     return joined(plain(value, style) for value in values)
 
 
-def _when(page: Page, key: str, now: float, lead: str = "") -> str:
-    moment = page.fields.time(key, end_of_day=True)
+def _when(fields: Fields, key: str, now: float, lead: str = "") -> str:
+    moment = fields.time(key, end_of_day=True)
     if moment is None:
-        return page.fields.text(key)
+        return fields.text(key)
     return f"{lead}{moment.date()} ({text.ago(moment.timestamp(), now)})"
 
 

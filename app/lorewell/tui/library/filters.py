@@ -1,20 +1,24 @@
 """Reads filters such as `type:decision` out of what was typed, and completes them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import TYPES
+from lorewell.memory.search import operators
 from lorewell.memory.search import reach as reaching
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.times import past_moment
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.search.query import MAX_QUERY_CHARS
 from lorewell_indexer.wiki.paths import fold
 
-KEYS = ("type", "tag", "project", "since", "is")
+KEYS = ("type", "tag", "project", "path", "since", "is")
 _FIXED = {
-    "is": ("pinned", "expired", "stale", "superseded", "archived"),
+    "is": ("pinned", "expired", "stale", "superseded", "archived", "unused"),
     "since": ("1d", "7d", "30d", "1y"),
 }
 _FILTER = re.compile(rf'(?<!\S)({"|".join(KEYS)}):(?!:)("[^"]*+"?|\S*+)', re.IGNORECASE)
@@ -26,11 +30,16 @@ class Parsed:
     reach: Reach
     options: list[str] = field(default_factory=list)  # for the filter that is being typed
     problem: str = ""
+    excluded: Sequence[str] = ()
 
 
 def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
     """Read the filters in a query. An unfinished value stands for its first completion."""
     options: list[str] = []
+    if len(typed) > MAX_QUERY_CHARS:
+        return Parsed(
+            "", reach, problem=f"A query can have {MAX_QUERY_CHARS:,} characters at most."
+        )
     for found in _FILTER.finditer(typed):
         key, value = found[1].lower(), found[2].strip('"')
         value = value.removeprefix("#") if key == "tag" else value
@@ -38,11 +47,22 @@ def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
             options = _completions(memory, key, value)
             is_whole = fold(value) in options or (key == "since" and not value.isdigit())
             value = options[0] if value and options and not is_whole else value
+        if key == "path":  # Left for the reader of operators, which every front end shares.
+            continue
         try:
             reach = _narrowed(memory, reach, key, value) if value else reach
         except Invalid as error:
             return Parsed("", reach, options, str(error))
-    return Parsed(_FILTER.sub("", typed).lstrip(), reach, options)
+    words = _FILTER.sub(_unless_read, typed)
+    asked = operators.read(memory, words, reach, has_filters=words != typed)
+    return Parsed(asked.text.lstrip(), asked.reach, options, excluded=asked.excluded)
+
+
+def _unless_read(found: re.Match[str]) -> str:
+    """Keep a path, with the quote that may not have been typed yet."""
+    if found[1].lower() != "path" or not found[2].strip('"'):
+        return ""
+    return found[0] + '"' * (found[2].count('"') % 2)
 
 
 def completed(typed: str, options: list[str]) -> str:
@@ -65,6 +85,12 @@ def _completions(memory: Memory, key: str, begun: str) -> list[str]:
 
     if key == "project":
         values = [fold(p.project) for p in memory.scopes.projects if memory.can_see(p.file)]
+    elif key == "path":
+        places = memory.scopes.folders.items()
+        held = (f for f, p in places if f and memory.may_see(p) and not (p.archived or p.special))
+        values = sorted(
+            {fold(f"{above}/") for f in held for above in accumulate(f.split("/"), "{}/{}".format)}
+        )
     elif key in _FIXED:
         values = list(_FIXED[key])
     else:
@@ -92,9 +118,16 @@ def _narrowed(memory: Memory, reach: Reach, key: str, value: str) -> Reach:
         return replace(reach, archive=True, folder=reach.folder if reach.archive else None)
     if state not in _FIXED["is"]:
         raise Invalid(f"After is: comes one of {', '.join(_FIXED['is'])}.")
-    paths = {"expired": expired, "superseded": reaching.superseded, "stale": _stale}[state](memory)
+    finders = {"expired": expired, "superseded": reaching.superseded}
+    paths = (finders | {"stale": _stale, "unused": _unused})[state](memory)
     only = paths if reach.only is None else paths & reach.only
     return replace(reach, only=only, include_expired=True, include_superseded=True)
+
+
+def _unused(memory: Memory) -> frozenset[str]:
+    from lorewell.memory.upkeep.week import unused
+
+    return frozenset(entry.path for entry in unused(memory))
 
 
 def _stale(memory: Memory) -> frozenset[str]:

@@ -1,12 +1,21 @@
-"""The scope and the page that were in view when the app was last left."""
+"""The scope, the page and the form of the list, as they were when the app was last left."""
 
 import zlib
+from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
-from lorewell.tui.library.results import FIRST_ROWS, Found, find
+from lorewell.tui.library.results import FIRST_ROWS, ORDERS, Found, find
 from lorewell.tui.library.scope_tree import ALL, Trail
 
 _KEY = "tui.view"
+
+
+@dataclass(frozen=True)
+class LastView:
+    scope: Trail = ALL
+    page: int = 0  # its mark
+    order: str = "recent"
+    compact: bool = False
 
 
 def mark(path: str) -> int:
@@ -14,15 +23,18 @@ def mark(path: str) -> int:
     return zlib.crc32(path.encode())
 
 
-def remember(memory: Memory, trail: Trail, path: str) -> None:
-    memory.wiki.state.set(_KEY, {"scope": trail, "page": mark(path)})
+def remember(memory: Memory, view: LastView) -> None:
+    memory.wiki.state.set(_KEY, vars(view))
 
 
-def restore(memory: Memory) -> tuple[Trail, int, Found]:
-    """The scope, the page's mark, and the scope's recent pages."""
-    view = memory.wiki.state.get(_KEY, {})
-    trail = tuple(view.get("scope", ALL))
-    found = find(memory, "", trail, FIRST_ROWS)
-    if not found.rows and trail != ALL:
-        trail, found = ALL, find(memory, "", ALL, FIRST_ROWS)
-    return trail, view.get("page", 0), found
+def restore(memory: Memory) -> tuple[LastView, Found]:
+    """The view, and its first pages."""
+    stored = memory.wiki.state.get(_KEY, {})
+    order = stored["order"] if stored.get("order") in ORDERS else "recent"
+    scope = tuple(stored.get("scope", ALL))
+    view = LastView(scope, stored.get("page", 0), order, bool(stored.get("compact")))
+    limit = FIRST_ROWS * (3 if view.compact else 1)
+    found = find(memory, "", scope, limit, order)
+    if not found.rows and scope != ALL:
+        view, found = replace(view, scope=ALL), find(memory, "", ALL, limit, order)
+    return view, found

@@ -1,11 +1,13 @@
-"""The library's keys that act on pages. The work is in modules that load at first use."""
+"""The library's keys for pages and folders. The work is in modules that load at first use."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lorewell.memory.text.plurals import counted
 from lorewell.tui.keys import PAGE_ACTIONS
-from lorewell.tui.library.scope_tree import Trail
+from lorewell.tui.library.page_pane import PagePane
+from lorewell.tui.library.scope_tree import Trail, folder_of, trail_of
 from lorewell.tui.view import View
 from lorewell_indexer.wiki.page import Entry
 
@@ -14,15 +16,29 @@ if TYPE_CHECKING:
 
 # Gives the new path of each page that moved, or None if the user backed out.
 _Relocation = Callable[["LorewellApp", list[Entry]], Awaitable[dict[str, str] | None]]
+_Filing = Callable[["LorewellApp", str], Awaitable[str | None]]
+_FOLDER_ACTIONS = ("new", "new_folder", "rename", "move", "archive", "delete")
 
 
 class PageActions(View):
     trail: Trail
+    pane: PagePane
 
     def current(self) -> Entry | None:
         raise NotImplementedError
 
     def selected(self) -> list[Entry]:
+        raise NotImplementedError
+
+    def hidden(self) -> int:
+        """How many of the selected pages are out of sight."""
+        raise NotImplementedError
+
+    def chosen_folder(self) -> str:
+        """The folder that the keys act on in place of a page, while the tree has the focus."""
+        raise NotImplementedError
+
+    def show_folder(self, trail: Trail) -> None:
         raise NotImplementedError
 
     def changed(self, moves: dict[str, str]) -> None:
@@ -37,11 +53,36 @@ class PageActions(View):
 
     def _relocate(self, flow: _Relocation, pages: list[Entry] | None = None) -> None:
         async def steps() -> None:
-            if (moves := await flow(self.app, chosen)) is not None:
+            from lorewell.tui.library.relocating import meant
+
+            chosen = pages or self.selected() or list(filter(None, [self.current()]))
+            if not pages and (hidden := self.hidden()):
+                chosen = await meant(self.app, chosen, hidden, self.current())
+            if chosen and (moves := await flow(self.app, chosen)) is not None:
                 self.changed(moves)
 
-        if chosen := pages or self.selected() or list(filter(None, [self.current()])):
+        self._start(steps)
+
+    def _file(self, flow: _Filing, folder: str | None = None) -> bool:
+        """Act on the chosen folder. Returns whether there is one."""
+
+        async def steps() -> None:
+            if (after := await flow(self.app, chosen)) is not None:
+                self.show_folder(await self.app.jobs.run(lambda memory: trail_of(memory, after)))
+
+        chosen = self.chosen_folder() if folder is None else folder
+        if is_meant := bool(chosen) or folder is not None:
             self._start(steps)
+        return is_meant
+
+    def action_new_folder(self) -> None:
+        from lorewell.tui.library import filing
+
+        async def steps() -> None:
+            within = await self.app.jobs.run(lambda memory: folder_of(memory, self.trail))
+            self._file(filing.create, within or "")
+
+        self._start(steps)
 
     def follow_outward(self, kind: str, target: str) -> None:
         from lorewell.tui.editor import creating, outside
@@ -51,7 +92,8 @@ class PageActions(View):
         elif kind == "file":
             self._start(lambda: outside.open_attachment(self.app, target))
         else:
-            self._start(lambda: creating.new_page(self.app, self.trail, target.rpartition("/")[2]))
+            title, beside = target.rpartition("/")[2], self.pane.path * self.has_class("-reading")
+            self._start(lambda: creating.new_page(self.app, self.trail, title, beside))
 
     def action_new(self) -> None:
         self.follow_outward("missing", "")
@@ -60,13 +102,22 @@ class PageActions(View):
         from lorewell.tui.dialogs.palette import run_one_of
 
         many, page = self.selected(), self.current()
-        if heading := counted(len(many), "selected page") if many else page and page.title:
+        if folder := self.chosen_folder():
+            self._start(lambda: run_one_of(self, f"The folder {folder}", _FOLDER_ACTIONS))
+        elif heading := counted(len(many), "selected page") if many else page and page.title:
             self._start(lambda: run_one_of(self, heading, (*PAGE_ACTIONS, "select", "select_all")))
 
     def action_edit(self) -> None:
         from lorewell.tui.editor.screen import edit_page
 
-        self._with_page(edit_page)
+        page, pane = self.current(), self.pane
+        is_shown = page and pane.page and page.path == pane.page.path
+        self._with_page(partial(edit_page, line=pane.reader.line if is_shown else 0))
+
+    def action_copy(self) -> None:
+        from lorewell.tui.library.reading import copy_part
+
+        self._start(lambda: copy_part(self.app, self.pane))
 
     def action_header(self) -> None:
         from lorewell.tui.editor.header_form import edit_header
@@ -89,15 +140,16 @@ class PageActions(View):
         self._with_page(show_history_of)
 
     def action_move(self) -> None:
-        from lorewell.tui.library.relocating import move
+        from lorewell.tui.library import filing, relocating
 
-        self._relocate(move)
+        if not self._file(filing.move):
+            self._relocate(relocating.move)
 
     def action_rename(self) -> None:
-        from lorewell.tui.library.relocating import rename
+        from lorewell.tui.library import filing, relocating
 
-        if page := self.current():
-            self._relocate(rename, [page])
+        if not self._file(filing.rename) and (page := self.current()):
+            self._relocate(relocating.rename, [page])
 
     def action_retag(self) -> None:
         from lorewell.tui.library.relocating import retag
@@ -110,9 +162,10 @@ class PageActions(View):
         self._relocate(pin)
 
     def action_archive(self) -> None:
-        from lorewell.tui.library.relocating import archive
+        from lorewell.tui.library import filing, relocating
 
-        self._relocate(archive)
+        if not self._file(filing.archive):
+            self._relocate(relocating.archive)
 
     def action_merge(self) -> None:
         from lorewell.tui.library.relocating import merge
@@ -120,6 +173,7 @@ class PageActions(View):
         self._relocate(merge)
 
     def action_delete(self) -> None:
-        from lorewell.tui.library.relocating import delete
+        from lorewell.tui.library import filing, relocating
 
-        self._relocate(delete)
+        if not self._file(filing.delete):
+            self._relocate(relocating.delete)

@@ -1,108 +1,190 @@
 """The page in view, its details, and the trail of links that led to it."""
 
 from collections.abc import Mapping, Set
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.binding import Binding
+from textual.containers import Container, Vertical
+from textual.widgets import Input
 
 from lorewell.memory.core.memory import Memory
-from lorewell.tui.text import MUTED, block, plain
-from lorewell.tui.widgets.reader import Document, Reader
+from lorewell.tui.jobs import PAGE
+from lorewell.tui.keys import bindings
+from lorewell.tui.text import BAD, MUTED, block, joined, plain
+from lorewell.tui.widgets.places import MAX_FOUND, Place
+from lorewell.tui.widgets.reader import Document, Reader, Stop
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.page import Page
 
 if TYPE_CHECKING:
+    from lorewell.memory.search.linked import Source
     from lorewell.tui.app import LorewellApp
 
 _TYPING_DELAY = 0.12  # While keys keep coming, only the list follows them.
 _DETAILS_DELAY = 0.15  # They cost several searches, so they wait for a pause in the typing.
 
 
-class PagePane(Vertical):
+@dataclass(frozen=True)
+class Why:
+    """What made a page a hit."""
+
+    tokens: Set[str] = frozenset()
+    rank: int = 0
+    parts: Mapping[str, float] = field(default_factory=dict)
+    passage: str = ""
+
+
+class _Visit(NamedTuple):
+    path: str
+    place: Place | None = None
+    stop: Stop | None = None
+
+
+class FindField(Input):
+    BINDINGS: ClassVar = [
+        *bindings("find_next", "find_previous", on="screen"),
+        Binding("escape", "screen.leave", show=False),
+    ]
+
+
+class PagePane(Container):
     app: "LorewellApp"
+    DEFAULT_CSS = """
+    PagePane #sheet > FindField { display: none; padding: 0 2; background: $surface; }
+    PagePane.-finding #sheet > FindField { display: block; }
+    """
 
     def __init__(self) -> None:
         super().__init__()
         self.reader = Reader(id="page", classes="pane")
         self.details = Reader(id="details", classes="pane")
         self.details.border_title = "Details"
+        self.finder = FindField(placeholder="Find in this page", compact=True)
         self.path = ""
         self.page: Page | None = None
-        self.behind: list[str] = []
-        self.ahead: list[str] = []
-        self._tokens: Set[str] = frozenset()
-        self._ranking: tuple[int, Mapping[str, float]] = (0, {})
+        self.source: Source | None = None
+        self.behind: list[_Visit] = []
+        self.ahead: list[_Visit] = []
+        self._why = Why()
+        self._awaited: tuple[_Visit, str, bool] | None = None  # asked for, and not shown yet
+        self._shown: tuple[str, Why] | None = None
 
     def compose(self) -> ComposeResult:
-        yield self.reader
+        yield Vertical(self.reader, self.finder, id="sheet")
         yield self.details
 
-    def preview(
-        self, path: str, tokens: Set[str], rank: int, parts: Mapping[str, float], typing: bool
-    ) -> None:
+    def preview(self, path: str, why: Why, typing: bool) -> None:
         """Show a page from the list, which starts a new trail."""
-        self.behind, self.ahead = [], []
-        self._tokens, self._ranking = tokens, (rank, parts)
-        self._show(path, delay=_TYPING_DELAY * typing)
+        self.behind, self.ahead, self._why = [], [], why
+        was = self._shown
+        is_same = was is not None and was[0] == path and was[1].tokens == why.tokens
+        self._show(_Visit(path), keep_place=is_same, delay=_TYPING_DELAY * typing)
 
     def hold(self) -> None:
         """Put off drawing the page, which would only delay the new list that is on its way."""
-        for lane in ("page", "details"):
+        for lane in (PAGE, "details"):
             self.workers.cancel_group(self, lane)
 
-    def visit(self, path: str, heading: str = "") -> None:
-        if path != self.path:
-            self.behind, self.ahead = [*self.behind, self.path] if self.path else [], []
-            self._ranking = (0, {})
-        self._show(path, heading)
+    def visit(self, path: str, heading: str = "", place: Place | None = None) -> None:
+        if path == self.path and not (heading or place):
+            self.reload()
+            return
+        self.behind, self.ahead = [*self.behind, self._here] if self.path else [], []
+        self._why = self._why if path == self.path else Why(self._why.tokens)
+        self._show(_Visit(path, place), heading)
 
     def turn(self, backwards: bool) -> None:
         source, other = (self.behind, self.ahead) if backwards else (self.ahead, self.behind)
-        other.append(self.path)
-        self._ranking = (0, {})
+        other.append(self._here)
+        self._why = Why(self._why.tokens)
         self._show(source.pop())
 
     def reload(self, path: str = "") -> None:
         """Read the page again. `path` is where it has gone, if it moved."""
-        self._show(path or self.path)
+        if self._awaited and not path:
+            self._show(*self._awaited)
+        else:
+            self._show(_Visit(path or self.path), keep_place=True)
 
-    def _show(self, path: str, heading: str = "", delay: float = 0) -> None:
-        keep_place, self.path, tokens = path == self.path and not heading, path, self._tokens
+    @property
+    def _here(self) -> _Visit:
+        return _Visit(self.path, self.reader.place, self.reader.stop)
 
-        def read(memory: Memory) -> tuple[Page | None, Document, int | None]:
+    def find(self) -> None:
+        self.add_class("-finding")
+        self.screen.set_focus(self.finder)
+        self.reader.find(self.finder.value)
+
+    def stop_finding(self) -> None:
+        if self.has_class("-finding"):
+            self.remove_class("-finding")
+            self.reader.find("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        if self.has_class("-finding"):
+            self.reader.find(event.value)
+
+    def on_reader_changed(self, event: Reader.Changed) -> None:
+        event.stop()
+        reader, count = self.reader, len(self.reader.found)
+        found = plain(f"{reader.found_index + 1} of {count:,}{'+' * (count == MAX_FOUND)}", "bold")
+        if not count:
+            is_missed = self.has_class("-finding") and self.finder.value.strip()
+            found = plain("not found" if is_missed else "", BAD)
+        share = ""
+        if self.page and reader.scroll_offset.y:
+            last = max(reader.lines_in_sight, default=0) / (self.page.body.count("\n") + 1)
+            share = "end" if reader.shows_the_end else f"{last:.0%}"
+        if (label := joined([found, plain(share)])) or reader.border_subtitle:
+            reader.border_subtitle = label or None
+
+    def _show(
+        self, to: _Visit, heading: str = "", keep_place: bool = False, delay: float = 0
+    ) -> None:
+        self.path = path = to.path
+        why, self._awaited = self._why, (to, heading, keep_place)
+
+        def read(memory: Memory) -> "tuple[Page | None, Source | None, Document, Place | None]":
             from lorewell.memory.search import linked, reader
-            from lorewell.tui.library.preview import page_document
+            from lorewell.tui.library.preview import match_in, page_document
 
             if not path:
-                return None, lambda _: (), None
+                return None, None, lambda _: (), None
             try:
                 if not memory.wiki.file(path).is_file():  # Or a namesake would be read.
                     raise NotFound(f"{path} is no longer there.")
                 page = reader.read(memory, path)
             except NotFound as error:
                 cause = str(error)
-                return None, lambda width: block(cause, width, MUTED), None
-            source = linked.source_of(page)
-            sought = source.document.find(heading) if heading else None
-            line = sought.line if sought else None
-            return page, page_document(memory, page, source, tokens), line
+                return None, None, lambda width: block(cause, width, MUTED), None
+            source, place = linked.source_of(page), to.place
+            if heading and (sought := source.document.find(heading)):
+                place = Place(sought.line, exact=sought.kind == "footnote")
+            elif not (place or keep_place):
+                place = match_in(page, why.passage, why.tokens)
+            return page, source, page_document(memory, page, source, why.tokens), place
 
-        def show(result: tuple[Page | None, Document, int | None]) -> None:
-            self.page, document, line = result
+        def show(result: "tuple[Page | None, Source | None, Document, Place | None]") -> None:
+            self.page, self.source, document, place = result
+            self._shown, self._awaited = (path, why), None
             self.reader.border_title = plain(path)
-            self.reader.show(document, keep_place, line)
+            self.reader.show(document, keep_place, place, to.stop)
             self._describe(self.page, keep_place)
 
-        self.app.jobs.load(self, read, show, "page", delay)
+        if not keep_place:
+            self.screen.clear_selection()
+        self.app.jobs.load(self, read, show, PAGE, delay)
 
     def _describe(self, page: Page | None, keep_place: bool) -> None:
-        ranking = self._ranking
+        why = self._why
 
         def describe(memory: Memory) -> Document:
             from lorewell.tui.library.details import details_document
 
-            return details_document(memory, page, *ranking) if page else lambda _: ()
+            return details_document(memory, page, why.rank, why.parts) if page else lambda _: ()
 
         if not keep_place and self.details.lines:
             self.details.show(lambda _: ())

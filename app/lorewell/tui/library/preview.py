@@ -1,4 +1,4 @@
-"""A page as it is read: its title, what to be wary of, and its body."""
+"""A page as it is read: its title, its properties, what to be wary of, and its body."""
 
 from collections.abc import Iterator, Set
 from itertools import chain
@@ -9,21 +9,30 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.search.linked import Linked, Source
 from lorewell.memory.search.reach import superseded
+from lorewell.memory.text.times import local_time
 from lorewell.memory.validity import staleness
 from lorewell.memory.validity.expiry import expired
 from lorewell.tui import text
+from lorewell.tui.library.details import DETAILED_KEYS
+from lorewell.tui.library.results import stated_type
 from lorewell.tui.text import BAD, BLANK, MUTED, WARN, plain, wrapped
 from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.places import Place
 from lorewell.tui.widgets.reader import Document
+from lorewell_indexer.search.analysis import tokens as tokens_of
+from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.page import Page
 
+_ADDRESS_CHARS = 48
 _NO_GUIDANCE = "Standing guidance written here reaches every agent session in this scope."
 
 
 def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) -> Document:
     layout = Layout(Linked(memory), tokens)
     is_guidance = is_scope_file(page.path)
-    kind = "standing guidance" if is_guidance else page.type
+    kind = "standing guidance" if is_guidance else stated_type(page)
+    kind = "" if "[[" in page.fields.text("type") else kind  # It is among the properties.
+    properties = list(_properties(memory, page, layout))
     tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
     pinned = plain("★ pinned" if page.pinned else "", WARN)
     facts = text.joined([plain(kind, text.type_style(kind)), pinned, Content(" ").join(tags)])
@@ -31,7 +40,7 @@ def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) 
 
     def top(width: int) -> Iterator[Content]:
         yield from wrapped(text.highlighted(plain(page.title, text.HEADING), tokens), width)
-        yield from wrapped(facts, width)
+        yield from wrapped(facts, width) if facts else ()
         if description := page.fields.text("description"):
             yield from wrapped(
                 text.highlighted(plain(description, f"italic {MUTED}"), tokens), width
@@ -40,10 +49,45 @@ def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) 
             lines = wrapped(plain(warning, style), width - 2)
             yield from text.hanging(Content.styled("! ", f"bold {style}"), lines)
         yield BLANK
+        if properties:
+            yield from text.labelled(properties, width)
+            yield from (Content.styled("─" * width, "$panel"), BLANK) if source.blocks else ()
         if is_guidance and not source.blocks:
             yield from text.block(_NO_GUIDANCE, width, MUTED)
 
     return lambda width: chain(top(width), layout.lines(source, width))
+
+
+def match_in(page: Page, passage: str, tokens: Set[str]) -> Place | None:
+    """The line of a hit's passage that has most of the query's words, unless the title has."""
+    if not passage or (start := page.body.find(passage)) < 0:
+        return None
+    counts = [len(tokens & set(tokens_of(line))) for line in passage.split("\n")]
+    if len(tokens & set(tokens_of(page.title))) >= max(*counts, 1):
+        return None
+    return Place(page.body.count("\n", 0, start) + counts.index(max(counts)), is_match=True)
+
+
+def _properties(memory: Memory, page: Page, layout: Layout) -> Iterator[tuple[str, Content]]:
+    """Each header key as it is spelled, but for those that have a place of their own."""
+    placed = {"title", "tags", "tag", "description", "pinned"}
+    placed |= set() if "[[" in page.fields.text("type") else {"type"}
+    placed |= DETAILED_KEYS if memory.scopes.place(page.path).scope else set()
+    pairs = () if page.problem else read_header(page.text).pairs
+    spellings = {str(key.value).lower(): str(key.value) for key, _ in pairs}
+    for key, value in page.fields.items():
+        if key not in placed and key in spellings:
+            items = (
+                " ".join(item.split()) for item in ([value] if isinstance(value, str) else value)
+            )
+            shown = text.joined(_value(layout, page.path, item) for item in items)
+            yield plain(spellings[key]).plain, shown or plain("–", MUTED)
+
+
+def _value(layout: Layout, path: str, item: str) -> Content:
+    value = layout.value(path, local_time(item))
+    is_address = item.startswith(("http://", "https://")) and " " not in item
+    return value.truncate(_ADDRESS_CHARS, ellipsis=True) if is_address else value
 
 
 def _warnings(memory: Memory, page: Page) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ Each function returns where the pages went, or None if the user thought better o
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -12,14 +13,14 @@ from textual.content import Content
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
-from lorewell.memory.pages import merges, page_moves, removal, tag_edits, updates
+from lorewell.memory.pages import folders, merges, page_moves, removal, tag_edits, updates
 from lorewell.memory.pages.placement import ScopeChoice
 from lorewell.memory.search import reader
 from lorewell.memory.text.plurals import counted
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.dialogs.picker import Choice, Picker
-from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, plain, wrapped
+from lorewell.tui.text import BAD, BLANK, GOOD, HEADING, MUTED, block, hanging, plain, wrapped
 from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Fields
@@ -46,15 +47,13 @@ async def move(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     if not plan.moves:
         app.tell("Already there, so nothing was moved.")
         return None
-    if not await app.push_screen_wait(
-        Ask(f"Move {_named(pages)}", _planned(plan), {"yes": "Move"})
-    ):
+    if not await app.push_screen_wait(Ask(f"Move {_named(pages)}", planned(plan), {"yes": "Move"})):
         return None
 
     def carry_out(memory: Memory) -> str:
         done = _move(memory, pages, chosen)
         where = chosen[0] or ("this project" if chosen[1] else "the top")
-        return f"Moved {_named(pages)} to {where}{_relinked(done)}"
+        return f"Moved {_named(pages)} to {where}{relinked(done)}"
 
     await app.change(carry_out)
     return plan.moves
@@ -70,7 +69,7 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
         suffix = PurePosixPath(page.path).suffix
         target = f"{parent(page.path)}/{name.removesuffix(suffix) + suffix}".lstrip("/")
         plan = await app.jobs.run(lambda m: page_moves.move(m, [page.path], target, dry_run=True))
-        question = Ask("Rename", _planned(plan), {"yes": "Rename"})
+        question = Ask("Rename", planned(plan), {"yes": "Rename"})
         if plan.rewrites and not await app.push_screen_wait(question):
             return
 
@@ -79,7 +78,7 @@ async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
                 if title != plain(page.title).plain:
                     updates.edit(memory, page.path, fields={"title": title or None})
                 done = page_moves.move(memory, [page.path], target)
-            return f"Renamed to {target}{_relinked(done)}"
+            return f"Renamed to {target}{relinked(done)}"
 
         await app.change(carry_out)
         moves.update(plan.moves)
@@ -128,7 +127,7 @@ async def archive(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
     def carry_out(memory: Memory) -> str:
         plan = (removal.restore if restores else removal.archive)(memory, _paths(pages))
-        return f"{'Restored' if restores else 'Archived'} {_named(pages)}{_relinked(plan)}"
+        return f"{'Restored' if restores else 'Archived'} {_named(pages)}{relinked(plan)}"
 
     await app.change(carry_out)
     return {}
@@ -176,18 +175,15 @@ def _destinations(memory: Memory) -> list[Choice[Destination]]:
     homes = [(s.folder, s.label) for s in scopes.by_folder.values() if memory.can_see(s.file)]
     if scopes.shared is None:
         homes.append(("global", "global"))
-    folders = [
-        f
-        for f, p in places.items()
-        if not (p.archived or p.special or p.is_team or f in scopes.by_folder)
-    ]
+    others = {f for f, p in places.items() if not (p.archived or p.special or p.is_team)}
+    others = (others | set(folders.visible(memory))) - scopes.by_folder.keys()
     team = [memory.team.folder] if memory.team and memory.team.layout.folder else []
     if memory.team and memory.project is None:
         team.append("")  # The project is made by its first page.
     return [
         *(Choice("team" if f else "this project", (f, True), "scope") for f in team),
         *(Choice(folder, (folder, True), "scope") for folder, _ in homes),
-        *(Choice(f"{folder}/", (folder, False), "folder") for folder in folders),
+        *(Choice(f"{folder}/", (folder, False), "folder") for folder in sorted(others)),
     ]
 
 
@@ -218,25 +214,38 @@ def _move(
     return page_moves.move(memory, _paths(pages), scope="global", dry_run=dry_run)
 
 
-def _planned(plan: page_moves.Plan) -> Document:
+def planned(plan: page_moves.Plan) -> Document:
+    """The links come first, as they are what the user could not have known."""
+
     def lines(width: int) -> Iterator[Content]:
-        for old, new in plan.moves.items():
-            yield from block(old, width, MUTED)
-            yield from wrapped("→ " + plain(new), width)
         for warning in plan.warnings:
             yield from block(warning, width, BAD)
+        changes = f"{counted(len(plan.rewrites), 'link')} will change"
+        yield plain(changes, HEADING) if plan.rewrites else plain("No link needs to change.", MUTED)
+        for path, rewrites in groupby(plan.rewrites, lambda rewrite: rewrite.path):
+            yield from block(path, width, MUTED)
+            for rewrite in rewrites:
+                change = plain(rewrite.old, BAD) + " → " + plain(rewrite.new, GOOD)
+                yield from hanging(Content("  "), wrapped(change, width - 2))
         yield BLANK
-        if not plan.rewrites:
-            yield plain("No link needs to change.", MUTED)
-            return
-        yield plain(f"{counted(len(plan.rewrites), 'link')} will change", HEADING)
-        for rewrite in plan.rewrites:
-            yield from block(rewrite.path, width, MUTED)
-            yield from wrapped(
-                "  " + plain(rewrite.old, BAD) + " → " + plain(rewrite.new, GOOD), width
-            )
+        yield plain(f"{counted(len(plan.moves), 'file')} will move", HEADING)
+        for old, new in plan.moves.items():
+            to = f"{parent(new)}/" if stem(old) == stem(new) else new
+            yield from wrapped(plain(old, MUTED) + " → " + plain(to), width)
 
     return lines
+
+
+async def meant(
+    app: "LorewellApp", selected: list[Entry], hidden: int, current: Entry | None
+) -> list[Entry]:
+    """Ask whether an action is for the selected pages, when some of them are out of sight."""
+    answers = {"selected": f"Selected {len(selected)}"} | ({"this": "This page"} if current else {})
+    lines = ["These pages are selected:", *(f"  {page.title}" for page in selected)]
+    lines = [f"This page is “{current.title}”.", "", *lines] if current else lines
+    heading = f"{counted(hidden, 'selected page')} out of sight"
+    answer = await app.push_screen_wait(Ask(heading, "\n".join(lines), answers))
+    return selected if answer == "selected" else [current] if answer and current else []
 
 
 async def _as_they_are(app: "LorewellApp", pages: Sequence[Entry]) -> Sequence[Entry]:
@@ -248,7 +257,7 @@ def _refuse_scope_files(pages: Sequence[Entry]) -> None:
         raise Invalid(f"{file} makes its folder a scope, so it stays. See `lorewell project`.")
 
 
-def _relinked(plan: page_moves.Plan) -> str:
+def relinked(plan: page_moves.Plan) -> str:
     return f", and updated {counted(len(plan.rewrites), 'link')}" if plan.rewrites else ""
 
 

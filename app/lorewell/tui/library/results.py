@@ -1,27 +1,32 @@
 """The list of pages: the recent ones, or the hits for what was typed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import EVERYTHING, Reach
 from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.library import filters
-from lorewell.tui.library.scope_tree import Trail, folder_of, reach_of
+from lorewell.tui.library.scope_tree import TOP_LEVEL, Trail, folder_of, reach_of
 from lorewell.tui.text import MUTED, plain
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import matches
 from lorewell_indexer.wiki.markdown.extracts import opening
+from lorewell_indexer.wiki.markdown.extracts import plain as as_plain
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 
 FIRST_ROWS = 20
+ORDERS = {"recent": "Last changed", "created": "Last created", "title": "Title", "path": "Path"}
 _ROOMY = 36
-_LEAD_CHARS = 14
+_LEAD_CHARS, _VALUE_CHARS = 14, 400
+_NOT_TELLING = ("title", "tags", "type", "id", "created", "updated", "format")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Row:
     where: str
     extract: str
     parts: dict[str, float] = field(default_factory=dict)  # of its score, for a hit
+    passage: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,9 +50,10 @@ class Found:
     is_wiki_empty: bool = False
     now: float = 0
     loosened: bool = False
+    excluded: Sequence[str] = ()
 
 
-def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
+def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "recent") -> Found:
     is_ready = memory.wiki.index.is_complete()  # Asked first, it keeps this job from indexing.
     parsed = filters.parse(memory, typed, reach_of(memory, trail))
     if parsed.problem:
@@ -55,21 +62,22 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int) -> Found:
         limit = min(limit, queries.MAX_HITS)
         query = Query(parsed.words, typing=not parsed.words.endswith(" "))
         results = queries.search(memory, query, parsed.reach, limit, hurried=True)
-        rows = [_row(memory, hit.entry, hit.snippet, hit.parts) for hit in results.hits]
+        rows = [
+            _row(memory, hit.entry, hit.snippet, hit.parts, hit.passage) for hit in results.hits
+        ]
         has_more = len(rows) == limit < queries.MAX_HITS
         found = Found(rows, typed, results.tokens, None, has_more, parsed.options)
-        return replace(found, now=memory.now(), loosened=results.loosened)
-    entries = queries.list_pages(memory, parsed.reach, limit)
+        return replace(found, now=memory.now(), loosened=results.loosened, excluded=parsed.excluded)
+    entries = queries.list_pages(memory, parsed.reach, limit, order=order)
     total = len(entries) if len(entries) < limit else _count(memory, parsed.reach)
     has_more = len(entries) < total
-    if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail))):
+    if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail) or "")):
         entries = memory.lookup.entries([scope.file]) + entries  # Its standing guidance.
     bodies = memory.lookup.bodies(e.path for e in entries if not e.fields.text("description"))
     rows = [_row(memory, e, e.fields.text("description") or _opening(e, bodies)) for e in entries]
     is_empty = is_ready and not (rows or typed) and not _has_any_page(memory)
-    return Found(
-        rows, typed, frozenset(), total, has_more, parsed.options, "", is_empty, memory.now()
-    )
+    found = Found(rows, typed, frozenset(), total, has_more, parsed.options, "", is_empty)
+    return replace(found, now=memory.now(), excluded=parsed.excluded)
 
 
 def _count(memory: Memory, reach: Reach) -> int:
@@ -86,14 +94,34 @@ def _has_any_page(memory: Memory) -> bool:
 
 
 def _opening(entry: Entry, bodies: dict[str, str]) -> str:
-    return opening(bodies.get(entry.path, ""), entry.title)
+    """How the body starts or, for a page that is made of properties, their values."""
+    if start := opening(bodies.get(entry.path, ""), entry.title):
+        return start
+    keys = (key for key in entry.fields if key not in _NOT_TELLING)
+    values = (value for key in keys for value in entry.fields.each(key) if "://" not in value)
+    return as_plain(" · ".join(values)[:_VALUE_CHARS])
 
 
-def _row(memory: Memory, entry: Entry, extract: str, parts: dict[str, float] | None = None) -> Row:
+def stated_type(entry: Entry) -> str:
+    """Nothing, for a page that does not say."""
+    return entry.type if entry.fields.get("type") else ""
+
+
+def _row(
+    memory: Memory,
+    entry: Entry,
+    extract: str,
+    parts: dict[str, float] | None = None,
+    passage: str = "",
+) -> Row:
     place = memory.scopes.place(entry.path)
-    where = place.scope.label if place.scope else parent(entry.path) or "unfiled"
+    where = (
+        place.scope.label
+        if place.scope
+        else parent(entry.path).removeprefix(ARCHIVE).strip("/") or TOP_LEVEL.lower()
+    )
     where = f"archive: {where}" if place.archived else where
-    return Row(entry, where, entry.problem or extract, parts or {})
+    return Row(entry, where, entry.problem or extract, parts or {}, passage)
 
 
 class Results(Rows[Row]):
@@ -103,6 +131,7 @@ class Results(Rows[Row]):
         )
         self.found = Found()
         self.selected: dict[str, Entry] = {}
+        self.order, self.is_compact = "recent", False
         self._place = ""
 
     def present(self, found: Found, place: str, empty: str, keep_place: bool) -> None:
@@ -115,9 +144,12 @@ class Results(Rows[Row]):
 
     def on_resize(self) -> None:
         """Set the rows apart where there is room."""
-        if (gap := int(self.app.size.height >= _ROOMY)) != self.gap:
-            self.gap, self.lines = gap, 3 + gap
+        gap = int(self.app.size.height >= _ROOMY and not self.is_compact)
+        if (lines := 1 if self.is_compact else 3 + gap) != self.lines:
+            self.gap, self.lines = gap, lines
             self.show(self.items, self.empty)
+            if self.current:
+                self.point_at(self.current.entry.path)
 
     def label(self) -> None:
         found = self.found
@@ -125,16 +157,27 @@ class Results(Rows[Row]):
         if found.loosened:
             hits += " without the quotes"
         count = hits if found.total is None else counted(found.total, "page")
+        if found.excluded:
+            count += f" without {', '.join(found.excluded)}"
         self.border_title = plain(self._place)
         selected = plain(f"{len(self.selected)} selected" if self.selected else "", "bold $success")
-        self.border_subtitle = text.joined([selected, plain(count)])
+        is_sorted = found.total is not None and self.order != "recent"
+        order = plain(f"by {ORDERS[self.order].lower()}" if is_sorted else "")
+        self.border_subtitle = text.joined([selected, plain(count), order])
 
     def _row(self, row: Row, width: int) -> list[Content]:
         entry, tokens = row.entry, self.found.tokens
         mark = Content.styled("✓ " if entry.path in self.selected else "", "bold $success")
         pin = Content.styled("★ " if entry.pinned else "", "$warning")
         title = mark + pin + text.highlighted(plain(entry.title, "bold"), tokens)
-        kind = "guidance" if entry.fields.text("format") and "/_" in entry.path else entry.type
+        moment = entry.created if self.order == "created" else entry.updated
+        age = plain(text.age(moment, self.found.now), MUTED)
+        if self.is_compact:
+            where = plain(
+                row.where if title.cell_length + len(row.where) + 7 < width else "", MUTED
+            )
+            return [text.spread(title, where + age.pad_left(5 - len(age)), width)]
+        kind = "guidance" if is_scope_file(entry.path) else stated_type(entry)
         tags = plain(" ".join(f"#{tag}" for tag in entry.tags), MUTED)
         facts = text.joined([plain(kind, text.type_style(kind)), plain(row.where, MUTED), tags])
         extract = plain(row.extract, text.BAD if entry.problem else "$foreground 80%")
@@ -142,7 +185,6 @@ class Results(Rows[Row]):
         if first[1] > width - 2:
             start = extract.plain.find(" ", first[0] - _LEAD_CHARS, first[0]) + 1 or first[0]
             extract = "…" + extract[start:]
-        age = plain(text.age(entry.updated, self.found.now), MUTED)
         return [
             text.spread(title, age, width),
             facts,

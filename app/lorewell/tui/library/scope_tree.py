@@ -1,15 +1,17 @@
-"""Where pages are, with counts: each scope, the unfiled folders and the archive."""
+"""Where pages are, with counts: each scope, the vault's own folders and the archive."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from rich.cells import cell_len
 from textual.binding import Binding
 from textual.content import Content
 from textual.events import Click
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import ARCHIVE
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
@@ -18,7 +20,12 @@ from lorewell_indexer.wiki.mounts import is_mounted, within_mount
 
 Trail = tuple[str, ...]
 ALL: Trail = ("All pages",)
-_SECTIONS = ("All pages", "Team", "Global", "Projects", "Personas", "Unfiled", "Archive")
+TOP_LEVEL = "Top level"
+# The vault's own folders hang from this section, which is shown as the pages at its top level.
+_VAULT = "Unfiled"
+_SECTIONS = ("All pages", "Team", "Global", "Projects", "Personas", _VAULT, "Archive")
+_HEADINGS = (ALL, ("Projects",), ("Personas",))
+_MIN_WIDTH = 22
 
 
 @dataclass(frozen=True)
@@ -26,47 +33,83 @@ class Branch:
     trail: Trail  # its name, after those of the branches above it
     count: int = 0
     has_children: bool = False
+    folder: str = ""  # its path, if it is a plain folder, which can be renamed or moved
+
+
+def name_of(trail: Trail) -> str:
+    return " › ".join(_names(trail))
+
+
+def _names(trail: Trail) -> Trail:
+    return trail if trail[0] != _VAULT else trail[1:] or (TOP_LEVEL,)
 
 
 def reach_of(memory: Memory, trail: Trail) -> Reach:
     section, *names = trail
-    if section == "Unfiled":
-        if names:
-            return Reach(folder="/".join(names), shared=False)
-        unfiled = frozenset(f for f, place in memory.scopes.folders.items() if not place.scope)
-        return Reach(all=True, only=frozenset(memory.lookup.revisions(Filter(unfiled))))
+    if trail == (_VAULT,):
+        return Reach(all=True, only=frozenset(memory.lookup.revisions(Filter(frozenset([""])))))
+    if section == _VAULT:
+        return Reach(folder="/".join(names), shared=False)
     if section in ("All pages", "Archive"):
-        return Reach(all=True, archive=section == "Archive")
-    return Reach(folder=folder_of(memory, trail), unfiled=False)
+        folder = _folder(memory, trail) if names else None
+        return Reach(all=True, archive=section == "Archive", folder=folder)
+    return Reach(folder=_folder(memory, trail), unfiled=False)
 
 
-def folder_of(memory: Memory, trail: Trail) -> str:
-    """The folder of a trail, in the letter case that its section has on the disk."""
-    if trail[0] == "Team" and memory.team:
-        return "/".join([memory.team.mount, *trail[1:]])
-    section = trail[0].lower()
+def folder_of(memory: Memory, trail: Trail) -> str | None:
+    """None for a branch that only gathers others."""
+    return None if trail in _HEADINGS else _folder(memory, trail)
+
+
+def _folder(memory: Memory, trail: Trail) -> str:
+    """In the letter case that its section has on the disk."""
+    section, *names = trail
+    if section in (_VAULT, "Archive"):
+        return "/".join(names if section == _VAULT else [ARCHIVE, *names])
+    if section == "Team" and memory.team:
+        return "/".join([memory.team.mount, *names])
     tops = (folder.partition("/")[0] for folder in memory.scopes.by_folder)
-    return "/".join([next((top for top in tops if top.lower() == section), section), *trail[1:]])
+    return "/".join(
+        [next((t for t in tops if t.lower() == section.lower()), section.lower()), *names]
+    )
+
+
+def trail_of(memory: Memory, folder: str) -> Trail:
+    parts, place = folder.split("/") if folder else [], memory.scopes.folder_place(folder)
+    if is_mounted(folder):
+        return ("Team", *filter(None, within_mount(folder).split("/")))
+    if place.archived:
+        return ("Archive", *parts[1:])
+    return (parts[0].title(), *parts[1:]) if place.scope else (_VAULT, *parts)
 
 
 def branches(memory: Memory) -> list[Branch]:
-    counts: Counter[Trail] = Counter({ALL: 0})
-    live = memory.lookup.folder_counts(filter_for(memory, Reach(all=True)))
-    empty = {f: 0 for f, scope in memory.scopes.by_folder.items() if memory.can_see(scope.file)}
+    from lorewell.memory.pages.folders import visible
+
+    counts: Counter[Trail] = Counter({ALL: 0, ("Archive",): 0})
     if memory.team:
         counts["Team",] = 0
-    for folder, count in (empty | live).items():
-        parts = folder.split("/") if folder else []
-        is_filed = memory.scopes.folder_place(folder).scope is not None
-        trail = (parts[0].title(), *parts[1:]) if is_filed else ("Unfiled", *parts)
-        if is_mounted(folder):
-            trail = ("Team", *filter(None, within_mount(folder).split("/")))
-        for above in (ALL, *(trail[:n] for n in range(1, len(trail) + 1))):
-            counts[above] += count
-    counts["Archive",] = memory.lookup.count(filter_for(memory, Reach(all=True, archive=True)))
-    parents = {trail[:-1] for trail in counts}
-    order = sorted(counts, key=lambda t: (_SECTIONS.index(t[0]), [(n.lower(), n) for n in t[1:]]))
-    return [Branch(trail, counts[trail], trail in parents) for trail in order]
+    scopes = memory.scopes.by_folder
+    pages = dict.fromkeys((f for f, scope in scopes.items() if memory.can_see(scope.file)), 0)
+    pages |= dict.fromkeys(visible(memory), 0)
+    for archive in (False, True):
+        pages |= memory.lookup.folder_counts(filter_for(memory, Reach(all=True, archive=archive)))
+    for folder, count in pages.items():
+        trail = trail_of(memory, folder)
+        counts[ALL] += count * (trail[0] != "Archive")
+        for depth in range(2 if folder and trail[0] == _VAULT else 1, len(trail) + 1):
+            counts[trail[:depth]] += count
+    parents = {trail[:-1] for trail in counts} - {(_VAULT,)}
+
+    def plain_folder(trail: Trail) -> str:
+        folder = _folder(memory, trail) if trail[1:] and trail[0] != "Team" else ""
+        return "" if folder in scopes else folder
+
+    ranks = {section: float(rank) for rank, section in enumerate(_SECTIONS)}
+    if 2 * sum(n for t, n in counts.items() if t[0] == _VAULT and len(t) < 3) > counts[ALL]:
+        ranks[_VAULT] = 0.5  # It is a person's vault before it is an agent's memory.
+    order = sorted(counts, key=lambda t: (ranks[t[0]], [(n.lower(), n) for n in t[1:]]))
+    return [Branch(t, counts[t], t in parents, plain_folder(t)) for t in order]
 
 
 class ScopeTree(Rows[Branch]):
@@ -77,9 +120,9 @@ class ScopeTree(Rows[Branch]):
 
     def __init__(self) -> None:
         super().__init__(self._row, lambda branch: branch.trail, id="scopes", classes="pane")
-        self.border_title = "Scopes"
+        self.border_title = "Folders"
         self.branches: Sequence[Branch] = ()
-        self._open: set[Trail] = {("Team",), ("Projects",), ("Personas",), ("Unfiled",)}
+        self._open: set[Trail] = {("Team",), ("Projects",), ("Personas",), (_VAULT,)}
 
     def grow(self, branches: Sequence[Branch], current: Trail) -> None:
         self.branches = branches
@@ -92,12 +135,24 @@ class ScopeTree(Rows[Branch]):
             return all(trail[:n] in self._open for n in range(1, len(trail)))
 
         self.show([branch for branch in self.branches if is_in_sight(branch.trail)])
+        self.fit()
+
+    def fit(self) -> None:
+        """Be as wide as the names in sight, as far as the other panes can spare it."""
+        widths = (
+            2 * len(n := _names(b.trail)) + cell_len(n[-1]) + len(f"{b.count:,}")
+            for b in self.items
+        )
+        screen = self.app.size.width
+        width = max(_MIN_WIDTH, min(max(widths, default=0) + 6, max(screen // 4, 30)))
+        if self.styles.width is None or self.styles.width.value != width:
+            self.styles.width = width
 
     def action_fold(self, closed: bool) -> None:
         if (branch := self.current) is None:
             return
         if closed and (branch.trail not in self._open or not branch.has_children):
-            if self.point_at(branch.trail[:-1]):
+            if len(_names(branch.trail)) > 1 and self.point_at(branch.trail[:-1]):
                 self.post_message(self.Moved(self))
             return
         self._open = self._open - {branch.trail} if closed else self._open | {branch.trail}
@@ -107,13 +162,13 @@ class ScopeTree(Rows[Branch]):
         offset = event.get_content_offset(self)
         if offset and (index := offset.y + self.scroll_offset.y) < len(self.items):
             trail = self.items[index].trail
-            if offset.x <= 2 * len(trail) and self.items[index].has_children:
+            if offset.x <= 2 * len(_names(trail)) and self.items[index].has_children:
                 self.action_step(index - self.index)
                 self.action_fold(trail in self._open)
 
     def _row(self, branch: Branch, width: int) -> list[Content]:
-        depth = len(branch.trail) - 1
+        depth = len(_names(branch.trail)) - 1
         mark = ("▾ " if branch.trail in self._open else "▸ ") if branch.has_children else "  "
-        name = plain(branch.trail[-1], "" if depth else "bold")
+        name = plain(_names(branch.trail)[-1], "" if depth or branch.trail[0] == _VAULT else "bold")
         label = Content.assemble("  " * depth, (mark, MUTED), name)
         return [spread(label, plain(f"{branch.count:,}", MUTED), width)]

@@ -1,21 +1,24 @@
 """The first screen: a search field over the scopes, the list of pages and the page in view."""
 
 import asyncio
+from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.events import Key
+from textual.events import Key, Paste
+from textual.widgets import Input
 
-from lorewell.tui.jobs import WRITES
+from lorewell.tui.jobs import SEARCH, WRITES
 from lorewell.tui.keys import PAGE_ACTIONS, bindings
-from lorewell.tui.library.last_view import mark, remember, restore
+from lorewell.tui.library.last_view import LastView, mark, remember, restore
 from lorewell.tui.library.page_actions import PageActions
-from lorewell.tui.library.page_pane import PagePane
-from lorewell.tui.library.results import FIRST_ROWS, Found, Results, find
-from lorewell.tui.library.scope_tree import ALL, Branch, ScopeTree, Trail, branches
+from lorewell.tui.library.page_pane import PagePane, Why
+from lorewell.tui.library.results import FIRST_ROWS, ORDERS, Found, Results, Row, find
+from lorewell.tui.library.scope_tree import ALL, Branch, ScopeTree, Trail, branches, name_of
 from lorewell.tui.library.search_box import SearchBox
 from lorewell.tui.widgets.reader import Reader
 from lorewell.tui.widgets.rows import Rows
@@ -26,37 +29,48 @@ if TYPE_CHECKING:
     from lorewell.tui.library.welcome import Welcome
 
 _FIRST_FRAME_SECONDS = 0.2
+_VAST = 190  # From this width, the details stand beside the page.
+_ALL_ROWS = 10**9
 
 
 class Library(PageActions):
     AUTO_FOCUS = "SearchBox"
     HELP_GROUPS = ("Library", "The page, or the selected pages", "Reading")
     DEFAULT_CSS = """
-    Library #scopes { width: 26; }
-    Library #results { width: 2fr; }
+    Library #scopes { width: 22; }
+    Library #results { width: 2fr; max-width: 64; }
     Library PagePane { width: 3fr; }
     Library #details { height: 12; }
     Library.-short #details { height: 6; }
-    Library.-narrow #results { width: 3fr; }
+    Library.-vast PagePane { layout: horizontal; }
+    Library.-vast #details { display: block; width: 44; height: 1fr; }
+    Library.-narrow #results { width: 3fr; max-width: 100%; }
     Library.-narrow #scopes, Library.-short #details, Library.-welcome #panes { display: none; }
     Library.-narrow.-scoping PagePane, Library.-narrow.-reading #results { display: none; }
     Library.-narrow.-scoping #scopes, Library.-short.-reading #details { display: block; }
+    Library.-full NavBar, Library.-full SearchBox { display: none; }
+    Library.-full.-reading #scopes, Library.-full.-reading #results { display: none; }
+    Library.-full.-reading #panes #details { display: none; }
+    Library.-full PagePane { align-horizontal: center; }
+    Library.-full #sheet { max-width: 112; }
     """
     BINDINGS: ClassVar = [
-        *bindings("open", "leave"),
+        *bindings("open", "leave", "find", "outline", "full_screen", "new_folder"),
         *bindings("back", "forward", "edit", "new", "actions", "scopes", "select", priority=True),
         *bindings("select_all", *(name for name in PAGE_ACTIONS if name != "edit"), priority=True),
+        *bindings("sort", "compact"),
         Binding("backspace", "back", show=False),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self._first = self.app.jobs.submit(restore, "search")
+        self._first = self.app.jobs.submit(restore, SEARCH)
         self.search, self.scopes = SearchBox(), ScopeTree()
         self.results, self.pane = Results(), PagePane()
         self.welcome: Welcome | None = None
         self.trail = ALL
         self._limit = FIRST_ROWS
+        self._fills_screen: bool | None = None  # while reading; by default, if it is a narrow one
         self._has_listed = False
         self._opens_when_found = False
         self._listed: tuple[str, Trail] = ("", ALL)
@@ -78,10 +92,10 @@ class Library(PageActions):
         try:
             self._show_first(*await self._first)
         except (LorewellError, OSError):
-            self._show_first(ALL, 0, Found())
+            self._show_first(LastView(), Found())
             raise
 
-    def _show_first(self, trail: Trail, page: int, found: Found) -> None:
+    def _show_first(self, view: LastView, found: Found) -> None:
         async def go_on() -> None:
             await self.app.painted.wait()
             self._has_listed = True
@@ -90,11 +104,14 @@ class Library(PageActions):
             self.app.jobs.load(self, branches, self._show_scopes, "scopes")
             self.app.begin()
 
+        self.results.order, self.results.is_compact = view.order, view.compact
+        self.results.on_resize()
+        self._limit, trail = self._first_rows, view.scope
         if not self.search.value:
             self.trail, self._listed = trail, ("", trail)
-            self.results.present(found, " › ".join(trail), self._when_empty(found), False)
+            self.results.present(found, name_of(trail), self._when_empty(found), False)
             paths = (row.entry.path for row in found.rows)
-            self.results.point_at(next((path for path in paths if mark(path) == page), None))
+            self.results.point_at(next((path for path in paths if mark(path) == view.page), None))
         self.app.jobs.start(self, go_on)
 
     def reload(self) -> None:
@@ -102,19 +119,23 @@ class Library(PageActions):
             self._find()
             self.app.jobs.load(self, branches, self._show_scopes, "scopes")
 
+    @property
+    def _first_rows(self) -> int:
+        return max(FIRST_ROWS, self.app.size.height * self.results.is_compact)
+
     def _find(self) -> None:
-        typed, trail = self.search.value, self.trail
+        typed, trail, order = self.search.value, self.trail, self.results.order
         if (typed, trail) != self._listed:
-            self._limit = FIRST_ROWS
-        limit = self._limit
-        self.app.jobs.load(self, lambda m: find(m, typed, trail, limit), self._show_found, "search")
+            self._limit = self._first_rows
+        job = partial(find, typed=typed, trail=trail, limit=self._limit, order=order)
+        self.app.jobs.load(self, job, self._show_found, SEARCH)
 
     def _show_found(self, found: Found) -> None:
         is_same, self._listed = self._listed == (found.typed, self.trail), (found.typed, self.trail)
         if bool(found.typed) != bool(self.results.found.typed):
             self.refresh_bindings()
         self.search.offer(found.options, found.problem)
-        self.results.present(found, " › ".join(self.trail), self._when_empty(found), is_same)
+        self.results.present(found, name_of(self.trail), self._when_empty(found), is_same)
         self._greet(found.is_wiki_empty)
         if is_same and (self.pane.behind or self.pane.ahead or self._is_reading_another):
             self.pane.reload()
@@ -139,6 +160,11 @@ class Library(PageActions):
         return f"No pages here. {self.app.preferences.key('new')} writes one."
 
     def _show_scopes(self, found: list[Branch]) -> None:
+        known = {branch.trail for branch in found}
+        if self.trail not in known and self.app.follower and not self.app.trouble:  # It has gone.
+            above = (self.trail[:n] for n in reversed(range(2, len(self.trail))))
+            self.trail = next((trail for trail in above if trail in known), ALL)
+            self._find()
         self.scopes.grow(found, self.trail)
 
     def _greet(self, is_empty: bool) -> None:
@@ -159,17 +185,31 @@ class Library(PageActions):
 
     def _preview(self, typing: bool = False) -> None:
         row, results = self.results.current, self.results
-        path, parts = (row.entry.path, row.parts) if row else ("", {})
-        self.pane.preview(path, results.found.tokens, results.index + 1, parts, typing)
+        why = Why(results.found.tokens, results.index + 1, row.parts, row.passage) if row else Why()
+        self.pane.preview(row.entry.path if row else "", why, typing)
 
     def visit(self, path: str, heading: str = "") -> None:
         self.pane.visit(path, heading)
         self._read()
 
     def _read(self) -> None:
-        self.add_class("-reading")
-        self.pane.reader.focus()
+        self._arrange(reading=True)
+        self.set_focus(self.pane.reader)
         self.refresh_bindings()
+
+    def _arrange(self, reading: bool) -> None:
+        fills = self.has_class("-narrow") if self._fills_screen is None else self._fills_screen
+        self.set_class(reading, "-reading")
+        self.set_class(reading and fills, "-full")
+
+    def _go_to_search(self) -> None:
+        self._arrange(reading=False)
+        self.set_focus(self.search)
+
+    def on_resize(self) -> None:
+        self.set_class(self.app.size.width >= _VAST, "-vast")
+        self.scopes.fit()
+        self.call_later(lambda: self._arrange(self.has_class("-reading")))
 
     def current(self) -> Entry | None:
         row = self.results.current
@@ -177,6 +217,21 @@ class Library(PageActions):
 
     def selected(self) -> list[Entry]:
         return list(self.results.selected.values())
+
+    def hidden(self) -> int:
+        selected = self.results.selected.keys()
+        if self.has_class("-reading") and self.pane.path not in selected:
+            return len(selected)
+        return len(selected - {row.entry.path for row in self.results.items})
+
+    def chosen_folder(self) -> str:
+        branch = self.scopes.current
+        is_meant = self.focused is self.scopes and not self.results.selected
+        return branch.folder if branch and is_meant and branch.trail == self.trail else ""
+
+    def show_folder(self, trail: Trail) -> None:
+        self.trail = trail
+        self.reload()
 
     def changed(self, moves: dict[str, str]) -> None:
         self.results.selected.clear()
@@ -188,20 +243,27 @@ class Library(PageActions):
         self.pane.hold()
         self._find()
 
-    def before_key(self, event: Key) -> None:
+    def before_key(self, event: Key | Paste) -> None:
         """Send typing to the search box, wherever the focus is."""
-        is_typing = event.is_printable and event.key != "space"
-        if is_typing and self.focused is not self.search and event.key not in self.active_bindings:
+        if isinstance(self.focused, Input):
+            return
+        if isinstance(event, Paste) or (
+            event.is_printable and event.key not in ("space", *self.active_bindings)
+        ):
             self.search.value = ""
-            self.set_focus(self.search)
+            self._go_to_search()
 
     def key_space(self) -> None:
         if self.focused is self.results:
             self.action_select()
+        elif isinstance(self.focused, Reader):
+            self.focused.scroll_page_down(animate=False)
 
     def on_descendant_focus(self) -> None:
         self.set_class(self.focused is self.scopes, "-scoping")
-        self.set_class(isinstance(self.focused, Reader), "-reading")
+        self._arrange(reading=self.pane.has_focus_within)
+        if self.focused is not self.pane.finder:
+            self.pane.stop_finding()
 
     @on(Rows.Moved, "#results")
     def _result_moved(self) -> None:
@@ -229,7 +291,8 @@ class Library(PageActions):
         elif message.kind == "tag":
             tag = f'"{message.target}"' if " " in message.target else message.target
             self.search.value = f"tag:{tag} "
-            self.search.focus().action_end()
+            self._go_to_search()
+            self.search.action_end()
         else:
             self.follow_outward(message.kind, message.target)
 
@@ -237,11 +300,19 @@ class Library(PageActions):
         if action in ("back", "forward"):
             return bool(self.pane.behind if action == "back" else self.pane.ahead)
         if action == "open":
-            return not isinstance(self.focused, Reader)
+            return not self.has_class("-reading")
+        if action in ("find", "outline", "full_screen"):
+            return self.has_class("-reading")
+        if action in ("find_next", "find_previous"):
+            return self.focused is self.pane.finder
+        if action == "new_folder":
+            return self.focused is self.scopes
         if action == "leave":
             is_narrowed = self.search.value or self.results.selected or self.trail != ALL
             return self.focused is not self.search or bool(is_narrowed)
-        return not (self.welcome and action in (*PAGE_ACTIONS, "actions", "scopes", "select"))
+        if self.welcome and action in (*PAGE_ACTIONS, "actions", "scopes", "select"):
+            return False
+        return super().check_action(action, parameters)
 
     def action_step(self, distance: int) -> None:
         rows: Rows[Any] = self.welcome.rows if self.welcome else self.results
@@ -254,11 +325,15 @@ class Library(PageActions):
         if self.welcome:
             self.welcome.rows.action_choose()
         elif self.results.current and not self._opens_when_found:
+            if not (self.pane.behind or self.pane.ahead):
+                self._preview()  # At once, if it was still waiting for a pause in the typing.
             self._read()
 
     def action_leave(self) -> None:
-        if self.focused is not self.search:
-            self.search.focus()
+        if self.focused is self.pane.finder:
+            self._read()
+        elif self.focused is not self.search:
+            self._go_to_search()
             self._preview()
         elif self.results.selected:
             self.action_select_all()
@@ -277,8 +352,46 @@ class Library(PageActions):
         self.refresh_bindings()
 
     def action_scopes(self) -> None:
+        self._arrange(reading=False)
         self.add_class("-scoping")
-        (self.search if self.focused is self.scopes else self.scopes).focus()
+        self.set_focus(self.search if self.focused is self.scopes else self.scopes)
+
+    def action_find(self) -> None:
+        self.pane.find()
+
+    def action_find_next(self) -> None:
+        self.pane.reader.find_next(1)
+
+    def action_find_previous(self) -> None:
+        self.pane.reader.find_next(-1)
+
+    def action_outline(self) -> None:
+        from lorewell.tui.library.reading import choose_heading
+
+        self._start(lambda: choose_heading(self.app, self.pane))
+
+    def action_full_screen(self) -> None:
+        self._fills_screen = not self.has_class("-full")
+        self._read()
+
+    def action_sort(self) -> None:
+        from lorewell.tui.dialogs.picker import Choice, Picker
+
+        async def steps() -> None:
+            choices = [Choice(label, order) for order, label in ORDERS.items()]
+            start = list(ORDERS).index(self.results.order)
+            picker = Picker("Sort by (hits stay in order of relevance)", choices, start=start)
+            if order := await self.app.push_screen_wait(picker):
+                self.results.order, self._listed = order, ("", ())
+                self._find()
+
+        self._start(steps)
+
+    def action_compact(self) -> None:
+        self.results.is_compact = not self.results.is_compact
+        self.results.on_resize()
+        self._limit = max(self._limit, self._first_rows)
+        self._find()
 
     def action_select(self) -> None:
         if row := self.results.current:
@@ -289,12 +402,29 @@ class Library(PageActions):
             self.results.label()
 
     def action_select_all(self) -> None:
-        rows = () if self.results.selected else self.results.items
-        self.results.selected = {row.entry.path: row.entry for row in rows}
-        self.results.redraw()
-        self.results.label()
+        """All that the list holds, and not only the part that has been scrolled to."""
+        results, typed, trail = self.results, self.search.value, self.trail
+
+        def mark_all(rows: Sequence[Row]) -> None:
+            results.selected = {row.entry.path: row.entry for row in rows}
+            results.redraw()
+            results.label()
+
+        async def steps() -> None:
+            found = await self.app.jobs.run(
+                lambda m: find(m, typed, trail, _ALL_ROWS, results.order)
+            )
+            self._limit = max(self._limit, len(found.rows) + 1)
+            self._show_found(found)
+            mark_all(found.rows)
+
+        if results.found.has_more and not results.selected:
+            self._start(steps)
+        else:
+            mark_all(() if results.selected else results.items)
 
     async def may_leave(self) -> bool:
-        trail, path = self.trail, self.pane.path
-        await self.app.jobs.run(lambda memory: remember(memory, trail, path), WRITES)
+        results = self.results
+        view = LastView(self.trail, mark(self.pane.path), results.order, results.is_compact)
+        await self.app.jobs.run(lambda memory: remember(memory, view), WRITES)
         return True

@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from textual.binding import Binding
-from textual.events import Key
+from textual.events import Key, Paste
 from textual.geometry import Size
 from textual.reactive import Reactive
 from textual.widgets import Input
@@ -50,6 +50,9 @@ class SearchBox(Input):
         if hint or self.border_subtitle:
             self.styles.border_subtitle_align = "left"
             self.border_subtitle = hint or None
+
+    def on_paste(self, event: Paste) -> None:
+        event.text = plain(event.text).plain  # A field would keep only its first line.
 
     async def on_key(self, event: Key) -> None:
         if event.character in ("?", "/") and not self.value:  # By habit: help, and search.

@@ -127,7 +127,9 @@ class Activity(Browser[Item]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         item = self.rows.current
-        return action != "dismiss_note" or bool(item and not isinstance(item.source, Session))
+        if action == "dismiss_note":
+            return bool(item and not isinstance(item.source, Session))
+        return super().check_action(action, parameters)
 
     def action_dismiss_note(self) -> None:
         if (item := self.rows.current) is None:

@@ -95,5 +95,8 @@ class Browser(View, Generic[T]):
             self.limit *= 2
             self.reload()
 
-    def key_escape(self) -> None:
-        self.rows.focus()
+    def action_home(self) -> None:
+        if self.focused is self.reader:
+            self.rows.focus()
+        else:
+            super().action_home()

@@ -31,7 +31,7 @@ async def show_history_of(app: "LorewellApp", path: str) -> None:
 
 class History(Browser[Change]):
     HELP_GROUPS = ("History",)
-    BINDINGS: ClassVar = bindings("revert", "all_changes")
+    BINDINGS: ClassVar = bindings("revert", "all_changes", "home")
     path = ""
 
     def narrow(self, path: str) -> None:
@@ -75,7 +75,9 @@ class History(Browser[Change]):
         return lines
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool({"all_changes": self.path, "revert": self.rows.current}.get(action, True))
+        if action == "all_changes":
+            return bool(self.path)
+        return bool(self.rows.current) if action == "revert" else super().check_action(action, ())
 
     def action_revert(self) -> None:
         if change := self.rows.current:

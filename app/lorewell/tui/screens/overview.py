@@ -1,4 +1,4 @@
-"""The wiki in figures, and whether the index, the model and the hooks are well."""
+"""What memory did this week, the wiki in figures, and whether the index and hooks are well."""
 
 from collections.abc import Mapping
 from typing import ClassVar
@@ -9,6 +9,7 @@ from textual.containers import VerticalScroll
 from lorewell.memory.core.memory import Memory
 from lorewell.tui.screens.figures import DAYS, figures
 from lorewell.tui.screens.health import hook_health, index_health
+from lorewell.tui.screens.this_week import this_week
 from lorewell.tui.view import View
 from lorewell.tui.widgets.reader import Document, Reader
 
@@ -16,18 +17,20 @@ _POLL_SECONDS = 2
 
 
 class Overview(View):
-    AUTO_FOCUS = "#figures"
+    AUTO_FOCUS = "#week"
     DEFAULT_CSS = """
     Overview #figures {
-        layout: grid; grid-size: 2; grid-columns: 1fr; grid-rows: auto auto 7 1fr;
+        layout: grid; grid-size: 2; grid-columns: 1fr; grid-rows: auto auto auto 7 1fr;
     }
     Overview Reader { height: 100%; }
-    Overview #totals, Overview #pulse { column-span: 2; height: auto; }
-    Overview.-short #figures { grid-rows: auto auto 7 19; }
-    Overview.-narrow #figures { grid-rows: auto auto auto auto 19; }
+    Overview #types, Overview #projects { min-height: 8; }
+    Overview #week, Overview #totals, Overview #pulse { column-span: 2; height: auto; }
+    Overview.-short #figures { grid-rows: auto auto auto 7 19; }
+    Overview.-narrow #figures { grid-rows: auto auto auto auto auto 19; }
     Overview.-narrow #index, Overview.-narrow #hooks { column-span: 2; height: auto; }
     """
     PANES: ClassVar = {
+        "week": "This week",
         "totals": "Pages",
         "pulse": f"The last {DAYS} days",
         "index": "Index",
@@ -40,7 +43,7 @@ class Overview(View):
         with VerticalScroll(id="figures"):
             for name, title in self.PANES.items():
                 pane = Reader(id=name, classes="pane")
-                pane.border_title, pane.can_focus = title, False
+                pane.border_title, pane.can_focus = title, name == "week"
                 yield pane
 
     def on_mount(self) -> None:
@@ -48,6 +51,7 @@ class Overview(View):
 
     def reload(self) -> None:
         self._check_health()
+        self.app.jobs.load(self, lambda m: {"week": this_week(m)}, self._show, "week")
         self.app.jobs.load(self, figures, self._show, "figures")
 
     def _check_health(self) -> None:

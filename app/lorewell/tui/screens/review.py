@@ -1,6 +1,7 @@
 """What waits for a person: proposals to keep or discard, then lint's findings."""
 
-from collections.abc import Hashable, Iterator, Sequence
+import re
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 from textual.content import Content
@@ -9,6 +10,7 @@ from lorewell.memory.changes import inbox
 from lorewell.memory.changes.inbox import Proposal
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.text.times import local_time
 from lorewell.memory.upkeep import lint
 from lorewell.memory.upkeep.lint import Finding
 from lorewell.tui import text
@@ -21,9 +23,9 @@ from lorewell.tui.text import BAD, BLANK, HEADING, MUTED, WARN, block, plain, wr
 from lorewell.tui.widgets.diffs import file_diff
 from lorewell.tui.widgets.markdown import text_lines
 from lorewell.tui.widgets.reader import Document
-from lorewell_indexer.wiki.paths import stem
 
 Item = Proposal | Finding
+_STAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:]{8}Z")
 _LINT_DELAY = 0.1  # Lint reads everything, so a burst of changes gets one run.
 
 
@@ -31,6 +33,7 @@ class Review(Browser[Item]):
     HELP_GROUPS = ("Review",)
     BINDINGS: ClassVar = bindings("keep", "discard", "fix", "visit")
     findings: list[Finding] | None = None
+    _titles: Mapping[str, str] = {}  # of the pages that the items name
 
     @property
     def empty(self) -> str:
@@ -49,7 +52,21 @@ class Review(Browser[Item]):
         self.app.jobs.load(self, lint.lint, show, "lint", _LINT_DELAY)
 
     def items(self, memory: Memory) -> Sequence[Item]:
-        return [*inbox.list_proposals(memory), *(self.findings or ())]
+        proposals, findings = inbox.list_proposals(memory), self.findings or []
+        paths = {step.path for proposal in proposals for step in proposal.steps}
+        paths |= {path for finding in findings for path in (finding.path, finding.other)}
+        self._titles = {entry.path: entry.title for entry in memory.lookup.entries(paths)}
+        return [*proposals, *findings]
+
+    def _worded(self, item: Item) -> str:
+        """A proposal's title or a finding's message, with titles for paths and local times."""
+        if isinstance(item, Proposal):
+            words, paths = item.title, [step.path for step in item.steps]
+        else:
+            words, paths = item.message, [item.other]
+        for path in filter(self._titles.__contains__, paths):
+            words = words.replace(path, f"“{self._titles[path]}”")
+        return _STAMP.sub(lambda stamp: local_time(stamp[0]), words)
 
     def on_rows_near_end(self) -> None:
         """Load no more: all the items are listed at once."""
@@ -68,19 +85,24 @@ class Review(Browser[Item]):
     def row(self, item: Item, width: int) -> list[Content]:
         if isinstance(item, Finding):
             rule = plain(item.rule.replace("-", " "), WARN)
-            return [plain(stem(item.path)), text.joined([rule, plain(item.message, MUTED)])]
+            return [
+                plain(self._titles.get(item.path, item.path)),
+                text.joined([rule, plain(self._worded(item), MUTED)]),
+            ]
         kind = (
             plain("conflict", BAD)
             if item.conflicts or item.kind == "conflict"
             else plain("learned" if item.kind == inbox.LEARNED else "proposal", "$secondary")
         )
-        return [plain(item.title, "bold"), text.joined([kind, plain(item.agent, MUTED)])]
+        return [plain(self._worded(item), "bold"), text.joined([kind, plain(item.agent, MUTED)])]
 
     def document(self, memory: Memory, item: Item) -> Document:
         if isinstance(item, Finding):
             return self._finding(memory, item)
         return (
-            self._learned(memory, item) if item.kind == inbox.LEARNED else _proposal(memory, item)
+            self._learned(memory, item)
+            if item.kind == inbox.LEARNED
+            else _proposal(memory, item, self._worded(item))
         )
 
     def _learned(self, memory: Memory, proposal: Proposal) -> Document:
@@ -109,7 +131,7 @@ class Review(Browser[Item]):
 
         def lines(width: int) -> Iterator[Content]:
             yield plain(finding.rule.replace("-", " ").capitalize(), HEADING)
-            yield from block(finding.message, width)
+            yield from block(self._worded(finding), width)
             yield from wrapped(key + " " + plain(fixing.remedy(finding)), width)
             for page in pages:
                 yield BLANK
@@ -126,7 +148,7 @@ class Review(Browser[Item]):
         is_learned = isinstance(current, Proposal) and current.kind == inbox.LEARNED
         if action in ("fix", "visit"):
             return isinstance(current, Finding) or (is_learned and action == "visit")
-        return True
+        return super().check_action(action, parameters)
 
     def action_keep(self) -> None:
         if isinstance(proposal := self.rows.current, Proposal):
@@ -155,11 +177,11 @@ class Review(Browser[Item]):
             self.app.show_page(self.rows.current.path)
 
 
-def _proposal(memory: Memory, proposal: Proposal) -> Document:
+def _proposal(memory: Memory, proposal: Proposal, title: str) -> Document:
     pages = [page_at(memory, step.path) for step in proposal.steps]
 
     def lines(width: int) -> Iterator[Content]:
-        yield from wrapped(plain(proposal.title, HEADING), width)
+        yield from wrapped(plain(title, HEADING), width)
         yield from wrapped(
             plain(f"Proposed by {proposal.agent}, and not in force until kept", MUTED), width
         )

@@ -33,6 +33,7 @@ class Switches(Section):
 
 class Projects(Section):
     TITLE = "Memory in each project"
+    EMPTY = "None yet. A project begins with the first page saved in it."
     DEFAULT_CSS = "Projects { max-height: 14; min-height: 3; }"
 
     def settings(self, memory: Memory) -> list[Setting]:

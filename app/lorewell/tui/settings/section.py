@@ -35,6 +35,7 @@ class Section(Rows[Setting]):
 
     app: "LorewellApp"
     TITLE: ClassVar[str]
+    EMPTY: ClassVar[str] = ""
     LINES: ClassVar[int] = 1
     DEFAULT_CSS = """
     Section { height: auto; }
@@ -63,7 +64,9 @@ class Section(Rows[Setting]):
         return [spread(name + plain(setting.note, MUTED), setting.value, width)]
 
     def reload(self) -> None:
-        self.app.jobs.load(self, self.settings, self.show, "settings")
+        self.app.jobs.load(
+            self, self.settings, lambda rows: self.show(rows, self.EMPTY), "settings"
+        )
 
     def on_rows_chosen(self) -> None:
         if self.current:

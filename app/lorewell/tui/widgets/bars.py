@@ -91,6 +91,22 @@ class KeyBar(Bar):
         return spread(left, right, width)
 
 
+class Banner(Bar):
+    """What stays until it is dealt with: trouble with the wiki's folder, or a draft."""
+
+    DEFAULT_CSS = """
+    Banner { display: none; height: auto; text-wrap: wrap; padding: 0 1; background: $warning 22%; }
+    """
+
+    def render(self) -> Content:
+        app = self.app
+        if app.trouble or not app.drafts:
+            return plain(app.trouble, "bold")
+        label = Content.styled(f" {app.preferences.key('draft')} Open it ", f"bold reverse {WARN}")
+        words = plain(f"An unsaved draft was kept: {app.drafts[0].name}")
+        return spread(words, self.button(label, "draft"), self.size.width)
+
+
 class Notice(Bar):
     DEFAULT_CSS = "Notice { display: none; background: $success 18%; }"
     text = ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from textwrap import dedent
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.content import Content
@@ -10,18 +11,19 @@ from textual.events import Click
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
+from textual.selection import Selection
 from textual.strip import Strip
 from textual.style import Style
 
 from lorewell.tui.keys import bindings
-from lorewell.tui.text import BLANK, source_line
+from lorewell.tui.text import BLANK, MATCH, WARN, source_line
+from lorewell.tui.widgets.places import Piece, Place, occurrences, place_of, seek
 
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
 Document = Callable[[int], Iterable[Content]]  # its lines, for a width
 _AHEAD = 60
-_ALL = 10**9
 
 
 class Stop(NamedTuple):
@@ -33,7 +35,6 @@ class Stop(NamedTuple):
 
 class Reader(ScrollView, can_focus=True):
     app: "LorewellApp"
-    ALLOW_SELECT = False
     DEFAULT_CSS = "Reader { overflow-x: hidden; scrollbar-gutter: stable; padding-left: 1; }"
     BINDINGS: ClassVar = bindings("follow", "next_link", "previous_link")
 
@@ -43,39 +44,82 @@ class Reader(ScrollView, can_focus=True):
         target: str
         anchor: str
 
+    class Changed(Message):
+        """It scrolled, or what it has found is different."""
+
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
         self.lines: list[Content] = []
+        self.stop: Stop | None = None  # the link that enter would follow
+        self.found: list[list[Piece]] = []
+        self.found_index = 0
         self._document: Document = lambda _: ()
         self._rest: Iterator[Content] | None = None  # None when finished or being read
+        self._is_whole = False
         self._stops: list[Stop] = []
-        self._stop: Stop | None = None
         self._laid_out_for = 0
-        self._sought: int | None = None
+        self._sought: Place | None = None  # until the reader scrolls away from it
+        self._sought_text = ""
+        self._found_in: dict[int, list[tuple[int, Piece]]] = {}  # by row
+        self._goes_to_end = False
 
-    def show(self, document: Document, keep_place: bool = False, line: int | None = None) -> None:
-        """Show a document, from a line of its source if one is given."""
-        self._document, self._rest, self._sought = document, None, line
+    @property
+    def place(self) -> Place | None:
+        return self._sought or place_of(self.lines, self.scroll_offset.y)
+
+    @property
+    def lines_in_sight(self) -> list[int]:
+        """The lines of the source that are on the screen."""
+        top = self.scroll_offset.y
+        numbers = map(source_line, self.lines[top : top + self.size.height])
+        return [number for number in numbers if number is not None]
+
+    @property
+    def line(self) -> int:
+        """The line of the source that is being read: of a match, a chosen link, or the top."""
+        top, sought = self.scroll_offset.y, self._sought
+        rows = [self.found[self.found_index][0].row] if self.found else []
+        for row in (*rows, *([self.stop.line] if self.stop else [])):
+            if top <= row < top + self.size.height:
+                return source_line(self.lines[row]) or 0
+        if sought and sought.is_match:
+            return sought.line
+        return next(iter(self.lines_in_sight), 0) if top else 0
+
+    @property
+    def shows_the_end(self) -> bool:
+        return self._is_whole and self.scroll_offset.y + self.size.height >= len(self.lines)
+
+    def show(
+        self,
+        document: Document,
+        keep_place: bool = False,
+        place: Place | None = None,
+        stop: Stop | None = None,
+    ) -> None:
+        """Show a document: from a place in its source if one is given, and with a link chosen."""
+        if keep_place:
+            place, stop = place or self.place, self.stop
+        self._document, self._rest, self._is_whole, self._sought = document, None, False, place
         self._laid_out_for = width = self._width
-        top = self.scroll_offset.y if keep_place else 0
-        wanted, sought = top + self.size.height + _AHEAD, line
+        height, top = self.size.height, self.scroll_offset.y if keep_place else 0
 
-        def lay_out(_: object) -> tuple[Iterator[Content], list[Content], int]:
-            rest, lines, start = iter(document(width)), [], top
-            for line in rest if sought is not None else ():
-                lines.append(line)
-                if (number := source_line(line)) is not None and number >= (sought or 0):
-                    start = len(lines) - 1
-                    break
-            return rest, lines + list(islice(rest, wanted)), start
+        def lay_out(_: object) -> tuple[Iterator[Content], list[Content], int, bool]:
+            rest = iter(document(width))
+            lines, start = seek(rest, place, height) if place else ([], top)
+            wanted = max(0, start - len(lines)) + height + _AHEAD
+            more = list(islice(rest, wanted))
+            return rest, lines + more, start, len(more) < wanted
 
-        def replace(result: tuple[Iterator[Content], list[Content], int]) -> None:
-            rest, lines, start = result
-            stop, self.lines, self._stops, self._sought = self._stop, [], [], None
-            self._extend(rest, lines)
-            self._stop = stop if keep_place and stop in self._stops else None
-            if start or self.scroll_y:
-                self.call_after_refresh(self.scroll_to, y=start, animate=False, immediate=True)
+        def replace(result: tuple[Iterator[Content], list[Content], int, bool]) -> None:
+            rest, lines, start, is_whole = result
+            self.lines, self._stops, self._goes_to_end = [], [], False
+            self._extend(rest, lines, is_whole)
+            self.stop = stop if stop in self._stops else None
+            self._scroll_to_row(start)
+            self._sought = place
+            self._look(moves=False)
+            self._read_on()
             self._links_changed()
 
         if width > 0:
@@ -85,59 +129,110 @@ class Reader(ScrollView, can_focus=True):
     def _width(self) -> int:
         return self.size.width - 2
 
-    def _extend(self, rest: Iterator[Content], lines: list[Content]) -> None:
+    def _scroll_to_row(self, row: int) -> None:
+        self.scroll_to(y=row, animate=False, immediate=True, force=True)
+
+    def _extend(self, rest: Iterator[Content], lines: list[Content], is_whole: bool) -> None:
         for number, line in enumerate(lines, len(self.lines)):
             self._stops += _marks(number, line)
         self.lines += lines
-        self._rest = rest if lines else None
+        self._rest, self._is_whole = None if is_whole else rest, is_whole
         self.virtual_size = Size(0, len(self.lines))
         self.refresh()
 
-    def _read_on(self, count: int, then: Callable[[], object] = lambda: None) -> None:
-        rest, self._rest = self._rest, None
-        if rest is None:
-            then()
+    def _read_on(self) -> None:
+        """Lay out more, if more is wanted and none is on its way."""
+        wants_all = self._goes_to_end or bool(self._sought_text)
+        is_near = self.scroll_y + self.size.height + _AHEAD // 2 > len(self.lines)
+        if (rest := self._rest) is None or not (wants_all or is_near):
             return
+        self._rest, count = None, max(4 * _AHEAD, len(self.lines) * wants_all)
 
         def extend(lines: list[Content]) -> None:
-            self._extend(rest, lines)
-            self.call_after_refresh(then)
+            self._extend(rest, lines, len(lines) < count)
+            self._look(moves=not self.found)
+            if self._goes_to_end and self._is_whole:
+                self.action_scroll_end()
+            self._read_on()
 
         self.app.jobs.load(self, lambda _: list(islice(rest, count)), extend, f"layout {self.id}")
 
     def on_resize(self) -> None:
         if self._width != self._laid_out_for:
-            self.show(self._document, keep_place=True, line=self._sought)
+            self.show(self._document, keep_place=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if new_value + self.size.height + _AHEAD // 2 > len(self.lines):
-            self._read_on(4 * _AHEAD)
+        if self._rest or self._is_whole:  # Otherwise it was the layout that moved.
+            self._sought = None
+        self._read_on()
+        self.post_message(self.Changed())
 
     def action_scroll_end(self) -> None:
-        self._read_on(_ALL, lambda: self.scroll_end(animate=False))
+        self._goes_to_end = not self._is_whole
+        if self._is_whole:
+            self._scroll_to_row(len(self.lines))
+        self._read_on()
+
+    def find(self, text: str) -> None:
+        """Mark where the text stands, and go to its first place from the top of the view."""
+        self._sought_text = text.strip()
+        self._look(moves=True)
+        self._read_on()
+
+    def find_next(self, direction: int) -> None:
+        if self.found:
+            self.found_index = (self.found_index + direction) % len(self.found)
+            row, top = self.found[self.found_index][0].row, self.scroll_offset.y
+            if not top <= row < top + self.size.height:
+                self._scroll_to_row(row - self.size.height // 3)
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def _look(self, moves: bool) -> None:
+        self.found, self._found_in = occurrences(self.lines, self._sought_text), {}
+        for index, pieces in enumerate(self.found):
+            for piece in pieces:
+                self._found_in.setdefault(piece.row, []).append((index, piece))
+        if moves or self.found_index >= len(self.found):
+            below = (n for n, (p, *_) in enumerate(self.found) if p.row >= self.scroll_offset.y)
+            self.found_index = next(below, 0)
+        if moves:
+            self.find_next(0)
+        else:
+            self.post_message(self.Changed())
+
+    def get_selection(self, selection: Selection) -> tuple[str, str]:
+        """The text as it is shown, less the padding of code and tables."""
+        text = selection.extract("\n".join(line.plain for line in self.lines))
+        return dedent("\n".join(line.rstrip() for line in text.split("\n"))), "\n"
 
     def render_line(self, y: int) -> Strip:
         number, style = y + self.scroll_offset.y, self.visual_style
         line = self.lines[number] if number < len(self.lines) else BLANK
-        if (stop := self._stop) and stop.line == number and self.has_focus:
+        for index, piece in self._found_in.get(number, ()):
+            mark = f"bold reverse {WARN}" if index == self.found_index else f"underline {MATCH}"
+            line = line.stylize(mark, piece.start, piece.end)
+        if (stop := self.stop) and stop.line == number and self.has_focus:
             line = line.stylize("bold reverse", stop.start, stop.end)
+        if self.text_selection and (span := self.text_selection.get_span(number)):
+            line = line.stylize("reverse", span[0], len(line) if span[1] < 0 else span[1])
         strip = Strip(line.render_segments(style))
-        return strip.adjust_cell_length(self.size.width, style.rich_style)
+        return strip.adjust_cell_length(self.size.width, style.rich_style).apply_offsets(0, number)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "follow":
-            return self._stop is not None
+            return self.stop is not None
         return bool(self._stops) if action.endswith("_link") else True
 
     def action_next_link(self, direction: int = 1) -> None:
         top = self.scroll_offset.y
         in_sight = [stop for stop in self._stops if top <= stop.line < top + self.size.height]
-        if self._stop in in_sight:
-            index = self._stops.index(self._stop) + direction
+        if self.stop in in_sight:
+            index = self._stops.index(self.stop) + direction
         else:
             index = next((n for n, stop in enumerate(self._stops) if stop.line >= top), -1)
-        self._stop = stop = self._stops[index % len(self._stops)]
+        self.stop = stop = self._stops[index % len(self._stops)]
         self.scroll_to_region(Region(0, stop.line, 1, 1), animate=False, immediate=True)
         self.refresh()
         self._links_changed()
@@ -146,12 +241,15 @@ class Reader(ScrollView, can_focus=True):
         self.action_next_link(-1)
 
     def action_follow(self) -> None:
-        if self._stop:
-            self.post_message(self.Followed(*self._stop.to))
+        if self.stop:
+            self.post_message(self.Followed(*self.stop.to))
 
     def on_click(self, event: Click) -> None:
         if to := event.style.meta.get("to"):
             self.post_message(self.Followed(*to))
+
+    def text_select_all(self) -> None:
+        """A double click selects nothing, as only a part of the document may be laid out."""
 
     def _links_changed(self) -> None:
         if self.has_focus:

@@ -64,6 +64,7 @@ class ListViews:
             project=project,
             projects=projects.list_projects(memory),
             hits=found[:PER_PAGE],
+            excluded=results.excluded if results else (),
             loosened=results and results.loosened,
             more=len(found) > PER_PAGE and later,
         )
