@@ -3,11 +3,23 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Where the tests and benchmarks keep the embedding model.
 MODELS ?= $(CURDIR)/.cache/models
+JOBS ?= -n 2
+UV := .cache/uv/bin/uv
+LOWEST := .cache/lowest
+# What leans hardest on git, and then on each dependency.
+GIT_TESTS := tests/systems tests/memory/changes/test_history.py tests/memory/changes/test_erasure.py \
+	tests/memory/changes/test_health.py tests/memory/sync/test_syncing.py
+DEPENDENCY_TESTS := tests/indexer/test_search.py tests/indexer/test_vectors.py \
+	tests/indexer/test_index.py tests/indexer/test_pages.py tests/importers tests/mcp/test_server.py \
+	tests/web/test_site.py tests/tui/test_library.py tests/cli/test_help.py tests/cli/test_fetch.py \
+	tests/llm/test_providers.py tests/memory/settings tests/memory/validity/test_branches.py \
+	tests/memory/validity/test_staleness.py tests/memory/sync/test_merging.py \
+	tests/memory/sync/test_owners_git.py tests/memory/team/test_sharing.py tests/release/test_samples.py
 
 # The tests start thousands of processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-hosts test-browser lint format model bench stress screenshot clean
+.PHONY: run test test-hosts test-browser test-systems test-resolve lint format model bench stress screenshot clean
 
 run: $(READY)
 	@$(BIN)/lorewell
@@ -22,6 +34,17 @@ test-hosts: model
 # Needs Chromium on the PATH.
 test-browser: $(READY)
 	$(BIN)/pytest -q -m browser $(ARGS)
+
+# The lowest dependencies with the oldest git, then the newest git. Needs micromamba.
+test-systems: model $(LOWEST)/.ready .cache/git-oldest/bin/git .cache/git-newest/bin/git
+	PATH="$(CURDIR)/.cache/git-oldest/bin:$$PATH" LOREWELL_TEST_MODELS="$(MODELS)" \
+		$(LOWEST)/bin/pytest -q $(JOBS) $(GIT_TESTS) $(DEPENDENCY_TESTS) $(ARGS)
+	PATH="$(CURDIR)/.cache/git-newest/bin:$$PATH" LOREWELL_TEST_MODELS="$(MODELS)" \
+		$(BIN)/pytest -q $(JOBS) $(GIT_TESTS) $(ARGS)
+
+# Whether each system and Python has wheels of every dependency.
+test-resolve: $(UV)
+	$(PYTHON) tests/systems/resolve.py $(UV)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -59,3 +82,17 @@ $(READY): pyproject.toml models.lock $(wildcard themes/*)
 		$(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet -e ".[dev]"; \
 	fi
 	@touch $@
+
+$(UV):
+	$(PYTHON) -m venv .cache/uv && .cache/uv/bin/pip install --quiet "uv>=0.13,<1"
+
+$(LOWEST)/.ready: pyproject.toml models.lock $(wildcard themes/*) | $(UV)
+	$(UV) venv --quiet --clear --python "$(PYTHON)" $(LOWEST)
+	$(UV) pip install --quiet --compile-bytecode --python $(LOWEST) --resolution lowest-direct -e ".[dev]"
+	@touch $@
+
+.cache/git-oldest/bin/git:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/git-oldest" -c conda-forge git=2.34
+
+.cache/git-newest/bin/git:
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/git-newest" -c conda-forge "git>=2.48"

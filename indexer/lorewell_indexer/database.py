@@ -46,6 +46,7 @@ class Database:
             )
             db.row_factory = self._row_factory
             db.execute(f"PRAGMA synchronous = {self._synchronous}")
+            db.execute("PRAGMA fullfsync = ON")  # It only matters on macOS.
         try:
             yield db
         finally:

@@ -18,9 +18,18 @@ def write_atomically(
             stream.write(data)
             stream.flush()
             if durable:
-                os.fsync(stream.fileno())
+                _make_durable(stream.fileno())
         os.replace(draft, file)
     except BaseException:
         with contextlib.suppress(OSError):
             os.unlink(draft)
         raise
+
+
+def _make_durable(descriptor: int) -> None:
+    import fcntl
+
+    os.fsync(descriptor)
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", 0):  # macOS stops at the drive's cache.
+        with contextlib.suppress(OSError):  # A network share has none.
+            fcntl.fcntl(descriptor, full_sync)

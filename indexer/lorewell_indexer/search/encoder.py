@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from lorewell_indexer.search.models import ModelError, ModelFiles
+from lorewell_indexer.search.models import NO_RUNTIME, ModelError, ModelFiles, has_runtime
 from lorewell_indexer.search.word_tables import read_table
 
 Vector = NDArray[np.float32]
@@ -17,6 +17,8 @@ _CHANCE_COSINE = 0.18  # where the high end of unrelated texts is made to lie
 
 class Encoder:
     def __init__(self, files: ModelFiles) -> None:
+        if not has_runtime():
+            raise ModelError(f"{NO_RUNTIME}.")
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         from tokenizers import Tokenizer, Truncation

@@ -1,6 +1,7 @@
 """Which embedding model to use, where its files are, and how to get them."""
 
 import hashlib
+import importlib.util
 import os
 import shutil
 from dataclasses import dataclass, field
@@ -8,9 +9,15 @@ from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
 
+NO_RUNTIME = "onnxruntime, which runs the model, is not installed; some systems have no build of it"
+
 
 class ModelError(LorewellError):
     pass
+
+
+def has_runtime() -> bool:
+    return importlib.util.find_spec("onnxruntime") is not None
 
 
 @dataclass(frozen=True)
@@ -63,6 +70,8 @@ class ModelFiles:
 
     def fetch(self) -> list[str]:
         """Download what is missing or damaged, showing progress, and name those files."""
+        if not has_runtime():
+            raise ModelError(f"Nothing was fetched: {NO_RUNTIME}. Keyword search works without it.")
         wanted = self.damaged()
         if wanted and not self.spec.repo:
             raise ModelError(f"{self.folder} lacks {wanted[0]}. Put the model's files there.")

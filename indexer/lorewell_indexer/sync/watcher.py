@@ -1,10 +1,13 @@
 """Keeps an index in step with its folder. Events only say where to look."""
 
+import contextlib
 import logging
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.sync.index import Index
@@ -16,8 +19,11 @@ _DEBOUNCE_MS = 200
 _TICK_MS = 1000
 # Rescans catch what sends no event, such as a link's outside target. Each is followed by a
 # rest this many times as long as it took.
-_WATCHED_REST, _POLLED_REST = 1000, 20
-_MIN_WATCHED_SECONDS, _MIN_POLLED_SECONDS = 30.0, 0.5
+_WATCHED_REST, _SHARED_REST, _POLLED_REST = 1000, 100, 20
+_MIN_WATCHED_SECONDS, _MIN_SHARED_SECONDS, _MIN_POLLED_SECONDS = 30.0, 3.0, 0.5
+_MOUNTS = Path("/proc/self/mounts")
+# Disks that another system writes to, which sends no event here. WSL's /mnt/c is 9p or drvfs.
+_SHARED_DISK = re.compile(r"9p|drvfs|virtiofs|vboxsf|cifs|smb3|nfs4?|fuse\..+")
 
 
 class Watcher:
@@ -60,6 +66,10 @@ class Watcher:
         root = self.index.root
         inode, rescan_at = root.stat().st_ino, 0.0
         folders: set[str] = set()
+        state, least, rest = "watching", _MIN_WATCHED_SECONDS, _WATCHED_REST
+        if _SHARED_DISK.fullmatch(disk := _disk_type(root)):
+            state = f"watching, and polling for changes from beyond this {disk} mount"
+            least, rest = _MIN_SHARED_SECONDS, _SHARED_REST
         for events in watchfiles.watch(
             root,
             watch_filter=None,
@@ -70,8 +80,9 @@ class Watcher:
             stop_event=self._stop,
             raise_interrupt=False,
             ignore_permission_denied=True,
+            force_polling=False,  # Left to itself, it polls every disk under WSL.
         ):
-            self.state = "watching"
+            self.state = state
             paths = {os.path.relpath(path, root) for _, path in events}
             if "." in paths or root.stat().st_ino != inode:
                 self._refresh(None)
@@ -79,8 +90,7 @@ class Watcher:
             paths = {path for path in paths if not any(map(is_ignored, path.split("/")))}
             if time.monotonic() >= rescan_at:
                 self._refresh(None)
-                rest = max(_MIN_WATCHED_SECONDS, _WATCHED_REST * self.index.scan_seconds)
-                rescan_at = time.monotonic() + rest
+                rescan_at = time.monotonic() + max(least, rest * self.index.scan_seconds)
             elif paths or folders:
                 self._refresh(paths | folders)
             # Files can land in a new folder before it is watched, so it gets a second look.
@@ -101,3 +111,14 @@ class Watcher:
             log.warning("The index is behind: %s", error)
         except Exception:
             log.exception("The index could not follow a change")
+
+
+def _disk_type(folder: Path) -> str:
+    """The file system that holds a folder, where Linux lists it."""
+    types = {}
+    with contextlib.suppress(OSError):
+        for line in os.fsdecode(_MOUNTS.read_bytes()).splitlines():
+            _, point, kind, *_ = line.split(" ")
+            types[Path(point.replace("\\040", " "))] = kind
+    real = folder.resolve()
+    return next((types[point] for point in (real, *real.parents) if point in types), "")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import subprocess
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -16,9 +17,11 @@ _SETTINGS = (
     "core.ignoreCase=false",  # Or a rename that only changes letter case would go unrecorded.
     "core.attributesFile=/dev/null",
     "log.showSignature=false",
+    "core.fsyncMethod=fsync",  # On macOS, git by default leaves a commit in the drive's cache.
     "gc.auto=0",
     "safe.directory=*",
 )
+OLDEST_GIT = (2, 34)
 DAMAGED = "The wiki's history is damaged. Run `lorewell doctor --fix`."
 NO_OBJECT = "0" * 40
 # A live git holds a ref's lock for milliseconds. One this old was left by a crash.
@@ -53,6 +56,9 @@ class Git:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
             "GIT_LITERAL_PATHSPECS": "1",
+            # For a new repository, whatever a later git prefers: any machine can then read it.
+            "GIT_DEFAULT_HASH": "sha1",
+            "GIT_DEFAULT_REF_FORMAT": "files",
             "LC_ALL": "C",
         }
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]
@@ -77,6 +83,13 @@ class Git:
     def exists(self) -> bool:
         return (self.directory / "HEAD").exists()
 
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(rb"\d+", self.run("version"))[:2]))
+
+    def has_reftable(self) -> bool:
+        """Whether the refs and their logs are in git's binary tables, and not in a file each."""
+        return (self.directory / "reftable").is_dir()
+
     def has_remote(self) -> bool:
         """Usually it has none, which is not worth a process to learn."""
         file = self.directory / "config"
@@ -90,8 +103,11 @@ class Git:
 
     def branch(self) -> str:
         """The ref that commits go to."""
-        head = (self.directory / "HEAD").read_text().strip()
-        if not head.startswith("ref: "):
+        if self.has_reftable():
+            head = "ref: " + os.fsdecode(self.run("symbolic-ref", "--quiet", "HEAD", ok=(0, 1)))
+        else:
+            head = (self.directory / "HEAD").read_text()
+        if not (head := head.strip()).startswith("ref: "):
             raise GitError("The wiki is not on a branch. Run `git switch main` in it.")
         return head.removeprefix("ref: ")
 
@@ -150,6 +166,8 @@ class Git:
 
     def clear_stale_locks(self, *names: str) -> None:
         """For refs and the configuration. The index's lock can be held for long, so it stays."""
+        if self.has_reftable():
+            names = ("reftable/tables.list", *(name for name in names if name == "config"))
         for lock in (self.directory / f"{name}.lock" for name in names):
             with contextlib.suppress(FileNotFoundError):
                 seen = lock.stat()

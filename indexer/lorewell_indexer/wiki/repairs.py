@@ -105,6 +105,8 @@ def _former_tips(git: Git, branch: str) -> Iterator[str]:
 
 
 def _refs(git: Git) -> set[str]:
+    if git.has_reftable():
+        return set(os.fsdecode(git.run("for-each-ref", "--format=%(refname)")).split())
     loose = (file for file in git.directory.glob("refs/**/*") if file.is_file())
     packed = git.directory / "packed-refs"
     text = packed.read_text(errors="replace") if packed.exists() else ""
@@ -121,5 +123,6 @@ def _is_whole(git: Git, name: str) -> bool:
 
 
 def _point(git: Git, ref: str, commit: str) -> None:
-    (git.directory / ref).unlink(missing_ok=True)  # git refuses to update a ref that is broken.
+    if not git.has_reftable():  # git refuses to update a ref whose file is broken.
+        (git.directory / ref).unlink(missing_ok=True)
     git.run("update-ref", "--no-deref", *([ref, commit] if commit else ["-d", ref]), writes=True)

@@ -43,6 +43,11 @@ def rewrite(git: Git, commits: Iterable[Commit], edits: Mapping[str, Edit]) -> d
 
 def move_refs(git: Git, renamed: Mapping[str, str], words: Mapping[bytes, bytes]) -> None:
     """Point every ref, stash and reflog at the new commits. In the logs, replace these `words`."""
+    if git.has_reftable():  # No command edits a log there, so the refs are files for the while.
+        git.run("refs", "migrate", "--ref-format=files", writes=True)
+        move_refs(git, renamed, words)
+        git.run("refs", "migrate", "--ref-format=reftable", writes=True)
+        return
     logs = [file for file in git.directory.glob("**/logs/**/*") if file.is_file()]
     texts = {file: file.read_bytes() for file in logs}
     updates = []

@@ -6,6 +6,7 @@ until git has it. The next holder of the lock discards the first and finishes th
 """
 
 import contextlib
+import fcntl
 import logging
 import marshal
 import os
@@ -101,6 +102,7 @@ class Store:
         try:
             _write(staging, _sealed(marshal.dumps((asdict(note), changes, draft.recorded), 4)))
             self._stage(note, changes)
+            _empty_drive_caches(self.journal, self.root)
             self._check_unchanged(changes)
             self._check_same_folder()
             staging.replace(applying)
@@ -274,6 +276,16 @@ def _write(file: Path, data: bytes, flush: bool = True) -> None:
         stream.flush()
         if flush:
             os.fsync(stream.fileno())
+
+
+def _empty_drive_caches(*folders: Path) -> None:
+    """On macOS, `fsync` only hands data to the drive. This is slow, and once covers all files."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", 0):
+        for folder in {folder.stat().st_dev: folder for folder in folders}.values():
+            descriptor = os.open(folder, os.O_RDONLY)
+            with contextlib.suppress(OSError):  # A network share has no such cache.
+                fcntl.fcntl(descriptor, full_sync)
+            os.close(descriptor)
 
 
 def _sealed(content: bytes) -> bytes:

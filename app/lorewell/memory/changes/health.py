@@ -15,7 +15,7 @@ from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.locks import Busy
 from lorewell_indexer.wiki import repairs
 from lorewell_indexer.wiki.fields import FALSE_WORDS
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.wiki.git import OLDEST_GIT, GitError
 from lorewell_indexer.wiki.paths import is_ignored
 
 _FIX = "Run `lorewell doctor --fix`."
@@ -31,6 +31,10 @@ class HistoryProblem:
 
 def problems(memory: Memory) -> list[HistoryProblem]:
     wiki = memory.wiki
+    if (version := wiki.git.version()) < OLDEST_GIT:
+        found_git, needed = (".".join(map(str, each)) for each in (version, OLDEST_GIT))
+        message = f"git {found_git} is too old for history and sync to be relied on."
+        return [HistoryProblem(message, f"Install git {needed} or newer.")]
     if cause := repairs.damage(wiki.git):
         message = f"History is damaged: {cause}. The pages themselves are not affected."
         return [HistoryProblem(message, _FIX, partial(_repair, wiki))]

@@ -1,7 +1,5 @@
 """Puts earlier work into a few lines: what was asked, what came of it, and what became of that."""
 
-import contextlib
-import os
 import re
 from collections.abc import Sequence
 
@@ -16,7 +14,6 @@ from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
 _ASKED_CHARS, _RESULT_CHARS, _PASSAGE_CHARS = 160, 260, 500
-_REFLOG_BYTES = 200_000
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
 
@@ -93,8 +90,5 @@ def _fate(memory: Memory, turns: Sequence[Turn], changed: Sequence[str]) -> str:
 
 
 def _reflog(memory: Memory) -> str:
-    if folder := memory.identity and memory.identity.git_folder:
-        with contextlib.suppress(OSError), (folder / "logs/HEAD").open("rb") as stream:
-            stream.seek(max(0, stream.seek(0, os.SEEK_END) - _REFLOG_BYTES))
-            return stream.read().decode(errors="replace")
-    return ""
+    git = memory.identity and memory.identity.git
+    return "\n".join(move.message for move in git.moves()) if git else ""

@@ -1,14 +1,14 @@
-"""Works out what a folder belongs to, from its files alone: a hook cannot afford to run git."""
+"""Works out what a folder belongs to: its checkout, its remote and its marker file."""
 
-import contextlib
 import os
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from lorewell.memory.core.git_files import GitFiles, read_text
 from lorewell.memory.text.nearest import did_you_mean
 
 MARKER = ".lorewell.toml"
@@ -17,10 +17,6 @@ TEAM_TABLE = "team"
 _NAME_KEYS = ("project", "workspace", "persona")
 _TABLE_KEYS = ("capture", "capture.enabled", "capture.ignore_paths", TEAM_TABLE)
 _MAX_FILE_BYTES = 65_536
-_REFLOG_BYTES = 200_000
-_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]([^\[]*)', re.MULTILINE)
-_URL = re.compile(r"^\s*url\s*=\s*\"?([^\"\n]+)", re.MULTILINE | re.IGNORECASE)
-_LOGGED_HEAD = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40,64}) ", re.MULTILINE)
 _ADDRESS = re.compile(r"(?:[\w+.-]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]*@)?([^/:]+):)(.+)")
 
 
@@ -69,28 +65,22 @@ class Identity:
                 return folder.relative_to(self.checkout).as_posix()
         return ""
 
+    @property
+    def git(self) -> GitFiles | None:
+        if self.checkout and self.git_folder and self.common_folder:
+            return GitFiles(self.checkout, self.git_folder, self.common_folder)
+        return None
+
     def head(self) -> tuple[str, str]:
         """The branch and the commit that are checked out, where known."""
-        if self.git_folder is None or self.common_folder is None:
-            return "", ""
-        head = _text(self.git_folder / "HEAD").strip()
-        if not head.startswith("ref: "):
-            return "", head
-        ref = head.removeprefix("ref: ")
-        commit = _text(self.common_folder / ref).strip()
-        if not commit:
-            packed = _text(self.common_folder / "packed-refs", 50_000_000)
-            commit = packed.partition(f" {ref}\n")[0].rpartition("\n")[2] if ref in packed else ""
-        return ref.removeprefix("refs/heads/"), commit
+        return self.git.head() if self.git else ("", "")
 
     def past_heads(self) -> set[str]:
         """The commits that this clone has lately had checked out, by git's own log of them."""
-        found = {self.head()[1]}
-        for folder in filter(None, {self.git_folder, self.common_folder}):
-            with contextlib.suppress(OSError), open(folder / "logs/HEAD", "rb") as stream:
-                stream.seek(max(0, os.fstat(stream.fileno()).st_size - _REFLOG_BYTES))
-                found.update(_LOGGED_HEAD.findall(stream.read().decode(errors="replace")))
-        return found - {""}
+        if (git := self.git) is None:
+            return set()
+        moves = (move for files in {git, replace(git, own=git.common)} for move in files.moves())
+        return {git.head()[1], *(move.commit for move in moves)} - {""}
 
 
 def identify(cwd: str) -> Identity:
@@ -100,9 +90,10 @@ def identify(cwd: str) -> Identity:
         # A home kept in git for its dotfiles is not the project of everything in it.
         if is_too_broad(top) or (git := _git_folder(top)) is None:
             continue
-        common = Path(os.path.realpath(git / _text(git / "commondir").strip()))
+        common = Path(os.path.realpath(git / read_text(git / "commondir").strip()))
         main = common.parent if common.name == ".git" else top if common == git else common
-        return Identity(main, top, git, common, _remote(common), marker)
+        remote = normalise_remote(GitFiles(top, git, common).remote_url())
+        return Identity(main, top, git, common, remote, marker)
     names_it = marker and not is_too_broad(marker.file.parent)
     return Identity(marker.file.parent if marker and names_it else start, marker=marker)
 
@@ -155,19 +146,5 @@ def read_marker(file: Path) -> Marker:
 def _git_folder(top: Path) -> Path | None:
     git = top / ".git"
     if os.path.isfile(git):
-        return Path(os.path.realpath(top / _text(git).removeprefix("gitdir:").strip()))
-    return git if os.path.isfile(git / "HEAD") else None
-
-
-def _remote(common: Path) -> str:
-    sections = _REMOTE.findall(_text(common / "config", 1_000_000))
-    urls = {name: found[1] for name, lines in sections if (found := _URL.search(lines))}
-    return normalise_remote(urls.get("origin") or next(iter(urls.values()), ""))
-
-
-def _text(file: Path, most: int = _MAX_FILE_BYTES) -> str:
-    try:
-        with open(file, encoding="utf-8", errors="replace") as stream:
-            return stream.read(most)
-    except OSError:
-        return ""
+        return Path(os.path.realpath(top / read_text(git).removeprefix("gitdir:").strip()))
+    return git if os.path.lexists(git / "HEAD") else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from lorewell.memory.core.identity import MARKER
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team.files import list_pages
+from lorewell_indexer.search.models import NO_RUNTIME, has_runtime
 from lorewell_indexer.sync.embedder import BATCH, embed_batch
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.mounts import is_mounted
@@ -58,6 +59,8 @@ def search_mode(memory: Memory) -> tuple[str, str]:
     """The mode and its cause, without loading the model."""
     if memory.keyword_only:
         return "keyword", "as asked"
+    if not has_runtime():
+        return "keyword", NO_RUNTIME
     if not (model := memory.model).present():
         return "keyword", "no model; `lorewell model fetch` adds search by meaning"
     if damaged := model.damaged():

@@ -1,6 +1,5 @@
 """Records what happens in a session, as it happens: bounded, redacted, and only once."""
 
-import contextlib
 import os
 import re
 from collections.abc import Sequence
@@ -22,7 +21,7 @@ MAX_COMMAND_CHARS = 500
 WINDOW_CHARS = 16_000
 _MAX_FILES = 50
 _MAX_WORDS = 400
-_REFLOG_COMMIT = re.compile(r"\w+ (\w{7})\w* [^>]*+> (\d+) \S+\tcommit[^:]*+: (.+)")
+_REFLOG_COMMIT = re.compile(r"commit[^:]*+: (.+)")
 _JUST_NOW_SECONDS = 120
 
 
@@ -152,12 +151,9 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
 
 def _quiet_commit(memory: Memory) -> list[tuple[str, str]]:
     """`git commit -q` prints nothing, but the checkout's reflog ends with it."""
-    if not (folder := memory.identity and memory.identity.git_folder):
-        return []
-    with contextlib.suppress(OSError), (folder / "logs/HEAD").open("rb") as stream:
-        stream.seek(max(0, stream.seek(0, os.SEEK_END) - MAX_TEXT_CHARS))
-        last = stream.read().decode(errors="replace").rstrip().rpartition("\n")[2]
-        found = _REFLOG_COMMIT.match(last)
-        if found and memory.now() - int(found[2]) < _JUST_NOW_SECONDS:
-            return [(found[1], found[3])]
+    git = memory.identity and memory.identity.git
+    for last in git.moves()[-1:] if git else ():
+        found = _REFLOG_COMMIT.match(last.message)
+        if found and memory.now() - last.time < _JUST_NOW_SECONDS:
+            return [(last.commit[:7], found[1])]
     return []
