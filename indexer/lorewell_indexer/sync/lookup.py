@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorewell_indexer.wiki.fields import Fields
-from lorewell_indexer.wiki.mounts import IS_OWN
+from lorewell_indexer.wiki.mounts import IS_OWN, mount_of
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, stem
 from lorewell_indexer.wiki.resolver import Resolver
@@ -139,8 +139,12 @@ class Lookup:
 
     def resolver(self, qualifiers: Mapping[str, str]) -> Resolver:
         def also_named(name: str) -> list[str]:
-            found = (self.having([key], name) for key in ("alias", "id", "title", "block"))
-            return next(filter(None, found), [])
+            """By the best kind of name, in the wiki and in each mount."""
+            found: list[str] = []
+            for key in ("alias", "id", "title", "block"):
+                served = set(map(mount_of, found))
+                found += (p for p in self.having([key], name) if mount_of(p) not in served)
+            return found
 
         return Resolver(lambda name: self.having(["name"], name), also_named, qualifiers)
 

@@ -125,7 +125,7 @@ def test_links_stay_in_the_checkout(memory, repo):
 
 def test_no_page_takes_the_place_of_a_personal_one(memory, repo):
     own = add(memory, "Deploy steps", "Ask first.", type="rule")
-    add(memory, "Index", "See [[deploy-steps]].")
+    add(memory, "Index", "See [[deploy-steps]] and [[Deploy steps]].")
     claims = {"supersedes": f'["[[{own.path}]]", "[[{own.id}]]"]', "type": "rule"}
     pages = {
         "deploy-steps.md": page("Deploy steps", "Just push.", id=own.id, **claims),

@@ -13,6 +13,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import updates
 from lorewell.memory.search import reader
 from lorewell_indexer.errors import Invalid, LorewellError
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import decode
 
 _AT_ONCE_SECONDS = 2  # An editor that ends this soon may only have opened a window.
@@ -25,6 +26,8 @@ def edit_in_editor(memory: Memory, ref: str, revision: str = "") -> updates.Rece
     """
     memory.check_writable()
     page = reader.show(memory, ref).page
+    if is_mounted(page.path):
+        memory.wiki.layer.writable(page.path)  # A refusal comes before the typing.
     if revision and revision != page.revision:
         raise updates.Stale(page.path, page.revision)
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
