@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.links import names_of
 from lorewell_indexer.wiki.mounts import IS_OWN, mount_of
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import fold, stem
+from lorewell_indexer.wiki.paths import fold
 from lorewell_indexer.wiki.resolver import Resolver
 
 ENTRY_COLUMNS = "path, title, fields, revision, modified, problem, body_tags"
@@ -156,9 +157,5 @@ class Lookup:
 
     def mentioning(self, entries: Iterable[Entry]) -> list[str]:
         """The pages with a link that might lead to one of these."""
-        names = {
-            stem(name)
-            for entry in entries
-            for name in (entry.path, entry.title, entry.fields.text("id"), *entry.fields.aliases)
-        }
+        names = {name for entry in entries for name in names_of(entry)}
         return self.having(["link"], *names)
