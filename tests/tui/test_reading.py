@@ -36,6 +36,8 @@ def test_a_hit_opens_at_its_match_and_back_restores_the_place(wiki, play):
         assert "Details" in ui.text and "Tuning" in ui.text
         await ui.burst("ctrl+w", "ctrl+e", "=Note: ", "ctrl+s")
         assert "Note: The flux" in ui.text
+        await ui.burst("escape", "escape", "escape", "=again", "enter", "ctrl+w")
+        assert "start again" in ui.text
 
     play(steps, size=(80, 24))
 

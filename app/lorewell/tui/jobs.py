@@ -16,7 +16,8 @@ from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
 T = TypeVar("T")
-DRAFTS, PAGE, READS, SEARCH, WRITES = "drafts", "page", "reads", "search", "writes"
+READS, WRITES, DRAFTS = "reads", "writes", "drafts"
+TREE, SEARCH, PAGE = "tree", "search", "page"
 log = logging.getLogger(__name__)
 
 

@@ -27,6 +27,7 @@ _KEY_NAMES = {
     "number_sign": "#",
     "plus": "+",
     "up": "↑",
+    "down": "↓",
     "escape": "esc",
     "left": "←",
     "right": "→",

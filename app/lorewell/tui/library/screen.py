@@ -12,7 +12,7 @@ from textual.containers import Horizontal
 from textual.events import Key, Paste
 from textual.widgets import Input
 
-from lorewell.tui.jobs import SEARCH, WRITES
+from lorewell.tui.jobs import SEARCH, TREE, WRITES
 from lorewell.tui.keys import PAGE_ACTIONS, bindings
 from lorewell.tui.library.last_view import LastView, mark, remember, restore
 from lorewell.tui.library.page_actions import PageActions
@@ -101,7 +101,7 @@ class Library(PageActions):
             self._has_listed = True
             self._greet(found.is_wiki_empty)
             self._preview()
-            self.app.jobs.load(self, branches, self._show_scopes, "scopes")
+            self.app.jobs.load(self, branches, self._show_scopes, TREE)
             self.app.begin()
 
         self.results.order, self.results.is_compact = view.order, view.compact
@@ -117,7 +117,7 @@ class Library(PageActions):
     def reload(self) -> None:
         if self._has_listed:
             self._find()
-            self.app.jobs.load(self, branches, self._show_scopes, "scopes")
+            self.app.jobs.load(self, branches, self._show_scopes, TREE)
 
     @property
     def _first_rows(self) -> int:
@@ -302,7 +302,7 @@ class Library(PageActions):
         if action == "open":
             return not self.has_class("-reading")
         if action in ("find", "outline", "full_screen"):
-            return self.has_class("-reading")
+            return self.has_class("-reading") and self.focused is not self.pane.finder
         if action in ("find_next", "find_previous"):
             return self.focused is self.pane.finder
         if action == "new_folder":

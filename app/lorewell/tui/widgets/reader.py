@@ -158,12 +158,13 @@ class Reader(ScrollView, can_focus=True):
         self.app.jobs.load(self, lambda _: list(islice(rest, count)), extend, f"layout {self.id}")
 
     def on_resize(self) -> None:
-        if self._width != self._laid_out_for:
+        if self._width != self._laid_out_for or self._sought:
             self.show(self._document, keep_place=True)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if self._rest or self._is_whole:  # Otherwise it was the layout that moved.
+        was_pushed_up = self.max_scroll_y <= new_value < old_value  # as the pane grew taller
+        if (self._rest or self._is_whole) and not was_pushed_up:
             self._sought = None
         self._read_on()
         self.post_message(self.Changed())
@@ -204,8 +205,12 @@ class Reader(ScrollView, can_focus=True):
 
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         """The text as it is shown, less the padding of code and tables."""
-        text = selection.extract("\n".join(line.plain for line in self.lines))
-        return dedent("\n".join(line.rstrip() for line in text.split("\n"))), "\n"
+        parts = (
+            line.plain[span[0] : None if span[1] < 0 else span[1]].rstrip()
+            for number, line in enumerate(self.lines)
+            if (span := selection.get_span(number))
+        )
+        return dedent("\n".join(parts)), "\n"
 
     def render_line(self, y: int) -> Strip:
         number, style = y + self.scroll_offset.y, self.visual_style
