@@ -17,7 +17,7 @@ _REFLOG_BYTES, _REFLOG_ENTRIES = 200_000, 1000
 _BRANCHES = "refs/heads/"
 _LOGGED = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40,64}) [^>\n]*+> (\d+) \S+\t?(.*)$", re.MULTILINE)
 _SHOWN = re.compile(r"^([0-9a-f]{40,64}) \S*@\{(\d+)\} (.*)$", re.MULTILINE)
-_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]((?:\n(?!\s*\[)|.)*+)', re.MULTILINE)
+_REMOTE = re.compile(r'^\s*\[remote "([^"\n]+)"\]((?>(?:\n(?!\s*\[)|.)*))', re.MULTILINE)
 _URL = re.compile(r"^\s*url\s*=\s*\"?([^\"\n#;]+)", re.MULTILINE | re.IGNORECASE)
 _INDIRECT = re.compile(r"^\s*\[(?:(?i:include|remote\.)|R[A-Za-z]{5} )", re.MULTILINE)
 
