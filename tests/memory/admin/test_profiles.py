@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.admin import profiles
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from support import tree, write
+from support import git, run, tree, write
 from support.upkeep import cli, cli_json
 
 
@@ -49,3 +49,16 @@ def test_profiles_cannot_share_a_name_or_a_folder(wiki, home):
         profiles.add(wiki.home, "Default")
     with pytest.raises(Invalid):
         profiles.add(wiki.home, "../up")
+
+
+def test_a_profile_from_a_remote_leaves_the_active_one(memory, home):
+    git(home, "init", "-q", "--bare", "-b", "main", "team.git")
+    cli("add", "--title", "Shared", "A quokka")
+    cli("sync", "--remote", str(home / "team.git"))
+    run("profile", "add", "team", "--remote", home / "missing.git", ok=False)
+    assert not (home / "lorewell-team").exists()
+    cli("profile", "add", "team", "--remote", str(home / "team.git"))
+    listed = cli_json("profile", "list")["profiles"]
+    assert [(p["name"], p["active"]) for p in listed] == [("default", True), ("team", False)]
+    cli("profile", "use", "team")
+    assert titles() == ["Shared"] and "Up to date" in cli("sync")

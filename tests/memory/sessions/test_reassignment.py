@@ -80,3 +80,21 @@ def test_moving_a_session_takes_its_page_its_handoff_and_its_future(memory):
     agent.work("More")
     assert places(memory) == ["projects/blog/sessions"] and memory.lookup.entry(kept.path)
     assert [handoff.project for handoff in handoffs.list_handoffs(memory, all=True)] == ["blog"]
+
+
+def test_all_of_a_projects_sessions_move_as_one_change(memory, home):
+    agents = [Agent(memory), Agent(memory, "codex")]
+    for number, agent in enumerate(agents):
+        agent.work(f"Blog post {number}")
+    imported = add(memory, "An imported session", "x", type="session").path
+    kept, before = add(memory, "Decision", "x").path, tree(memory.wiki.root)
+    moving = ("move", "--session", "all", "--project", "blog")
+    assert "--yes" in run(*moving, ok=False).stderr and tree(memory.wiki.root) == before
+    assert "no project 'x'" in run(*moving, "--from", "x", ok=False).stderr
+    moves = run_json(*moving, "--from", "shop", "--yes", cwd=home)["moves"]
+    assert imported in [move["from"] for move in moves]
+    assert [path for path in tree(memory.wiki.root) if "/shop/" in path and "/_p" not in path] == [
+        kept
+    ]
+    assert {session_store.get(memory, agent.session).project for agent in agents} == {"blog"}
+    assert "shop has no sessions" in run(*moving, "--yes", ok=False).stderr

@@ -43,6 +43,7 @@ def init(
         from lorewell.memory.sync.exchange import clone
 
         wiki, created, outcome = clone(remote, root, home, sys.stdin.isatty()), False, "Cloned into"
+        wikis.activate(wiki.root, home)
     else:
         wiki, created = wikis.init(root, home, moved_from)
         outcome = "Created a wiki in" if created else "Now using, with no file changed:"

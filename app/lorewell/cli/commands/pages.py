@@ -1,7 +1,7 @@
 """Adding, showing, listing, editing and linking pages."""
 
 import shlex
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -122,6 +122,12 @@ def list_pages(
     project: OtherProject = "",
     types: Annotated[Several, typer.Option("--type", help="Only these types.")] = None,
     tags: Annotated[Several, typer.Option("--tag", help="Only with these tags.")] = None,
+    tier: Annotated[
+        Literal["short", "mid", "long"] | None,
+        typer.Option(case_sensitive=False, help="Only this tier."),
+    ] = None,
+    since: Annotated[str, typer.Option(help="Changed since a date, or within 7d.")] = "",
+    until: Annotated[str, typer.Option(help="Changed up to a date.")] = "",
     limit: Annotated[
         int | None, typer.Option("--limit", "-n", min=0, max=10**9, help="At most this many.")
     ] = None,
@@ -138,7 +144,9 @@ def list_pages(
         include_expired=include_expired,
         include_superseded=include_superseded,
     )
-    entries = queries.list_pages(open_memory(), reach, -1 if limit is None else limit)
+    memory = open_memory()
+    reach = (reach.in_tier(memory, tier) if tier else reach).between(since, until, memory.now())
+    entries = queries.list_pages(memory, reach, -1 if limit is None else limit)
     pages = [
         {"path": e.path, "title": e.title, "type": e.type, "team": is_mounted(e.path)}
         for e in entries

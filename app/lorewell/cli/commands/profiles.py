@@ -1,6 +1,7 @@
 """`lorewell profile`: separate wikis, such as work and personal."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -29,10 +30,20 @@ def list_profiles(as_json: Json = False) -> None:
 def add(
     name: Annotated[str, typer.Argument(help="By default, two words are chosen.")] = "",
     folder: Annotated[Path | None, typer.Option(help="By default, ~/lorewell-NAME.")] = None,
+    remote: Annotated[
+        str, typer.Option(metavar="URL", help="Clone the wiki at this git URL, and sync with it.")
+    ] = "",
     as_json: Json = False,
 ) -> None:
-    """Add a profile, with a new wiki or a folder that you have."""
-    added = profiles.add(Path(locations.home()), name, folder)
+    """Add a profile, with a new wiki, a folder that you have or a remote's pages."""
+    home = Path(locations.home())
+
+    def cloned(root: Path) -> None:
+        from lorewell.memory.sync.exchange import clone
+
+        clone(remote, root, home, sys.stdin.isatty())
+
+    added = profiles.add(home, name, folder, cloned if remote else None)
     hint = f"Switch to it with `lorewell profile use {added.name}`."
     report(as_json, added, f"Added {added.name}, in {added.folder}. {hint}")
 

@@ -1,5 +1,6 @@
 """Moving pages, and looking after projects."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -28,7 +29,10 @@ def move(
     project: Annotated[str, typer.Option(help="To this project, in place of DEST.")] = "",
     everywhere: Annotated[bool, typer.Option("--global", help="To the global scope.")] = False,
     session: Annotated[
-        str, typer.Option(help="Refile this session under --project, in place of pages.")
+        str, typer.Option(help="Refile this session, or `all`, under --project.")
+    ] = "",
+    source: Annotated[
+        str, typer.Option("--from", help="With `--session all`: whose. By default, this project's.")
     ] = "",
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -36,10 +40,12 @@ def move(
     as_json: Json = False,
 ) -> None:
     """Rename or move pages or folders, and rewrite the links to them."""
+    if source and session.lower() != "all":
+        raise Invalid("--from goes with `--session all`.")
     if session:
         if paths or not project:
             raise Invalid("--session takes --project, and no pages.")
-        _move_session(session, project, dry_run, yes, as_json)
+        _move_session(session, source, project, dry_run, yes, as_json)
         return
     destination = "" if project or everywhere or not paths else paths.pop()
     if not paths:
@@ -109,13 +115,19 @@ def approve(as_json: Json = False) -> None:
     report(as_json, {"approved": claims}, lines or "Nothing here waits for approval.")
 
 
-def _move_session(session: str, project: str, dry_run: bool, yes: bool, as_json: bool) -> None:
+def _move_session(
+    session: str, source: str, project: str, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     memory = open_memory()
-    plan = reassignment.move_session(memory, session, project, dry_run=True)
+    if session.lower() == "all":
+        what, refile = "these sessions", partial(reassignment.move_sessions, memory, source)
+    else:
+        what, refile = "the session", partial(reassignment.move_session, memory, session)
+    plan = refile(project, dry_run=True)
     if not dry_run:
         tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
-        confirm(f"Refile the session under {project}?", yes)
-        plan = reassignment.move_session(memory, session, project, dry_run=False)
+        confirm(f"Refile {what} under {project}?", yes)
+        plan = refile(project, dry_run=False)
     report_plan(plan, dry_run, as_json)
 
 

@@ -210,12 +210,7 @@ def reach_of(memory: Memory, namespace: str, tier: Tier | None = None) -> Reach:
         reach = Reach(folder="global")
     elif namespace:
         reach = Reach(folder=project.folder) if project else Reach(only=frozenset())
-    if tier and reach.only is None:
-        brief = {name: frozenset(memory.lookup.having(["tier"], name)) for name in ("short", "mid")}
-        if tier == "long":
-            return replace(reach, without=brief["short"] | brief["mid"])
-        return replace(reach, only=brief[tier])
-    return reach
+    return reach.in_tier(memory, tier) if tier else reach
 
 
 def _narrowed(memory: Memory, reach: Reach, tags: Names | None, since: str, until: str) -> Reach:

@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,8 +37,13 @@ def list_profiles(home: Path) -> list[Profile]:
     return [Profile(name, str(folder), folder == active) for name, folder in folders.items()]
 
 
-def add(home: Path, name: str = "", folder: Path | None = None) -> Profile:
-    """Create a wiki, or adopt a folder as it is. The active profile stays the same."""
+def add(
+    home: Path,
+    name: str = "",
+    folder: Path | None = None,
+    fill: Callable[[Path], object] | None = None,
+) -> Profile:
+    """Create a wiki, adopt a folder as it is, or have `fill` make one. The active one stays."""
     known = list_profiles(home)
     taken = {fold(profile.name) for profile in known}
     name = scope_name(name) if name else _generated(taken)
@@ -52,7 +58,9 @@ def add(home: Path, name: str = "", folder: Path | None = None) -> Profile:
                 f"{root} overlaps {other.folder}, the wiki of profile {other.name}. "
                 "Choose a separate folder."
             )
-    if not root.exists() or not any(root.iterdir()):
+    if fill:
+        fill(root)
+    elif not root.exists() or not any(root.iterdir()):
         create_wiki(root, home)
     _save(home, [*known, added := Profile(name, str(root), root == _active(home))])
     return added

@@ -47,6 +47,13 @@ class Reach:
             self, since=start, until=past_moment(until, now, end_of_day=True) if until else None
         )
 
+    def in_tier(self, memory: Memory, tier: str) -> "Reach":
+        """Narrow it to the pages of one tier. One that names none is in the long one."""
+        brief = {name: frozenset(memory.lookup.having(["tier"], name)) for name in ("short", "mid")}
+        if tier == "long":
+            return replace(self, without=self.without | brief["short"] | brief["mid"])
+        return replace(self, only=brief[tier] if self.only is None else self.only & brief[tier])
+
 
 EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
 

@@ -5,10 +5,13 @@ from lorewell.memory.core.scopes import Scope
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages.page_moves import Plan, apply_moves
 from lorewell.memory.pages.placement import choose_scope, ensure_persona, free_path, own_project
+from lorewell.memory.search import queries
+from lorewell.memory.search.reach import Reach
 from lorewell.memory.sessions import session_store
 from lorewell.memory.sessions.scratch_folders import touched_checkout
 from lorewell.memory.sessions.session_pages import pages_of
 from lorewell.memory.sessions.session_store import Session
+from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent, stem
@@ -20,15 +23,42 @@ def move_session(memory: Memory, session: str, project: str, dry_run: bool = Fal
     The pages that it saved stay: they were filed on purpose.
     """
     found = session_store.find_session(memory, session)
-    with memory.change(f"Move session {found.id} to {project}") as draft:
+    return _refile(memory, f"session {found.id}", [found], [], project, dry_run)
+
+
+def move_sessions(memory: Memory, source: str, project: str, dry_run: bool = False) -> Plan:
+    """Move every session of a project, by default the caller's. Imported ones go too."""
+    if (origin := memory.scopes.project(source) if source else memory.project) is None:
+        lack = f"There is no project {source!r}" if source else "This folder has no project"
+        raise NotFound(f"{lack}. Give --from one that `lorewell project list` shows.")
+    captured = session_store.captured(memory)
+    sessions = [s for s in captured if s.project and memory.scopes.project(s.project) == origin]
+    reach = Reach(folder=f"{origin.folder}/sessions", all=True, include_expired=True)
+    pages = [entry for entry in queries.list_pages(memory, reach) if entry.type == "session"]
+    if not (sessions or pages):
+        raise NotFound(f"{origin.project} has no sessions.")
+    return _refile(memory, f"the sessions of {origin.project}", sessions, pages, project, dry_run)
+
+
+def _refile(
+    memory: Memory,
+    what: str,
+    sessions: list[Session],
+    pages: list[Entry],
+    project: str,
+    dry_run: bool,
+) -> Plan:
+    with memory.change(f"Move {what} to {project}") as draft:
         memory.wiki.refresh()
         target = choose_scope(memory.acting(persona=""), draft, "project", project)
-        moves = _moves(memory, draft, _own_files(memory, found), target)
-        plan = apply_moves(memory, draft, moves)
+        files = [*(entry for session in sessions for entry in _own_files(memory, session)), *pages]
+        once = list({entry.path: entry for entry in files}.values())
+        plan = apply_moves(memory, draft, _moves(memory, draft, once, target))
         if dry_run:
             draft.after.clear()
             return plan
-    session_store.update(memory, found.id, project=target.project, refiled=True)
+    for session in sessions:
+        session_store.update(memory, session.id, project=target.project, refiled=True)
     return plan
 
 

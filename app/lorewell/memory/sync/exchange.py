@@ -88,7 +88,7 @@ def sync(
 
 
 def clone(url: str, root: Path, home: Path, interactive: bool = False) -> Wiki:
-    """Make a folder the active wiki, holding the remote's pages beside any of its own."""
+    """Make a folder a wiki that holds the remote's pages beside any of its own."""
     root = Path(os.path.realpath(root.expanduser()))
     url, existed = remote.checked_url(url, ""), root.exists()
     if existed and not root.is_dir():
@@ -110,7 +110,6 @@ def clone(url: str, root: Path, home: Path, interactive: bool = False) -> Wiki:
     if is_new and not memory.scopes.newer and not commit_at(wiki.git, "HEAD"):
         with memory.change("Create the wiki") as draft:
             ensure_global(memory, draft)
-    wikis.activate(root, home)
     return wiki
 
 
