@@ -49,8 +49,9 @@ def test_a_round_trip_from_a_cold_service(memory, repo, service, mode):
         assert len(json.dumps(listing.model_dump(by_alias=True, exclude_none=True))) <= 7500
         for tool in listing.tools:
             assert tool.description and tool.output_schema is None
-            # Codex runs no other kind without asking.
-            assert tool.annotations.destructive_hint is tool.annotations.open_world_hint is False
+            only_adds = tool.annotations.read_only_hint or tool.name == "memory_feedback"
+            assert tool.annotations.destructive_hint is not only_adds
+            assert tool.annotations.open_world_hint is False
         await text_of(client, "memory_write", title="Cents", body="Prices are integer cents.")
         assert "integer cents" in await text_of(client, "memory_search", query="prices")
         assert "ref" in await text_of(client, "memory_read", failed=True)

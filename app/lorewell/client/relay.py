@@ -19,6 +19,8 @@ Serves Lorewell's memory to an agent over MCP on standard input and output.
   --tools SET   offer another tool's names: ai-memory or ai-memory-mcp
 """
 MAX_LINE_BYTES = 32_000_000
+MAX_BATCH = 100
+BAD_BATCH = f"A batch holds from 1 to {MAX_BATCH} messages."
 _START_SECONDS = 5.0
 _DRAIN_SECONDS = 30.0
 _MAX_RECONNECTS = 4
@@ -65,6 +67,8 @@ class Relay:
         self.options = options
         self.handshake: list[dict[str, object]] = []
         self.unanswered: dict[str, bytes] = {}
+        # For each open batch, the requests that it waits for and the answers so far.
+        self.batches: list[tuple[set[str], list[bytes]]] = []
         self.server: _socket.socket | None = None
         self.wiki = ""
         self.from_server = Lines()
@@ -91,10 +95,30 @@ class Relay:
         if line is not None and not line.strip():
             return
         message = _parsed(line or b"")
-        if line is None or not message:
+        if isinstance(message, list):
+            self._forward_batch(message)
+        elif line and isinstance(message, dict) and message:
+            self._forward_one(message, line)
+        else:
             limit = MAX_LINE_BYTES // 1_000_000
-            _fail("null", -32700, f"A message must be a JSON object of at most {limit} MB.")
+            _print(
+                _error("null", -32700, f"A message must be a JSON object of at most {limit} MB.")
+            )
+
+    def _forward_batch(self, items: list[object]) -> None:
+        """Protocol 2025-03-26 has batches, and the SDK takes only single messages."""
+        if not 0 < len(items) <= MAX_BATCH:
+            _print(_error("null", -32600, BAD_BATCH))
             return
+        messages = [i for i in items if isinstance(i, dict) and _is_message(i)]
+        refusal = _error("null", -32600, "This is not a JSON-RPC message.")
+        awaited = {json.dumps(m["id"]) for m in messages if "method" in m and "id" in m}
+        self.batches.append((awaited, [refusal] * (len(items) - len(messages))))
+        for message in messages:
+            self._forward_one(message, json.dumps(message).encode())
+        self._flush_batches()
+
+    def _forward_one(self, message: dict[str, object], line: bytes) -> None:
         # A switch of profile takes effect with the next request.
         if self.server is None or (not self.unanswered and self.wiki != locations.wiki()):
             self._connect()
@@ -106,7 +130,7 @@ class Relay:
             message.get("params") if message.get("method") == "notifications/cancelled" else 0
         )
         if isinstance(cancelled, dict):
-            self.unanswered.pop(json.dumps(cancelled.get("requestId")), None)
+            self._settle(json.dumps(cancelled.get("requestId")), None)
         self.outgoing += line + b"\n"
 
     def _exchange(self, writable: bool, readable: bool) -> None:
@@ -124,20 +148,37 @@ class Relay:
             return
         for line in filter(None, self.from_server.feed(data or b"")):
             message = _parsed(line)
-            if "method" not in message:
-                if message.get("id") == _REPLAY_ID:
-                    continue
+            if not isinstance(message, dict) or "method" in message:
+                _print(line)
+            elif message.get("id") != _REPLAY_ID:
                 self.reconnects = 0
-                self.unanswered.pop(json.dumps(message.get("id")), None)
-            _print(line)
+                self._settle(json.dumps(message.get("id")), line)
+
+    def _settle(self, request_id: str, answer: bytes | None) -> None:
+        """A request is answered or, with None, cancelled."""
+        self.unanswered.pop(request_id, None)
+        for awaited, answers in self.batches:
+            if request_id in awaited:
+                awaited.remove(request_id)
+                answers += [answer] if answer else []
+                self._flush_batches()
+                return
+        if answer:
+            _print(answer)
+
+    def _flush_batches(self) -> None:
+        for awaited, answers in self.batches:
+            if answers and not awaited:
+                _print(b"[%s]" % b",".join(answers))
+        self.batches = [batch for batch in self.batches if batch[0]]
 
     def _lost(self) -> None:
         self.server = None
         self.reconnects += 1
         if self.reconnects > _MAX_RECONNECTS:
-            for request_id in self.unanswered:
-                _fail(request_id, -32603, "Lorewell stopped. Run `lorewell doctor` to see why.")
-            self.unanswered.clear()
+            cause = "Lorewell stopped. Run `lorewell doctor` to see why."
+            for request_id in list(self.unanswered):
+                self._settle(request_id, _error(request_id, -32603, cause))
             self.reconnects = 0
         if self.unanswered:
             self._connect()
@@ -183,17 +224,22 @@ class Relay:
         return ours
 
 
-def _parsed(line: bytes) -> dict[str, object]:
+def _parsed(line: bytes) -> object:
     try:
-        message = json.loads(line)
+        return json.loads(line)
     except (ValueError, RecursionError):
-        return {}
-    return message if isinstance(message, dict) else {}
+        return None
 
 
-def _fail(request_id: str, code: int, text: str) -> None:
+def _is_message(item: dict[str, object]) -> bool:
+    """The SDK would not answer a malformed request, and its whole batch would wait for ever."""
+    is_sound = isinstance(item.get("method", ""), str) and type(item.get("id", 0)) in (str, int)
+    return item.get("jsonrpc") == "2.0" and is_sound and isinstance(item.get("params", {}), dict)
+
+
+def _error(request_id: str, code: int, text: str) -> bytes:
     error = {"code": code, "message": text}
-    _print(json.dumps({"jsonrpc": "2.0", "id": json.loads(request_id), "error": error}).encode())
+    return json.dumps({"jsonrpc": "2.0", "id": json.loads(request_id), "error": error}).encode()
 
 
 def _print(line: bytes) -> None:

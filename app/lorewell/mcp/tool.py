@@ -18,7 +18,7 @@ class Tool:
 
     function: Callable[..., str]
     read_only: bool = False
-    destructive: bool = False
+    destructive: bool = True  # in MCP's sense: it may do more than add, even if that can be undone
     # For an argument that only some values of `action` use, those values.
     actions_using: Mapping[str, Collection[str]] = field(default_factory=dict)
     reports: Collection[str] = ()  # the actions that change nothing, short of `apply`
@@ -40,7 +40,7 @@ class Tool:
             input_schema={"type": "object", "properties": properties, **required},
             annotations=types.ToolAnnotations(
                 read_only_hint=self.read_only,
-                destructive_hint=self.destructive,
+                destructive_hint=self.destructive and not self.read_only,
                 open_world_hint=False,
             ),
         )

@@ -205,7 +205,7 @@ _CHORES = {
 }
 _REPORTS = ("lint", "stats", "recent", "similar", "keywords", "suggest", "inbox", "sweep")
 TOOLS = (
-    Tool(memory_feedback),
+    Tool(memory_feedback, destructive=False),
     Tool(memory_message, actions_using=_MESSAGE_ACTIONS, reports=("list",)),
     Tool(memory_maintain, actions_using=_CHORES, reports=_REPORTS),
 )

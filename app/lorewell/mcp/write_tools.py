@@ -195,7 +195,6 @@ _HANDOFF_ACTIONS = {
     **dict.fromkeys(("summary", "next_steps", "open_questions", "shared"), ("begin",)),
     "id": ("show", "accept", "cancel"),
 }
-# Forgetting only archives, so no tool here is destructive.
 TOOLS = (
     Tool(memory_write),
     Tool(memory_forget),

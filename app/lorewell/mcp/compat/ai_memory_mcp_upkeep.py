@@ -199,5 +199,5 @@ _WRITING = (
 TOOLS = (
     *(Tool(tool, read_only=True) for tool in _READING),
     *(Tool(tool) for tool in _WRITING),
-    Tool(memory_archive_purge, destructive=True),
+    Tool(memory_archive_purge),
 )
