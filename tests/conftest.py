@@ -19,6 +19,7 @@ from support.serving import Served
 
 MODELS = Path(os.environ.get("LOREWELL_TEST_MODELS") or Path(__file__).parents[1] / ".cache/models")
 _CLEARED = ("LOREWELL_", "GIT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "OPENAI_", "ANTHROPIC_")
+_CLEARED += ("COPILOT_", "CURSOR_", "DEVIN_", "GROK_", "KIMI_", "KIRO_")
 
 settings.register_profile(
     "seeded",

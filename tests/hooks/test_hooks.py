@@ -59,7 +59,7 @@ def test_every_recorded_payload_gets_that_hosts_exact_output_or_none(memory, rep
         ("kiro", "agentSpawn", {}, "<lorewell-notes>"),
         ("kimi", "UserPromptSubmit", {"prompt": [{"text": "Hi"}]}, '{"message": "<lorewell'),
         ("antigravity", "PreInvocation", {"conversationId": "c"}, '{"injectSteps": [{"ephemeralM'),
-        ("grok", "SessionStart", {"sessionId": "c"}, '{"hookSpecificOutput": {"hookEventName"'),
+        ("grok", "PostToolUse", {"sessionId": "c"}, '{"hookSpecificOutput": {"hookEventName"'),
         ("devin", "SessionStart", {}, '{"hookSpecificOutput": {"hookEventName"'),
         ("command-code", "SessionStart", {}, '{"hookSpecificOutput": {"hookEventName"'),
     ],

@@ -1,17 +1,24 @@
 """What reaches the model in the real hosts, after `lorewell install` and nothing else."""
 
 import itertools
+import json
+import re
+from pathlib import Path
 
 import pytest
 
 from lorewell.client import wire
+from lorewell.hosts.abilities import abilities
+from lorewell.hosts.dialects import DIALECTS
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import additions
+from lorewell.memory.sessions import endings, injection_log, session_store
 from support import BIN, eventually, run, run_json, write
-from support.hosts import drive, install_hosts, reading, running
+from support.hosts import delegating, drive, install_hosts, reading, running
 
 pytestmark = pytest.mark.hosts
-HOSTS = ["claude", "codex", "gemini", "opencode"]
+HOSTS = ["claude", "codex", "gemini", "opencode", "copilot", "grok", "kimi"]
+FOLDERS = (".claude", ".codex", ".gemini", ".config/opencode", ".copilot", ".grok", ".kimi-code")
 # By design a hook gives up after a second or less, which a busy machine can take. So a turn
 # that depends on a hook's deadline may be played again, as a new session.
 ATTEMPTS = 3
@@ -24,7 +31,7 @@ def programs():
 
 @pytest.fixture(autouse=True)
 def installed(home, memory, service, model_dir):
-    for folder in (".claude", ".codex", ".gemini", ".config/opencode"):
+    for folder in FOLDERS:
         (home / folder).mkdir(parents=True)
     assert set(HOSTS) <= set(run_json("install", "--yes")["hosts"])
 
@@ -55,7 +62,7 @@ def until_seen(texts, turn):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_briefing_prompt_recall_and_file_recall(host, home, memory, repo, crowded):
+def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, repo, crowded):
     write(repo, {"src/cart.ts": "export const total = 0;\n"})
     deploying = (
         "Deploy the shop to staging with `make ship-it`, and only ever from the main branch."
@@ -63,18 +70,79 @@ def test_briefing_prompt_recall_and_file_recall(host, home, memory, repo, crowde
     cents = (
         "Totals are integer cents, since adding floats lost a cent on large orders with coupons."
     )
+    lock = "ELOCKHELD means that the build's lock file has to go, as a killed run left it behind."
+    sums = "Sums over a thousand are checked by the accountant before anything else is done."
     additions.add(memory, "How we deploy the shop to staging", deploying)
     additions.add(memory, "Cart totals", cents, fields={"files": "src/cart.ts"})
+    additions.add(memory, "Stale lock", lock)
+    additions.add(memory, "Sums", sums, fields={"commands": "expr 7"})
     warm(memory)
-    prompt, calls = "How do we deploy the shop to staging?", [reading(host, repo / "src/cart.ts")]
-    texts = ["Indent with tabs", "make ship-it", "integer cents"]
-    requests = until_seen(texts, lambda: drive(host, home, repo, prompt, calls))
-    titling = [request for request in requests if "You are a title generator" in request]
+    prompt = "How do we deploy the shop to staging?"
+    calls = [reading(host, repo / "src/cart.ts"), running(host, "expr 7 + 1")]
+    calls.append(running(host, "printf 'Error: ELOCK%s\\n' HELD; exit 3"))
+    # The number of the request that first holds each text.
+    can, turns = abilities(DIALECTS[host]), {"first tool": 1, "next tool": 1}
+    due = {"Indent with tabs": turns.get(can["briefing"], 0)}
+    due["make ship-it"] = turns.get(can["prompt recall"], 0)
+    after_tools = {"integer cents": 1, "by the accountant": 2, "lock file has to go": 3}
+    due |= after_tools if can["file and error recall"] != "no" else {}
+    requests = until_seen(due, lambda: drive(host, home, repo, prompt, calls, shell=True))
+    titling = [r for r in requests if "You are a title generator" in r or '"session_title"' in r]
     assert not any("Indent with tabs" in request for request in titling)
-    first = next(r for r in requests if "make ship-it" in r and r not in titling)
-    assert "Indent with tabs" in first and "integer cents" not in first
-    assert "lorewell:begin" in first or "Lorewell keeps this user" in first
-    assert "lorewell-recall" in first
+    main = [request for request in requests if request not in titling and prompt in request][:4]
+    assert {text: [text in r for r in main].index(True) for text in due} == due
+    rule = re.search(r"Indent with tabs in module \d+,", main[-1])[0]
+    assert main[-1].count(rule) == main[-1].count("make ship-it") == 1
+    assert "Lorewell keeps this user" in main[0] and "lorewell-recall" in main[0]
+    # What is logged as told did reach the model, and each event was stored once.
+    session = session_store.list_sessions(memory)[0]
+    assert session.agent == DIALECTS[host].agent
+    assert all(i.title in main[-1] for i in injection_log.list_injections(memory, session.id))
+    kinds = [event.kind for event in session_store.events(memory, session.id)]
+    assert [kinds.count(kind) for kind in ("prompt", "read", "failure")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("host", ["claude", "opencode", "copilot"])
+def test_a_subagent_is_briefed_and_its_task_is_no_prompt(host, home, memory, repo):
+    additions.add(memory, "Release day", "Releases go out on Tuesdays.")
+    warm(memory)
+    calls = [delegating(host, "Count the zebras.")]
+
+    def subagents():
+        requests = drive(host, home, repo, "Delegate it.", calls, shell=True)
+        return [r for r in requests if "Count the zebras." in r and "Delegate it." not in r]
+
+    until_seen(["Releases go out on Tuesdays."], subagents)
+    sessions = session_store.list_sessions(memory)
+    events = [event for session in sessions for event in session_store.events(memory, session.id)]
+    assert {event.text for event in events if event.kind == "prompt"} == {"Delegate it."}
+
+
+@pytest.mark.parametrize(
+    ("host", "returns"),
+    [("claude", [["--continue"], ["--continue", "--fork-session"]]), ("copilot", [["--continue"]])],
+    ids=["claude", "copilot"],
+)
+def test_a_conversation_that_is_taken_up_holds_one_briefing(host, returns, home, memory, repo):
+    additions.add(memory, "Release day", "Releases go out on Tuesdays.")
+    warm(memory)
+    until_seen(["on Tuesdays"], lambda: drive(host, home, repo, "Hello."))
+    for flags in returns:
+        last = drive(host, home, repo, "Go on.", flags=flags)[-1]
+        assert "Hello." in last and last.count("on Tuesdays") == 1 and "Handoff from" not in last
+
+
+@pytest.mark.parametrize(("host", "level"), [("grok", "user"), ("copilot", "project")])
+def test_a_host_with_only_claude_codes_hooks_is_served_as_itself(host, level, home, memory, repo):
+    run("uninstall", "--yes")
+    run("install", "claude", "--level", level, "--only", "hooks", "--yes")
+    additions.add(memory, "Release day", "Releases go out on Tuesdays.")
+    warm(memory)
+    calls, trust = [running(host, "echo fine")], ["GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true"]
+    until_seen(
+        ["on Tuesdays"], lambda: drive(host, home, repo, "Go.", calls, shell=True, env=trust)
+    )
+    assert {s.agent for s in session_store.list_sessions(memory)} == {DIALECTS[host].agent}
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -84,23 +152,31 @@ def test_mcp_round_trip_from_a_cold_service(host, home, memory, repo):
         ("mcp__lorewell__memory_write", {"title": "Queue choice", "body": "Jobs use Postgres."}),
         ("mcp__lorewell__memory_search", {"query": "jobs queue"}),
     ]
-    last = drive(host, home, repo, "Note our choice.", calls)[-1]
+    flags = []
+    if host == "grok":  # It does not wait for a server, and the scripted model takes no time.
+        wait = f"until test -S {home}/.lorewell/run/*.sock; do sleep 1; done; sleep 6"
+        write(home, {"wait.sh": wait})
+        calls, flags = [running(host, f"sh {home}/wait.sh"), *calls], ["--allow", "Bash(sh *)"]
+    last = drive(host, home, repo, "Note our choice.", calls, flags=flags)[-1]
     assert "Saved Queue choice at projects/shop/notes/queue-choice.md" in last
     assert "Jobs use Postgres." in last.partition("Results 1-")[2]
-    assert run_json("show", "queue-choice")["header"]["agent"].startswith(host)
+    assert run_json("show", "queue-choice")["header"]["agent"] == DIALECTS[host].agent
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.pairwise([*HOSTS, HOSTS[0]])))
 def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, repo):
     def has_handoff():
+        if first == "kimi":  # Headless, it sends no end.
+            endings.catch_up(memory.acting())
         memory.wiki.refresh()
         return handoffs.list_handoffs(memory.acting())
 
     def both():
         drive(first, home, repo, "Port the coupon code.", reply="Ported; the zebra test is left.")
         eventually(has_handoff, 60)
-        return drive(second, home, repo, "Carry on.")
+        return drive(second, home, repo, "Carry on.", [reading(second, repo / "notes.txt")])
 
+    write(repo, {"notes.txt": "Nothing yet.\n"})
     warm(memory)
     last = until_seen([f"Handoff from {first}"], both)[-1]
     assert "the zebra test is left" in last.partition("Handoff from")[2]
@@ -136,13 +212,8 @@ def test_a_guard_holds_a_command_once(host, home, memory, repo, crowded):
         [*held, "424242"], lambda: drive(host, home, repo, "Go.", calls, shell=True)
     )
     assert "424242" not in next(request for request in requests if held[0] in request)
-
-
-def test_opencode_recalls_on_a_failed_command(home, memory, repo, crowded):
-    additions.add(memory, "Stale lock", "ELOCKHELD means that the build's lock file has to go.")
-    warm(memory)
-    calls = [("bash", {"command": "echo Error: ELOCKHELD; exit 3", "description": "Build"})]
-    until_seen(["lock file has to go"], lambda: drive("opencode", home, repo, "Go on.", calls))
+    session = session_store.list_sessions(memory)[0]
+    assert "failure" not in {event.kind for event in session_store.events(memory, session.id)}
 
 
 def test_a_page_saved_through_mcp_reaches_the_next_session_by_the_hook(home, memory, repo):
@@ -153,14 +224,9 @@ def test_a_page_saved_through_mcp_reaches_the_next_session_by_the_hook(home, mem
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_host_still_works_once_lorewell_is_gone(host, home, repo):
-    for name in (
-        ".claude.json",
-        ".config/opencode/opencode.json",
-        ".config/opencode/plugins/lorewell.js",
-        *(f".{host}/{file}" for file in ("settings.json", "hooks.json", "config.toml")),
-    ):
-        if (file := home / name).exists():
-            file.write_text(file.read_text().replace(str(BIN), str(home / "gone")))
+    for name in json.loads((home / ".lorewell/installed.json").read_text())["files"]:
+        file = Path(name)
+        file.write_text(file.read_text().replace(str(BIN), str(home / "gone")))
     assert "Still there?" in drive(host, home, repo, "Still there?")[-1]
 
 

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from lorewell.hosts import installer
+from lorewell.hosts.checks import host_checks
 from lorewell.hosts.installer import HOSTS, Choices, connect, disconnect
 from lorewell.hosts.jsonc import JsonDocument
 from lorewell.hosts.launch import Launch
@@ -240,3 +241,81 @@ def test_commands_work_from_an_odd_folder_and_are_harmless_once_it_is_gone(home,
     first, second = map(json.loads, answers.splitlines())
     assert first["result"]["serverInfo"]["name"] == "lorewell"
     assert (second["id"], second["result"]) == ("a", {"tools": []})
+
+
+@pytest.mark.parametrize(
+    ("name", "variable", "file"),
+    [
+        ("kimi", "KIMI_CODE_HOME", "config.toml"),
+        ("grok", "GROK_HOME", "hooks/lorewell.json"),
+        ("kiro", "KIRO_HOME", "hooks/lorewell.json"),
+        ("copilot", "COPILOT_HOME", "skills/lorewell-recall/SKILL.md"),
+    ],
+)
+def test_a_variable_moves_a_hosts_folder(home, monkeypatch, name, variable, file):
+    usual = HOSTS[name].folder()
+    monkeypatch.setenv(variable, str(home / "moved"))
+    connect([name])
+    assert (home / "moved" / file).exists() and not usual.exists()
+
+
+def test_the_hooks_of_vs_code_are_no_sign_of_copilot_cli(home):
+    connect(["vscode"])
+    assert (home / ".copilot/hooks").is_dir() and not HOSTS["copilot"].is_found()
+
+
+@pytest.mark.parametrize("agents", ["Use pnpm.\n", "\ufeffUse pnpm.\r\n"])
+def test_a_new_claude_md_imports_the_agents_md_that_it_would_hide(repo, agents):
+    write(repo, {"AGENTS.md": agents})
+    file, before, here = repo / "CLAUDE.md", tree(repo), Choices(project=repo)
+    connect(["claude", "codex"], here)
+    assert "@AGENTS.md" in file.read_text().splitlines()
+    disconnect([], here)
+    assert tree(repo) == before
+    connect(["claude"], here)
+    file.write_text("Mine.\n\n" + file.read_text())
+    assert not connect(["claude"], here).changes
+
+
+@pytest.mark.parametrize("kind", ["own", "link", "neither"])
+def test_no_import_is_added_where_nothing_is_hidden(repo, kind):
+    write(repo, {} if kind == "neither" else {"AGENTS.md": "Use pnpm.\n"})
+    write(repo, {"CLAUDE.md": "Mine.\n"} if kind == "own" else {})
+    if kind == "link":
+        (repo / "CLAUDE.md").symlink_to("AGENTS.md")
+    connect(["claude", "codex"], Choices(project=repo))
+    assert not connect(["claude", "codex"], Choices(project=repo)).changes
+    assert "@AGENTS.md" not in (repo / "CLAUDE.md").read_text()
+
+
+@pytest.mark.parametrize(("name", "file"), [("claude", "settings.json"), ("codex", "hooks.json")])
+def test_the_hooks_of_the_first_release_work_and_codex_keeps_its_trust(
+    home, wiki, repo, name, file
+):
+    run("add", "--title", "Use pnpm", "Never npm.")
+    connect([name])
+    command = f"LOREWELL_SERVICE=off {BIN}/lorewell-hook {name} 2>/dev/null || true"
+    events = (
+        "SessionStart",
+        "SubagentStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PreCompact",
+        "Stop",
+    )
+    seconds = dict.fromkeys(events, 10) | {"SessionEnd": 3 if name == "codex" else 10}
+    old = {
+        event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
+        for event, timeout in seconds.items()
+    }
+    file = home / f".{name}" / file
+    file.write_text(json.dumps(data_of(file) | {"hooks": old}))
+    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "a"})
+    done = subprocess.run(["sh", "-c", command], input=event, capture_output=True, text=True)
+    assert "Never npm." in done.stdout
+    advice = f"Run `lorewell install {name}`."
+    assert advice in [check.advice for check in host_checks(None)]
+    connect([name])
+    assert advice not in [check.advice for check in host_checks(None)]
+    assert len(commands(file, "Stop")) == 1
+    assert name != "codex" or {event: data_of(file)["hooks"][event] for event in old} == old

@@ -1,6 +1,7 @@
 """Installs the pinned agent hosts, and runs one turn of one against the scripted model."""
 
 import json
+import os
 import platform
 import subprocess
 import sys
@@ -13,6 +14,9 @@ PINNED = {
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "opencode-ai": "1.19.5",
+    "@github/copilot": "1.0.102",
+    "@xai-official/grok": "1.0.41",
+    "@moonshot-ai/kimi-code": "2.1.0",
 }
 _PROCESSOR = "arm64" if platform.machine() == "aarch64" else "x64"
 PROGRAMS = {
@@ -20,30 +24,50 @@ PROGRAMS = {
     "codex": ".bin/codex",
     "gemini": ".bin/gemini",
     "opencode": f"opencode-linux-{_PROCESSOR}/bin/opencode",
+    "copilot": f"@github/copilot-linux-{_PROCESSOR}/copilot",
+    "grok": f"@xai-official/grok-linux-{_PROCESSOR}/bin/grok",
+    "kimi": ".bin/kimi",
 }
-# It stands for the approval that a user gives once, in Codex's /hooks screen.
-_FLAGS = {"codex": ["--dangerously-bypass-hook-trust"]}
+# They stand for the approvals that a user gives once, on a screen of the host's.
+_FLAGS = {"codex": ["--dangerously-bypass-hook-trust"], "copilot": ["--allow-tool", "lorewell"]}
 # Headless, these hosts run no command that the user has not allowed.
-_SHELL_FLAGS = {"claude": ["--allowedTools", "Bash"], "gemini": ["--yolo"]}
+_SHELL_FLAGS = {
+    "claude": ["--allowedTools", "Bash"],
+    "gemini": ["--yolo"],
+    "copilot": ["--allow-all"],
+    "grok": ["--always-approve"],
+}
+_UNPACK = """const fs = require("fs"), file = process.argv[1];
+fs.writeFileSync(file, require("zlib").brotliDecompressSync(fs.readFileSync(`${file}.br`)));
+fs.chmodSync(file, 0o755);"""
 
 
 def install_hosts():
+    node = subprocess.run(["node", "--version"], capture_output=True, text=True, check=True).stdout
+    assert int(node[1:].partition(".")[0]) >= 22, f"Kimi Code needs Node 22, and this is {node}"
     if any(_version(name) != version for name, version in PINNED.items()):
         FOLDER.mkdir(parents=True, exist_ok=True)
         flags = ["--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"]
         packages = [f"{name}@{version}" for name, version in PINNED.items()]
         subprocess.run(["npm", "install", "--prefix", FOLDER, *flags, *packages], check=True)
+    # Its launcher would unpack it anew into every throwaway home.
+    if not os.access(grok := FOLDER / "node_modules" / PROGRAMS["grok"], os.X_OK):
+        subprocess.run(["node", "-e", _UNPACK, grok], check=True)
 
 
-def drive(host, home, cwd, prompt, calls=(), reply="Done.", shell=False):
+def drive(host, home, cwd, prompt, calls=(), reply="Done.", shell=False, flags=(), env=()):
     """The text of each request that the model received."""
     log = home.parent / "requests.jsonl"
     command = [sys.executable, ROOT / "tests/hosts/drive_host.py", host, "--home", home]
     command += ["--bin", FOLDER / "node_modules" / PROGRAMS[host], "--cwd", cwd, "--log", log]
     command += ["--prompt", prompt, "--reply", reply, "--timeout", "240"]
+    if host == "copilot":  # It unpacks 240 MB of itself there.
+        env = [*env, f"XDG_CACHE_HOME={FOLDER / 'unpacked'}"]
+    for pair in env:
+        command += ["--env", pair]
     for tool, arguments in calls:
         command += ["--call", tool, json.dumps(arguments)]
-    flags = [*_FLAGS.get(host, ()), *(_SHELL_FLAGS.get(host, ()) if shell else ())]
+    flags = [*flags, *_FLAGS.get(host, ()), *(_SHELL_FLAGS.get(host, ()) if shell else ())]
     done = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return [json.dumps(json.loads(line)["body"]) for line in log.read_text().splitlines()]
@@ -56,6 +80,9 @@ def reading(host, file):
         "codex": ("exec_command", {"cmd": f"cat {file}"}),
         "gemini": ("read_file", {"file_path": str(file)}),
         "opencode": ("read", {"filePath": str(file)}),
+        "copilot": ("view", {"path": str(file)}),
+        "grok": ("read_file", {"target_file": str(file)}),
+        "kimi": ("Read", {"path": str(file)}),
     }[host]
 
 
@@ -66,6 +93,19 @@ def running(host, command):
         "codex": ("exec_command", {"cmd": command}),
         "gemini": ("run_shell_command", {"command": command}),
         "opencode": ("bash", {"command": command, "description": "Run it"}),
+        "copilot": ("bash", {"command": command, "description": "Run it"}),
+        "grok": ("run_terminal_command", {"command": command, "description": "Run it"}),
+        "kimi": ("Bash", {"command": command}),
+    }[host]
+
+
+def delegating(host, task):
+    """The call with which this host's model starts a subagent and waits for it."""
+    given = {"prompt": task, "description": "Look"}
+    return {
+        "claude": ("Agent", given | {"run_in_background": False}),
+        "opencode": ("task", given | {"subagent_type": "general"}),
+        "copilot": ("task", given | {"agent_type": "explore", "name": "look"}),
     }[host]
 
 

@@ -14,6 +14,7 @@ _START_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS = 3.0, 1.0, 0.5
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"env", b"timeout")
 _START_EVENTS = ("sessionstart", "subagentstart", "agentspawn")
 _PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt", "preinvocation")
+_BRIEFED = ("resume", "fork")  # starts of a conversation that still holds its briefing
 
 
 def main() -> None:
@@ -41,6 +42,8 @@ def _answer(arguments: list[str]) -> bytes:
     payload = read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
     event = (named_event or _field(payload, b"hook_event_name")).lower()
     starts, prompts = event in _START_EVENTS, event in _PROMPT_EVENTS
+    # Grok hears of its briefing and its prompt only after a tool.
+    prompts |= event == "posttooluse" and "GROK_HOOK_EVENT" in os.environ
     wait = _START_SECONDS if starts else _PROMPT_SECONDS if prompts else _OTHER_SECONDS
     deadline, wiki = time.monotonic() + wait, locations.wiki()
     message = {
@@ -63,7 +66,7 @@ def _answer(arguments: list[str]) -> bytes:
     else:
         answer = _run_worker(worker, payload, deadline if starts or prompts else 0)
         wire.start_service(wiki)
-    if answer is None and event == "sessionstart":
+    if answer is None and event == "sessionstart" and _field(payload, b"source") not in _BRIEFED:
         cwd, persona = _field(payload, b"cwd"), os.environ.get("LOREWELL_PERSONA", "")
         file = locations.last_briefing_file(locations.home(), wiki, host, cwd, persona)
         with open(file, "rb") as stream:

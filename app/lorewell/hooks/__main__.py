@@ -37,7 +37,7 @@ def _answer(payload: bytes) -> None:
 
     log_to_file(home := Path(locations.home()))
     host, event, key = sys.argv[1:]
-    answer = handle_opening(open_memory, home, Request(host, event, key, payload))
+    answer = handle_opening(open_memory, home, Request(host, event, key, payload), os.environ)
     try:
         with open(1, "wb") as stdout:
             stdout.write(answer.output)

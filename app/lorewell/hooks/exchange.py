@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lorewell.hosts.dialects import Dialect, Event
+from lorewell.hosts.dialects import Dialect
+from lorewell.hosts.events import Event
 from lorewell.memory.context import briefing_cache, recall
 from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import capture, injection_log, notices, session_store
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, one_line
@@ -26,7 +28,9 @@ class Exchange:
     later: list[Callable[[], object]] = field(default_factory=list)
     news: list[str] = field(default_factory=list)  # what the person is told of it
     has_briefed: bool = False
+    claimed: handoffs.Handoff | None = None  # for this very answer
     holds: bool = False  # a guard refuses the command
+    room: int = MAX_HOOK_BYTES  # what the answer may still take
 
     @cached_property
     def folder(self) -> str:
@@ -72,12 +76,13 @@ class Exchange:
 
     def given(self, *triggers: injection_log.Trigger) -> frozenset[str]:
         """The pages that the agent has for these causes or, naming none, has whole."""
-        return injection_log.in_context(self.memory, self.event.subagent, self.key, triggers)
+        # An earlier delivery of this event does not count, but an earlier part of this answer does.
+        but_key = self.key if self.room == MAX_HOOK_BYTES else ""
+        return injection_log.in_context(self.memory, self.event.subagent, but_key, triggers)
 
-    def recalled(
-        self, found: list[Recalled], size: int = MAX_HOOK_BYTES, lines: Sequence[str] = ()
-    ) -> str:
-        told = recall.presented(self.memory, found, size, lines)
+    def recalled(self, found: list[Recalled], spare: int = 0, lines: Sequence[str] = ()) -> str:
+        """`spare` bytes are left for what follows."""
+        told = recall.presented(self.memory, found, max(0, self.room - spare), lines)
         titles = [f"“{one_line(p.entry.title, 60)}”" for p in told.pages if p.trigger != "pointer"]
         if titles:
             self.news.append(
@@ -88,7 +93,11 @@ class Exchange:
     def logged(self, told: Recollection) -> str:
         if self.is_heard or self.holds:
             injection_log.log_given(self.memory, told.pages, self.key, self.event.subagent)
-        return told.text
+        return self.said(told.text)
+
+    def said(self, text: str) -> str:
+        self.room -= len(text.encode()) + 2 if text else 0
+        return text
 
     def withdraw(self) -> None:
         """The hook gave up waiting, so what it was to say is still to be said."""
@@ -96,3 +105,5 @@ class Exchange:
         notices.withdraw(self.memory, self.key)
         if self.has_briefed:
             briefing_cache.mark(self.memory, False)
+        if self.claimed:
+            handoffs.release(self.memory, handoffs.get(self.memory, self.claimed.id))

@@ -1,23 +1,25 @@
 """Answers one hook event, in the service or in a process of its own."""
 
+import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
-from lorewell.hooks import on_pause, on_prompt, on_start, on_tool
+from lorewell.hooks import on_pause, on_prompt, on_return, on_start, on_tool
 from lorewell.hooks.exchange import Exchange
 from lorewell.hosts import tool_sets
-from lorewell.hosts.dialects import Dialect, Event, Reply, dialect_of, read_event
+from lorewell.hosts.arrival import arrival
+from lorewell.hosts.dialects import Dialect, Reply
+from lorewell.hosts.events import Event
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import briefing_cache
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.sessions import capture
-from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.settings import hook_log
-from lorewell.memory.text.agent_text import for_agent, without_injected
+from lorewell.memory.text.agent_text import for_agent
 from lorewell_indexer.errors import Invalid, LorewellError
 
 log = logging.getLogger(__name__)
@@ -40,17 +42,23 @@ class Answer:
 
 def handle(memory: Memory, request: Request) -> Answer:
     """Never raises: a failure is recorded for `doctor`, and the agent is told nothing."""
-    return handle_opening(lambda: memory, memory.wiki.home, request)
+    environment = memory.caller.environment if memory.caller.is_local else None
+    return handle_opening(lambda: memory, memory.wiki.home, request, environment)
 
 
-def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Request) -> Answer:
-    """As `handle`, where opening the wiki is itself something that can fail."""
-    name = request.event
+def handle_opening(
+    open_memory: Callable[[], Memory],
+    home: Path,
+    request: Request,
+    environment: Mapping[str, str] | None,
+) -> Answer:
+    """As `handle`, where opening the wiki can fail. A remote hook has no `environment`."""
+    host, name = request.host, request.event
 
     def report(error: Exception) -> None:
         expected = isinstance(error, LorewellError | OSError)
-        log.warning("The %s hook failed: %s", request.host, error, exc_info=not expected)
-        hook_log.record_error(home, request.host, name, str(error) if expected else repr(error))
+        log.warning("The %s hook failed: %s", host, error, exc_info=not expected)
+        hook_log.record_error(home, host, name, str(error) if expected else repr(error))
 
     def guarded(*steps: Callable[[], object]) -> Callable[[], None]:
         def run() -> None:
@@ -65,14 +73,13 @@ def handle_opening(open_memory: Callable[[], Memory], home: Path, request: Reque
     try:
         if len(request.payload) > MAX_EVENT_BYTES:
             raise Invalid(f"The event is over {MAX_EVENT_BYTES // 10**6} MB.")
-        dialect = dialect_of(request.host)
-        event = read_event(dialect, request.payload, request.event)
+        host, dialect, event = arrival(host, name, request.payload, environment)
         name = event.name
-        hook_log.record_run(home, request.host, name)
+        hook_log.record_run(home, host, name)
         if event.moment is None:
             return Answer()
         memory = _as_agent(open_memory(), dialect, event)
-        exchange = Exchange(memory, request.host, dialect, event, request.key, report)
+        exchange = Exchange(memory, host, dialect, event, request.key, report)
         output = dialect.output(event, _reply(exchange))
     except Exception as error:
         report(error)
@@ -88,12 +95,16 @@ def _reply(exchange: Exchange) -> Reply:
             briefing_cache.mark(memory, False)
             briefing_cache.keep_last(memory, exchange.host, b"")
         return Reply()
-    typed = without_host_text(without_injected(event.text)) if event.moment == "prompt" else ""
+    if exchange.dialect.borrows_hooks and not _is_first_delivery(exchange):
+        return Reply()
+    typed = on_prompt.typed(exchange) if event.moment == "prompt" else ""
     if exchange.writes and event.moment != "before_tool":
-        begins = event.moment == "start"
-        capture.note_activity(memory, exchange.folder, begins=begins, prompts=bool(typed))
+        begins, prompts = event.moment == "start", bool(typed) and not event.subagent
+        capture.note_activity(memory, exchange.folder, begins=begins, prompts=prompts)
     text = ""
     match event.moment:
+        case "start" if event.source in ("resume", "fork") and exchange.dialect.keeps_context:
+            text = on_return.come_back(exchange)
         case "start":
             text = on_start.start(exchange)
         case "subagent":
@@ -102,14 +113,25 @@ def _reply(exchange: Exchange) -> Reply:
             text = on_prompt.prompt(exchange, typed)
         case "before_tool" if event.tool:
             text = on_tool.before_tool(exchange, event.tool)
-        case "tool" if event.tool:
+        case "tool":
             text = on_tool.after_tool(exchange, event.tool)
-        case "compact" | "answer" | "end":
+        case "compact":
+            on_start.compacting(exchange)
+            on_pause.pause(exchange)
+        case "answer" | "end":
             on_pause.pause(exchange)
     has_news = exchange.news and memory.config.announce
     line = for_agent(f"Lorewell {'; '.join(exchange.news)}.") if has_news else ""
     text = tool_sets.renamed(text, memory.caller.environment.get(tool_sets.SETTING, ""))
     return Reply(text, line, exchange.holds)
+
+
+def _is_first_delivery(exchange: Exchange) -> bool:
+    """A host that runs other hosts' hooks beside its own gives each of them the same event."""
+    event, tool = exchange.event, exchange.event.tool
+    facts = (event.name, event.id, event.subagent, len(event.text), tool and not event.id and tool)
+    subject = f"event {hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]}"
+    return notices.is_first(exchange.memory, subject, exchange.key)
 
 
 def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:
@@ -121,7 +143,7 @@ def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:
         f"{int(memory.now() // 86_400)}/{event.cwd or cwd}/{dialect.agent}"
     )
     name = dialect.agent if cwd else caller.name or dialect.agent
-    return memory.acting(
+    agent = memory.acting(
         kind="agent",
         cwd=cwd,
         name=name,
@@ -129,3 +151,6 @@ def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:
         model=event.model,
         request_key="",
     )
+    is_orphan = event.subagent and event.subagent == event.session
+    parent = session_store.running_session(agent.acting(session="")) if is_orphan else None
+    return agent.acting(session=parent.id) if parent else agent

@@ -1,32 +1,55 @@
 """A prompt: it is stored, and may bring pages, earlier work and a reminder to save."""
 
+import math
+
 from lorewell.hooks import on_start
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.changes.provisional import PROVISIONAL
-from lorewell.memory.context import briefing_cache, recall, session_recall
+from lorewell.memory.context import recall, session_recall
 from lorewell.memory.context.recall import Recalled
 from lorewell.memory.learning import learner, reminders
-from lorewell.memory.sessions import capture, injection_log, notices, session_store
-from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, one_line
+from lorewell.memory.sessions import capture, notices, session_store
+from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.text.agent_text import one_line, without_injected
+
+
+def typed(exchange: Exchange) -> str:
+    """The part of a prompt that is not the host's or ours, which may be nothing."""
+    text, memory = without_host_text(without_injected(exchange.event.text)), exchange.memory
+    if exchange.dialect.repeats_prompt:
+        last = session_store.last_exchange(memory)[0]
+        return (
+            "" if any(said.text == last for said in capture.said(memory, "prompt", text)) else text
+        )
+    return text
 
 
 def prompt(exchange: Exchange, text: str) -> str:
-    """`text` is the user's part of the prompt, which may be nothing."""
-    memory, is_main = exchange.memory, not exchange.event.subagent
+    memory = exchange.memory
     before = recall.context_of(text, *session_store.last_exchange(memory)) if text else ""
-    exchange.record(capture.said(memory, "prompt", text))
-    if not exchange.is_heard:
-        return ""
-    reminder = ""
+    if not exchange.event.subagent:  # Its prompt is its parent's words, not the user's.
+        exchange.record(capture.said(memory, "prompt", text))
+    return _answer(exchange, text, before) if exchange.is_heard else ""
+
+
+def overdue(exchange: Exchange) -> str:
+    """At a tool event: the briefing if it is owed, and the answer to a prompt that went unheard."""
+    memory, text = exchange.memory, ""
+    if "prompt" not in exchange.dialect.hears and not exchange.event.subagent:
+        session = session_store.get(memory, memory.caller.session)
+        number = session.prompts if session else 0
+        if number and notices.is_first(memory, f"prompt {number}", exchange.key, math.inf):
+            text = session_store.last_exchange(memory)[0] if exchange.captures else ""
+    return _answer(exchange, text, "") if text else on_start.owed(exchange)
+
+
+def _answer(exchange: Exchange, text: str, before: str) -> str:
+    memory, is_main, reminder = exchange.memory, not exchange.event.subagent, ""
+    opening = on_start.owed(exchange)
     if text and exchange.writes and is_main:
         reminder = reminders.on_prompt(memory, learner.scope_here(memory), text, exchange.key)
         _announce_learned(exchange)
-    size, opening, had = MAX_HOOK_BYTES - len(reminder) - 4, "", exchange.given()
-    heard_of = exchange.given("listed", "pointer")
-    if briefing_cache.is_owed(memory, if_unknown="start" not in exchange.dialect.hears):
-        opening = on_start.brief(exchange, size=size * 2 // 3)
-        had = injection_log.in_context(memory, exchange.event.subagent)
-        heard_of = injection_log.in_context(memory, exchange.event.subagent, triggers=("listed",))
+    had, heard_of = exchange.given(), exchange.given("listed", "pointer")
     found: list[Recalled] = []
     if text:
         pages = recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of)
@@ -34,8 +57,8 @@ def prompt(exchange: Exchange, text: str) -> str:
         if not sessions and is_main and exchange.captures:
             sessions = session_recall.for_earlier_work(memory, exchange.root, had)
         found = pages + sessions
-    recalled = exchange.recalled(found, size - len(opening.encode()))
-    return "\n\n".join(filter(None, (opening, recalled, reminder)))
+    recalled = exchange.recalled(found, spare=len(reminder.encode()) + 4)
+    return "\n\n".join(filter(None, (opening, recalled, exchange.said(reminder))))
 
 
 def _chooser(exchange: Exchange) -> recall.Chooser | None:

@@ -5,13 +5,17 @@ from lorewell.hosts import tool_sets
 from lorewell.hosts.dialects import Reply
 from lorewell.memory.changes import provisional
 from lorewell.memory.context import briefing, briefing_cache
+from lorewell.memory.context.recall import Recollection
 from lorewell.memory.learning import learner
 from lorewell.memory.mail import handoffs
-from lorewell.memory.sessions import endings, injection_log
+from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.sessions import endings, injection_log, notices
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid, LorewellError
+
+BRIEFED, _COMPACTED = "briefed", "compacted"  # subjects of notices
 
 
 def start(exchange: Exchange) -> str:
@@ -21,13 +25,12 @@ def start(exchange: Exchange) -> str:
     if source in ("compact", "clear"):
         injection_log.compacted(memory)
     if not exchange.is_heard:
-        briefing_cache.mark(memory, False)
+        # Such a host need not wait for this event, so a later one may have briefed it by now.
+        if source in ("compact", "clear"):
+            briefing_cache.mark(memory, False)
+        exchange.later.append(lambda: briefing.compose(memory))  # for a quick answer then
         return ""
-    if exchange.writes and copies.outdated(memory, copies.seeded(memory)):
-        from lorewell.importers.bootstrap import follow_sources  # Slow to import, and seldom due.
-
-        follow_sources(memory)
-    text = brief(exchange, is_compacted=source == "compact")
+    text = _brief(exchange, is_compacted=source == "compact")
     exchange.later.append(lambda: _keep_briefing(exchange))
     if exchange.writes and (other := endings.unfinished(memory)):
         exchange.later.append(lambda: endings.settle(memory, other.id))
@@ -35,28 +38,70 @@ def start(exchange: Exchange) -> str:
 
 
 def subagent(exchange: Exchange) -> str:
-    return exchange.logged(briefing.compose(exchange.memory))
+    return exchange.logged(briefing.compose(exchange.memory)) if exchange.is_heard else ""
 
 
-def brief(exchange: Exchange, is_compacted: bool = False, size: int = MAX_HOOK_BYTES) -> str:
+def compacting(exchange: Exchange) -> None:
+    """Most hosts send no start after a compaction, so the next event that they hear will brief."""
+    if not (exchange.dialect.restarts or exchange.event.subagent):
+        briefing_cache.mark(exchange.memory, False)
+        notices.log_notice(exchange.memory, _COMPACTED, exchange.key)
+
+
+def owed(exchange: Exchange) -> str:
+    """The briefing that a session could not hear, missed or lost. It leaves room for recall."""
+    memory, is_deaf = exchange.memory, "start" not in exchange.dialect.hears
+    if exchange.event.subagent or not briefing_cache.is_owed(memory, if_unknown=is_deaf):
+        return ""
+    had, lost = (notices.last_notice(memory, s, exchange.key) for s in (BRIEFED, _COMPACTED))
+    # Tools run side by side, and only one of them is to bring it.
+    if not notices.is_first(memory, f"briefing after {had and had.key}", exchange.key):
+        return ""
+    is_compacted = lost is not None and (had is None or lost.time >= had.time)
+    return _brief(exchange, is_compacted, MAX_HOOK_BYTES * 2 // 3)
+
+
+def catch_up(exchange: Exchange) -> None:
+    """Have the handoffs written that sessions here did not live to write."""
+    exchange.attempt(lambda: endings.catch_up(exchange.memory, only_here=True))
+    exchange.attempt(lambda: learner.catch_up(exchange.memory, only_here=True))
+
+
+def claim(exchange: Exchange) -> Handoff | None:
+    try:
+        exchange.claimed = handoffs.claim(exchange.memory, exchange.folder)
+    except (LorewellError, OSError) as error:
+        exchange.report(error)
+    return exchange.claimed
+
+
+def _brief(exchange: Exchange, is_compacted: bool, size: int = MAX_HOOK_BYTES) -> str:
     """A session that has claimed a handoff is given that one again, and claims no other."""
-    memory = exchange.memory
+    memory, source = exchange.memory, exchange.event.source
+    if exchange.writes and copies.outdated(memory, copies.seeded(memory)):
+        from lorewell.importers.bootstrap import follow_sources  # Slow to import, and seldom due.
+
+        follow_sources(memory)
     handoff = handoffs.claimed_by_caller(memory)
-    is_resumed = exchange.event.source == "resume"
-    if not is_compacted and exchange.writes and (handoff is None or is_resumed):
-        try:
-            endings.catch_up(memory, only_here=True)
-            exchange.attempt(lambda: learner.catch_up(memory, only_here=True))
-            handoff = handoffs.claim(memory, exchange.folder)
-        except (LorewellError, OSError) as error:
-            exchange.report(error)
+    is_new = not is_compacted and source != "fork"
+    if is_new and exchange.writes and (handoff is None or source == "resume"):
+        catch_up(exchange)
+        handoff = claim(exchange)
     exchange.has_briefed = True
     briefing_cache.mark(memory)
-    told = briefing.compose(memory, handoff, not is_compacted, size, own_state=is_compacted)
+    told = briefing.compose(memory, handoff, is_new, size, own_state=is_compacted)
+    return deliver(exchange, told, None if is_compacted else handoff)
+
+
+def deliver(exchange: Exchange, told: Recollection, handoff: Handoff | None) -> str:
+    """Log a briefing, and tell the person what it holds."""
+    memory = exchange.memory
+    notices.log_notice(memory, BRIEFED, exchange.key)
     listed = sum(page.trigger == "listed" for page in told.pages)
-    parts = [counted(len(told.pages) - listed, "page")] if len(told.pages) > listed else []
+    shown = sum(page.reason != briefing.STANDING for page in told.pages) - listed
+    parts = [counted(shown, "page")] if shown else []
     parts += [counted(listed, "title")] if listed else []
-    parts += [f"a handoff from {handoff.creator}"] if handoff and not is_compacted else []
+    parts += [f"a handoff from {handoff.creator}"] if handoff else []
     if parts:
         exchange.news.append(f"gave the agent {', '.join(parts)}")
     project = f"{learner.scope_here(memory).folder}/"

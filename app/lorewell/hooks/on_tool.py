@@ -1,12 +1,16 @@
 """A tool call: before it a guard may hold it, and after it is stored and may bring pages."""
 
+from dataclasses import replace
+
+from lorewell.hooks import on_prompt
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.context import command_pages, recall, session_recall
-from lorewell.memory.context.recall import Recalled
+from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.learning import cures, learner, reminders
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.sessions.capture import Observation, ToolUse
 from lorewell.memory.sessions.injection_log import Given
+from lorewell.memory.text.agent_text import for_agent, one_line
 from lorewell_indexer.errors import LorewellError
 
 _HELD = "Not run: the user set a guard on it. If it is still right to, run the same command again."
@@ -17,6 +21,8 @@ def before_tool(exchange: Exchange, use: ToolUse) -> str:
     pages = command_pages.for_command(memory, use.command)
     if exchange.dialect.refusal and (guards := _unheld_guards(exchange, pages)):
         exchange.holds = True
+        if exchange.dialect.reason_chars:
+            return _short_reason(exchange, guards)
         return f"{_HELD}\n\n{exchange.recalled(guards)}"
     if not exchange.is_heard:
         return ""
@@ -25,7 +31,15 @@ def before_tool(exchange: Exchange, use: ToolUse) -> str:
     return exchange.recalled(_not_yet_given(exchange, pages) + found)
 
 
-def after_tool(exchange: Exchange, use: ToolUse) -> str:
+def after_tool(exchange: Exchange, use: ToolUse | None) -> str:
+    """A tool that is not recorded can still carry what is overdue."""
+    opening = on_prompt.overdue(exchange) if exchange.is_heard else ""
+    # Some hosts report a held command as one that failed, with our reason as its error.
+    was_run = use and not (use.failed and use.output.startswith(_HELD))
+    return "\n\n".join(filter(None, (opening, _recall(exchange, use) if use and was_run else "")))
+
+
+def _recall(exchange: Exchange, use: ToolUse) -> str:
     memory, is_main = exchange.memory, not exchange.event.subagent
     seen = capture.observed(memory, use, exchange.policy)
     is_kept = exchange.captures and capture.permitted(use, seen, exchange.policy)
@@ -50,7 +64,8 @@ def after_tool(exchange: Exchange, use: ToolUse) -> str:
         found += session_recall.for_earlier_work(memory, exchange.root, had)
     commits = exchange.writes and is_main and any(item.kind == "commit" for item in seen)
     reminder = reminders.on_commit(memory, exchange.key) if commits else ""
-    return "\n\n".join(filter(None, (exchange.recalled(found, lines=lines), reminder)))
+    recalled = exchange.recalled(found, len(reminder.encode()) + 4, lines)
+    return "\n\n".join(filter(None, (recalled, reminder)))
 
 
 def _files(seen: list[Observation]) -> list[str]:
@@ -77,6 +92,15 @@ def _unheld_guards(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
     except LorewellError:
         return []
     return guards
+
+
+def _short_reason(exchange: Exchange, guards: list[Recalled]) -> str:
+    """It counts as a pointer, so the whole page still comes with the result of a repeat."""
+    lines = [f"{g.given.entry.title} ({g.given.entry.path}): {g.body}" for g in guards]
+    room = exchange.dialect.reason_chars - len(_HELD) - 2
+    text = f"{_HELD} {one_line(for_agent(' '.join(lines)), room)}"
+    named = [replace(g.given, trigger="pointer") for g in guards if g.given.entry.path in text]
+    return exchange.logged(Recollection(text, named))
 
 
 def _cure(exchange: Exchange, failure: Observation) -> tuple[str, str]:

@@ -3,18 +3,21 @@
 Codex asks the user to trust a hook again whenever its definition changes, so keep these stable.
 """
 
+import contextlib
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from lorewell.client import locations
-from lorewell.hosts import wiring
-from lorewell.hosts.edits import Member, Server, Setting, WholeFile
-from lorewell.hosts.wiring import OWN_MEMORY, SERVER_NAME, Host, Site, Wire, folder_from
+from lorewell.hosts import files, wiring
+from lorewell.hosts.edits import Hook, Hooks, Member, Server, Setting, WholeFile, without_block
+from lorewell.hosts.wiring import OWN_MEMORY, SERVER_NAME, Host, Site, Wire, folder_from, for_user
 
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop")
+_WITHOUT_SUBAGENTS = tuple(event for event in _EVENTS if event != "SubagentStart")
 _SHELL_ONLY = {"PreToolUse": "Bash"}  # Only a command can be held, so no other tool need wait.
+_IMPORT = "@AGENTS.md\n\n"
 _CODEX_END_SECONDS = 3  # the most that it allows
 CODEX_TRUST = (
     "Codex skips hooks, silently, until you trust them: start `codex`, type /hooks, "
@@ -35,9 +38,21 @@ def _claude(site: Site) -> Iterator[Wire]:
     yield Wire("mcp", (settings,), Member(("permissions", "allow"), f"mcp__{SERVER_NAME}"))
     if site.project:
         yield Wire("mcp", (settings,), Member(("enabledMcpjsonServers",), SERVER_NAME))
-    yield wiring.instructions(site.at("CLAUDE.md", "CLAUDE.md"))
+    opening = _IMPORT if site.project and _hides_agents_file(site.project) else ""
+    yield wiring.instructions(site.at("CLAUDE.md", "CLAUDE.md"), opening=opening)
     yield from wiring.skills(site.at("skills", ".claude/skills"))
     yield Wire(OWN_MEMORY, (settings,), Setting(("autoMemoryEnabled",), False))
+
+
+def _hides_agents_file(project: Path) -> bool:
+    """Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must import it."""
+    ours, theirs = project / "CLAUDE.md", project / "AGENTS.md"
+    with contextlib.suppress(ValueError, OSError):  # The plan names a CLAUDE.md that is unusable.
+        text, shared = files.as_text(files.read(ours)), theirs.read_text("utf-8-sig", "replace")
+        own = without_block(text)
+        is_ours = not own.strip() or (_IMPORT in text and _IMPORT.strip() not in own)
+        return is_ours and bool(without_block(shared).strip())
+    return False
 
 
 def _codex(site: Site) -> Iterator[Wire]:
@@ -87,6 +102,40 @@ def _opencode(site: Site) -> Iterator[Wire]:
     yield from wiring.shared_skills(site)
 
 
+def _copilot(site: Site) -> Iterator[Wire]:
+    # Under Claude Code's names for events, it sends Claude Code's names for fields and tools.
+    events = (*_EVENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
+    handlers = {event: wiring.command_hook(site, event) for event in events}
+    handlers["PreToolUse"]["matcher"] = "Bash"
+    yield from wiring.listed_hooks(site.folder / "hooks/lorewell.json", handlers)
+    entry = {"type": "local", **site.launch.server(), "tools": ["*"]}
+    yield wiring.mcp_server(site.folder / "mcp-config.json", entry)
+    yield wiring.instructions(site.folder / "copilot-instructions.md")
+    is_moved = os.environ.get("COPILOT_HOME")  # Then it leaves the shared skills unread.
+    yield from wiring.skills(site.folder / "skills") if is_moved else wiring.shared_skills(site)
+
+
+def _grok(site: Site) -> Iterator[Wire]:
+    events = (*_WITHOUT_SUBAGENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
+    yield wiring.named_hooks(site, site.folder / "hooks/lorewell.json", events, _SHELL_ONLY)
+    config = site.folder / "config.toml"
+    yield wiring.mcp_server(config, site.launch.server(), "mcp_servers")
+    yield Wire("mcp", (config,), Member(("permission", "allow"), f"MCPTool({SERVER_NAME}__*)"))
+    yield wiring.instructions(site.folder / "AGENTS.md")
+    yield from wiring.shared_skills(site)
+
+
+def _kimi(site: Site) -> Iterator[Wire]:
+    handler = {"command": site.launch.hook_command(site.host), "timeout": wiring.HOOK_SECONDS}
+    events = (*_WITHOUT_SUBAGENTS, "PostToolUseFailure", "SessionEnd")
+    entries = [{"event": event} for event in events] + [{"event": "PreToolUse", "matcher": "Bash"}]
+    hooks = tuple(Hook(("hooks",), entry | handler) for entry in entries)
+    yield Wire("hooks", (site.folder / "config.toml",), Hooks("hooks", hooks))
+    yield wiring.mcp_server(site.folder / "mcp.json", site.launch.server())
+    yield wiring.instructions(site.folder / "AGENTS.md")
+    yield from wiring.shared_skills(site)
+
+
 def claude_folder() -> Path:
     return folder_from("CLAUDE_CONFIG_DIR", ".claude")
 
@@ -104,8 +153,13 @@ def _opencode_folder() -> Path:
 
 
 OBSERVED = (
-    Host("claude", "Claude Code", claude_folder, _claude, "claude", tested=True),
-    Host("codex", "Codex", codex_folder, _codex, "codex", tested=True, next_step=CODEX_TRUST),
-    Host("gemini", "Gemini CLI", gemini_folder, _gemini, "gemini", tested=True),
-    Host("opencode", "OpenCode", _opencode_folder, _opencode, "opencode", tested=True),
+    Host("claude", "Claude Code", claude_folder, _claude, "claude"),
+    Host("codex", "Codex", codex_folder, _codex, "codex", next_step=CODEX_TRUST),
+    Host("gemini", "Gemini CLI", gemini_folder, _gemini, "gemini"),
+    Host("opencode", "OpenCode", _opencode_folder, _opencode, "opencode"),
+    for_user("copilot", "Copilot CLI", lambda: folder_from("COPILOT_HOME", ".copilot"), _copilot),
+    for_user("grok", "Grok", lambda: folder_from("GROK_HOME", ".grok"), _grok),
+    for_user(
+        "kimi", "Kimi Code", lambda: folder_from("KIMI_CODE_HOME", ".kimi-code"), _kimi, "kimi"
+    ),
 )

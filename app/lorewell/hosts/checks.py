@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from lorewell.client import locations
-from lorewell.hosts import documents, files
+from lorewell.hosts import abilities, documents, files
+from lorewell.hosts.dialects import DIALECTS
 from lorewell.hosts.edits import Hooks, NotOurs, Server
 from lorewell.hosts.installer import HOSTS, is_wired
 from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
@@ -39,6 +40,7 @@ def host_checks(project: Path | None) -> Iterator[Check]:
         for place in wired:
             yield from _wiring_checks(host, launch, place)
         if wired and any(wire.part == "hooks" for wire in host.wires_for(launch, None)):
+            yield Check(host.name, "ok", abilities.summary(DIALECTS[host.name]))
             yield _last_runs(host)
         elif not wired and host.is_found():
             advice = f"Run `lorewell install {host.name}`."

@@ -1,34 +1,15 @@
-"""How each host speaks: its payload as one common event, and our text as its exact output."""
+"""What each host can receive and when, and our text as its exact output."""
 
 import json
-import re
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from lorewell.hosts.dialects_tools import first_text, tool_use
-from lorewell.memory.sessions.capture import ToolUse
-from lorewell.memory.text.data_files import table_beside
+from lorewell.hosts.events import Event, Moment, event_from, parsed
 from lorewell_indexer.errors import Invalid
 
-Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]
-_MOMENTS: dict[str, Moment] = table_beside(__file__)
-_MAX_NAME_CHARS = 200
-_MAX_PATH_CHARS = 4096
-
-
-@dataclass(frozen=True)
-class Event:
-    name: str  # the host's own
-    moment: Moment | None  # None for an event that means nothing to us
-    session: str
-    cwd: str
-    model: str
-    subagent: str
-    source: str  # why a session starts: startup, resume, clear or compact
-    id: str  # the host's own for this prompt or tool call, where it has one
-    text: str  # the prompt, or the final answer
-    tool: ToolUse | None
+Evidence = Literal["run", "source", "docs"]
+Output = dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -38,35 +19,53 @@ class Reply:
     holds: bool = False  # the command is refused, with the text as the reason
 
 
-Output = dict[str, object]
+def _nested(event: Event, text: str) -> Output:
+    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
 
 
-def _hook_specific(event: str, text: str) -> Output:
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+def _flat(event: Event, text: str) -> Output:
+    return {"additionalContext": text}
 
 
-def _permission_denied(event: str, reason: str) -> Output:
-    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+def _denied(event: Event, reason: str) -> Output:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def _denied_nested(event: Event, reason: str) -> Output:
+    return {"hookSpecificOutput": {"hookEventName": event.name} | _denied(event, reason)}
+
+
+def _injected_step(event: Event, text: str) -> Output:
+    """A step that Antigravity does not know fails the turn, so the lasting kind goes only to the
+    newer versions, which send the prompt."""
+    step = {"systemMessage": {"systemMessage": text}} if event.text else {"ephemeralMessage": text}
+    return {"injectSteps": [step]}
 
 
 @dataclass(frozen=True)
 class Dialect:
     agent: str  # the name that pages are stamped with
     hears: Set[Moment]  # where its model gets our text. Elsewhere any output is an error
-    shape: Callable[[str, str], Output | str] = _hook_specific
-    refusal: Callable[[str, str], Output] | None = None  # where a command can be held
+    checked: Evidence  # how that, and all else here, is known
+    shape: Callable[[Event, str], Output | str] = _nested
+    refusal: Callable[[Event, str], Output] | None = None  # where a command can be held
+    reason_chars: int = 0  # where it cuts the reason for that, if it does
     shows_lines: bool = False  # whether the person sees a `systemMessage`
+    reports_prompt: bool = True
+    repeats_prompt: bool = False  # before each request to the model
     reports_failure: bool = True  # whether a failed command can be told from the payload
     reports_end: bool = True
+    restarts: bool = False  # whether a start follows a compaction
+    keeps_context: bool = False  # whether a resumed session still has what hooks told it
+    borrows_hooks: bool = False  # it runs other hosts' too, so an event may come more than once
     clients: tuple[str, ...] = ()  # what it calls itself over MCP
 
     def output(self, event: Event, reply: Reply) -> bytes:
         shaped: Output | str = {}
         if reply.holds and self.refusal:
-            shaped = self.refusal(event.name, reply.text)
+            shaped = self.refusal(event, reply.text)
         elif reply.text and event.moment in self.hears:
-            shaped = self.shape(event.name, reply.text)
+            shaped = self.shape(event, reply.text)
         if isinstance(shaped, str):
             return shaped.encode()
         if reply.line and self.shows_lines:
@@ -77,52 +76,112 @@ class Dialect:
 _ALL: Set[Moment] = {"start", "subagent", "prompt", "before_tool", "tool"}
 _MAIN: Set[Moment] = {"start", "prompt", "tool"}
 DIALECTS = {
-    "claude": Dialect("claude-code", _ALL, refusal=_permission_denied, shows_lines=True),
+    "claude": Dialect(
+        "claude-code",
+        _ALL,
+        "run",
+        refusal=_denied_nested,
+        shows_lines=True,
+        restarts=True,
+        keeps_context=True,
+    ),
     "codex": Dialect(
         "codex",
         _ALL,
-        refusal=_permission_denied,
+        "run",
+        refusal=_denied_nested,
         shows_lines=True,
         reports_failure=False,
+        restarts=True,
+        keeps_context=True,
         clients=("codex-mcp-client",),
     ),
     "gemini": Dialect(
         "gemini-cli",
         _MAIN,
+        "run",
         refusal=lambda _, reason: {"decision": "deny", "reason": reason},
         shows_lines=True,
         clients=("gemini-cli-mcp-client",),
     ),
     "opencode": Dialect(
-        "opencode", _ALL - {"before_tool"}, refusal=_permission_denied, shows_lines=True
+        "opencode",
+        _ALL - {"before_tool"},
+        "run",
+        refusal=_denied_nested,
+        shows_lines=True,
+        restarts=True,
     ),
-    # The rest follow their documentation, and are untested.
+    "copilot": Dialect(
+        "copilot-cli",
+        _ALL,
+        "run",
+        _flat,
+        _denied,
+        keeps_context=True,
+        borrows_hooks=True,
+        clients=("copilot-cli", "github-copilot-developer"),
+    ),
+    # What it is told before a tool comes only with the result, so nothing is said then.
+    "grok": Dialect(
+        "grok",
+        {"tool"},
+        "run",
+        refusal=_denied_nested,
+        reason_chars=256,
+        borrows_hooks=True,
+        clients=("grok-shell-lorewell",),
+    ),
+    "kimi": Dialect(
+        "kimi-code", {"prompt"}, "run", lambda _, text: {"message": text}, _denied_nested
+    ),
     "cursor": Dialect(
         "cursor",
-        _MAIN,
+        _ALL - {"subagent"},
+        "source",
         lambda _, text: {"additional_context": text},
-        reports_failure=False,
+        # Its runner gives the model the `user_message`.
+        lambda _, reason: {"permission": "deny", "user_message": reason},
+        borrows_hooks=True,
         clients=("cursor-vscode",),
+    ),
+    # It runs either its own agent or Copilot CLI's, and each reads one of the two forms.
+    "vscode": Dialect(
+        "vscode",
+        _ALL - {"prompt"},
+        "docs",
+        lambda event, text: _nested(event, text) | _flat(event, text),
+        lambda event, reason: _denied_nested(event, reason) | _denied(event, reason),
+        reports_failure=False,
+        reports_end=False,
+        borrows_hooks=True,
+        clients=("Visual Studio Code", "Visual Studio Code - Insiders"),
     ),
     "kiro": Dialect(
         "kiro",
         {"start", "prompt"},
+        "docs",
         lambda _, text: text,
         reports_failure=False,
         reports_end=False,
     ),
-    "kimi": Dialect("kimi-code", {"prompt"}, lambda _, text: {"message": text}),
-    "devin": Dialect("devin", _MAIN, reports_failure=False),
-    "grok": Dialect("grok", _MAIN, reports_failure=False),
+    "devin": Dialect("devin", _MAIN, "docs", reports_failure=False, borrows_hooks=True),
     "antigravity": Dialect(
         "antigravity",
         {"prompt"},
-        lambda _, text: {"injectSteps": [{"ephemeralMessage": text}]},
+        "docs",
+        _injected_step,
+        repeats_prompt=True,
         reports_failure=False,
         reports_end=False,
     ),
     "command-code": Dialect(
-        "command-code", {"start", "tool"}, reports_failure=False, reports_end=False
+        "command-code",
+        {"start", "tool"},
+        "docs",
+        reports_prompt=False,
+        reports_failure=False,
+        reports_end=False,
     ),
 }
 
@@ -139,56 +198,4 @@ def agent_name(client: str) -> str:
 
 
 def read_event(dialect: Dialect, payload: bytes, name: str = "") -> Event:
-    """Parse a hook's payload. `name` is the event's, for hosts whose payloads do not say."""
-    try:
-        loaded = json.loads(payload.decode("utf-8-sig", "replace"), object_hook=_snake_case)
-    except (ValueError, RecursionError) as error:
-        cause = f"not JSON ({error})" if payload.strip() else "empty"
-        raise Invalid(f"The event is {cause}.") from None
-    if not isinstance(loaded, dict) or not (name := name or _word(loaded, "hook_event_name")):
-        raise Invalid("The event is not a JSON object with a hook_event_name.")
-    key = name.lower().replace("_", "")
-    moment = _MOMENTS.get(key)
-    text, tool = "", None
-    if moment == "prompt":
-        text = first_text(loaded, "prompt", "user_prompt")
-    elif moment == "answer":
-        keys = ("last_assistant_message", "prompt_response", "assistant_response", "text")
-        text = first_text(loaded, *keys)
-    elif moment in ("tool", "before_tool"):
-        tool = tool_use(loaded, key == "posttoolusefailure", dialect.reports_failure)
-    ids = ("tool_use_id", "tool_call_id") if tool else ("prompt_id", "turn_id", "generation_id")
-    return Event(
-        name,
-        moment,
-        _word(loaded, "session_id", "conversation_id"),
-        _folder(loaded),
-        _word(loaded, "model"),
-        _word(loaded, "agent_id"),
-        _word(loaded, "source"),
-        _word(loaded, *ids, "timestamp"),
-        text,
-        tool,
-    )
-
-
-def _snake_case(fields: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key if key.islower() else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): value
-        for key, value in fields.items()
-    }
-
-
-def _word(fields: Mapping[str, Any], *keys: str) -> str:
-    found = (fields.get(key) for key in keys)
-    word = next((value for value in found if value and isinstance(value, str)), "")
-    return "".join(filter(str.isprintable, word[:_MAX_NAME_CHARS]))
-
-
-def _folder(fields: Mapping[str, Any]) -> str:
-    for key in ("cwd", "workspace_roots", "workspace_paths", "workspace_root"):
-        value = fields.get(key)
-        path = value[0] if isinstance(value, list) and value else value
-        if isinstance(path, str) and path.startswith("/") and len(path) <= _MAX_PATH_CHARS:
-            return path if path.isprintable() else ""
-    return ""
+    return event_from(parsed(payload), name, dialect.reports_failure)

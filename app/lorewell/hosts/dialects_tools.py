@@ -1,5 +1,6 @@
 """Reads the hosts' file and shell tools, under the many names that they go by."""
 
+import contextlib
 import json
 import re
 from collections.abc import Mapping
@@ -9,14 +10,27 @@ from lorewell.memory.sessions.capture import ToolUse
 from lorewell.memory.text.data_files import table_beside
 
 _KINDS = {name: kind for kind, names in table_beside(__file__).items() for name in names}
-_PATH_KEYS = ("file_path", "path", "absolute_path", "notebook_path", "target_file", "paths")
-_OUTPUT_KEYS = ("llm_content", "output", "stdout", "stderr", "text", "result", "message", "error")
-_PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
-_EXIT_LINE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (\d{1,3})$", re.MULTILINE)
-# What Gemini CLI puts around a command's output.
-_FRAME = re.compile(
-    r"^(?:</?untrusted_context>|Process Group PGID: \d+)$|^Output: (?:\(empty\)$)?", re.MULTILINE
+_PATH_KEYS = (
+    *("file_path", "path", "absolute_path", "notebook_path", "target_file"),
+    *("paths", "files", "replacements"),
 )
+_OUTPUT_KEYS = (
+    *("llm_content", "text_result_for_llm", "output_for_prompt", "output", "stdout", "stderr"),
+    *("text", "result", "message", "error"),
+)
+_PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
+_EXIT_LINE = re.compile(
+    r"^(?:Exit [Cc]ode:?|(?:Process|Command) exited with code|<.{0,60} with exit code)"
+    r" (\d{1,3})>?$",
+    re.MULTILINE,
+)
+# What Gemini CLI and Grok put around a command's output.
+_FRAME = re.compile(
+    r"^(?:</?untrusted_context>|Process Group PGID: \d+)$|^Output: (?:\(empty\)$)?|\Aexit: \d+\n",
+    re.MULTILINE,
+)
+# Copilot CLI's last line, which is dropped once its status is read.
+_CLOSING = re.compile(r"\n?<(?:shellId: .{1,40} completed|exited) with exit code \d+>\Z")
 _MAX_PATH_CHARS = 4096
 _MAX_PATHS = 200
 _MAX_DEPTH = 4
@@ -26,7 +40,7 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
     """What a tool call did, or None for a tool that is not recorded, such as our own."""
     call = _table(payload.get("tool_call"))
     name = str(payload.get("tool_name") or call.get("name")).lower().replace("_", "")
-    if (kind := _KINDS.get(name)) is None:
+    if (kind := _KINDS.get(name)) is None or payload.get("failure_type") == "permission_denied":
         return None
     raw = payload.get("tool_input") or call.get("args")
     given = _table(raw) or {"command": raw}
@@ -34,8 +48,13 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
         (payload[key] for key in ("tool_response", "tool_output", "tool_result") if key in payload),
         None,
     )
+    if "conversation_id" in payload and isinstance(response, str):  # Cursor's is JSON in a string.
+        with contextlib.suppress(ValueError, RecursionError):
+            response = json.loads(response)
     result, error = _table(response), first_text(payload, "error", "error_message")
     failed = failed or bool(error or result.get("error")) or result.get("success") is False
+    if kind == "edited" and _PATCHED.search(_command(given)):  # Copilot CLI calls a patch an edit.
+        kind = "patch"
     if kind in ("read", "wrote", "edited"):
         paths = _paths(next((given[key] for key in _PATH_KEYS if given.get(key)), None))
         kind = "edited" if result.get("type") == "update" else kind
@@ -56,6 +75,7 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
     output = _FRAME.sub("", error or _text(response))
     status = _exit_status(result, output)
     is_known = failed or reports_failure or status is not None
+    output = _CLOSING.sub("", output)
     return ToolUse(
         command=command, output=output, failed=(failed or bool(status)) if is_known else None
     )
@@ -88,12 +108,13 @@ def _command(given: Mapping[str, Any]) -> str:
 
 def _paths(value: object) -> tuple[str, ...]:
     items = value[:_MAX_PATHS] if isinstance(value, list) else [value]
-    paths = (item.strip() for item in items if isinstance(item, str))
+    items = [item.get("file_path") if isinstance(item, dict) else item for item in items]
+    paths = dict.fromkeys(item.strip() for item in items if isinstance(item, str))
     return tuple(path for path in paths if 0 < len(path) <= _MAX_PATH_CHARS and path.isprintable())
 
 
 def _exit_status(result: Mapping[str, Any], output: str) -> int | None:
-    for key in ("exit_code", "exit", "exit_status"):
+    for key in ("exit_code", "exitCode", "exit", "exit_status"):
         if isinstance(status := result.get(key), int):
             return status
     if "stdout" in result:  # There, such a line would be the command's own.

@@ -100,10 +100,10 @@ class FormatVersion(Setting):
 
 @dataclass(frozen=True)
 class Member(DataEdit):
-    """One string in a list."""
+    """One value in a list."""
 
     keys: Keys
-    value: str
+    value: Any
 
     def add(self, document: Document) -> None:
         if self.value not in self._members(document.data):

@@ -18,7 +18,12 @@ from lorewell.memory.admin.wikis import create_wiki
 from lorewell_indexer.errors import Invalid, NotFound
 
 HOSTS = {host.name: host for host in (*OBSERVED, *UNTESTED)}
-_OTHER_NAMES = {"claude-code": "claude", "gemini-cli": "gemini", "kimi-code": "kimi"}
+_OTHER_NAMES = {
+    "claude-code": "claude",
+    "gemini-cli": "gemini",
+    "kimi-code": "kimi",
+    "copilot-cli": "copilot",
+}
 
 
 @dataclass(frozen=True)
@@ -86,7 +91,9 @@ def plan_install(names: Sequence[str], choices: Choices) -> Plan:
         if host.next_step and "hooks" in _parts(choices):
             plan.notes.append(host.next_step)
     if untested := [host.title for host in plan.hosts if not host.tested]:
-        plan.notes.append(f"Untested, and wired from documentation alone: {', '.join(untested)}.")
+        plan.notes.append(
+            f"Wired from documentation, and never run with Lorewell: {', '.join(untested)}."
+        )
     return plan
 
 

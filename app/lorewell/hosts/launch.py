@@ -15,6 +15,8 @@ from lorewell_indexer.errors import Invalid, NotFound
 HOOK_PROGRAM, MCP_PROGRAM = "lorewell-hook", "lorewell-mcp"
 TOOL_SETS = ("ai-memory", "ai-memory-mcp")
 _FOLDER_SETTINGS = ("LOREWELL_HOME", "LOREWELL_WIKI", "LOREWELL_MODEL_DIR")
+# Cursor appends the event as a here-document, which without braces would go to `true`.
+_RUN_BY_CURSOR = ("claude", "cursor")
 
 # Codex waits only for a server marked `required`, and will not start if such a server fails.
 # So once Lorewell is gone, the shell answers in its place, as a server with no tools.
@@ -58,7 +60,8 @@ class Launch:
         """A hook's shell command. It never fails: exit 127 would block Gemini CLI's prompts."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in self.settings.items()]
         words = [*settings, shlex.quote(self.hook), host, event, "2>/dev/null || true"]
-        return " ".join(filter(None, words))
+        command = " ".join(filter(None, words))
+        return f"{{ {command}; }}" if host in _RUN_BY_CURSOR else command
 
     def server(self) -> dict[str, object]:
         entry: dict[str, object] = {"command": self.mcp, "args": list(self.mcp_arguments)}

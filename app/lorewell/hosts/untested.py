@@ -1,13 +1,12 @@
-"""Hosts that are wired from their documentation and have not been run against Lorewell."""
+"""Hosts that are wired from their documentation or source, and have not been run with Lorewell."""
 
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from lorewell.hosts import wiring
 from lorewell.hosts.edits import FormatVersion, Hook, Hooks
-from lorewell.hosts.wiring import HOOK_SECONDS, SERVER_NAME, Host, Site, Wire, folder_from
+from lorewell.hosts.wiring import SERVER_NAME, Host, Site, Wire, folder_from, for_user
 
 _TURN = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 
@@ -19,8 +18,8 @@ def _cursor(site: Site) -> Iterator[Wire]:
         *("afterAgentResponse", "preCompact", "stop", "sessionEnd"),
     )
     handler = {"command": site.launch.hook_command(site.host)}
-    yield Wire("hooks", (file,), FormatVersion(("version",), 1))
-    yield Wire("hooks", (file,), Hooks("hooks", tuple(Hook(("hooks", e), handler) for e in events)))
+    handlers = dict.fromkeys(events, handler) | {"preToolUse": handler | {"matcher": "Shell"}}
+    yield from wiring.listed_hooks(file, handlers)
     yield wiring.mcp_server(site.at("mcp.json", ".cursor/mcp.json"), site.launch.server())
     if site.project:  # A user's rules are not kept in a file.
         yield wiring.instructions(site.project / "AGENTS.md")
@@ -42,29 +41,9 @@ def _kiro(site: Site) -> Iterator[Wire]:
     yield from wiring.skills(folder / "skills")
 
 
-def _kimi(site: Site) -> Iterator[Wire]:
-    handler = {"command": site.launch.hook_command(site.host), "timeout": HOOK_SECONDS}
-    events = (*_TURN, "PostToolUseFailure", "PreCompact", "SessionEnd")
-    hooks = tuple(Hook(("hooks",), {"event": event} | handler) for event in events)
-    yield Wire("hooks", (site.folder / "config.toml",), Hooks("hooks", hooks))
-    yield wiring.mcp_server(site.folder / "mcp.json", site.launch.server())
-    yield from wiring.shared_skills(site)
-
-
-def _like_claude(site: Site, file: str, events: tuple[str, ...]) -> Wire:
-    handlers = {event: wiring.command_hook(site, event) for event in events}
-    return wiring.grouped_hooks(site.folder / file, handlers)
-
-
 def _devin(site: Site) -> Iterator[Wire]:
-    yield _like_claude(site, "config.json", (*_TURN, "SessionEnd"))
+    yield wiring.named_hooks(site, site.folder / "config.json", (*_TURN, "SessionEnd"))
     yield wiring.mcp_server(site.folder / "mcp_config.json", site.launch.server())
-    yield from wiring.shared_skills(site)
-
-
-def _grok(site: Site) -> Iterator[Wire]:
-    yield _like_claude(site, "hooks/lorewell.json", (*_TURN, "SessionEnd"))
-    yield wiring.mcp_server(site.folder / "config.toml", site.launch.server(), "mcp_servers")
     yield from wiring.shared_skills(site)
 
 
@@ -80,12 +59,16 @@ def _antigravity(site: Site) -> Iterator[Wire]:
 
 
 def _command_code(site: Site) -> Iterator[Wire]:
-    yield _like_claude(site, "settings.json", ("SessionStart", "PostToolUse", "Stop"))
+    events = ("SessionStart", "PostToolUse", "Stop")
+    yield wiring.named_hooks(site, site.folder / "settings.json", events)
     yield wiring.mcp_server(site.folder / "mcp.json", site.launch.server())
     yield from wiring.shared_skills(site)
 
 
 def _vscode(site: Site) -> Iterator[Wire]:
+    file = site.at(Path.home() / ".copilot/hooks", ".github/hooks") / "lorewell-vscode.json"
+    events = (*_TURN, "SubagentStart", "PreToolUse", "PreCompact")
+    yield from wiring.listed_hooks(file, {e: wiring.command_hook(site, e) for e in events})
     entry = {"type": "stdio", **site.launch.server()}
     yield wiring.mcp_server(site.at("mcp.json", ".vscode/mcp.json"), entry, "servers")
 
@@ -112,18 +95,13 @@ def _desktop(name: str) -> Callable[[], Path]:
     return _home(f"Library/Application Support/{name}") if on_mac else _config(name)
 
 
-_for_user = partial(Host, has_project_level=False)
-
-
 UNTESTED = (
     Host("cursor", "Cursor", _home(".cursor"), _cursor, "cursor-agent"),
-    Host("kiro", "Kiro", _home(".kiro"), _kiro, "kiro-cli"),
-    _for_user("kimi", "Kimi Code", _home(".kimi-code"), _kimi, "kimi"),
-    _for_user("devin", "Devin", _config("devin"), _devin, "devin"),
-    _for_user("grok", "Grok", _home(".grok"), _grok),
-    _for_user("antigravity", "Antigravity", _home(".gemini/config"), _antigravity, "agy"),
-    _for_user("command-code", "Command Code", _home(".commandcode"), _command_code),
+    Host("kiro", "Kiro", lambda: folder_from("KIRO_HOME", ".kiro"), _kiro, "kiro-cli"),
+    for_user("devin", "Devin", _config("devin"), _devin, "devin"),
+    for_user("antigravity", "Antigravity", _home(".gemini/config"), _antigravity, "agy"),
+    for_user("command-code", "Command Code", _home(".commandcode"), _command_code),
     Host("vscode", "VS Code", _desktop("Code/User"), _vscode),
     Host("zed", "Zed", _config("zed"), _zed),
-    _for_user("claude-desktop", "Claude Desktop", _desktop("Claude"), _claude_desktop),
+    for_user("claude-desktop", "Claude Desktop", _desktop("Claude"), _claude_desktop),
 )

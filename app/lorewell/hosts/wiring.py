@@ -4,12 +4,14 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from lorewell.hosts import tool_sets
-from lorewell.hosts.edits import Block, Edit, Hook, Hooks, Server, WholeFile
+from lorewell.hosts.dialects import DIALECTS
+from lorewell.hosts.edits import Block, Edit, FormatVersion, Hook, Hooks, Server, WholeFile
 from lorewell.hosts.launch import Launch
 
 PARTS = ("hooks", "mcp", "instructions", "skills")
@@ -51,16 +53,25 @@ class Host:
     folder: Callable[[], Path]
     wires: Callable[[Site], Iterable[Wire]]
     program: str = ""
-    tested: bool = False
     has_project_level: bool = True
     next_step: str = ""  # what the user must still do for hooks to run
 
+    @property
+    def tested(self) -> bool:
+        return self.name in DIALECTS and DIALECTS[self.name].checked == "run"
+
     def is_found(self) -> bool:
-        return self.folder().is_dir() or bool(self.program and shutil.which(self.program))
+        # Hooks alone are no sign of it: VS Code keeps its own in Copilot CLI's folder.
+        folder = self.folder()
+        is_used = folder.is_dir() and [file.name for file in folder.glob("*")] != ["hooks"]
+        return is_used or bool(self.program and shutil.which(self.program))
 
     def wires_for(self, launch: Launch, project: Path | None) -> list[Wire]:
         wires = self.wires(Site(self.name, self.folder(), project, launch))
         return [_reworded(wire, launch.tools) if launch.tools else wire for wire in wires]
+
+
+for_user = partial(Host, has_project_level=False)
 
 
 def _reworded(wire: Wire, tools: str) -> Wire:
@@ -94,12 +105,26 @@ def grouped_hooks(
     return Wire("hooks", (file,), Hooks("hooks", hooks))
 
 
+def named_hooks(
+    site: Site, file: Path, events: Iterable[str], matchers: Mapping[str, str] | None = None
+) -> Wire:
+    """Claude Code's layout, with each event named in its command."""
+    return grouped_hooks(file, {event: command_hook(site, event) for event in events}, matchers)
+
+
+def listed_hooks(file: Path, handlers: dict[str, dict[str, Any]]) -> Iterator[Wire]:
+    """A numbered format in which each event lists its handlers, with no groups."""
+    hooks = tuple(Hook(("hooks", event), handler) for event, handler in handlers.items())
+    yield Wire("hooks", (file,), FormatVersion(("version",), 1))
+    yield Wire("hooks", (file,), Hooks("hooks", hooks))
+
+
 def mcp_server(file: Path, entry: dict[str, object], key: str = "mcpServers") -> Wire:
     return Wire("mcp", (file,), Server((key, SERVER_NAME), entry))
 
 
-def instructions(*files: Path, default: Path | None = None) -> Wire:
-    block = Block((BUNDLED / "instructions.md").read_text("utf-8"))
+def instructions(*files: Path, default: Path | None = None, opening: str = "") -> Wire:
+    block = Block(opening + (BUNDLED / "instructions.md").read_text("utf-8"))
     return Wire("instructions", files, block, default)
 
 

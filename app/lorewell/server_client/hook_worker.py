@@ -9,7 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorewell.client import hook, locations
-from lorewell.hosts.dialects import Event, dialect_of, read_event
+from lorewell.hosts.arrival import arrival
+from lorewell.hosts.dialects import dialect_of
+from lorewell.hosts.events import Event
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.sessions import capture
@@ -17,7 +19,7 @@ from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings import hook_log
 from lorewell.memory.settings.logs import log_to_file
 from lorewell.server_client.link import Away, Link, Post, naming
-from lorewell.server_client.screening import screened
+from lorewell.server_client.screening import redacted_ends, screened
 from lorewell.server_client.spool import Spool
 
 _INPUT_SECONDS = 2.0
@@ -31,7 +33,7 @@ def main() -> None:
     log_to_file(home := Path(locations.home()))
     try:
         payload = hook.read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
-        event = read_event(dialect_of(host), payload, name)
+        host, _, event = arrival(host, name, payload, os.environ)
         hook_log.record_run(home, host, name := event.name)
         link = Link.from_environment()
         if event.moment and (post := _prepared(link, host, event, key, payload)):
@@ -53,6 +55,8 @@ def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> 
     if use and not capture.permitted(use, capture.observed(memory, use, policy), policy):
         return None
     fields = {"cwd": cwd} | screened(memory, dialect_of(host), payload, event.name)
+    if event.moment == "answer" and event.text:  # It may have come from the host's transcript.
+        fields["last_assistant_message"] = redacted_ends(memory, event.text)
     body = {"event": event.name, "key": key, "payload": fields, "capture": captures}
     return Post(f"/api/hooks/{host}", body, naming(memory.identity))
 

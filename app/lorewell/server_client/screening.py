@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from lorewell.hosts.dialects import Dialect, Event, read_event
+from lorewell.hosts.dialects import Dialect, read_event
+from lorewell.hosts.events import Event
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.private import without_private
 from lorewell.memory.text.redaction import printable
@@ -36,7 +37,7 @@ def screened(memory: Memory, dialect: Dialect, payload: bytes, name: str) -> dic
             if reading() != whole:
                 table[key] = value
                 tables += [value] if isinstance(value, dict) else []
-    cleaned: dict[str, Any] = _mapped(lambda text: _redacted_ends(memory, text), fields)
+    cleaned: dict[str, Any] = _mapped(lambda text: redacted_ends(memory, text), fields)
     return cleaned
 
 
@@ -45,7 +46,7 @@ def redacted(memory: Memory, value: Any) -> Any:
     return _mapped(memory.redact, value)
 
 
-def _redacted_ends(memory: Memory, text: str) -> str:
+def redacted_ends(memory: Memory, text: str) -> str:
     text = without_private(printable(text))  # Before a cut can part a section from its tags.
     if len(text) <= 2 * _END_CHARS:
         return memory.redact(text)

@@ -118,6 +118,13 @@ def test_another_packages_rule_does_not_come_first(memory, repo, clock):
     )
 
 
+def test_the_line_does_not_count_the_session_behind_a_handoff(memory):
+    add(memory, "Deploy the storefront to staging", DEPLOY)
+    Agent(memory, "codex").work("Port the coupon code.")
+    said = line(Agent(memory), "SessionStart")
+    assert said == "Lorewell gave the agent 1 page, a handoff from codex."
+
+
 def test_the_person_sees_a_line_unless_that_is_off(memory):
     add(memory, "Deploy the storefront to staging", DEPLOY)
     assert line(Agent(memory), "SessionStart") == "Lorewell gave the agent 1 page."

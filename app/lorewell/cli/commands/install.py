@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _NAMES = (
-    "claude, codex, gemini, opencode; untested: cursor, kiro, kimi, devin, grok, antigravity, "
-    "command-code, vscode, zed, claude-desktop."
+    "claude, codex, gemini, opencode, copilot, grok, kimi; untested: cursor, vscode, kiro, devin, "
+    "antigravity, command-code, zed, claude-desktop."
 )
 Hosts = Annotated[list[str] | None, typer.Argument(metavar="[HOST]...", help=_NAMES)]
 Level = Annotated[

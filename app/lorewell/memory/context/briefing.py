@@ -1,5 +1,7 @@
 """What an agent is told when it starts, after compaction, and as a subagent."""
 
+from collections.abc import Callable
+
 from lorewell.memory.admin.neighbours import neighbours_notice
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.context import briefing_index, recall
@@ -24,7 +26,9 @@ from lorewell.memory.text.agent_text import (
 )
 from lorewell.memory.text.budget import Budget
 from lorewell_indexer.wiki.mounts import is_mounted
+from lorewell_indexer.wiki.page import Entry
 
+STANDING = "it is where the work stands"  # why a session is logged, though its page is not shown
 _SMALLEST_ENTRY = 60
 _INSTRUCTIONS = 5
 
@@ -64,10 +68,7 @@ def compose(
     budget = Budget(most, size, spare=min(most // 3, briefing_index.room_wanted(memory)))
     standing = _add_own_state(memory, budget) if own_state else ""
     if handoff and not standing:
-        any(
-            budget.add(handoffs.handoff_text(memory, handoff, share), "lead")
-            for share in budget.shares(6)
-        )
+        _add_handoff(memory, budget, handoff)
         standing = handoff.session
     elif others and not standing:
         standing = _add_unfinished(memory, budget)
@@ -76,9 +77,7 @@ def compose(
             budget.add(f"Handoff {other.id} waits for a session on the branch {other.branch}.")
     if notice := neighbours_notice(memory):
         budget.add(notice)
-    if mail := messages.waiting(memory):
-        noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
-        budget.add(f"{noun} for this project. Read with memory_message, action pop.")
+    _add_mail(memory, budget)
     guidance = _add_guidance(memory, budget)
     pages = _add_pages(memory, budget, last_session=not standing)
     budget.release()
@@ -86,8 +85,30 @@ def compose(
     listed = briefing_index.add_index(memory, budget, shown)
     # A session that is told of here need not be brought up again as earlier work.
     if told_of := session_pages.page_of(memory, standing) if standing else None:
-        pages.insert(0, Given(told_of, "briefing", "it is where the work stands"))
+        pages.insert(0, Given(told_of, "briefing", STANDING))
     return Recollection(budget.text(), guidance + pages + listed)
+
+
+def news(memory: Memory, handoff: Handoff | None, is_new: Callable[[Entry], bool]) -> Recollection:
+    """The part of a briefing that a session which has had one lacks. It is often nothing."""
+    budget = Budget(min(memory.config.briefing.max_chars, MAX_HOOK_BYTES), MAX_HOOK_BYTES)
+    if handoff:
+        _add_handoff(memory, budget, handoff)
+    _add_mail(memory, budget)
+    pages = _add_guidance(memory, budget, is_new) + _add_pages(memory, budget, False, is_new)
+    return Recollection(budget.text(), pages)
+
+
+def _add_handoff(memory: Memory, budget: Budget, handoff: Handoff) -> None:
+    for share in budget.shares(6):
+        if budget.add(handoffs.handoff_text(memory, handoff, share), "lead"):
+            return
+
+
+def _add_mail(memory: Memory, budget: Budget) -> None:
+    if mail := messages.waiting(memory):
+        noun = "1 message waits" if mail == 1 else f"{mail} messages wait"
+        budget.add(f"{noun} for this project. Read with memory_message, action pop.")
 
 
 def _add_own_state(memory: Memory, budget: Budget) -> str:
@@ -124,14 +145,18 @@ def _add_unfinished(memory: Memory, budget: Budget) -> str:
     return session.id if budget.add(shortened(text, budget.shares(5)[0]), "lead") else ""
 
 
-def _add_guidance(memory: Memory, budget: Budget) -> list[Given]:
+def _add_guidance(
+    memory: Memory, budget: Budget, only: Callable[[Entry], bool] = bool
+) -> list[Given]:
     scopes = memory.scopes
     persona = scopes.persona(memory.persona) if memory.persona else None
     files = [
         s.file for s in (memory.project, persona, scopes.shared) if s and memory.can_see(s.file)
     ]
     bodies = {path: body.strip() for path, body in memory.lookup.bodies(files).items()}
-    entries = [entry for entry in memory.lookup.entries(files) if bodies.get(entry.path)]
+    entries = [
+        entry for entry in memory.lookup.entries(files) if bodies.get(entry.path) and only(entry)
+    ]
     added = []
     for entry in sorted(entries, key=lambda entry: files.index(entry.path)):
         title, body = f"## Guidance: {entry.title} ({entry.path})", bodies[entry.path]
@@ -145,8 +170,12 @@ def _add_guidance(memory: Memory, budget: Budget) -> list[Given]:
     return added
 
 
-def _add_pages(memory: Memory, budget: Budget, last_session: bool) -> list[Given]:
-    order = newer_first(memory, ranked(memory), lambda pair: pair[0])
+def _add_pages(
+    memory: Memory, budget: Budget, last_session: bool, only: Callable[[Entry], bool] = bool
+) -> list[Given]:
+    order = newer_first(
+        memory, [pair for pair in ranked(memory) if only(pair[0])], lambda pair: pair[0]
+    )
     order += latest_session(memory) if last_session else []
     bodies = memory.lookup.bodies(entry.path for entry, _ in order)
     warnings = cautions(memory, [entry for entry, _ in order])

@@ -66,6 +66,22 @@ def times_given(memory: Memory, trigger: Trigger) -> list[float]:
     return [row["time"] for row in rows]
 
 
+def last_given(memory: Memory) -> dict[str, float]:
+    """When the caller's session was last given each page that it still has whole."""
+    sql = f"""SELECT path, max(time) AS time FROM injections WHERE session = ? AND subagent = ''
+              AND live AND trigger NOT {IN_LIST} GROUP BY path"""
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, as_list(_TITLE_ONLY)])
+    return {row["path"]: row["time"] for row in rows}
+
+
+def inherit(memory: Memory, parent: str) -> None:
+    """The caller's session is a fork, and has what its parent had."""
+    columns = "time, path, title, trigger, reason, subagent, key"
+    sql = f"""INSERT OR IGNORE INTO injections (session, {columns}) SELECT ?, {columns}
+              FROM injections WHERE session = ? AND subagent = '' AND live"""
+    memory.wiki.state.database.rows(sql, [memory.caller.session, parent])
+
+
 def compacted(memory: Memory, subagent: str = "") -> None:
     """The session has lost its context, so any page may be given again."""
     sql = "UPDATE injections SET live = 0 WHERE session = ? AND subagent = ?"

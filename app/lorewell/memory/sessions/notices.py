@@ -28,6 +28,17 @@ def last_notice(memory: Memory, subject: str, but_key: str) -> Notice | None:
     return next(iter(records(Notice, rows)), None)
 
 
+def is_first(memory: Memory, subject: str, key: str, seconds: float = 30) -> bool:
+    """Log a notice unless another event has just done so. Of two at once, one is first."""
+    notice = Notice(memory.caller.session, subject, memory.now(), 0, key)
+    sql = "SELECT 1 FROM notices WHERE session = ? AND subject = ? AND key != ? AND time > ?"
+    with memory.wiki.state.database.transaction() as db:
+        if list(db.execute(sql, [notice.session, subject, key, notice.time - seconds])):
+            return False
+        db.execute(*insertion("REPLACE", "notices", vars(notice)))
+    return True
+
+
 def withdraw(memory: Memory, key: str) -> None:
     """The answer to this event never reached the agent."""
     sql = "DELETE FROM notices WHERE session = ? AND key = ?"

@@ -1,0 +1,103 @@
+"""What only the host's own machine can tell of an event: who sent it, and what it left out."""
+
+import contextlib
+import glob
+import json
+import os
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lorewell.hosts.dialects import Dialect, dialect_of
+from lorewell.hosts.dialects_tools import first_text
+from lorewell.hosts.documents import value_at
+from lorewell.hosts.events import Event, event_from, parsed, word
+from lorewell_indexer.errors import Invalid
+
+_LENDERS = ("claude", "cursor", "copilot", "vscode")  # whose hooks other hosts run
+_TAIL_BYTES = 500_000
+_FLUSH_SECONDS, _FLUSH_TRIES = 0.04, 8
+
+
+def arrival(
+    named: str, name: str, payload: bytes, environment: Mapping[str, str] | None
+) -> tuple[str, Dialect, Event]:
+    """The real host, which need not be the one that the command names, and its event.
+
+    With no `environment` the event is from another machine, and was looked into there.
+    """
+    dialect_of(named)
+    if environment and "CURSOR_VERSION" in environment and not payload.strip():
+        raise Invalid("Cursor's event is empty, as the hook is outdated. Run `lorewell install`.")
+    fields = parsed(payload)
+    host = named if environment is None else _real_host(named, fields, environment)
+    dialect = dialect_of(host)
+    event = event_from(fields, name, dialect.reports_failure)
+    if environment is not None and event.moment == "answer" and not event.text:
+        event = replace(event, text=_answer_on_disk(host, fields, environment))
+    return host, dialect, event
+
+
+def _real_host(named: str, fields: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+    """The payload decides, since a host that another has launched inherits its variables."""
+    if named not in _LENDERS:
+        return named
+    if "cursor_version" in fields:
+        return "cursor"
+    transcript = first_text(fields, "transcript_path")
+    if "timestamp" not in fields:  # Claude Code sends none, and always sends a transcript.
+        return "devin" if "DEVIN_PROJECT_DIR" in environment and not transcript else named
+    if "workspace_root" in fields:
+        return "grok"
+    if "copilot-chat" in transcript.lower():
+        return "vscode"
+    if "COPILOT_PROJECT_DIR" in environment:
+        return "copilot"
+    is_settled = transcript or not environment or named == "cursor"
+    return named if is_settled else "vscode"  # whose first session has no transcript yet
+
+
+def _answer_on_disk(host: str, fields: Mapping[str, Any], environment: Mapping[str, str]) -> str:
+    """These hosts leave the final answer out of the event, and write it down a moment later."""
+    if host == "kimi":
+        folder = environment.get("KIMI_CODE_HOME") or Path.home() / ".kimi-code"
+        pattern = f"sessions/*/{glob.escape(word(fields, 'session_id'))}/agents/main/wire.jsonl"
+        files = [os.path.join(folder, file) for file in glob.glob(pattern, root_dir=folder)]
+        file, answer_in = next(iter(files), ""), _kimi_answer
+    else:
+        file, answer_in = first_text(fields, "transcript_path"), _copilot_answer
+    for _ in range(_FLUSH_TRIES if file and host in ("copilot", "vscode", "kimi") else 0):
+        if answer := _last(file, answer_in):
+            return answer
+        time.sleep(_FLUSH_SECONDS)
+    return ""
+
+
+def _last(file: str, answer_in: Callable[[Any], str | None]) -> str:
+    """`answer_in` gives None for a record that is no message, and nothing for any but an answer."""
+    if not os.path.isfile(file):
+        return ""
+    with contextlib.suppress(OSError), open(file, "rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        for line in reversed(stream.read().splitlines()):
+            with contextlib.suppress(ValueError, RecursionError):
+                if (answer := answer_in(json.loads(line))) is not None:
+                    return answer
+    return ""
+
+
+def _copilot_answer(record: Any) -> str | None:
+    kind, data = value_at(record, ("type",)), value_at(record, ("data",))
+    if kind not in ("user.message", "assistant.message") or "agentId" in record:
+        return None
+    is_final = kind == "assistant.message" and isinstance(data, dict)
+    return first_text(data, "content") if is_final and not data.get("toolRequests") else ""
+
+
+def _kimi_answer(record: Any) -> str | None:
+    if not isinstance(message := value_at(record, ("message", "message")), dict):
+        return None
+    is_final = message.get("role") == "assistant" and not message.get("toolCalls")
+    return first_text(message, "content") if is_final else ""
