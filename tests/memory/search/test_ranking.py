@@ -27,3 +27,12 @@ def test_tags_move_a_page_among_equal_ones_and_hide_none(memory, tag):
 def test_japanese_keywords_are_whole_words(memory):
     body = "データベースの移行は夜間に行う。データベースを止めない。"
     assert set(keywords_in(memory, "手順", body, 6)) == {"データベース", "移行", "夜間", "手順"}
+
+
+def test_a_match_that_is_never_shown_gives_the_opening_as_its_snippet(memory):
+    links = "".join(f"[link {n}]: features/page-{n}.md\n" for n in range(80))
+    saved(
+        memory,
+        {f"{NOTES}/a.md": f"How it starts.\n\n{'Then more. ' * 200}\n\n{links}[last]: quokka.md"},
+    )
+    assert search(memory, "quokka").hits[0].snippet.startswith("How it starts.")

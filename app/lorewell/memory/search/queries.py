@@ -44,11 +44,15 @@ class Hit:
     @property
     def extract(self) -> str:
         """Where the page matched, as plain text. Of the header, a description reads best."""
-        from lorewell_indexer.wiki.markdown.extracts import plain, plain_passage
+        from lorewell_indexer.wiki.markdown.extracts import opening, plain, plain_passage
 
         description = self.entry.fields.text("description") if self.about else ""
         prose = (plain(description), plain_passage(self.body, self.passage))
-        return " · ".join(filter(None, prose)) or plain(self.about.strip().replace("\n", " · "))
+        return (
+            " · ".join(filter(None, prose))
+            or plain(self.about.strip().replace("\n", " · "))
+            or opening(self.body, self.entry.title)  # It matched in a comment or a link's address.
+        )
 
     @property
     def snippet(self) -> str:
