@@ -131,11 +131,6 @@ class Document:
                 section.append(block)
         return section
 
-    def block_at(self, line: int) -> Block | None:
-        """The innermost block that holds a line of the body."""
-        holding = [block for block in walk(self.blocks) if block.line <= line < block.end]
-        return holding[-1] if holding else None
-
     def without_title(self, title: str) -> list[Block]:
         """The blocks, less an opening heading that only repeats the page's title."""
         first = next((block for block in self.blocks if block.kind != "comment"), None)
