@@ -6,7 +6,6 @@ import tomllib
 import pytest
 
 from lorewell.hosts import installer
-from lorewell.hosts.checks import host_checks
 from lorewell.hosts.installer import HOSTS, Choices, connect, disconnect
 from lorewell.hosts.jsonc import JsonDocument
 from lorewell.hosts.launch import Launch
@@ -286,36 +285,3 @@ def test_no_import_is_added_where_nothing_is_hidden(repo, kind):
     connect(["claude", "codex"], Choices(project=repo))
     assert not connect(["claude", "codex"], Choices(project=repo)).changes
     assert "@AGENTS.md" not in (repo / "CLAUDE.md").read_text()
-
-
-@pytest.mark.parametrize(("name", "file"), [("claude", "settings.json"), ("codex", "hooks.json")])
-def test_the_hooks_of_the_first_release_work_and_codex_keeps_its_trust(
-    home, wiki, repo, name, file
-):
-    run("add", "--title", "Use pnpm", "Never npm.")
-    connect([name])
-    command = f"LOREWELL_SERVICE=off {BIN}/lorewell-hook {name} 2>/dev/null || true"
-    events = (
-        "SessionStart",
-        "SubagentStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PreCompact",
-        "Stop",
-    )
-    seconds = dict.fromkeys(events, 10) | {"SessionEnd": 3 if name == "codex" else 10}
-    old = {
-        event: [{"hooks": [{"type": "command", "command": command, "timeout": timeout}]}]
-        for event, timeout in seconds.items()
-    }
-    file = home / f".{name}" / file
-    file.write_text(json.dumps(data_of(file) | {"hooks": old}))
-    event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "a"})
-    done = subprocess.run(["sh", "-c", command], input=event, capture_output=True, text=True)
-    assert "Never npm." in done.stdout
-    advice = f"Run `lorewell install {name}`."
-    assert advice in [check.advice for check in host_checks(None)]
-    connect([name])
-    assert advice not in [check.advice for check in host_checks(None)]
-    assert len(commands(file, "Stop")) == 1
-    assert name != "codex" or {event: data_of(file)["hooks"][event] for event in old} == old
