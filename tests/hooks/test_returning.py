@@ -53,6 +53,14 @@ def test_a_resumed_session_gets_only_what_is_new(memory, host):
     assert HANDED in waiting.start()
 
 
+@pytest.mark.parametrize("host", ["copilot", "gemini"])
+def test_a_host_that_drops_the_briefing_on_resume_gets_it_again(memory, host):
+    agent = Agent(memory, host)
+    agent.work("Port the coupon code.")
+    said = agent.answer_to("SessionStart", source="resume").output.decode()
+    assert "on Tuesdays" in said and HANDED not in said
+
+
 def test_an_older_handoff_waits_for_a_new_session(memory, clock):
     memory.wiki.clock = clock
     agent = Agent(memory)

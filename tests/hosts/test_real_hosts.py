@@ -3,6 +3,7 @@
 import itertools
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,9 +20,25 @@ from support.hosts import delegating, drive, install_hosts, reading, running
 pytestmark = pytest.mark.hosts
 HOSTS = ["claude", "codex", "gemini", "opencode", "copilot", "grok", "kimi"]
 FOLDERS = (".claude", ".codex", ".gemini", ".config/opencode", ".copilot", ".grok", ".kimi-code")
+RETURNS = {host: [["--continue"]] for host in HOSTS} | {
+    "claude": [["--continue"], ["--continue", "--fork-session"]],
+    "codex": [["resume", "--last"]],
+    "gemini": [["--resume", "latest"]],
+}
 # By design a hook gives up after a second or less, which a busy machine can take. So a turn
 # that depends on a hook's deadline may be played again, as a new session.
 ATTEMPTS = 3
+# A hook that answers every event in the host's form, whatever the host is declared to hear.
+ECHO = """\
+import json, pathlib, sys
+from lorewell.hosts.dialects import DIALECTS, read_event
+dialect = DIALECTS[sys.argv[1]]
+event = read_event(dialect, sys.stdin.buffer.read(), *sys.argv[2:])
+with open(pathlib.Path.home() / "fired", "a") as file:
+    print(event.moment, file=file)
+if event.moment not in (None, "answer", "end"):
+    print(json.dumps(dialect.shape(event, f"Said at {event.moment}")))
+"""
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -86,11 +103,15 @@ def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, 
     due["make ship-it"] = turns.get(can["prompt recall"], 0)
     after_tools = {"integer cents": 1, "by the accountant": 2, "lock file has to go": 3}
     due |= after_tools if can["file and error recall"] != "no" else {}
-    requests = until_seen(due, lambda: drive(host, home, repo, prompt, calls, shell=True))
-    titling = [r for r in requests if "You are a title generator" in r or '"session_title"' in r]
+    for _ in range(ATTEMPTS):
+        requests = drive(host, home, repo, prompt, calls, shell=True)
+        titling = [r for r in requests if "a title generator" in r or '"session_title"' in r]
+        main = [request for request in requests if request not in titling and prompt in request][:4]
+        came = {text: next((n for n, r in enumerate(main) if text in r), None) for text in due}
+        if came == due:
+            break
+    assert came == due, run("doctor").stdout
     assert not any("Indent with tabs" in request for request in titling)
-    main = [request for request in requests if request not in titling and prompt in request][:4]
-    assert {text: [text in r for r in main].index(True) for text in due} == due
     rule = re.search(r"Indent with tabs in module \d+,", main[-1])[0]
     assert main[-1].count(rule) == main[-1].count("make ship-it") == 1
     assert "Lorewell keeps this user" in main[0] and "lorewell-recall" in main[0]
@@ -102,11 +123,11 @@ def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, 
     assert [kinds.count(kind) for kind in ("prompt", "read", "failure")] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("host", ["claude", "opencode", "copilot"])
+@pytest.mark.parametrize("host", ["claude", "codex", "opencode", "copilot"])
 def test_a_subagent_is_briefed_and_its_task_is_no_prompt(host, home, memory, repo):
     additions.add(memory, "Release day", "Releases go out on Tuesdays.")
     warm(memory)
-    calls = [delegating(host, "Count the zebras.")]
+    calls = delegating(host, "Count the zebras.")
 
     def subagents():
         requests = drive(host, home, repo, "Delegate it.", calls, shell=True)
@@ -115,21 +136,41 @@ def test_a_subagent_is_briefed_and_its_task_is_no_prompt(host, home, memory, rep
     until_seen(["Releases go out on Tuesdays."], subagents)
     sessions = session_store.list_sessions(memory)
     events = [event for session in sessions for event in session_store.events(memory, session.id)]
-    assert {event.text for event in events if event.kind == "prompt"} == {"Delegate it."}
+    # `opencode run` puts its argument in quotes.
+    assert {event.text.strip('"') for event in events if event.kind == "prompt"} == {"Delegate it."}
 
 
 @pytest.mark.parametrize(
-    ("host", "returns"),
-    [("claude", [["--continue"], ["--continue", "--fork-session"]]), ("copilot", [["--continue"]])],
-    ids=["claude", "copilot"],
+    ("host", "file", "heard"),
+    [
+        # What Grok is told before a tool comes only with the result.
+        ("grok", ".grok/hooks/lorewell.json", {"before_tool", "tool"}),
+        ("kimi", ".kimi-code/config.toml", {"prompt"}),
+    ],
+    ids=["grok", "kimi"],
 )
-def test_a_conversation_that_is_taken_up_holds_one_briefing(host, returns, home, memory, repo):
+def test_a_host_is_deaf_where_it_declares_so(host, file, heard, home, repo):
+    write(home, {"echo.py": ECHO})
+    hooks = (home / file).read_text().replace("PreCompact", "SubagentStart")
+    write(home, {file: hooks.replace(f"{BIN}/lorewell-hook", f"{sys.executable} {home}/echo.py")})
+    calls = [running(host, "echo fine"), *delegating(host, "Count the zebras.")]
+    requests = drive(host, home, repo, "Delegate it.", calls, shell=True)
+    fired = set((home / "fired").read_text().split())
+    assert fired >= {"start", "subagent", "prompt", "before_tool", "tool"}
+    assert set(re.findall(r"Said at (\w+)", "".join(requests))) == heard >= DIALECTS[host].hears
+
+
+@pytest.mark.parametrize("host", RETURNS)
+def test_a_conversation_that_is_taken_up_holds_one_briefing(host, home, memory, repo):
     additions.add(memory, "Release day", "Releases go out on Tuesdays.")
     warm(memory)
-    until_seen(["on Tuesdays"], lambda: drive(host, home, repo, "Hello."))
-    for flags in returns:
+    calls = [reading(host, repo / "notes.txt")]
+    write(repo, {"notes.txt": "Zebras are striped.\n"})
+    until_seen(["on Tuesdays"], lambda: drive(host, home, repo, "Hello.", calls))
+    for flags in RETURNS[host]:
         last = drive(host, home, repo, "Go on.", flags=flags)[-1]
-        assert "Hello." in last and last.count("on Tuesdays") == 1 and "Handoff from" not in last
+        assert "Zebras are striped." in last and "Handoff from" not in last
+        assert last.count("on Tuesdays") == 1
 
 
 @pytest.mark.parametrize(("host", "level"), [("grok", "user"), ("copilot", "project")])
@@ -245,3 +286,9 @@ def test_at_project_level(host, home, memory, repo):
     calls = [("mcp__lorewell__memory_search", {"query": "release"})]
     *_, last = until_seen(["Results 1-1"], lambda: drive(host, home, repo, "Hello.", calls))
     assert "Releases go out on Tuesdays." in last.partition("Results 1-1")[0]
+
+
+def test_claude_code_still_reads_agents_md_after_a_project_install(home, repo):
+    write(repo, {"AGENTS.md": "Zebras are striped.\n"})
+    run("install", "claude", "--level", "project", "--only", "instructions", "--yes")
+    assert "Zebras are striped." in drive("claude", home, repo, "Hello.")[-1]

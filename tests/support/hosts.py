@@ -100,12 +100,18 @@ def running(host, command):
 
 
 def delegating(host, task):
-    """The call with which this host's model starts a subagent and waits for it."""
+    """The calls with which this host's model starts a subagent and waits for it."""
     given = {"prompt": task, "description": "Look"}
     return {
-        "claude": ("Agent", given | {"run_in_background": False}),
-        "opencode": ("task", given | {"subagent_type": "general"}),
-        "copilot": ("task", given | {"agent_type": "explore", "name": "look"}),
+        "claude": [("Agent", given | {"run_in_background": False})],
+        "codex": [
+            ("spawn_agent", {"task_name": "look", "message": task, "fork_turns": "none"}),
+            ("wait_agent", {"timeout_ms": 60_000}),
+        ],
+        "opencode": [("task", given | {"subagent_type": "general"})],
+        "copilot": [("task", given | {"agent_type": "explore", "name": "look"})],
+        "grok": [("spawn_subagent", given | {"background": False})],
+        "kimi": [("Agent", given | {"run_in_background": False})],
     }[host]
 
 

@@ -56,7 +56,7 @@ class Dialect:
     reports_failure: bool = True  # whether a failed command can be told from the payload
     reports_end: bool = True
     restarts: bool = False  # whether a start follows a compaction
-    keeps_context: bool = False  # whether a resumed session still has what hooks told it
+    keeps_context: bool = False  # whether a resumed session still has what its start told it
     borrows_hooks: bool = False  # it runs other hosts' too, so an event may come more than once
     clients: tuple[str, ...] = ()  # what it calls itself over MCP
 
@@ -118,7 +118,6 @@ DIALECTS = {
         "run",
         _flat,
         _denied,
-        keeps_context=True,
         borrows_hooks=True,
         clients=("copilot-cli", "github-copilot-developer"),
     ),
