@@ -39,7 +39,7 @@ def test_claude_ai(memory):
         "Thirty days covers" in body and "POST /hooks/pay" in body and "appears twice" not in body
     )
     assert "projects/shop-web/references/glossary.md" in report.added
-    assert reasons(report) == "it has no messages"
+    assert reasons(report) == "it has no messages it is about the account"
 
 
 def test_slack_joins_a_thread_across_days(memory):

@@ -107,7 +107,7 @@ def test_damaged_and_escaping_sources_leave_nothing(memory, home):
 
 def test_the_command_counts_and_gives_reasons(memory):
     said = run("import", "ai-memory", SAMPLES / "ai-memory").stdout
-    assert "7 added, 0 updated, 0 unchanged, 4 skipped." in said
+    assert "7 added, 0 updated, 0 unchanged, 5 skipped." in said
     assert "Skipped, as it is a ledger of events:\n  shop-web/log-2026-09.md" in said
     assert "Choose from" in run("import", "other", ".", ok=False).stderr
 

@@ -6,13 +6,9 @@ from lorewell.importers.importing import import_store
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
 from support import repository, write
-from support.imports import SAMPLES, bring, links, page, reasons
+from support.imports import SAMPLES, bring, has, links, page, reasons, skipped
 
 SHOP = "projects/shop-web"
-
-
-def has(found, **fields):
-    return {key: found.fields.get(key) for key in fields} == fields
 
 
 def found_titles(memory, words):
@@ -116,7 +112,7 @@ def test_markdown_as_people_save_it(memory, home):
         page(memory, second), title="Cache: notes", source_expires="soon", source_origin="a book"
     )
     assert (links(memory, first), links(memory, second)) == ([second], [first])
-    assert [skip.item for skip in report.skipped] == ["latin.md", "picture.png"]
+    assert [skip.item for skip in report.skipped] == [".obsidian", "latin.md", "picture.png"]
 
 
 def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
@@ -135,7 +131,9 @@ def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
         ".gemini/tmp/x/memory/MEMORY.md": "# Ports\n\nThe preview uses 4173.\n",
     }
     write(home, files)
-    added = {s.format: import_store(memory.acting(), s.format).added for s in found_stores()}
+    added = {
+        s.format: import_store(memory.acting(), s.format, s.paths).added for s in found_stores()
+    }
     assert added == {
         "claude": ["projects/shop/facts/the-freeze.md", "projects/shop/preferences/use-tabs.md"],
         "codex": ["projects/shop/learnings/billing.md"],
@@ -152,3 +150,80 @@ def test_json_values_in_other_spellings(memory, home):
     assert bring(memory, "ai-memory-mcp", home / "a.json").added == ["global/notes/use-tabs.md"]
     expected = {"priority": "8", "tier": "long", "tags": ["a", "b"], "source_id": "7"}
     assert has(page(memory, "Use tabs"), created="2026-09-05T14:00:00Z", **expected)
+
+
+def test_ai_memory_before_2_0_and_as_a_bundle(memory, home):
+    files = {
+        "w/p/_meta.md": "---\nproject: api\n---\n",
+        "w/p/_rules/tabs.md": "# Tabs\n\nAlways.",
+        "w/p/log-2026-01.md": "---\ntype: Note\n---\nA page with a ledger's name.",
+        "w/broken/_meta.md": "café".encode("latin-1"),
+        "w/broken/notes/a.md": "A.",
+        "bundle/index.md": '---\nokf_version: "0.2"\n---\n- gotchas',
+        "bundle/gotchas/cache.md": "---\ntype: Gotcha\n---\nClear it.",
+    }
+    write(home / "old", files)
+    report = bring(memory, "ai-memory", home / "old")
+    assert report.added == [
+        "projects/shop/gotchas/cache.md",
+        "projects/api/rules/tabs.md",
+        "projects/api/notes/log-2026-01.md",
+    ]
+    assert set(skipped(report)) == {
+        "api/_meta.md",
+        "bundle/index.md",
+        "w/broken/_meta.md",
+        "w/broken/notes/a.md",
+    }
+
+
+def test_aides_older_shared_files(memory, home):
+    entry = "### {0}\n\n<!-- aide:id=01MEMORY{0} tags=a,b date=2026-02-03 -->\n\n{0} it.\n\n---\n\n"
+    files = {
+        "memories/gotcha.md": "---\ncategory: gotcha\ncount: 2\n---\n\n# Gotchas\n\n"
+        + "".join(map(entry.format, ("Flush", "Retry"))),
+        "decisions/db.md": "---\ntopic: db\ndecision: Postgres\ndate: 2026-02-01\n---\nOld.",
+        "decisions/README.md": "# Decisions",
+    }
+    write(home / "shared", files)
+    report = bring(memory, "aide", home / "shared")
+    assert len(report.added) == 3 and list(skipped(report)) == ["decisions/README.md"]
+    flush = page(memory, "projects/shop/gotchas/flush-it.md")
+    assert flush.body == "Flush it.\n" and has(flush, tags=["a", "b"], created="2026-02-03")
+    assert has(page(memory, "Postgres"), created="2026-02-01")
+
+
+def test_codexs_skills_notes_and_second_store(memory, home):
+    files = {
+        "memories/MEMORY.md": "# Task Group: CI\n\nOne.\n\n# Task Group: CI\n\nTwo.\n",
+        "memories/memory_summary.md": "First store.",
+        "memories/rollout_summaries/bad.md": "café".encode("latin-1"),
+        "memories/skills/release/SKILL.md": "---\nname: release\n---\nTag, then push.",
+        "memories/extensions/ad_hoc/notes/1-tabs.md": "# Tabs\n\nUse them.",
+        "memories_v2/memory_summary.md": "Second store.",
+    }
+    write(home / ".codex", files)
+    report = import_store(memory.acting(), "codex")
+    bodies = {page(memory, path).body.splitlines()[-1] for path in report.added}
+    assert bodies == {
+        "One.",
+        "Two.",
+        "First store.",
+        "Second store.",
+        "Tag, then push.",
+        "Use them.",
+    }
+    assert list(skipped(report)) == ["memories/rollout_summaries/bad.md"]
+
+
+def test_other_lists_in_an_export_and_a_kiki_personas_entry(memory, home):
+    export = json.loads((SAMPLES / "ai-memory-mcp/export.json").read_text())
+    scope = {"kind": "persona", "personaId": "editor"}
+    entry = {"format": "kiki-memory-v1", "scope": scope, "id": "m_1", "title": "Tone"}
+    write(home, {"a.json": json.dumps(export | {"revisions": [{}, {}]})})
+    write(home, {"a.md": f"---\n{json.dumps(entry)}\n---\nPlain."})
+    assert list(skipped(bring(memory, "ai-memory-mcp", home / "a.json"))) == [
+        "a.json, revisions (2)"
+    ]
+    bring(memory, "kiki", home / "a.md")
+    assert has(page(memory, "Tone"), source_persona="editor")

@@ -1,5 +1,8 @@
 """Helpers for the tests of importing."""
 
+import io
+import json
+import zipfile
 from pathlib import Path
 
 from lorewell.importers.importing import import_store
@@ -24,3 +27,23 @@ def links(memory, ref):
 
 def reasons(report):
     return " ".join(skip.reason for skip in report.skipped)
+
+
+def skipped(report):
+    return {skip.item: skip.reason for skip in report.skipped}
+
+
+def has(found, **fields):
+    return {key: found.fields.get(key) for key in fields} == fields
+
+
+def as_lines(*items):
+    return "".join(json.dumps(item) + "\n" for item in items)
+
+
+def zipped(files):
+    """A zip's bytes. Whatever is not text or bytes goes in as JSON."""
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, value in files.items():
+            archive.writestr(name, value if isinstance(value, str | bytes) else json.dumps(value))
+    return data.getvalue()

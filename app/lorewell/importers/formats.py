@@ -1,29 +1,33 @@
-"""The formats that can be imported, and where each tool keeps its store."""
+"""The formats that can be imported."""
 
-import contextlib
-import json
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorewell.hosts.adapters import claude_folder, codex_folder, gemini_folder
-from lorewell.hosts.wiring import folder_from
+from lorewell.importers import places
 from lorewell.importers.readers import (
     agent_memory_git,
     ai_memory,
     ai_memory_mcp,
     aide,
-    built_in,
-    chats,
+    chatgpt,
+    claude_ai,
+    claude_mem,
+    codex_memory,
     kiki,
     markdown,
+    mcp_memory,
+    mem0,
+    memory_folders,
     slack,
-    transcripts,
 )
+from lorewell.importers.readers.transcripts import claude, codex, gemini
 from lorewell.importers.records import Found
 from lorewell.importers.sources import Source
+from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.errors import Invalid
+
+_UNREAD: dict[str, dict[str, str]] = table_beside(__file__)
 
 
 @dataclass(frozen=True)
@@ -31,86 +35,85 @@ class Format:
     name: str
     title: str
     read: Callable[[Source], Found]
-    usual_place: Callable[[], Path | None] = lambda: None
-    signs: tuple[str, ...] = ()  # globs, of which one matches there if it holds anything
+    places: Callable[[], list[Path]] = list
+    signs: tuple[str, ...] = ()  # globs, of which one matches in a folder that holds anything
+    is_spread: bool = False  # its places make up one store, and are not stores of their own
+    unpacks: bool = False  # it may come as several zips, or as zips in a zip
 
+    def usual_places(self) -> list[Path]:
+        """What is read when no path is given."""
+        found = [place for place in self.places() if place.exists()]
+        return found if self.is_spread else found[:1]
 
-def _configured(file: Path, *keys: str) -> Path | None:
-    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-        value = settings = json.loads(file.read_bytes())
-        for key in keys:
-            value = value[settings[key[1:]] if key.startswith("$") else key]
-        return Path(value).expanduser()
-    return None
-
-
-def _agent_memory_git() -> Path | None:
-    folder = folder_from("XDG_CONFIG_HOME", ".config")
-    return _configured(folder / "agent-memory/config.json", "data_dir")
-
-
-def _basic_memory() -> Path:
-    file = Path.home() / ".basic-memory/config.json"
-    return _configured(file, "projects", "$default_project", "path") or Path.home() / "basic-memory"
-
-
-def _ai_memory() -> Path:
-    usual = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
-    return folder_from("XDG_DATA_HOME", usual) / "ai-memory"
-
-
-def _claude() -> Path:
-    return claude_folder() / "projects"
+    def reasons_for_unread(self) -> dict[str, str]:
+        reasons = dict(_UNREAD.get(self.name, {}))
+        reasons.setdefault(".+", f"the {self.name} importer does not know such a file")
+        return reasons
 
 
 _FORMATS = (
-    Format("ai-memory", "ai-memory", ai_memory.read, _ai_memory, ("wiki/*/_meta.md",)),
+    Format("ai-memory", "ai-memory", ai_memory.read, places.ai_memory, ("wiki/*/_meta.md",)),
     Format(
         "agent-memory-git",
         "agent-memory-git",
         agent_memory_git.read,
-        _agent_memory_git,
+        places.agent_memory_git,
         ("memories/*/*/*.md",),
     ),
     Format("ai-memory-mcp", "ai-memory-mcp", ai_memory_mcp.read),
-    Format("aide", "aide", aide.read, lambda: Path.cwd() / ".aide/shared", ("*/**/*.md",)),
+    Format("aide", "aide", aide.read, places.aide, ("*/**/*.md",)),
     Format("kiki", "Kiki", kiki.read),
-    Format("basic-memory", "Basic Memory", markdown.read_basic_memory, _basic_memory, ("**/*.md",)),
-    Format("markdown", "Markdown files", markdown.read),
-    Format("claude", "Claude Code's memory", built_in.read_claude, _claude, ("*/memory/*.md",)),
     Format(
-        "codex",
-        "Codex's memory",
-        built_in.read_codex,
-        lambda: codex_folder() / "memories",
-        ("*.md",),
+        "basic-memory",
+        "Basic Memory",
+        markdown.read_basic_memory,
+        places.basic_memory,
+        ("**/*.md",),
     ),
+    Format("claude-mem", "claude-mem", claude_mem.read, places.claude_mem),
+    Format("mcp-memory", "the MCP memory server's graph", mcp_memory.read, places.mcp_memory),
+    Format("mem0", "mem0", mem0.read, places.mem0, unpacks=True),
+    Format("markdown", "Markdown files", markdown.read, signs=("**/*.md",)),
     Format(
-        "gemini", "Gemini CLI's memory", built_in.read_gemini, gemini_folder, ("tmp/*/memory/*.md",)
+        "claude",
+        "Claude Code's memory",
+        memory_folders.read_claude,
+        places.claude,
+        ("*.md", "*/MEMORY.md", "*/memory/*.md"),
+        is_spread=True,
     ),
-    Format("chatgpt", "ChatGPT", chats.read_chatgpt),
-    Format("claude-ai", "Claude", chats.read_claude),
-    Format("slack", "Slack", slack.read),
+    Format("codex", "Codex's memory", codex_memory.read, places.codex, ("*.md",), is_spread=True),
+    Format(
+        "gemini",
+        "Gemini CLI's memory",
+        memory_folders.read_gemini,
+        places.gemini,
+        ("tmp/*/memory/*.md",),
+    ),
+    Format("chatgpt", "ChatGPT", chatgpt.read, unpacks=True),
+    Format("claude-ai", "Claude", claude_ai.read, unpacks=True),
+    Format("slack", "Slack", slack.read, unpacks=True),
     Format(
         "claude-sessions",
         "past Claude Code sessions",
-        transcripts.read_claude,
-        _claude,
+        claude.read,
+        places.claude_sessions,
         ("*/*.jsonl",),
     ),
     Format(
         "codex-sessions",
         "past Codex sessions",
-        transcripts.read_codex,
-        lambda: codex_folder() / "sessions",
-        ("*/*/*/rollout-*.jsonl",),
+        codex.read,
+        places.codex_sessions,
+        ("**/rollout-*.jsonl*",),
+        is_spread=True,
     ),
     Format(
         "gemini-sessions",
         "past Gemini CLI sessions",
-        transcripts.read_gemini,
-        lambda: gemini_folder() / "tmp",
-        ("*/chats/session-*.jsonl",),
+        gemini.read,
+        places.gemini_sessions,
+        ("*/chats/session-*.json*",),
     ),
 )
 FORMATS = {kind.name: kind for kind in _FORMATS}

@@ -1,18 +1,24 @@
 """Finds or makes the scope that each imported record belongs in."""
 
 import os
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from lorewell.importers.records import GLOBAL, Home
 from lorewell.memory.core import project_match
 from lorewell.memory.core.caller import ALL_PERSONAS
-from lorewell.memory.core.identity import is_too_broad, normalise_remote
+from lorewell.memory.core.identity import identify, is_too_broad, normalise_remote
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages import placement
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import slug
+
+
+def home_of_file(file: Path) -> Home | None:
+    """The project of the repository that a file lies in, if it lies in one."""
+    checkout = identify(str(file.parent)).checkout
+    return Home(folder=str(checkout)) if checkout else None
 
 
 class Homes:

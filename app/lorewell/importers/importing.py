@@ -1,8 +1,7 @@
 """Runs an import: reads the whole source, then saves one undoable change."""
 
 import contextlib
-import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lorewell.importers.formats import Format, format_named
@@ -15,31 +14,32 @@ from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
 
-log = logging.getLogger(__name__)
-
 
 def import_store(
     memory: Memory,
     format: str,
-    path: Path | None = None,
+    path: Path | Sequence[Path] | None = None,
     dry_run: bool = False,
     progress: Progress | None = None,
     home: Home | None = None,
 ) -> Report:
-    """Import the store at a path, or in its usual place. `home` files all in one scope."""
+    """Import the store at some paths, or in its usual place. `home` files all in one scope."""
+    paths = [path] if isinstance(path, Path) else list(path or ())
     if format.lower() == "lorewell":
-        if path is None or home is not None:
+        if len(paths) != 1 or home is not None:
             raise Invalid("Give the export's path alone: its pages keep their places.")
-        return restore(memory, path, dry_run, progress)
+        return restore(memory, paths[0], dry_run, progress)
     kind = format_named(format)
-    path = path or kind.usual_place()
-    if path is None or not path.expanduser().exists():
-        missing = f"There is nothing at {path}. " if path else ""
+    paths = paths or kind.usual_places() or kind.places()[:1]
+    absent = next((path for path in paths if not path.expanduser().exists()), None)
+    if absent or not paths:
+        missing = f"There is nothing at {absent}. " if absent else ""
         raise NotFound(f"{missing}Give the path to import {kind.title} from.")
-    with contextlib.closing(Source(path, memory, progress)) as source:
-        if source.path.is_dir() and memory.wiki.root.is_relative_to(source.path):
-            raise Invalid(f"{source.path} holds the wiki itself. Name a folder outside it.")
-        report = import_records(memory, kind.name, _checked(kind, source), dry_run, home, progress)
+    with contextlib.closing(Source(paths, memory, progress, kind.unpacks)) as source:
+        for folder in filter(memory.wiki.root.is_relative_to, source.paths):
+            raise Invalid(f"{folder} holds the wiki itself. Name a folder outside it.")
+        found = _accounted(kind, source)
+        report = import_records(memory, kind.name, found, dry_run, home, progress)
         if not dry_run:
             report.learned = source.past.learn(memory, report.added + report.updated)
         return report
@@ -62,18 +62,22 @@ def import_records(
     return report
 
 
-def _checked(kind: Format, source: Source) -> Found:
-    """Report whatever trips a reader as a wrong format, since readers take theirs for granted."""
+def _accounted(kind: Format, source: Source) -> Found:
+    """What the reader finds, and then all that it left. If it finds only faults, it is refused."""
+    is_recognised = False
     try:
-        yield from kind.read(source)
-        return
+        for item in kind.read(source):
+            is_recognised = True
+            yield item
+        cause = ""
     except WrongFormat as error:
-        cause = str(error)
-    except (KeyError, TypeError, AttributeError, ValueError, IndexError) as error:
-        log.info("The %s reader stopped", kind.name, exc_info=True)
-        lack = f"lacks {error}" if isinstance(error, KeyError) else "has another shape"
-        cause = f"an entry in {source.current} {lack}"
-    raise Invalid(
-        f"{source.path} is not in the {kind.name} format: {cause}. Nothing was imported. "
-        "`lorewell import --help` lists the formats."
-    )
+        is_recognised, cause = False, str(error)
+    if not is_recognised and (fault := source.left.first_fault):
+        cause = "; ".join(filter(None, (cause, f"as for {fault.item}, {fault.reason.rstrip('.')}")))
+    if cause:
+        raise Invalid(
+            f"{' with '.join(map(str, source.paths))} is not in the {kind.name} format: {cause}. "
+            "Nothing was imported. `lorewell import --help` lists the formats."
+        )
+    source.account_for_unread(kind.reasons_for_unread())
+    yield from source.left

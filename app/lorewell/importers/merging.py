@@ -121,4 +121,6 @@ class Merge:
         return path
 
     def _skip(self, item: str, reason: str) -> None:
-        self._report.skipped.append(Skip(self._redact(pages.whole(item))[:300], reason))
+        # Both may quote the source, where JSON may also hold a null for a name.
+        item, reason = (self._redact(pages.whole(str(text))) for text in (item, reason))
+        self._report.skipped.append(Skip(item[:300], reason))

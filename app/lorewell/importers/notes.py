@@ -10,7 +10,6 @@ from typing import Any
 
 from lorewell.importers.records import Found, Record, Skip, moment
 from lorewell.importers.sources import Source
-from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.header import BrokenHeader, Node, read_header
 from lorewell_indexer.wiki.page import parse_page
 
@@ -45,22 +44,14 @@ def each_note(
     source: Source, names: Iterable[str], convert: Callable[[Note], Record | Skip]
 ) -> Found:
     for name in names:
-        try:
-            note = parse_note(name, source.text(name))
-        except Invalid as error:
-            yield Skip(name, str(error))
-            continue
-        if isinstance(found := convert(note), Record):
-            found.modified = moment(source.modified(name))
-        yield found
+        with source.left.guard(name):
+            if isinstance(found := convert(read_note(source, name)), Record):
+                found.modified = moment(source.modified(name))
+            yield found
 
 
-def needed_note(source: Source, name: str) -> Note:
-    """Read a note that the rest of the import depends on."""
-    try:
-        return parse_note(name, source.text(name))
-    except Invalid as error:
-        raise Invalid(f"{name} cannot be imported: {error}. Nothing was imported.") from None
+def read_note(source: Source, name: str) -> Note:
+    return parse_note(name, source.text(name))
 
 
 def parse_note(path: str, text: str) -> Note:

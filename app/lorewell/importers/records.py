@@ -22,6 +22,10 @@ class Home:
     folder: str = ""
     workspace: str = ""
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(value, str) for value in vars(self).values()):
+            raise TypeError(self)  # Here, where it costs only the record that it came from.
+
 
 GLOBAL = Home()
 

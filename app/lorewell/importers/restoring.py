@@ -37,7 +37,7 @@ def restore(
     """Bring an export's files into the wiki. `Report.diffs` previews the updates."""
     report, deleted = Report(), _deleted_paths(memory)
     with (
-        contextlib.closing(Source(path, memory, progress)) as source,
+        contextlib.closing(Source([path], memory, progress)) as source,
         contextlib.closing(Pending(memory, progress)) as pending,
     ):
         for file in _checked(source):
@@ -53,6 +53,8 @@ def restore(
                 (report.added if stored is None else report.updated).append(file.path)
                 if stored is not None and not _is_blank_scope(file.path, stored):
                     report.diffs[file.path] = _diff(file.path, stored, data)
+        source.account_for_unread({".+": "it lies outside the export"})
+        report.skipped += source.left
         if not dry_run:
             pending.save(report, "lorewell")
     return report

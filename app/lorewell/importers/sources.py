@@ -1,30 +1,31 @@
-"""A folder, a file or a zip archive, read where it lies and never changed."""
+"""Folders, files and zip archives, read where they lie and never changed."""
 
 import contextlib
 import io
 import json
 import os
 import re
-import zipfile
-import zlib
-from collections.abc import Iterator
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import ijson
 
+from lorewell.importers.listing import DAMAGE, File, Listing, is_archive
+from lorewell.importers.omissions import Damaged, Omissions
 from lorewell.importers.past_sessions import PastSessions
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
-from lorewell_indexer.wiki.paths import is_ignored
 
 Json = dict[str, Any]
 _BOM = b"\xef\xbb\xbf"
 _MAX_LINE_BYTES = 30_000_000
-_ESCAPING = re.compile(r"^([/\\]|[A-Za-z]:)|(^|[/\\])\.\.([/\\]|$)")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 
 
 class WrongFormat(Invalid):
@@ -32,63 +33,102 @@ class WrongFormat(Invalid):
 
 
 class Source:
-    """The files of a store. `memory` is the wiki that it is being read for."""
+    """The files of a store. `memory` is the wiki that it is being read for.
 
-    def __init__(self, path: Path, memory: Memory, progress: Progress | None = None) -> None:
-        self.path, self.memory = Path(os.path.realpath(path.expanduser())), memory
-        if not (self.path.is_dir() or self.path.is_file()):
-            raise NotFound(f"There is no file or folder {path}. Check the path.")
-        self.root = self.path if self.path.is_dir() else self.path.parent
-        self.current = self.path.name  # the file being read, for messages
-        self._progress, self._done, self._total = progress, 0, 0
+    `left` takes whatever cannot be used. A file that no reader opens is named there at the end.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        memory: Memory,
+        progress: Progress | None = None,
+        unpacks: bool = False,
+    ) -> None:
+        self.paths, self.memory = list(dict.fromkeys(map(_checked, paths))), memory
+        self.path, is_alone = self.paths[0], len(self.paths) == 1
+        self.root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in self.paths]))
+        self._is_one_archive = is_alone and self.path.is_file() and is_archive(self.path.name)
+        self.is_one_file = is_alone and self.path.is_file() and not self._is_one_archive
+        self.left = Omissions(is_strict=self.is_one_file)
         self.past = PastSessions()  # of a store that holds transcripts
-        self._archive: zipfile.ZipFile | None = None
-        self._sizes = self._listed()
-
-    @property
-    def is_one_file(self) -> bool:
-        return self._archive is None and self.path.is_file()
+        self._progress, self._done, self._total = progress, 0, 0
+        self._opened: set[str] = set()
+        self._listing = Listing(self.left, unpacks)
+        self._files = self._listing.files
+        try:
+            for path in self.paths:
+                self._list(path)
+        except BaseException:
+            self.close()
+            raise
 
     def close(self) -> None:
-        if self._archive:
-            self._archive.close()
+        self._listing.close()
 
-    def find(self, pattern: str, extension: str = "") -> list[str]:
-        """The files whose path ends like the pattern. One named outright needs only `extension`."""
+    def find(self, pattern: str, *extensions: str) -> list[str]:
+        """The files whose path ends like the pattern. One named outright needs only its ending."""
         ending = re.compile(rf"(?:^|/)(?:{pattern})$", re.IGNORECASE)
-        base = "" if self._archive else f"{self.root.as_posix()}/"
-        names = [name for name in self._sizes if ending.search(base + name)]
-        if extension and self.is_one_file and self.path.suffix.lower() == extension:
-            names = list(self._sizes)
-        self._total += sum(self._sizes[name] for name in names)
+        base = "" if self._is_one_archive else f"{self.root.as_posix()}/"
+        names = [
+            name
+            for name in self._files
+            if ending.search(base + name)
+            or (name.lower().endswith(extensions) and self.file(name) in self.paths)
+        ]
+        self._total += sum(self._files[name].size for name in names)
         return sorted(names)
 
     def names(self) -> list[str]:
-        return sorted(self._sizes)
+        return sorted(self._files)
+
+    def has(self, name: str) -> bool:
+        return name in self._files
+
+    def file(self, name: str) -> Path:
+        """Where a file lies, with an archive taken as a folder."""
+        return (self.path if self._is_one_archive else self.root) / name
 
     def modified(self, name: str) -> float | None:
-        return None if self._archive else (self.root / name).stat().st_mtime
+        return self._files[name].modified
+
+    def pass_over(self, names: Sequence[str], reason: str) -> None:
+        self._opened.update(names)
+        for name in names:
+            self.left.add(name, reason)
+
+    def account_for_unread(self, reasons: Mapping[str, str]) -> None:
+        """Name each file that was never opened, by the first pattern that its path ends like."""
+        rules = [(re.compile(rf"(?:^|/)(?:{p})$", re.IGNORECASE), r) for p, r in reasons.items()]
+        unread = {
+            name: next(reason for ending, reason in rules if ending.search(str(self.file(name))))
+            for name in self.names()
+            if name not in self._opened
+        }
+        self.left.add_files(unread, self._files)
 
     def data(self, name: str, most: int = MAX_PAGE_BYTES) -> bytes:
         """A file's bytes, cut just past the limit."""
         with self.open(name) as stream:
-            return stream.read(min(most, self._sizes[name] + 4096) + 1)
+            return stream.read(min(most, self._files[name].size + 4096) + 1)
 
     def text(self, name: str) -> str:
         return plain_text(self.data(name))
 
-    def items(self, name: str, under: str = "") -> Iterator[dict[str, Any]]:
-        """Streams the objects of a JSON list, which is the whole file or its key `under`."""
+    def items(self, name: str, under: str = "") -> Iterator[Any]:
+        """Streams the entries of a JSON list, which is the whole file or its key `under`.
+
+        A file of one object, or of one on each line, counts as a list of those.
+        """
         with self.open(name, skips_bom=True) as stream:
-            if stream.peek(4096).lstrip()[:1] != (b"{" if under else b"["):
-                raise WrongFormat(f"{name} is not a JSON {'object' if under else 'list'} in UTF-8")
+            opening = stream.peek(4096).lstrip()[:1]
+            if opening not in (b"{", b"["):
+                raise Invalid("it is not JSON in UTF-8")
+            prefix = f"{under}.item" if under else "item" if opening == b"[" else ""
             try:
-                for item in ijson.items(stream, f"{under}.item".lstrip("."), use_float=True):
-                    if not isinstance(item, dict):
-                        raise WrongFormat(f"{name} lists something other than objects")
-                    yield item
+                yield from ijson.items(stream, prefix, use_float=True, multiple_values=True)
             except (ijson.JSONError, UnicodeDecodeError) as error:
-                raise _damaged(name, error) from None
+                raise Damaged(name, error) from None
 
     def value(self, name: str, key: str) -> Any:
         """One top-level value of a JSON object, read no further than that."""
@@ -96,75 +136,107 @@ class Source:
             return next(ijson.items(stream, key), None)
         return None
 
-    def lines(self, name: str) -> Iterator[dict[str, Any]]:
-        """Streams JSON Lines. A host may be in the middle of the last, so bad ones are passed."""
+    def lines(self, name: str, peeks: bool = False) -> Iterator[tuple[str, Json]]:
+        """Streams JSON Lines, each with its place for a message. A bad one is named and passed.
+
+        With `peeks`, the file does not count as read.
+        """
         with self.open(name, skips_bom=True) as stream:
-            while line := stream.readline(_MAX_LINE_BYTES):
-                try:
-                    item = json.loads(line)
-                except (ValueError, RecursionError):
-                    continue
-                if isinstance(item, dict):
-                    yield item
+            if peeks:
+                self._opened.discard(name)
+            for number, line in enumerate(iter(partial(stream.readline, _MAX_LINE_BYTES), b""), 1):
+                place, is_long = f"{name}, line {number}", len(line) == _MAX_LINE_BYTES
+                while len(line) == _MAX_LINE_BYTES and not line.endswith(b"\n"):
+                    line = stream.readline(_MAX_LINE_BYTES)
+                if is_long:
+                    self.left.add_fault(place, f"it is over {_MAX_LINE_BYTES // 10**6} MB")
+                elif (item := _object(line)) is not None:
+                    yield place, item
+                elif line.strip():
+                    self.left.add_fault(place, "it is not a whole JSON object in UTF-8")
+
+    @contextlib.contextmanager
+    def database(self, name: str) -> Iterator[sqlite3.Connection]:
+        """Open a copy of an SQLite file, as even reading one in place writes beside it.
+
+        While its owner runs, the latest rows are only in the write-ahead log.
+        """
+        with tempfile.TemporaryDirectory(dir=self.memory.wiki.home) as folder:
+            self._opened.add(f"{name}-shm")
+            for end in ("", "-wal"):
+                if not self.has(name + end) and (log := self.file(name + end)).is_file():
+                    self._listing.add_file(name + end, log)
+                if self.has(name + end):
+                    with self.open(name + end) as stream, open(f"{folder}/db{end}", "wb") as copy:
+                        shutil.copyfileobj(stream, copy)
+            try:
+                with contextlib.closing(sqlite3.connect(f"{folder}/db")) as connection:
+                    connection.row_factory = sqlite3.Row
+                    connection.text_factory = partial(bytes.decode, errors="replace")
+                    yield connection
+            except sqlite3.DatabaseError as error:
+                raise Damaged(name, error) from None
 
     @contextlib.contextmanager
     def open(self, name: str, skips_bom: bool = False) -> Iterator["io.BufferedReader[_Counted]"]:
-        self.current = name
+        self._opened.add(name)
         try:
-            with self._raw(name) as raw:
+            with _decompressed(name, self._files[name]) as raw:
                 stream = io.BufferedReader(_Counted(raw, self), 1 << 16)
                 if skips_bom and stream.peek(3).startswith(_BOM):
                     stream.read(3)
                 yield stream
-        except _DAMAGE as error:
-            raise _damaged(name, error) from None
+        except DAMAGE as error:
+            raise Damaged(name, error) from None
 
     def advance(self, size: int) -> None:
         self._done += size
         if self._progress:
             self._progress(min(self._done, self._total), self._total)
 
-    def _raw(self, name: str) -> IO[bytes]:
-        try:
-            return self._archive.open(name) if self._archive else (self.root / name).open("rb")
-        except (RuntimeError, NotImplementedError):
-            raise Invalid(f"{name} is encrypted or oddly packed. Unpack it yourself.") from None
-
-    def _listed(self) -> dict[str, int]:
-        if self.path.is_dir():
-            return dict(files_under(self.root))
-        if self.path.suffix.lower() not in (".zip", ".dms"):
-            return {self.path.name: self.path.stat().st_size}
-        try:
-            self._archive = zipfile.ZipFile(self.path)
-        except _DAMAGE as error:
-            raise _damaged(self.path.name, error) from None
-        entries = self._archive.infolist()
-        if escaping := next((e.filename for e in entries if _ESCAPING.search(e.filename)), None):
-            self.close()
-            raise Invalid(
-                f"{escaping} in {self.path.name} leads out of the archive, so nothing was "
-                "imported. Download the export again."
-            )
-        kept = (e for e in entries if not (e.is_dir() or any(map(_hidden, e.filename.split("/")))))
-        return {entry.filename: entry.file_size for entry in kept}
+    def _list(self, path: Path) -> None:
+        name = path.relative_to(self.root).as_posix()
+        prefix = "" if path == self.root or self._is_one_archive else f"{name}/"
+        if path.is_dir():
+            self._listing.add_folder(prefix, path)
+        elif is_archive(name):
+            self._listing.add_archive(prefix, name, path.open("rb"), is_outer=True)
+        else:
+            self._listing.add_file(name, path)
 
 
 def plain_text(data: bytes) -> str:
     return re.sub(r"\r\n?", "\n", decode(data).removeprefix("\ufeff"))
 
 
-def files_under(root: Path) -> Iterator[tuple[str, int]]:
-    """Each regular file and its size. A link that leads out of the folder is not followed."""
-    for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if not _hidden(name)]
-        for file in (Path(folder, name) for name in names if not _hidden(name)):
-            if file.is_file() and (not file.is_symlink() or file.resolve().is_relative_to(root)):
-                yield file.relative_to(root).as_posix(), file.stat().st_size
+def _checked(path: Path) -> Path:
+    real = Path(os.path.realpath(path.expanduser()))
+    if not (real.is_dir() or real.is_file()):
+        raise NotFound(f"There is no file or folder {path}. Check the path.")
+    if real.name.lower().endswith((".tar", ".tar.gz", ".tgz")):
+        raise Invalid(f"{path} is a tar archive. Unpack it with `tar xf`, and import the folder.")
+    return real
 
 
-def _hidden(name: str) -> bool:
-    return name == "__MACOSX" or (is_ignored(name) and name not in (".", ".aide", ".project_root"))
+def _object(line: bytes) -> Json | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        return item if isinstance(item := json.loads(line.decode()), dict) else None
+    return None
+
+
+@contextlib.contextmanager
+def _decompressed(name: str, file: File) -> Iterator[IO[bytes]]:
+    """Codex compresses its older transcripts."""
+    with file.open() as raw:
+        if not name.endswith(".jsonl.zst"):
+            yield raw
+            return
+        import zstandard
+
+        try:
+            yield zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+        except zstandard.ZstdError as error:
+            raise Damaged(name, error) from None
 
 
 class _Counted(io.RawIOBase):
@@ -179,10 +251,3 @@ class _Counted(io.RawIOBase):
         buffer[: len(data)] = data
         self._source.advance(len(data))
         return len(data)
-
-
-def _damaged(name: str, error: Exception) -> Invalid:
-    cause = str(error).strip().partition("\n")[0][:100]
-    return Invalid(
-        f"{name} is cut short or damaged ({cause}), so nothing was imported. Export it again."
-    )

@@ -88,7 +88,7 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
 
     refuse_in_demo(app, "import")
     plan = await app.jobs.run(
-        lambda m: importing.import_store(_own(app, m), found.format, found.path, True)
+        lambda m: importing.import_store(_own(app, m), found.format, found.paths, True)
     )
     added = counted(len(plan.added), "page")
     question = f"{found.path}\n\nThis would add {added}. The source is only read."
@@ -96,7 +96,7 @@ async def import_store(app: "LorewellApp", found: "Store") -> None:
         return
 
     def carry_out(memory: Memory) -> tuple[str, str]:
-        report = importing.import_store(_own(app, memory), found.format, found.path)
+        report = importing.import_store(_own(app, memory), found.format, found.paths)
         return (
             f"Imported {counted(len(report.added), 'page')} from {found.title}",
             report.change,

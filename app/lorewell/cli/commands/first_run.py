@@ -43,7 +43,7 @@ def _offer_import(store: Store) -> list[str]:
     memory = open_memory()
     try:
         with progress("Importing") as update:
-            report = import_store(memory, store.format, store.path, progress=update)
+            report = import_store(memory, store.format, store.paths, progress=update)
     except LorewellError as error:  # The hosts are connected all the same.
         tell(str(error))
         return []

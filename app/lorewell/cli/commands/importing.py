@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _FORMATS = (
-    "Stores: ai-memory, agent-memory-git, ai-memory-mcp, aide, kiki, basic-memory, markdown, "
-    "claude, codex, gemini, lorewell. Conversations: chatgpt, claude-ai, slack, claude-sessions, "
-    "codex-sessions, gemini-sessions. With none, lists the stores on this machine."
+    "Stores: ai-memory, agent-memory-git, ai-memory-mcp, aide, kiki, basic-memory, claude-mem, "
+    "mcp-memory, mem0, markdown, claude, codex, gemini, lorewell. Conversations: chatgpt, "
+    "claude-ai, slack, claude-sessions, codex-sessions, gemini-sessions. With none, lists the "
+    "stores on this machine and in this repository."
 )
 _LISTED = 10
 
@@ -32,7 +33,7 @@ _LISTED = 10
 @app.command("import")
 def import_pages(
     format: Annotated[str, typer.Argument(help=_FORMATS, show_default=False)] = "",
-    path: Annotated[Path | None, typer.Argument(help="A folder, a file or a zip.")] = None,
+    path: Annotated[list[Path] | None, typer.Argument(help="Folders, files or zips.")] = None,
     project: Annotated[str, typer.Option(help="File everything under this project.")] = "",
     everywhere: Annotated[bool, typer.Option("--global", help="File everything globally.")] = False,
     keep_secrets: Annotated[bool, typer.Option("--keep-secrets", help="Do not redact.")] = False,
@@ -48,7 +49,7 @@ def import_pages(
 
     if not format:
         stores = found_stores()
-        lines = [f"lorewell import {s.format}    # {s.title}, in {s.path}" for s in stores]
+        lines = [f"{s.command}    # {s.title}, in {s.path}" for s in stores]
         report(as_json, {"stores": stores}, lines or "No store was found. See --help for formats.")
         return
     if project and everywhere:

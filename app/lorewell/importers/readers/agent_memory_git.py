@@ -1,7 +1,7 @@
 """agent-memory-git: `memories/YYYY/MM/<id>.md`, whose links use each memory's `name`."""
 
 from lorewell.importers.notes import KINDS, Note, each_note
-from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip
+from lorewell.importers.records import GLOBAL, Found, Home, Record
 from lorewell.importers.sources import Source, WrongFormat
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.wiki.paths import stem
@@ -13,8 +13,6 @@ def read(source: Source) -> Found:
     if not (names := source.find(r"memories/\d{4}/\d\d/[^/]+\.md")):
         raise WrongFormat("it has no memories/YYYY/MM folder")
     yield from each_note(source, names, _record)
-    for name in source.find(r"staging/[^/]+/[^/]+\.md"):
-        yield Skip(name, "it is staged, and the tool has not yet kept it")
 
 
 def _record(note: Note) -> Record:

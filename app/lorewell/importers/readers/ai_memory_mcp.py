@@ -1,30 +1,35 @@
 """ai-memory-mcp: the JSON that its `export` prints."""
 
 from collections import defaultdict
-from typing import Any
+from functools import partial
 
 from lorewell.importers.notes import first_line
 from lorewell.importers.records import GLOBAL, Found, Home, Record, moment
-from lorewell.importers.sources import Source, WrongFormat
+from lorewell.importers.sources import Json, Source, WrongFormat
 
 _RELATIONS = ("supersedes", "contradicts", "derived_from")
 
 
 def read(source: Source) -> Found:
-    count = 0
-    for name in source.find(r"[^/]+\.json", ".json"):
-        links: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-        for link in source.items(name, "links"):
-            key = link["relation"] if link["relation"] in _RELATIONS else "related"
-            links[link["source_id"]][key].append(f"[[{link['target_id']}]]")
-        for memory in source.items(name, "memories"):
-            count += 1
-            yield _record(memory, links[memory["id"]])
-    if not count:
-        raise WrongFormat("it has no JSON file with a list of memories")
+    if not (names := source.find(r"[^/]+\.json", ".json")):
+        raise WrongFormat("it has no JSON file")
+    for name in names:
+        yield from source.left.each_of(name, source.items(name), partial(_export, source, name))
 
 
-def _record(memory: dict[str, Any], links: dict[str, list[str]]) -> Record:
+def _export(source: Source, name: str, export: Json) -> Found:
+    def note(link: Json) -> None:
+        key = link["relation"] if link["relation"] in _RELATIONS else "related"
+        links[link["source_id"]][key].append(f"[[{link['target_id']}]]")
+
+    memories = export["memories"]
+    links: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    list(source.left.each(f"{name}, links", export.get("links") or (), note))
+    yield from source.left.each(name, memories, lambda memory: _record(memory, links[memory["id"]]))
+    source.left.add_other_lists(name, export, "memories", "links", "excludes")
+
+
+def _record(memory: Json, links: dict[str, list[str]]) -> Record:
     title, body, space = memory.pop("title"), memory.pop("content"), memory.pop("namespace")
     metadata = memory.get("metadata") or {}
     fields = {

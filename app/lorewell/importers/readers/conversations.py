@@ -1,5 +1,6 @@
 """Lays a conversation out as session pages."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,7 +17,7 @@ def conversation(
     home: Home = GLOBAL,
 ) -> Found:
     """A conversation as session pages. `turns` are speakers with what they said."""
-    blocks = [f"**{who}:**\n\n{_quoted(text.strip())}" for who, text in turns if text.strip()]
+    blocks = [f"**{who}:**\n\n{quoted(text.strip())}" for who, text in turns if text.strip()]
     yield from session_pages(key, title, blocks, fields, home)
 
 
@@ -49,6 +50,12 @@ def _parts(blocks: list[str]) -> Iterator[str]:
         yield "\n\n".join(part)
 
 
-def _quoted(text: str) -> str:
+def fenced(text: str, language: str = "") -> str:
+    """A code block whose fence is longer than any within it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def quoted(text: str) -> str:
     """Quote a message, so that no heading or open fence of it reaches the rest of the page."""
     return "\n".join(f"> {line}".rstrip() for line in text.splitlines())

@@ -8,6 +8,7 @@ from lorewell.importers.sources import Source, WrongFormat
 from lorewell_indexer.wiki.paths import stem
 
 _WORKSPACE = re.compile(r"(?:^|/)wd_([^/]+)_[0-9a-f]{12}(?:/|$)")
+_PERSONA = re.compile(r"/personas/([^/]+)/(?:entries|inbox)/")
 
 
 def read(source: Source) -> Found:
@@ -39,6 +40,7 @@ def _record(note: Note, file: str) -> Record | Skip:
         "refs": basis.get("refs"),
         "check": validity.get("check"),
         "check_until": validity.get("until"),
+        "source_persona": scope.get("personaId") or next(iter(_PERSONA.findall(file)), ""),
         "session": made.pop("session", ""),
         "source": made | {"revision": note.take("revision")},
         **{key: [f"[[{i}]]" for i in note.items(key)] for key in ("supersedes", "superseded_by")},

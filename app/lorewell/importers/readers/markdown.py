@@ -4,10 +4,10 @@ import re
 
 from lorewell.hosts.files import shown
 from lorewell.importers.notes import Note, each_note
-from lorewell.importers.records import Found, Record, Skip
+from lorewell.importers.records import Found, Record
 from lorewell.importers.sources import Source, WrongFormat
 from lorewell_indexer.wiki.fields import split_items
-from lorewell_indexer.wiki.paths import is_page, stem
+from lorewell_indexer.wiki.paths import stem
 
 _ADDRESS = re.compile(r"(?<![(`<\w])memory://([\w/-]++)")
 
@@ -17,7 +17,7 @@ def read(source: Source) -> Found:
         aliases = note.header.get("aliases") or []
         names = tuple(map(str, split_items(aliases) if isinstance(aliases, str) else aliases))
         # By its whole path, so that another folder's README is not taken for an update.
-        key = shown((source.root if source.is_one_file else source.path) / note.path)
+        key = shown(source.file(note.path))
         return Record(
             key, note.title, note.body, note.header, None, stem(note.path), note.path, names
         )
@@ -25,13 +25,12 @@ def read(source: Source) -> Found:
     if not (names := source.find(r"[^/]+\.md")):
         raise WrongFormat("it has no .md file")
     yield from each_note(source, names, record)
-    yield from (Skip(name, "it is not Markdown") for name in source.names() if not is_page(name))
 
 
 def read_basic_memory(source: Source) -> Found:
     found = list(each_note(source, source.find(r"[^/]+\.md"), _basic_record))
     if not any(isinstance(item, Record) and "permalink" in item.fields for item in found):
-        raise WrongFormat("no note in it has a permalink")
+        raise WrongFormat("no note in it has a permalink, so use `import markdown`")
     yield from found
 
 

@@ -1,0 +1,1 @@
+"""Past sessions, from each host's transcripts."""

@@ -1,0 +1,9 @@
+CREATE TABLE history ( id TEXT PRIMARY KEY, memory_id TEXT, old_memory TEXT, new_memory TEXT, event TEXT, created_at DATETIME, updated_at DATETIME, is_deleted INTEGER, actor_id TEXT, role TEXT );
+INSERT INTO "history" VALUES('1fca928d-a62b-4421-9aab-87b92fec973b','90650006-7d8f-4265-8651-405c3f650aaf',NULL,'Prefers pnpm to npm in every repository.','ADD','2026-12-29T04:28:20.439756+00:00','2026-12-29T04:28:20.439756+00:00',0,NULL,'user');
+INSERT INTO "history" VALUES('84d082fc-7a3f-4b9b-bc26-0eb9969a935e','d4a3e36f-93c8-426c-bc99-2658594d3dcb',NULL,'The preview server listens on port 4173.
+It needs PREVIEW=1.','ADD','2026-12-29T04:28:20.863895+00:00','2026-12-29T04:28:20.863895+00:00',0,NULL,'user');
+INSERT INTO "history" VALUES('db11e9c2-4a53-4d83-99b4-600bca18d485','76723e03-87f7-4173-85f3-e855c3f690a5',NULL,'Deploys happen on Monday.','ADD','2026-12-29T04:28:20.891042+00:00','2026-12-29T04:28:20.891042+00:00',0,NULL,'user');
+INSERT INTO "history" VALUES('a8d0f827-6557-4d5d-8e39-bd9ccac1ae63','76723e03-87f7-4173-85f3-e855c3f690a5','Deploys happen on Monday.','Deploys happen on Tuesday.','UPDATE','2026-12-29T04:28:20.891042+00:00','2026-12-29T04:28:20.903970+00:00',0,NULL,'user');
+INSERT INTO "history" VALUES('3c987c67-9bc9-4b78-b2ab-8c7f73ed1c34','221ef4c3-9f65-4cc6-af17-554edf843fb7',NULL,'This one is deleted.','ADD','2026-12-29T04:28:20.922094+00:00','2026-12-29T04:28:20.922094+00:00',0,NULL,'user');
+INSERT INTO "history" VALUES('84979aec-15fa-420a-bd11-2b6d963d4796','221ef4c3-9f65-4cc6-af17-554edf843fb7','This one is deleted.',NULL,'DELETE','2026-12-29T04:28:20.922094+00:00','2026-12-29T04:28:20.945288+00:00',1,NULL,'user');
+INSERT INTO "history" VALUES('9a5c2909-e795-4ef8-9b12-bfc4eaed14bb','b4e3aadb-fbb0-4089-9dd4-3044f6aea668',NULL,'Staging is frozen for the sale.','ADD','2026-12-29T04:28:20.960311+00:00','2026-12-29T04:28:20.960311+00:00',0,NULL,'user');
