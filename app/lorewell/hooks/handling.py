@@ -128,8 +128,9 @@ def _reply(exchange: Exchange) -> Reply:
 
 def _is_first_delivery(exchange: Exchange) -> bool:
     """A host that runs other hosts' hooks beside its own gives each of them the same event."""
-    event, tool = exchange.event, exchange.event.tool
-    facts = (event.name, event.id, event.subagent, len(event.text), tool and not event.id and tool)
+    event = exchange.event
+    tool = None if event.id else event.tool
+    facts = (event.name, event.source, event.id, event.subagent, len(event.text), tool)
     subject = f"event {hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]}"
     return notices.is_first(exchange.memory, subject, exchange.key)
 
