@@ -4,7 +4,7 @@ from lorewell.hosts.dialects import Dialect, Evidence
 
 EVIDENCE: dict[Evidence, str] = {
     "run": "seen in the real program",
-    "source": "from its hook runner, not the whole program",
+    "source": "from the source of its hook runner",
     "docs": "from its documentation, never run",
 }
 NEVER = "no"
