@@ -112,6 +112,11 @@ def test_what_read_graph_returns(memory, home):
     write(home, {"a.json": json.dumps({"entities": items[:3], "relations": items[3:]}, indent=2)})
     assert len(bring(memory, "mcp-memory", home / "a.json").added) == 4
     assert len(links(memory, "Checkout_Service")) == 2
+    write(home, {"a.json": json.dumps(items, indent=2), "memory.jsonl": ""})
+    assert bring(memory, "mcp-memory", home / "a.json").unchanged == 4
+    assert skipped(bring(memory, "mcp-memory", home / "memory.jsonl")) == {
+        "memory.jsonl": "it holds no entity"
+    }
 
 
 def test_mem0(memory):

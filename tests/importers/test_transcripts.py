@@ -50,6 +50,14 @@ def test_a_fork_keeps_its_parents_turns_only_if_nothing_else_has_them(memory, ho
     assert requests(memory, path) == ["Try rounding each line instead"]
 
 
+def test_a_prompt_typed_in_a_terminal_mid_turn_and_then_a_branch(memory, home, repo):
+    names = ("claude-branch.jsonl", "claude-typed.jsonl")
+    write(home / "past", {name: as_lines(*recorded(name, repo)) for name in names})
+    first, second = bring(memory, "claude-sessions", home / "past").added
+    assert requests(memory, first) == ["Run the slow check", "Also use cents"]
+    assert requests(memory, second) == ["Try each line"]
+
+
 def test_prompts_typed_mid_turn_are_kept(memory, home, repo):
     def queued(prompt, **more):
         attachment = {"type": "queued_command", "prompt": prompt, **more}
@@ -62,6 +70,7 @@ def test_prompts_typed_mid_turn_are_kept(memory, home, repo):
     where = {key: lines[-1][key] for key in ("sessionId", "timestamp")}
     refusal = "The user doesn't want to proceed with this tool use. the user said:\nNot on main"
     lines += [
+        message("user", type="text", text="<command-name>/clear</command-name>"),
         queued("Use cents", commandMode="prompt"),
         queued([{"type": "text", "text": "And add a test"}]),
         queued("Task 3 is done", commandMode="task-notification"),

@@ -16,6 +16,7 @@ from lorewell_indexer.wiki.paths import fold, slug
 
 _LINE = re.compile(rb'"type": ?"(entity|relation)"')
 _WHOLE_GRAPH = re.compile(rb'\W*+(entities|relations)"')
+_LIST = re.compile(rb"[^\w{]*?\[")
 _NOT_IN_LABEL = str.maketrans("[]|\n", "()/ ")
 
 
@@ -43,16 +44,20 @@ def read(source: Source) -> Found:
                 with source.left.guard(place):
                     _take(graph, item)
         yield from _records(source, name, graph)
+        if not graph:
+            source.left.add(name, "it holds no entity")
 
 
 def _items(source: Source, name: str) -> Iterator[tuple[str, Json]]:
-    """The lines of the server's file, or the entries in what `read_graph` returned."""
-    if not _WHOLE_GRAPH.match(source.data(name, 100)):
+    """The lines of the server's file, or the entries of a list or of what `read_graph` returned."""
+    opening = source.data(name, 100)
+    keys = ["entities", "relations"] if _WHOLE_GRAPH.match(opening) else []
+    if not (keys or _LIST.match(opening)):
         yield from source.lines(name)
         return
-    for key in ("entities", "relations"):
-        for number, item in enumerate(source.items(name, key), 1):
-            yield f"{name}, {key}, entry {number}", item
+    items = (item for key in keys or [""] for item in source.items(name, key))
+    for number, item in enumerate(items, 1):
+        yield f"{name}, entry {number}", item
 
 
 def _take(graph: dict[str, _Entity], item: Json) -> None:

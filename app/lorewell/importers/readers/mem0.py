@@ -102,6 +102,8 @@ def _record(memory: Json) -> Record | Skip:
     key, state = memory["id"], memory.pop("state", "")
     if state == "deleted":
         return Skip(key, "it was deleted in mem0")
+    if not body:
+        return Skip(key, "it is empty")
     metadata = memory.pop("metadata", None) or {}
     kind, tags = str(metadata.get("type") or "").lower(), memory.pop("categories", None) or []
     kind = _TYPES.get(kind, kind)

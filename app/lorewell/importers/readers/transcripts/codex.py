@@ -66,10 +66,12 @@ def _take(rollout: _Rollout, line: Json) -> None:
             session.say(time, "prompt", item.get("content") or payload.get("message"))
         case "event_msg", "AgentMessage" | "agent_message":
             session.say(time, "answer", item.get("content") or payload.get("message"))
-        case "event_msg", "CommandExecution" if has_items:
+        case "event_msg", "CommandExecution":
+            rollout.calls.pop(item.get("id", ""), None)
             output, failed = item.get("aggregated_output"), bool(item.get("exit_code"))
             session.use(time, "shell", {"command": item["command"]}, output, failed)
-        case "event_msg", "FileChange" if has_items:
+        case "event_msg", "FileChange":
+            rollout.calls.pop(item.get("id", ""), None)
             session.use(time, "edit", {"paths": list(item.get("changes") or ())}, "", False)
         case "response_item", kind if kind != "message" and not has_items:
             _take_model_item(rollout, time, payload)

@@ -35,7 +35,7 @@ class Session:
         given = content if isinstance(content, list) else [content or ""]
         parts = [part if isinstance(part, str) else part.get("text") for part in given]
         text = "\n".join(filter(None, (without_host_text(part or "") for part in parts)))
-        if not text.strip():
+        if text.strip() in ("", "/clear"):  # That command opens the transcript which follows it.
             return
         self._drop_interim_answer(kind != "prompt")
         self.steps.append((parse_time(time).timestamp(), kind, text))
