@@ -14,6 +14,7 @@ _WIDGET = re.compile("( ?)\ue200([^\ue200\ue201]*+)\ue201")
 _OLDER_CITATION = re.compile(
     r" ?(【[\d:]++†[^】\n]{0,200}+】|:contentReference\[oaicite:\d+]\{index=\d+})"
 )
+_SIGNS = ("†", "[oaicite:", *map(chr, range(0xE200, 0xE207)))
 _STRAY_MARK = re.compile("[\ue200-\ue206]")
 # What it was told of the user, which a conversation holds in hidden messages.
 _CONTEXT = {
@@ -89,6 +90,8 @@ def _other_part(part: Json) -> str:
 
 
 def _without_markers(text: str) -> str:
+    if not any(sign in text for sign in _SIGNS):  # Far quicker, and true of most messages.
+        return text
     return _STRAY_MARK.sub("", _OLDER_CITATION.sub("", _WIDGET.sub(_widget_words, text)))
 
 
