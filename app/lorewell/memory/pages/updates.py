@@ -164,7 +164,8 @@ def refreshed(memory: Memory, text: str) -> str:
 def receipt(draft: Draft, path: str) -> Receipt:
     page, before = draft.page(path), draft.before.get(path)
     changed = before is None or revision_of(before) != page.revision
-    redactions = max(0, page.text.count(MARK) - (before or b"").count(MARK.encode()))
+    word = MARK.strip("[:")  # A tag keeps no more of the mark.
+    redactions = max(0, page.text.count(word) - (before or b"").count(word.encode()))
     page_id = page.fields.text("id")
     return Receipt(page_id, path, page.title, page.revision, changed, redactions, draft.outcome)
 
