@@ -97,6 +97,8 @@ def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, 
     prompt = "How do we deploy the shop to staging?"
     calls = [reading(host, repo / "src/cart.ts"), running(host, "expr 7 + 1")]
     calls.append(running(host, "printf 'Error: ELOCK%s\\n' HELD; exit 3"))
+    if host == "kimi":  # It waits for no hook after a tool, and the scripted model takes no time.
+        calls.append(running(host, "sleep 4"))
     # The number of the request that first holds each text.
     can, turns = abilities(DIALECTS[host]), {"first tool": 1, "next tool": 1}
     due = {"Indent with tabs": turns.get(can["briefing"], 0)}
@@ -119,6 +121,7 @@ def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, 
     session = session_store.list_sessions(memory)[0]
     assert session.agent == DIALECTS[host].agent
     assert all(i.title in main[-1] for i in injection_log.list_injections(memory, session.id))
+    eventually(lambda: any(e.kind == "failure" for e in session_store.events(memory, session.id)))
     kinds = [event.kind for event in session_store.events(memory, session.id)]
     assert [kinds.count(kind) for kind in ("prompt", "read", "failure")] == [1, 1, 1]
 
