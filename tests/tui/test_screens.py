@@ -43,7 +43,7 @@ def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
         assert "Zeppelin" not in ui.text
         await ui.press("shift+tab")
         await ui.type("-gone")
-        assert "is not a folder" in ui.text
+        assert "There is no folder" in ui.text
 
     assert tree(wiki.root) == before
 

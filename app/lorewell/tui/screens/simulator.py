@@ -60,7 +60,7 @@ class Simulator(TextDialog[None]):
 
         def ask(memory: Memory) -> Document:
             if not os.path.isdir(folder):
-                return lambda width: block(f"{folder} is not a folder.", width, BAD)
+                return lambda width: block(f"There is no folder {folder}", width, BAD)
             return _answer(memory.acting(cwd=folder, persona=persona), prompt)
 
         self.app.jobs.load(self, ask, self.query_one(Reader).show, "simulator", _DELAY)
