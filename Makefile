@@ -3,7 +3,10 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Where the tests and benchmarks keep the embedding model.
 MODELS ?= $(CURDIR)/.cache/models
-JOBS ?= -n 2
+JOBS ?= -n 3 --dist worksteal
+# The tests flush to disk all the time, so they use memory where it is roomy and can run programs.
+SCRATCH ?= $(shell findmnt -bnO rw,nonoexec -o AVAIL /dev/shm 2>/dev/null | awk '$$1 > 2e9 { print "/dev/shm"; exit }')
+TESTING = $(if $(SCRATCH),TMPDIR="$(SCRATCH)") LOREWELL_TEST_MODELS="$(MODELS)"
 UV := .cache/uv/bin/uv
 LOWEST := .cache/lowest
 # What leans hardest on git, and then on each dependency.
@@ -25,7 +28,7 @@ run: $(READY)
 	@$(BIN)/lorewell
 
 test: model
-	LOREWELL_TEST_MODELS="$(MODELS)" $(BIN)/pytest -q -n 2 $(ARGS)
+	$(TESTING) $(BIN)/pytest -q $(JOBS) $(ARGS)
 
 # Real agent hosts against a scripted model. Needs Linux and npm.
 test-hosts: model
@@ -37,9 +40,9 @@ test-browser: $(READY)
 
 # The lowest dependencies with the oldest git, then the newest git. Needs micromamba.
 test-systems: model $(LOWEST)/.ready .cache/git-oldest/bin/git .cache/git-newest/bin/git
-	PATH="$(CURDIR)/.cache/git-oldest/bin:$$PATH" LOREWELL_TEST_MODELS="$(MODELS)" \
+	PATH="$(CURDIR)/.cache/git-oldest/bin:$$PATH" $(TESTING) \
 		$(LOWEST)/bin/pytest -q $(JOBS) $(GIT_TESTS) $(DEPENDENCY_TESTS) $(ARGS)
-	PATH="$(CURDIR)/.cache/git-newest/bin:$$PATH" LOREWELL_TEST_MODELS="$(MODELS)" \
+	PATH="$(CURDIR)/.cache/git-newest/bin:$$PATH" $(TESTING) \
 		$(BIN)/pytest -q $(JOBS) $(GIT_TESTS) $(ARGS)
 
 # Whether each system and Python has wheels of every dependency.

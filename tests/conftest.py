@@ -1,6 +1,7 @@
 """Every test gets a throwaway HOME, no model and no service, unless it asks for them."""
 
 import contextlib
+import gc
 import os
 import signal
 from pathlib import Path
@@ -29,6 +30,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The imported modules are millions of objects, which each collection would walk again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
