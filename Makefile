@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Where the tests and benchmarks keep the embedding model.
 MODELS ?= $(CURDIR)/.cache/models
-JOBS ?= -n 3 --dist worksteal
+JOBS ?= -n auto --dist worksteal
 # The tests flush to disk all the time, so they use memory where it is roomy and can run programs.
 SCRATCH ?= $(shell findmnt -bnO rw,nonoexec -o AVAIL /dev/shm 2>/dev/null | awk '$$1 > 2e9 { print "/dev/shm"; exit }')
 TESTING = $(if $(SCRATCH),TMPDIR="$(SCRATCH)") LOREWELL_TEST_MODELS="$(MODELS)"
@@ -22,13 +22,16 @@ DEPENDENCY_TESTS := tests/indexer/test_search.py tests/indexer/test_vectors.py \
 # The tests start thousands of processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-hosts test-browser test-systems test-resolve lint format model bench stress screenshot clean
+.PHONY: run test test-slow test-hosts test-browser test-systems test-resolve lint format model bench stress screenshot clean
 
 run: $(READY)
 	@$(BIN)/lorewell
 
 test: model
-	$(TESTING) $(BIN)/pytest -q $(JOBS) $(ARGS)
+	$(TESTING) $(BIN)/pytest -q $(JOBS) -m "not (slow or hosts or browser)" $(ARGS)
+
+test-slow: model
+	$(TESTING) $(BIN)/pytest -q $(JOBS) -m slow $(ARGS)
 
 # Real agent hosts against a scripted model. Needs Linux and npm.
 test-hosts: model

@@ -14,6 +14,7 @@ def paths(found, key="hits"):
     return [item["path"] for item in found[key]]
 
 
+@pytest.mark.slow
 def test_a_page_from_birth_to_deletion(repo, home):
     run("init")
     added = run_json(
@@ -65,6 +66,7 @@ def test_a_page_from_birth_to_deletion(repo, home):
     assert run_json("index")["pages"] == run_json("status")["pages"] == 2
 
 
+@pytest.mark.slow
 def test_any_folder_works_without_init_and_is_left_alone(home):
     files = {"a.md": b"apple", "b.md": b"---\ntitle: *draft*\n---\n", "c.md": b"caf\xe9"}
     write(home / "vault", files)
@@ -105,6 +107,7 @@ def test_a_bad_config_is_named(wiki):
     assert "briefing.max_chars" in run("list", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_a_page_cannot_drive_the_terminal(wiki):
     write(wiki.root, {"a.md": "# Red \x1b[31m\nan apple \x1b]0;title\x07"})
     assert all(
@@ -120,6 +123,7 @@ def test_show_says_why_a_header_has_no_effect(wiki):
     assert "CR alone" in shown.stderr
 
 
+@pytest.mark.slow
 def test_destructive_commands_ask_first(wiki):
     write(wiki.root, {"global/a.md": "apple"})
     assert "remotes" in run("erase", "a", ok=False).stderr
@@ -128,6 +132,7 @@ def test_destructive_commands_ask_first(wiki):
     assert run_json("archive", "--purge", "--yes")["purged"] == ["_archive/global/a.md"]
 
 
+@pytest.mark.slow
 def test_edit_opens_the_editor_and_loses_neither_side_of_a_race(wiki, monkeypatch):
     write(wiki.root, {"a $(b).md": "one\n"})
     monkeypatch.setenv("EDITOR", "echo two >>")
@@ -139,6 +144,7 @@ def test_edit_opens_the_editor_and_loses_neither_side_of_a_race(wiki, monkeypatc
     assert tree(wiki.home)[os.path.relpath(copy, wiki.home)] == b"one\ntwo\nmine\n"
 
 
+@pytest.mark.slow
 def test_each_mode_says_which_it_is(wiki, model_dir):
     write(wiki.root, {"a.md": "Store prices as integer cents."})
     assert run_json("index")["mode"] == run_json("status")["mode"] == "hybrid"
@@ -147,6 +153,7 @@ def test_each_mode_says_which_it_is(wiki, model_dir):
     assert run_json("--keyword-only", "search", "money")["hits"] == []
 
 
+@pytest.mark.slow
 def test_a_model_is_read_from_a_folder_and_a_damaged_one_is_named(
     wiki, model_dir, home, monkeypatch
 ):

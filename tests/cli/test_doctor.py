@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from lorewell.cli.doctor import examine
 from lorewell.hosts.installer import HOSTS, connect
 from lorewell.memory.pages import additions
@@ -17,6 +19,7 @@ def test_every_host_is_found_in_order_whatever_this_shell_has_set(memory, monkey
     assert not said("problem")
 
 
+@pytest.mark.slow
 def test_it_explains_trust_until_a_hook_has_run_and_shows_hook_errors(memory, repo):
     connect(["codex"])
     assert "No hook has run yet. Codex skips hooks" in said("warning")
@@ -55,6 +58,7 @@ def test_it_reports_history_that_git_refuses_and_a_claim_that_waits(memory, repo
     assert not said("problem") and not memory.wiki.store.queued()
 
 
+@pytest.mark.slow
 def test_fix_mends_history_and_state_and_then_succeeds(memory):
     additions.add(memory, "Use pnpm", "Never npm.")
     (memory.wiki.root / ".git/refs/heads/main").write_text("")
@@ -66,6 +70,7 @@ def test_fix_mends_history_and_state_and_then_succeeds(memory):
     assert "Add Use pnpm" in run("history").stdout
 
 
+@pytest.mark.slow
 def test_fix_fails_while_a_problem_is_left(memory, repo):
     write(repo, {".lorewell.toml": 'projet = "shop"'})
     assert "did you mean project" in run("doctor", "--fix", ok=False).stderr

@@ -37,11 +37,13 @@ def hub(monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_a_file_that_fails_its_checksum_is_not_kept(home):
     assert "SHA-256" in run("model", "fetch", ok=False).stderr
     assert tree(home / ".lorewell/models") == {}
 
 
+@pytest.mark.slow
 def test_a_configured_model_is_fetched_once(home):
     write(home, {".lorewell/config.toml": "[model]\nrepo = 'acme/small'"})
     assert run_json("model", "fetch")["fetched"] == ["onnx/model.onnx", "tokenizer.json"]

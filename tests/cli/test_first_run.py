@@ -48,6 +48,7 @@ def outcome(wiki):
     return len(imported), status["origin"], status["allowed_projects"]
 
 
+@pytest.mark.slow
 def test_a_yes_imports_and_allows_after_the_disclosure(wiki):
     screen = install("y", "y", "y", "y")
     assert screen.index("sessions at compact; sessions at end") < screen.index("Allow this for")
@@ -56,17 +57,20 @@ def test_a_yes_imports_and_allows_after_the_disclosure(wiki):
     assert "?" not in install()
 
 
+@pytest.mark.slow
 def test_the_default_is_no_and_stores_no_setting(wiki):
     assert "Nothing will be sent" in install("y", "", "y", "")
     assert outcome(wiki) == (0, None, [])
 
 
+@pytest.mark.slow
 def test_outside_a_project_those_of_the_past_sessions_are_offered(wiki, home, monkeypatch):
     monkeypatch.chdir(home)
     install("y", "y", "y", "y")
     assert outcome(wiki) == (1, "claude", ["shop"])
 
 
+@pytest.mark.slow
 def test_a_script_is_asked_nothing_and_agrees_to_nothing(wiki):
     assert "?" not in install(flags=["--yes"])
     run("uninstall", "claude", "--yes")

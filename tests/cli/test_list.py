@@ -1,7 +1,10 @@
+import pytest
+
 from support import run, write
 from support.upkeep import cli, cli_json
 
 
+@pytest.mark.slow
 def test_list_filters_by_tier_and_date(memory):
     def titles(*flags):
         return sorted(page["title"] for page in cli_json("list", *flags)["pages"])

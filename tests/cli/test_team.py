@@ -45,6 +45,7 @@ class Person:
         return git(self.repo, "status", "--porcelain", "--ignored")
 
 
+@pytest.mark.slow
 def test_a_page_travels_with_the_code_through_branches_a_conflict_and_back(home):
     remote = bare(home / "shop.git")
     ann = Person(home, "ann", remote)
@@ -115,6 +116,7 @@ def test_a_page_travels_with_the_code_through_branches_a_conflict_and_back(home)
     assert bob.status() == ""
 
 
+@pytest.mark.slow
 def test_the_service_follows_a_checkout_at_once(service, wiki, repo):
     team_files(repo, {"a.md": page("Deploys need a ticket")})
     git(repo, "add", "-A")
@@ -126,6 +128,7 @@ def test_the_service_follows_a_checkout_at_once(service, wiki, repo):
         assert len(run_json("search", "ticket")["hits"]) == count
 
 
+@pytest.mark.slow
 def test_check_needs_no_wiki_and_names_what_a_branch_affects(home, repo):
     write(repo, {"src/a.py": "", "src/b.py": "", "docs/flow.png": b"png"})
     good = "See [[b]], [the code](../../src/a.py), [all](../../src/) and ![[flow.png]]."
@@ -157,6 +160,7 @@ def test_check_needs_no_wiki_and_names_what_a_branch_affects(home, repo):
     assert sorted(path.name for path in home.iterdir()) == ["code"]
 
 
+@pytest.mark.slow
 def test_init_inside_a_repository_points_to_team_init(home, repo):
     assert "lorewell team init" in run("init", "docs/memory").stderr
     assert "your own wiki" in run("team", "init", ok=False).stderr
@@ -164,6 +168,7 @@ def test_init_inside_a_repository_points_to_team_init(home, repo):
     assert "repository of its own" in run("team", "init", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_approval_is_never_given_unasked(wiki, repo):
     team_files(repo, {"a.md": page("Never push to main", type="rule")})
     assert "--yes" in run("team", "approve", ok=False).stderr

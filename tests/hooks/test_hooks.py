@@ -84,6 +84,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 def test_fields_of_any_shape_are_read_without_a_fault(memory):
     @settings(max_examples=150)
     @given(st.sampled_from(WORDS[:3]), st.dictionaries(st.sampled_from(KEYS[1:]), VALUES))

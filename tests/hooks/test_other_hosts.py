@@ -187,6 +187,7 @@ def test_antigravity_old_and_new(memory, repo):
     assert captured(memory)[0].prompts == 1
 
 
+@pytest.mark.slow
 def test_the_manual_and_doctor_show_what_each_host_declares():
     manual = (Path(__file__).parents[2] / "docs/install.md").read_text()
     for name, dialect in DIALECTS.items():

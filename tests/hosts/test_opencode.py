@@ -47,6 +47,7 @@ def play(home, change=lambda source: source):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_the_plugin_briefs_recalls_and_hands_off(home, memory):
     write(home, {".lorewell/config.toml": "[briefing]\nmax_chars = 1500\n"})
     additions.add(memory, "Answer briefly", "No preamble.", fields={"pinned": "true"})

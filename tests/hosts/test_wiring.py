@@ -193,6 +193,7 @@ def test_project_level_and_single_parts(home, repo):
         connect(["codx"])
 
 
+@pytest.mark.slow
 def test_the_hosts_own_memory_goes_off_only_when_asked_and_comes_back(home):
     write(home, {".codex/config.toml": "[features]\nmemories = true\n"})
     before = host_files(home)
@@ -212,6 +213,7 @@ def test_nothing_is_written_by_a_dry_run_or_without_consent(home):
     assert [path.name for path in home.rglob("*")] == [".gemini"]
 
 
+@pytest.mark.slow
 def test_a_server_token_stays_out_of_the_hosts_files(home):
     url = "http://127.0.0.1:8765"
     assert "token" in run("install", "claude", "--server", url, "--yes", ok=False).stderr
@@ -221,6 +223,7 @@ def test_a_server_token_stays_out_of_the_hosts_files(home):
     assert holder.startswith(".lorewell/") and (home / holder).stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 def test_commands_work_from_an_odd_folder_and_are_harmless_once_it_is_gone(home, wiki, repo):
     run("add", "--title", "Use pnpm", "Never npm.")
     folder = home / "it's $here"

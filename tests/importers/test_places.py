@@ -3,6 +3,8 @@
 import json
 import shlex
 
+import pytest
+
 from lorewell.importers.discovery import found_stores
 from lorewell.importers.importing import import_store
 from support import repository, run, run_json, write
@@ -41,6 +43,7 @@ def test_claudes_other_memory_folders(memory, home):
     assert page(memory, "Reviews").body.endswith("Tests first.\n")
 
 
+@pytest.mark.slow
 def test_bare_import_offers_what_the_repository_holds(memory, repo, monkeypatch):
     files = {
         ".claude/memory/ports.md": "4173.",

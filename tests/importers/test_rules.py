@@ -47,6 +47,7 @@ def test_every_other_format_refuses_a_sample_by_name(memory):
     assert tree(memory.wiki.root) == before
 
 
+@pytest.mark.slow
 def test_corrections_stand_and_forgotten_pages_stay_forgotten(memory, home):
     names = ("kept", "moved", "corrected", "archived", "deleted", "erased")
     write(home / "notes", {f"{name}.md": "First." for name in names})
@@ -105,6 +106,7 @@ def test_damaged_and_escaping_sources_leave_nothing(memory, home):
     assert tree(memory.wiki.root) == before
 
 
+@pytest.mark.slow
 def test_the_command_counts_and_gives_reasons(memory):
     said = run("import", "ai-memory", SAMPLES / "ai-memory").stdout
     assert "7 added, 0 updated, 0 unchanged, 5 skipped." in said
@@ -112,6 +114,7 @@ def test_the_command_counts_and_gives_reasons(memory):
     assert "Choose from" in run("import", "other", ".", ok=False).stderr
 
 
+@pytest.mark.slow
 def test_manual_and_completions(monkeypatch):
     assert ".SS \\&service stop" in run("man").stdout
     assert "_LOREWELL_COMPLETE" in run("completions", "zsh").stdout

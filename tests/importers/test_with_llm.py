@@ -22,6 +22,7 @@ def call(memory, tools, name, **arguments):
     return json.loads(tool.call(memory.acting(), arguments))
 
 
+@pytest.mark.slow
 def test_the_familiar_tools_use_an_allowed_llm(memory, server):
     memory = allow(set_up(memory, server))
     other = additions.add(memory, "Queue", "Jobs use Postgres.").path
@@ -39,6 +40,7 @@ def test_the_familiar_tools_use_an_allowed_llm(memory, server):
     assert len(server.requests) == 4
 
 
+@pytest.mark.slow
 def test_bootstrap_distils_when_asked(memory, repo, server, monkeypatch):
     allow(set_up(memory, server))
     monkeypatch.setenv("OPENAI_API_KEY", KEY)

@@ -45,6 +45,7 @@ def pages(draw):
     return ended(opening), {k: tuple(map(ended, pair)) for k, pair in pairs.items()}, ended(ending)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(pages(), st.sampled_from(KEYS), values)
 def test_a_header_edit_leaves_every_other_byte(page, key, value):
@@ -73,6 +74,7 @@ def test_other_yaml_readers_see_a_new_page_as_we_do(title, tags):
     assert yaml.safe_load(text[header.start : header.end]) == {"title": title, "tags": tags}
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(
     st.lists(

@@ -61,6 +61,7 @@ def test_code_and_urls_stay_literal(text):
     assert targets(text) == []
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.lists(

@@ -51,6 +51,7 @@ def test_a_link_is_found_where_it_stands(text):
     assert (link.start, link.end) == (text.rindex("x"), text.rindex("x") + 1)
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(BODIES)
 def test_the_shortcuts_agree_with_the_parser(body):

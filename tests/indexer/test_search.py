@@ -181,6 +181,7 @@ def test_a_link_from_the_best_page_decides_between_equal_ones(folder):
     assert folder.find("warm cache")[:2] == ["best.md", "b.md"]
 
 
+@pytest.mark.slow
 def test_a_small_folder_is_searched_whole_beside_a_large_one(folder, encoder):
     folder.save(
         {f"big/{n}.md": "cache cache" for n in range(300)} | {"small/a.md": "one cache, and more"}
@@ -219,6 +220,7 @@ def test_a_move_or_a_small_edit_embeds_nothing_else(folder, encoder):
     assert folder.embed(encoder) == 1
 
 
+@pytest.mark.slow
 def test_old_vectors_do_not_pile_up(folder, encoder):
     for number in range(100):
         folder.save({"a.md": f"Version {number}"})

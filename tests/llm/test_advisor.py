@@ -129,6 +129,7 @@ def test_prompt_recall_is_thinned_but_keeps_what_is_named(ranked, server):
     assert "Note 2" in told and "need the raw" not in told
 
 
+@pytest.mark.slow
 def test_with_the_advisor_off_nothing_of_it_is_loaded(allowed):
     add(allowed, "Webhook signature retries", "They need the raw payload.")
     script = """

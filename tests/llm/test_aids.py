@@ -21,6 +21,7 @@ def pair(allowed):
     return [first.path, add(allowed, "Coupons", "Round coupons down. See [[Tax]].").path]
 
 
+@pytest.mark.slow
 def test_tags_are_cleaned_and_applied_on_request(allowed, server, pair):
     server.says({"tags": ["#Money", "Price Rules", "[[x]]", "2024", "a: b", "checkout"]})
     assert tagging.suggest_tags(allowed, "Cents") == ["price-rules", "checkout"]
@@ -39,12 +40,14 @@ def test_a_pinned_page_is_neither_tagged_nor_merged(allowed, server, pair):
     assert before.items() <= tree(allowed.wiki.root).items() and inbox.count(allowed) == 2
 
 
+@pytest.mark.slow
 def test_an_expanded_search_finds_other_words(allowed, server, pair):
     server.says({"queries": ["coupons", "Vouchers", ""]})
     found = run_json("--keyword-only", "search", "--expand", "vouchers")
     assert (found["expanded"], [hit["path"] for hit in found["hits"]]) == (["coupons"], pair[1:])
 
 
+@pytest.mark.slow
 def test_a_contradiction_must_quote_both_pages(allowed, server):
     add(allowed, "Queue", "Background jobs run on Redis queues.")
     add(allowed, "Jobs", "Background jobs run from a Postgres table.")
@@ -72,6 +75,7 @@ def test_a_short_quotation_shows_a_contradiction(allowed, server, first, second,
     assert contradictions.contradiction(allowed, "Runtime", "Engines") == reason
 
 
+@pytest.mark.slow
 def test_a_merge_summary_is_shown_then_saved_as_derived(allowed, server, pair):
     server.says({"text": f"{MERGED} [[New]]"})
     assert MERGED in run("merge", "--llm", *pair, ok=False).stderr
@@ -122,6 +126,7 @@ def test_a_page_edited_meanwhile_is_not_merged(allowed, server, pair):
         summaries.merge_with(allowed, summary)
 
 
+@pytest.mark.slow
 def test_the_catch_up_is_prose_about_the_project(allowed, server, pair):
     server.says({"text": "Prices are integer cents, and coupons round down."})
     assert "coupons round down" in run("llm", "catch-up", "--since", "30d").stdout

@@ -148,6 +148,7 @@ def test_the_cap_is_shared_by_wikis_and_starts_anew_each_day(allowed, server, ho
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 def test_racing_processes_cannot_pass_the_cap(allowed):
     configure(allowed, daily_tokens=2500)
     script = """
@@ -180,6 +181,7 @@ def test_a_damaged_ledger_stops_all_calls(allowed, server):
     assert not server.requests
 
 
+@pytest.mark.slow
 def test_the_commands_from_setup_to_undo(memory, server):
     worked(memory)
     assert "llm setup" in run("consolidate", ok=False).stderr

@@ -148,6 +148,7 @@ def test_a_style_is_sent_without_its_header_until_it_expires(
     assert server.data.get("style") == sent
 
 
+@pytest.mark.slow
 def test_again_reads_a_session_anew_and_repeats_no_page(allowed, server):
     worked(allowed)
     server.says({"lessons": []}, lessons(lesson(), lesson(title="Cents", evidence="not said")))
@@ -211,6 +212,7 @@ def test_an_agent_can_ask_the_provider(allowed, server):
     assert "cents" in json.dumps(server.data)
 
 
+@pytest.mark.slow
 def test_bootstrap_distils_the_repository(allowed, server, repo):
     write(repo, {"README.md": f"# Shop\n\n{PROMPT}, because floats drifted.\n"})
     assert run_json("--keyword-only", "bootstrap", "--llm")["distilled"]["added"] == [PAGE]

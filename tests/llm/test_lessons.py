@@ -19,6 +19,7 @@ def status(memory, path):
     return reader.show(memory, path).page.fields.word("status")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prompt", ["no, use pnpm", "no use pnpm pls, teh lockfile is there"])
 def test_a_short_quotation_grounds_a_lesson_in_other_words(allowed, server, prompt):
     worked(allowed, prompt, "Done.")
@@ -52,6 +53,7 @@ def test_a_doubtful_lesson_waits_in_the_inbox_without_its_quotation(
     assert reader.show(allowed, step.path).page.fields["basis"] == "derived"
 
 
+@pytest.mark.slow
 def test_a_quotation_cut_from_a_denial_does_not_pass(allowed, server):
     worked(allowed, "Please never use pip in this repo", "Understood.")
     claim = {"title": "Use pip", "body": "Use pip in this repo."}
@@ -93,6 +95,7 @@ def test_only_the_users_own_words_make_a_global_page(allowed, server):
     assert [path.split("/")[0] for path in consolidate(allowed).added] == ["global", "projects"]
 
 
+@pytest.mark.slow
 def test_a_remark_among_many_topics_brings_up_the_page_that_it_overturns(allowed, server):
     old = add(allowed, "Auth uses JWT", "Tokens are signed with a rotating key.")
     agent = Agent(allowed)

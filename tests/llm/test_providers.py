@@ -26,6 +26,7 @@ def outcomes(memory):
     return [(call.outcome, call.tokens) for call in reversed(ledger.calls(memory))]
 
 
+@pytest.mark.slow
 def test_success_uses_the_callers_key_and_keeps_it_nowhere(ready, server, monkeypatch):
     for name in ("OPENAI", "ANTHROPIC"):
         monkeypatch.setenv(f"{name}_API_KEY", "of-this-process")

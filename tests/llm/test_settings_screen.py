@@ -1,9 +1,12 @@
+import pytest
+
 from lorewell.llm import status
 from lorewell.tui.settings.llm import Llm
 from support.agents import add
 from support.tui import drive
 
 
+@pytest.mark.slow
 def test_the_settings_cover_setup_consent_the_cap_and_the_ledger(memory, server):
     add(memory, "Cents", "Store prices as integer cents.")
     server.says({"colour": "green"})

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.changes import inbox
 from lorewell.memory.mail import messages
@@ -29,6 +31,7 @@ def touching(memory, path, session="one"):
     return told(memory, "PostToolUse", session, **used, tool_response={})
 
 
+@pytest.mark.slow
 def test_hooks_give_a_persona_its_own_pages_and_nobody_else(memory):
     for number in range(30):
         add(memory, f"Filler {number}", f"Unrelated note {number}.", project="blog")
@@ -59,6 +62,7 @@ def test_a_sessions_hooks_and_mcp_calls_take_the_same_persona(memory, repo, serv
         assert "Private verdict" not in relay.call("memory_search", query="quokka")
 
 
+@pytest.mark.slow
 def test_a_running_agent_follows_a_profile_switch(memory, repo, service, home):
     add(memory, "Personal note")
     cli("profile", "add", "work")

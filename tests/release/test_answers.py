@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 HERE = Path(__file__).parent
 RECORDED = set((HERE / "answers.txt").read_text().splitlines())
 
@@ -19,6 +21,7 @@ def required(facts):
     return {fact for fact in facts if fact.endswith(" is required")}
 
 
+@pytest.mark.slow
 def test_released_keys_and_arguments_still_hold():
     present = play()
     # A required argument may become optional.

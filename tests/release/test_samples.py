@@ -18,6 +18,7 @@ def test_this_version_has_a_sample():
     assert f"{__version__}.tar.gz" in [sample.name for sample in SAMPLES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 def test_a_released_wiki_and_home_open(sample, home, repo):
     subprocess.run(["tar", "-xzf", sample, "--no-same-owner", "-C", home], check=True)

@@ -32,6 +32,7 @@ def test_regenerating_the_list_only_adds_to_it(tmp_path):
     assert file.read_text() == "command added\ncommand gone\ncommand kept\n"
 
 
+@pytest.mark.slow
 def test_every_command_is_in_a_section_and_in_the_manual():
     assert set(typer.main.get_command(build_app()).commands) == set(COMMANDS)
     manual = (PROJECT / "docs/commands.md").read_text()

@@ -51,6 +51,7 @@ def captured(wiki):
     return [text for (text,) in database.rows("SELECT text FROM events ORDER BY id")]
 
 
+@pytest.mark.slow
 def test_a_session_is_briefed_captured_and_handed_on(laptop, wiki):
     write(laptop.repo, {".lorewell.toml": '[capture]\nignore_paths = ["private/**"]\n'})
     assert "integer cents" in laptop.hook("SessionStart")
@@ -79,6 +80,7 @@ def test_with_capture_off_there_is_recall_and_no_record(laptop, wiki):
     assert captured(wiki) == []
 
 
+@pytest.mark.slow
 def test_work_waits_while_the_server_is_away(laptop, served, wiki):
     served.__exit__()
     assert laptop.hook("UserPromptSubmit", prompt=f"First {KEY}") == ""

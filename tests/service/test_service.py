@@ -33,6 +33,7 @@ def start_hook(cwd):
     return run("claude", program="lorewell-hook", input=json.dumps(event)).stdout
 
 
+@pytest.mark.slow
 def test_the_first_client_starts_it_and_only_its_owner_can_reach_it(wiki):
     assert run_json("service", "status")["pid"] is None
     run("search", "x")
@@ -45,6 +46,7 @@ def test_the_first_client_starts_it_and_only_its_owner_can_reach_it(wiki):
     assert pid() is None
 
 
+@pytest.mark.slow
 def test_with_the_service_off_nothing_is_started(memory, monkeypatch, repo):
     monkeypatch.setenv("LOREWELL_SERVICE", "off")
     with Relay() as relay:
@@ -56,6 +58,7 @@ def test_with_the_service_off_nothing_is_started(memory, monkeypatch, repo):
     assert not (memory.wiki.home / "run").exists()
 
 
+@pytest.mark.slow
 def test_many_sessions_share_one_service_which_exits_when_they_have_gone(wiki):
     write(wiki.home, {"config.toml": "[service]\nidle_seconds = 1"})
     relays = [Relay() for _ in range(20)]
@@ -68,6 +71,7 @@ def test_many_sessions_share_one_service_which_exits_when_they_have_gone(wiki):
     eventually(lambda: pid() is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("what", ["root", "home"])
 def test_it_exits_when_its_wiki_or_home_disappears(wiki, what):
     service = subprocess.Popen([BIN / "lorewell", "watch"], stderr=subprocess.DEVNULL)
@@ -82,6 +86,7 @@ def test_it_gives_way_to_a_newer_client(wiki):
     eventually(lambda: pid() is None)
 
 
+@pytest.mark.slow
 def test_a_client_that_hangs_up_or_talks_nonsense_harms_no_other(wiki):
     first = started()
     for data in (b"", b"\0\0\0\x09cut", b"\xff" * 40, b"\0\0\0\x01N"):
@@ -97,6 +102,7 @@ def test_a_client_that_hangs_up_or_talks_nonsense_harms_no_other(wiki):
     assert pid() == first
 
 
+@pytest.mark.slow
 def test_an_open_connection_sees_a_save_and_survives_a_restart(memory):
     with Relay() as relay:
         relay.call("memory_search", query="apple")
@@ -111,6 +117,7 @@ def test_an_open_connection_sees_a_save_and_survives_a_restart(memory):
     assert pid() not in (None, first)
 
 
+@pytest.mark.slow
 def test_two_servers_and_a_command_save_at_once(memory, monkeypatch):
     additions.add(memory, "Log", "")
     through_service = Relay()
@@ -129,6 +136,7 @@ def test_two_servers_and_a_command_save_at_once(memory, monkeypatch):
     assert len(set(reader.read(memory, "Log").body.splitlines())) == 41
 
 
+@pytest.mark.slow
 def test_nothing_depends_on_who_started_it(memory, home, model_dir):
     additions.add(memory, "Mine", "apple")
     run("--keyword-only", "--persona", "ops", "search", "x", cwd=home)
@@ -145,6 +153,7 @@ def test_a_deep_home_still_works(wiki, monkeypatch, home):
     assert started() == run_json("service", "status")["pid"]
 
 
+@pytest.mark.slow
 def test_where_it_cannot_start_everything_still_works(memory, repo):
     additions.add(memory, "Cents", "Use cents.")
     (memory.wiki.home / "run").touch()
@@ -177,6 +186,7 @@ def test_an_outside_edit_is_committed_once_it_settles(memory):
     eventually(lambda: memory.wiki.history.log("a.md"), seconds=60)
 
 
+@pytest.mark.slow
 def test_a_repository_cannot_plant_a_module(memory, repo):
     additions.add(memory, "Cents", "Use cents.")
     write(repo, {"lorewell/__init__.py": "open('ran', 'w')", "json.py": "open('ran', 'w')"})

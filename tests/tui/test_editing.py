@@ -11,6 +11,7 @@ from support import tree, write
 PAGE = "decisions/prices-are-cents.md"
 
 
+@pytest.mark.slow
 def test_a_new_page_starts_from_its_template_and_completes_links(shop, play):
     @play
     async def steps(ui):
@@ -30,6 +31,7 @@ def test_a_new_page_starts_from_its_template_and_completes_links(shop, play):
     assert "**Symptom:** See [[coupon-rounding]] again\n\n**Cause:**" in text
 
 
+@pytest.mark.slow
 def test_an_edit_changes_only_what_was_typed_and_can_be_undone(wiki, play):
     original = "\ufeff---\r\ntitle:  'Odd'  # mine\r\n---\r\nOne\r\nTwo\x0c\u2028\nThree".encode()
     write(wiki.root, {"odd.md": original})
@@ -66,6 +68,7 @@ def test_leaving_with_unsaved_text_asks_first(shop, play, leave, answer, is_save
     assert ("XStore" in (shop / PAGE).read_text()) == is_saved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", ["b", "y"])
 def test_a_clash_shows_both_versions_and_loses_neither(shop, memory, play, answer):
     file = shop / PAGE
@@ -88,6 +91,7 @@ def test_a_clash_shows_both_versions_and_loses_neither(shop, memory, play, answe
         assert "Theirs" in history.files_changed(memory, history.history(memory)[0].id)[0].before
 
 
+@pytest.mark.slow
 def test_edits_to_different_lines_merge_and_a_deleted_page_is_saved_again(shop, play):
     file = shop / PAGE
 
@@ -103,6 +107,7 @@ def test_edits_to_different_lines_merge_and_a_deleted_page_is_saved_again(shop, 
     assert "type: rule" in file.read_text() and "XYStore" in file.read_text()
 
 
+@pytest.mark.slow
 def test_the_form_writes_only_changed_keys_and_keeps_bad_input_on_screen(shop, play):
     before = (shop / PAGE).read_text()
 

@@ -1,3 +1,4 @@
+import pytest
 from textual.color import Color
 
 from lorewell.tui.keys import ACTIONS
@@ -5,6 +6,7 @@ from lorewell.tui.themes import load_themes
 from support import run, run_json, tree, write
 
 
+@pytest.mark.slow
 def test_help_and_the_palette(shop, play):
     @play
     async def steps(ui):
@@ -20,6 +22,7 @@ def test_help_and_the_palette(shop, play):
         assert "4 in force" in ui.text.replace("\xa0", " ")
 
 
+@pytest.mark.slow
 def test_keys_are_rebound_in_the_config(shop, wiki, play):
     write(wiki.home, {"config.toml": '[tui.keys]\nedit = "Ctrl+B"\nedti = "x"\n'})
 
@@ -71,6 +74,7 @@ def test_no_color_draws_no_colour(shop, monkeypatch, play):
         assert "Prices are cents" in ui.text and all(colour.is_default for colour in colours)
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_nothing_behind(home, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))

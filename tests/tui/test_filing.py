@@ -1,3 +1,5 @@
+import pytest
+
 from support import tree, write
 
 VAULT = {
@@ -8,6 +10,7 @@ VAULT = {
 }
 
 
+@pytest.mark.slow
 def test_folders_are_made_filled_renamed_moved_and_archived(wiki, play):
     write(wiki.root, VAULT)
     (wiki.root / "Inbox/Empty").mkdir()
@@ -33,6 +36,7 @@ def test_folders_are_made_filled_renamed_moved_and_archived(wiki, play):
         assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_the_order_and_the_compact_list_are_kept(shop, play):
     @play
     async def steps(ui):

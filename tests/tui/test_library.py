@@ -51,6 +51,7 @@ def test_a_query_wider_than_the_field_keeps_its_end_in_view(shop, play):
         assert "opening" in ui.text
 
 
+@pytest.mark.slow
 def test_filters_narrow_and_complete(shop, memory, clock, play):
     updates.edit(memory, "use-uv", fields={"pinned": "true"})
     for title, fields in (("Old", {"expires": "2001-01-01"}), ("Doubted", {"flag": "stale"})):
@@ -88,6 +89,7 @@ def test_filters_narrow_and_complete(shop, memory, clock, play):
         assert "is not a date" in ui.text
 
 
+@pytest.mark.slow
 def test_the_tree_counts_and_narrows_and_the_view_is_restored(shop, memory, play):
     write(memory.wiki.root, {"notes/loose.md": "# Loose\n"})
     additions.add(memory.acting(persona="critic"), "Be blunt", "Text.", scope="persona")
@@ -143,6 +145,7 @@ def test_a_file_saved_outside_shows_with_no_key_pressed(shop, play):
         await ui.until(lambda: not ui.listed)
 
 
+@pytest.mark.slow
 def test_long_lists_and_pages_load_in_part(memory, play):
     long = "".join(f"## Part {n}\n\n- an item\n\n```py\nx = {n}\n```\n\n" for n in range(600))
     pages = {f"n/{n}.md": f"---\ncreated: 2020-01-01\n---\n# Note {n}\n" for n in range(90)}
@@ -159,6 +162,7 @@ def test_long_lists_and_pages_load_in_part(memory, play):
         assert len(ui.listed) == 91
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)])
 def test_page_text_is_never_markup_or_an_escape(memory, play, size):
     odd = "[/api] list[int] [@click=app.quit]x[/] \x1b]0;title\x07\x1b[31mred &#x202e; \u202eend"

@@ -1,5 +1,6 @@
 """Keys, text and selections, under a slow link, a closed terminal and a moving disk."""
 
+import pytest
 from textual.events import Paste
 
 from lorewell.memory.changes import history
@@ -8,6 +9,7 @@ from support import tree, write
 PAGE = "decisions/prices-are-cents.md"
 
 
+@pytest.mark.slow
 def test_a_burst_of_keys_applies_in_order_even_into_dialogs(shop, play):
     @play
     async def steps(ui):
@@ -22,6 +24,7 @@ def test_a_burst_of_keys_applies_in_order_even_into_dialogs(shop, play):
     assert "remainder. Once." in text and "q3" in text
 
 
+@pytest.mark.slow
 def test_a_draft_outlives_the_app_and_meets_a_later_change(shop, wiki, play):
     file = shop / PAGE
 
@@ -46,6 +49,7 @@ def test_a_draft_outlives_the_app_and_meets_a_later_change(shop, wiki, play):
     assert tree(wiki.home / "drafts") == {}
 
 
+@pytest.mark.slow
 def test_the_editor_follows_a_rename_and_warns_of_a_broken_header(wiki, play):
     write(wiki.root, {"plan.md": "---\nowner: me\n---\n" + "A line.\n" * 9})
     history.record_outside_edits(wiki)
@@ -72,6 +76,7 @@ def test_an_editor_that_returns_at_once_keeps_its_copy(shop, wiki, monkeypatch, 
     assert [f.name for f in (wiki.home / "drafts").glob("*/*.md")] == ["prices-are-cents.md"]
 
 
+@pytest.mark.slow
 def test_select_all_takes_unloaded_pages_and_hidden_ones_are_named(wiki, play):
     write(wiki.root, {f"in/{n}.md": f"# Note {n}\n" for n in range(28)} | {"z.md": "A zebra\n"})
 
@@ -86,6 +91,7 @@ def test_select_all_takes_unloaded_pages_and_hidden_ones_are_named(wiki, play):
     assert list(tree(wiki.root / "_archive")) == ["z.md"]
 
 
+@pytest.mark.slow
 def test_a_vault_that_is_moved_away_gets_a_banner_and_no_write(shop, wiki, play):
     away = wiki.root.with_name("away")
 
@@ -102,6 +108,7 @@ def test_a_vault_that_is_moved_away_gets_a_banner_and_no_write(shop, wiki, play)
         await ui.until(lambda: not ui.app.trouble)
 
 
+@pytest.mark.slow
 def test_a_paste_is_searched_whole_and_screens_are_left_by_habit(shop, play):
     @play
     async def steps(ui):

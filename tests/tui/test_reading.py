@@ -1,3 +1,5 @@
+import pytest
+
 from support import write
 
 FILLER = "".join(f"Filler sentence number {n}, which says little.\n\n" for n in range(60))
@@ -20,6 +22,7 @@ start again.
 """
 
 
+@pytest.mark.slow
 def test_a_hit_opens_at_its_match_and_back_restores_the_place(wiki, play):
     write(wiki.root, {"manual.md": MANUAL, "Other.md": "Elsewhere.\n"})
 
@@ -42,6 +45,7 @@ def test_a_hit_opens_at_its_match_and_back_restores_the_place(wiki, play):
     play(steps, size=(80, 24))
 
 
+@pytest.mark.slow
 def test_find_outline_and_copy(wiki, play):
     write(wiki.root, {"docs/manual.md": MANUAL})
 

@@ -1,9 +1,12 @@
+import pytest
+
 from lorewell.memory.pages import placement
 from support import tree
 
 PRICES, COUPON = "decisions/prices-are-cents.md", "gotchas/coupon-rounding.md"
 
 
+@pytest.mark.slow
 def test_moving_several_shows_the_links_that_change_and_undoes(shop, wiki, play):
     before = tree(wiki.root)
 
@@ -21,6 +24,7 @@ def test_moving_several_shows_the_links_that_change_and_undoes(shop, wiki, play)
     assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_the_picker_finds_a_scope_by_a_few_letters(shop, memory, wiki, play):
     with memory.change("Add a persona") as draft:
         placement.ensure_persona(memory, draft, "critic")
@@ -34,6 +38,7 @@ def test_the_picker_finds_a_scope_by_a_few_letters(shop, memory, wiki, play):
             assert (wiki.root / folder / PRICES).exists() and not (shop / PRICES).exists()
 
 
+@pytest.mark.slow
 def test_rename_retag_and_pin(shop, play):
     @play
     async def steps(ui):
@@ -53,6 +58,7 @@ def test_rename_retag_and_pin(shop, play):
     assert "tags: [ops, q3, urgent]" in (shop / "procedures/deploy-steps.md").read_text()
 
 
+@pytest.mark.slow
 def test_archive_restore_and_delete(shop, wiki, play):
     before = tree(wiki.root)
 
@@ -77,6 +83,7 @@ def test_archive_restore_and_delete(shop, wiki, play):
     assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_merge(shop, play):
     @play
     async def steps(ui):

@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.admin import profiles
 from lorewell.memory.mail import handoffs, messages
@@ -12,6 +14,7 @@ from support import tree, write
 PRICES = "decisions/prices-are-cents.md"
 
 
+@pytest.mark.slow
 def test_activity_shows_a_session_as_it_happens_and_withdraws_notes(shop, memory, repo, play):
     handoffs.begin(memory, "Finish the refunds")
     messages.send(memory, "shop", "Please bump the version")
@@ -31,6 +34,7 @@ def test_activity_shows_a_session_as_it_happens_and_withdraws_notes(shop, memory
         assert "claude  ✓ no errors" in ui.text
 
 
+@pytest.mark.slow
 def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
     handoffs.begin(memory, "Finish the refunds")
     additions.add(memory, "Zeppelin facts", "They float.", project="other")
@@ -48,6 +52,7 @@ def test_what_an_agent_would_see_leaves_no_trace(shop, memory, wiki, play):
     assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_proposals_are_kept_or_discarded(shop, memory, wiki, clock, play):
     config_edits.store(wiki.home, ["approval"], "review")
     agent = memory.acting(kind="agent", name="codex")
@@ -67,6 +72,7 @@ def test_proposals_are_kept_or_discarded(shop, memory, wiki, clock, play):
     assert not [path for path in tree(shop) if "unwanted" in path or "_proposals" in path]
 
 
+@pytest.mark.slow
 def test_each_finding_has_a_fix(shop, memory, play):
     updates.edit(memory, "deploy-steps", append="See [[coupon_rounding]].")
     updates.edit(memory, "use-uv", fields={"flag": "stale"})
@@ -85,6 +91,7 @@ def test_each_finding_has_a_fix(shop, memory, play):
     assert "flag:" not in (memory.wiki.root / "global/notes/use-uv.md").read_text()
 
 
+@pytest.mark.slow
 def test_history_shows_before_and_after_and_undoes_an_older_change(shop, memory, play):
     before = (shop / PRICES).read_text()
     updates.edit(memory, "prices-are-cents", body="Store floats.")
@@ -103,6 +110,7 @@ def test_history_shows_before_and_after_and_undoes_an_older_change(shop, memory,
     assert "Then wait" in (shop / "procedures/deploy-steps.md").read_text()
 
 
+@pytest.mark.slow
 def test_history_asks_before_an_undo_removes_pages(memory, play):
     (page := memory.wiki.root / "mine.md").write_text("By hand")
 
@@ -117,6 +125,7 @@ def test_history_asks_before_an_undo_removes_pages(memory, play):
     assert not page.exists()
 
 
+@pytest.mark.slow
 def test_settings_are_written_where_they_belong(shop, wiki, play):
     write(wiki.home, {"config.toml": "# mine\n"})
     other = profiles.add(wiki.home, "personal")
@@ -138,6 +147,7 @@ def test_settings_are_written_where_they_belong(shop, wiki, play):
     assert (wiki.home / "active-wiki").read_text().strip() == other.folder
 
 
+@pytest.mark.slow
 def test_the_welcome_connects_agents_and_gives_way_to_the_first_page(home, wiki, play):
     write(home, {".claude/settings.json": "{}"})
 

@@ -42,6 +42,7 @@ def unreadable(ui):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 def test_screens(home, snapshot, size):
     async def steps(ui):
@@ -69,6 +70,7 @@ VAULT_SCREENS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [(80, 24), (200, 30)], ids=["80x24", "200x30"])
 def test_a_vault(wiki, clock, play, snapshot, size):
     write(wiki.root, VAULT)

@@ -1,7 +1,10 @@
+import pytest
+
 from support import tree
 from support.teams import page, team_files
 
 
+@pytest.mark.slow
 def test_the_team_is_a_scope_to_browse_and_move_to(shop, repo, play):
     team_files(repo, {"notes/oncall.md": page("On call", "Page the lead.", updated="2020-01-01")})
 

@@ -106,6 +106,7 @@ def hidden_files(wiki):
     return {path: data for path, data in tree(wiki.root).items() if "projects/shop/" not in path}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bearer", ["none", "revoked"])
 def test_no_route_opens_without_a_valid_token(served, wiki, names, bearer):
     client, before = (
@@ -122,6 +123,7 @@ def test_no_route_opens_without_a_valid_token(served, wiki, names, bearer):
     assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_a_token_for_another_project_learns_and_changes_nothing(served, wiki, names):
     client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
     assert "Open page" in client.get("/api/search?q=prices").text
@@ -132,6 +134,7 @@ def test_a_token_for_another_project_learns_and_changes_nothing(served, wiki, na
     assert hidden_files(wiki) == before
 
 
+@pytest.mark.slow
 def test_the_walk_would_see_a_leak(served, names):
     client = served.client(served.token(access="admin"))
     walked = [r for r in requests(served.hosted, names) if r[0] == "GET" and r[2]["project"]]
@@ -160,6 +163,7 @@ def tool_arguments(names):
     yield fixed | {"project": "shop", "namespace": "shop", "title": "Mine"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tool_set", ["", "ai-memory", "ai-memory-mcp"])
 def test_nor_does_it_through_any_tool(served, wiki, names, tool_set):
     client, before = served.client(served.token(projects=["shop"])), hidden_files(wiki)
@@ -178,6 +182,7 @@ def test_nor_does_it_through_any_tool(served, wiki, names, tool_set):
     assert hidden_files(wiki) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "headers", [{}, {"Lorewell-Project": "vault"}, {"Lorewell-Project": "shop"}]
 )
@@ -199,6 +204,7 @@ def test_nor_through_hook_events(served, wiki, names, headers):
     )
 
 
+@pytest.mark.slow
 def test_a_read_only_token_changes_nothing_and_no_token_reads_a_persona(served, wiki, names):
     client, before = served.client(served.token(access="read")), tree(wiki.root)
     for method, path, query, body in requests(served.hosted, names[:8]):
@@ -206,6 +212,7 @@ def test_a_read_only_token_changes_nothing_and_no_token_reads_a_persona(served, 
     assert tree(wiki.root) == before
 
 
+@pytest.mark.slow
 def test_only_an_admin_says_which_repository_a_project_is(served, names):
     claim = {"fields": {"remotes": ["example.com/acme/vault"]}}
     for access, status in (("write", 403), ("admin", 200)):

@@ -178,6 +178,7 @@ def test_the_official_mcp_client(served, mode):
     assert saved.is_error and "Use integers" in found and "memory_write" not in names
 
 
+@pytest.mark.slow
 def test_the_commands(wiki):
     secret = run_json("token", "create", "laptop", "--project", "Shop")["token"]
     assert "Revoke it" in run("token", "create", "LAPTOP", ok=False).stderr

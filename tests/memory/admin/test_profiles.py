@@ -12,6 +12,7 @@ def titles():
     return [hit["title"] for hit in cli_json("search", "--all", "quokka")["hits"]]
 
 
+@pytest.mark.slow
 def test_nothing_crosses_and_removing_leaves_the_folder(memory, home):
     cli("add", "--title", "Personal", "A quokka")
     cli("profile", "add", "Work")
@@ -51,6 +52,7 @@ def test_profiles_cannot_share_a_name_or_a_folder(wiki, home):
         profiles.add(wiki.home, "../up")
 
 
+@pytest.mark.slow
 def test_a_profile_from_a_remote_leaves_the_active_one(memory, home):
     git(home, "init", "-q", "--bare", "-b", "main", "team.git")
     cli("add", "--title", "Shared", "A quokka")

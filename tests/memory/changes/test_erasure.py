@@ -29,6 +29,7 @@ def changes_to(memory, ref):
     return [change.id for change in history.history(memory, ref)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_ids", [True, False])
 def test_erasing_a_page_spares_the_one_that_had_its_name(tmp_path, has_ids):
     remote = bare(tmp_path / "remote.git")
@@ -124,6 +125,7 @@ def test_other_pages_of_a_move_keep_their_history_and_its_undo(memory):
     assert tree(memory.wiki.root).keys() == {"a/kept.md", "global/_global.md"}
 
 
+@pytest.mark.slow
 def test_only_the_pages_own_traces_leave_sessions_and_the_preview_lists_them(memory):
     line = "Run it with python3.11 as in PROJ-1234"
     path = additions.add(memory, "Setup", f"{line}\nThen type zq81xkvault7734").path

@@ -66,6 +66,7 @@ def test_damage_does_not_pass_for_an_empty_history(memory, name):
         history.history(memory)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [f"HEAD~1:{PAGE}", "HEAD^{commit}", "refs/remotes/origin/main"])
 def test_sync_brings_back_what_was_pushed(tmp_path, name):
     remote = bare(tmp_path / "remote.git")

@@ -162,6 +162,7 @@ def test_a_session_page_stays_out_of_git_and_deleting_it_archives_it(memory):
     assert summaries(memory)[1] == f"Delete {page.path}"
 
 
+@pytest.mark.slow
 def test_a_limited_caller_pages_through_its_own_changes_as_history_grows(memory):
     def add(project, number):
         return additions.add(memory, f"{project} {number}", "x", project=project).outcome.change

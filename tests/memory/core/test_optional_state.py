@@ -216,12 +216,14 @@ def check_the_programs_work(mounts, repo):
     assert "Make room on its disk, or allow" in mounts.lorewell("doctor", ok=False).stdout
 
 
+@pytest.mark.slow
 def test_a_read_only_home(memory, used, repo, mounts, monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     mounts.make_read_only(memory.wiki.home.parent)
     check_the_programs_work(mounts, repo)
 
 
+@pytest.mark.slow
 def test_a_full_disk(memory, used, repo, home, mounts, monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     mounts.make_small(home)
@@ -232,6 +234,7 @@ def test_a_full_disk(memory, used, repo, home, mounts, monkeypatch, tmp_path):
     check_the_programs_work(mounts, repo)
 
 
+@pytest.mark.slow
 def test_on_a_nearly_full_disk_an_edit_is_reported_as_it_went(
     memory, used, home, mounts, monkeypatch, tmp_path
 ):

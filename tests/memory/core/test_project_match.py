@@ -101,6 +101,7 @@ def test_a_marker_is_read_in_any_letter_case(repo):
     assert marker.mistakes() == []
 
 
+@pytest.mark.slow
 def test_init_says_which_wiki_was_left_and_how_to_go_back(wiki, home):
     assert f"To go back: `lorewell init {wiki.root}`" in run("init", home / "second").stderr
     assert run("init", home / "second").stderr == ""

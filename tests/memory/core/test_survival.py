@@ -66,6 +66,7 @@ def python(script, *arguments):
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
 
+@pytest.mark.slow
 def test_eight_processes_that_add_and_append_lose_nothing(memory):
     additions.add(memory, "Log", "")
     racers = [python(PRELUDE + RACER, str(number)) for number in range(8)]
@@ -78,6 +79,7 @@ def test_eight_processes_that_add_and_append_lose_nothing(memory):
     assert git(memory.wiki.root, "status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "operation",
     ["updates.edit(memory, 'i', append='more')", "page_moves.move(memory, ['a'], 'b/c')"],

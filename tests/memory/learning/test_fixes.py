@@ -93,6 +93,7 @@ def test_after_an_edit_nothing_is_learned(memory, repo):
     assert ADVICE not in stumble(memory)
 
 
+@pytest.mark.slow
 def test_it_is_retired_when_the_plain_command_works_and_can_come_back(memory):
     def plainly(command):
         (agent := Agent(memory)).run(command)

@@ -200,6 +200,7 @@ def test_the_tool(memory):
     assert "No page matches" in call(memory, "memory_search", query="half done")
 
 
+@pytest.mark.slow
 def test_the_commands(memory):
     first = run_json("handoff", "begin", "-", "--next", "Ship", input="From a pipe")["id"]
     second = handoffs.begin(memory, "Second").id

@@ -28,6 +28,7 @@ def blog(memory):
     return memory.acting(project="blog")
 
 
+@pytest.mark.slow
 def test_eight_racing_processes_pop_each_message_once(memory, blog):
 
     bodies = [messages.send(memory, "blog", f"request-{n}").body for n in range(24)]
@@ -42,6 +43,7 @@ def test_eight_racing_processes_pop_each_message_once(memory, blog):
     assert messages.waiting(blog) == 0
 
 
+@pytest.mark.slow
 def test_send_list_and_pop_in_order(memory, blog):
     sent = [cli_json("message", "send", "--to", "Blog", f"Fix feed {n}")["id"] for n in range(3)]
     assert [m["id"] for m in cli_json("message", "list", "--project", "blog")["messages"]] == sent

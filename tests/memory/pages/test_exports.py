@@ -15,6 +15,7 @@ def exported(memory, file, **chosen):
     return file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["json", "markdown"])
 def test_export_then_import_gives_the_same_wiki(memory, home, form):
     for format in ("ai-memory", "kiki", "basic-memory"):
@@ -44,6 +45,7 @@ def test_json_of_a_scope_lists_its_pages_and_links(memory):
     assert link in data["links"]
 
 
+@pytest.mark.slow
 def test_an_edited_page_is_previewed_and_a_stale_one_refused(memory, home):
     path = additions.add(memory, "Port", "It is 80.").path
     file = home / "port.md"

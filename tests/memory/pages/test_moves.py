@@ -114,6 +114,7 @@ def random_link(rng, source, target):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_any_moves_keep_each_links_target_and_undo_restores_every_byte(memory, seed):
     rng = random.Random(seed)

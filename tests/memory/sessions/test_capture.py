@@ -22,6 +22,7 @@ def kinds(memory, agent):
     return [event.kind for event in session_store.events(memory, agent.session)]
 
 
+@pytest.mark.slow
 def test_a_turn_becomes_a_readable_page_outside_git(memory, repo):
     agent = Agent(memory)
     agent.start()
@@ -69,6 +70,7 @@ def test_the_owner_can_opt_in_to_git(memory):
     assert "/sessions/" in files and "/_handoffs/auto-" in files
 
 
+@pytest.mark.slow
 def test_sessions_that_end_together_in_a_large_wiki_each_commit_only_their_own_files(memory):
     root = memory.wiki.root
     write(memory.wiki.home, {"config.toml": "[sync]\nsessions = true"})
@@ -268,6 +270,7 @@ def test_with_capture_off_recall_goes_on(memory, repo, how):
     assert b"zebra" not in stored(memory)
 
 
+@pytest.mark.slow
 def test_the_switch_commands(memory):
     assert run_json("capture", "off") == {"project": "shop", "capture": False}
     assert "_project.md" in run("capture", "check", "a.py").stdout

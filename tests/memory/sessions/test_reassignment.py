@@ -46,6 +46,7 @@ def test_a_session_in_a_repository_stays_there(memory, home):
     assert places(memory) == ["projects/shop/sessions"]
 
 
+@pytest.mark.slow
 def test_relocate_moves_what_was_saved_before_the_project_was_known(memory, repo, scratch):
     agent = Agent(memory, cwd=scratch)
     there = memory.acting(cwd=str(scratch), name="claude-code", session=agent.session)
@@ -82,6 +83,7 @@ def test_moving_a_session_takes_its_page_its_handoff_and_its_future(memory):
     assert [handoff.project for handoff in handoffs.list_handoffs(memory, all=True)] == ["blog"]
 
 
+@pytest.mark.slow
 def test_all_of_a_projects_sessions_move_as_one_change(memory, home):
     agents = [Agent(memory), Agent(memory, "codex")]
     for number, agent in enumerate(agents):

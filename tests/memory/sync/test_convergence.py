@@ -74,6 +74,7 @@ class Crew:
         removal.archive(machine.memory, [page])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_three_machines_converge_with_no_text_lost(tmp_path, remote, seed):
     machines = [Machine(tmp_path / name, remote) for name in "abc"]

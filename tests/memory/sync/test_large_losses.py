@@ -59,6 +59,7 @@ def test_the_first_snapshot_is_named_and_cannot_be_undone(vault):
     assert vault.files().keys() == PAGES.keys()
 
 
+@pytest.mark.slow
 def test_a_script_can_undo_its_own_large_change_but_not_a_vault_that_was_copied_in(memory):
     with memory.change("Import") as draft:
         for path, text in PAGES.items():
@@ -71,6 +72,7 @@ def test_a_script_can_undo_its_own_large_change_but_not_a_vault_that_was_copied_
     assert list(tree(memory.wiki.root)) == ["global/_global.md"]
 
 
+@pytest.mark.slow
 def test_on_a_terminal_an_undo_that_removes_pages_asks(memory):
     page = memory.wiki.root / additions.add(memory, "A", "x").path
     code, shown = run_on_terminal("undo", answer="n")
@@ -78,6 +80,7 @@ def test_on_a_terminal_an_undo_that_removes_pages_asks(memory):
     assert run_on_terminal("undo", answer="y")[0] == 0 and not page.exists()
 
 
+@pytest.mark.slow
 def test_a_drive_that_is_away_stops_everything_until_it_is_back(vault, other, monkeypatch, repo):
     in_use(vault, monkeypatch)
     away = unmount(vault)
@@ -112,6 +115,7 @@ def test_a_wiki_that_left_with_its_repository_is_not_begun_again(pair, is_restar
     assert git(a.root, "log", "-1", "--format=%s") == "Add B\n"
 
 
+@pytest.mark.slow
 def test_an_old_backup_in_the_folders_place_is_held_and_a_true_copy_is_not(vault, other):
     backup = shutil.copytree(vault.root, vault.folder / "backup")
     updates.edit(vault.memory, "notes/0.md", body="Newer")
@@ -125,6 +129,7 @@ def test_an_old_backup_in_the_folders_place_is_held_and_a_true_copy_is_not(vault
     assert "Newer" in vault.read("notes/0.md") and vault.sync().pushed == 0
 
 
+@pytest.mark.slow
 def test_vanished_pages_can_be_restored(vault, other, monkeypatch):
     in_use(vault, monkeypatch)
     shutil.rmtree(vault.root / "notes")
@@ -134,6 +139,7 @@ def test_vanished_pages_can_be_restored(vault, other, monkeypatch):
     assert vault.files() == other.files() and vault.sync().pushed == 0
 
 
+@pytest.mark.slow
 def test_a_loss_is_accepted_on_each_machine(vault, other, monkeypatch):
     in_use(vault, monkeypatch)
     shutil.rmtree(vault.root / "notes")
@@ -150,6 +156,7 @@ def test_a_loss_is_accepted_on_each_machine(vault, other, monkeypatch):
     assert other.files() == vault.files() and health.problems(other.memory) == []
 
 
+@pytest.mark.slow
 def test_a_renamed_folder_and_a_few_deletions_need_nobody(vault, other):
     (vault.root / "notes").rename(vault.root / "Renamed")
     (vault.root / "Renamed/0.md").unlink()

@@ -64,6 +64,7 @@ def test_a_proposal_is_as_local_as_the_page_that_it_quotes(vault):
     assert_nothing_left(vault)
 
 
+@pytest.mark.slow
 def test_the_ignore_setting_keeps_a_folder_out_of_the_index_too(sharing):
     a, b = sharing({"old/one.md": "One\n"})
     write(a.wiki.home, {"config.toml": 'ignore = ["old/", "*.draft.md"]\n'})
@@ -74,6 +75,7 @@ def test_the_ignore_setting_keeps_a_folder_out_of_the_index_too(sharing):
     assert b.read("old/one.md") == "One\n"
 
 
+@pytest.mark.slow
 def test_another_machine_cannot_change_or_delete_an_ignored_page(sharing):
     a, b = sharing({"personal/one.md": "One\n", "personal/two.md": "Two\n"})
     a.write({".gitignore": "personal/"})
@@ -147,6 +149,7 @@ def test_a_header_keeps_a_page_local_wherever_it_lies(pair, header):
     assert_nothing_left(a)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("home_path", [LEARNED, "global/rules/kept.md"])
 def test_a_provisional_page_that_is_kept_shares_only_its_new_text(sharing, home_path):
     a, b = sharing({})
@@ -167,6 +170,7 @@ def test_a_provisional_page_that_is_kept_shares_only_its_new_text(sharing, home_
     assert SECRET not in objects_in(a.wiki.git.directory)
 
 
+@pytest.mark.slow
 def test_a_page_that_arrives_moves_a_provisional_namesake_aside(sharing):
     a, b = sharing({})
     a.write({LEARNED: "Kept here\n"})

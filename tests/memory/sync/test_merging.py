@@ -62,6 +62,7 @@ def test_two_changes_to_one_thing_do_not(wiki, old):
     assert merge_page(wiki.git, PAGE.encode(), ours, theirs, False) is None
 
 
+@pytest.mark.slow
 def test_a_conflict_keeps_both_pages_and_the_inbox_settles_it(sharing):
     a, b = sharing({PATH: PAGE})
     a.replace(PATH, "two", "from a")
@@ -79,6 +80,7 @@ def test_a_conflict_keeps_both_pages_and_the_inbox_settles_it(sharing):
     assert b.read(PATH) == changed(PAGE, "two", "from b")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mover_first", [True, False])
 @pytest.mark.parametrize("by_hand", [True, False])
 def test_an_edit_and_a_new_link_follow_a_move(sharing, mover_first, by_hand):
@@ -94,6 +96,7 @@ def test_an_edit_and_a_new_link_follow_a_move(sharing, mover_first, by_hand):
     assert a.read("global/index.md") == "See [[scheme]].\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("deleter_first", [True, False])
 def test_an_edit_beats_a_delete(sharing, deleter_first):
     a, b = sharing({PATH: PAGE, "global/old.md": "Unwanted\n"})
@@ -103,6 +106,7 @@ def test_an_edit_beats_a_delete(sharing, deleter_first):
     assert "six" in a.read(PATH) and "global/old.md" not in a.files()
 
 
+@pytest.mark.slow
 def test_a_new_page_at_an_old_path_is_not_the_old_page(sharing):
     a, b = sharing({PATH: PAGE})
     page_moves.move(a.memory, [PATH], "global/moved.md")
@@ -112,6 +116,7 @@ def test_a_new_page_at_an_old_path_is_not_the_old_page(sharing):
     assert "\n2\n" in a.read("global/moved.md") and "two" in a.read(PATH)
 
 
+@pytest.mark.slow
 def test_pages_that_took_one_name_are_both_kept_unless_they_agree(pair):
     for machine, text in zip(pair, ("Use make", "Use just"), strict=True):
         additions.add(machine.memory, "Build", text, scope="global")
@@ -131,6 +136,7 @@ def add_in(machine, folder, remote, title):
     return repo
 
 
+@pytest.mark.slow
 def test_one_repository_is_one_project_whatever_each_machine_called_it(pair):
     a, b = pair
     here = add_in(a, "src/shop", "git@example.com:acme/shop.git", "Alpha")
@@ -144,6 +150,7 @@ def test_one_repository_is_one_project_whatever_each_machine_called_it(pair):
     assert a.read("projects/shop/_project.md").endswith("Run the tests.\n\nUse tabs.\n")
 
 
+@pytest.mark.slow
 def test_two_repositories_of_one_name_stay_two_projects(pair):
     a, b = pair
     here = add_in(a, "api", "git@example.com:acme/api.git", "Alpha")
@@ -153,6 +160,7 @@ def test_two_repositories_of_one_name_stay_two_projects(pair):
     assert {"projects/api/notes/alpha.md", "projects/zeta-api/notes/beta.md"} < a.files().keys()
 
 
+@pytest.mark.slow
 def test_the_marked_parts_of_one_repository_stay_apart(pair):
     for machine, parts in zip(pair, (("front", "docs"), ("back", "docs")), strict=True):
         repo = repository(machine.folder / "mono", "git@example.com:acme/mono.git")
@@ -164,6 +172,7 @@ def test_the_marked_parts_of_one_repository_stay_apart(pair):
     assert found == [("back", 1), ("docs", 2), ("front", 1)]
 
 
+@pytest.mark.slow
 def test_folders_do_not_tell_projects_apart(pair):
     a, b = pair
     folders = [add_in(a, "x/tool", None, "Alpha"), add_in(b, "y/tool", None, "Beta")]
@@ -172,6 +181,7 @@ def test_folders_do_not_tell_projects_apart(pair):
     assert (project.pages, project.folders) == (2, list(map(str, folders)))
 
 
+@pytest.mark.slow
 def test_a_new_page_follows_its_renamed_project(pair):
     a, b = pair
     additions.add(a.memory, "Alpha", "First", project="shop")
@@ -182,6 +192,7 @@ def test_a_new_page_follows_its_renamed_project(pair):
     assert [(p.name, p.pages) for p in projects.list_projects(b.memory)] == [("store", 2)]
 
 
+@pytest.mark.slow
 def test_a_handoff_claimed_on_two_machines_records_the_first_to_sync(pair):
     left = handoffs.begin(pair[0].memory, "Half done")
     converge(*pair)

@@ -1,5 +1,7 @@
 """What is about to be pushed passes the gate once more."""
 
+import pytest
+
 from lorewell.memory.changes import health, history, reversal
 from lorewell.memory.pages import updates
 from lorewell.memory.sync.remote import sync_state
@@ -10,6 +12,7 @@ from support.terminal import run_on_terminal
 SECRET = "what I told nobody"
 
 
+@pytest.mark.slow
 def test_the_first_sync_shows_what_will_go(tmp_path, remote, monkeypatch):
     files = {".gitignore": "personal/", "personal/diary.md": SECRET, "work/plan.md": "Plan"}
     vault = Machine(tmp_path / "vault", remote, files)
@@ -36,6 +39,7 @@ def test_a_page_that_is_ignored_before_it_is_pushed_never_leaves(tmp_path, remot
     assert vault.read("personal/diary.md") == SECRET
 
 
+@pytest.mark.slow
 def test_an_ignored_page_that_was_pushed_is_named_and_stays_elsewhere(sharing, remote):
     a, b = sharing({"personal/diary.md": "Monday\n"})
     updates.edit(a.memory, "diary", append=SECRET)
@@ -48,6 +52,7 @@ def test_an_ignored_page_that_was_pushed_is_named_and_stays_elsewhere(sharing, r
     assert b.read("personal/diary.md") == "Monday\n" and SECRET not in objects_in(remote)
 
 
+@pytest.mark.slow
 def test_a_local_page_that_the_owner_commits_by_hand_is_not_pushed(sharing, remote):
     a, _ = sharing({})
     a.write({"global/x.md": f"---\nprovisional: true\n---\n{SECRET}", "global/y.md": "Shared"})

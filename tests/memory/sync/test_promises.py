@@ -168,6 +168,7 @@ def change_ids(machine, path):
     return {change.id for change in history.history(machine.memory, path)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_promises_hold(tmp_path, remote, seed):
     ignoring = {".gitignore": "personal/\n"}

@@ -23,6 +23,7 @@ from support.machines import Machine, bare, converge, objects_in
 SECRET = "the launch code is hunter2-9931"
 
 
+@pytest.mark.slow
 def test_the_command_sets_a_remote_and_reports(wiki, home):
     assert "--remote" in run("sync", ok=False).stderr
     bare(home / "remote.git", "trunk")
@@ -40,6 +41,7 @@ def test_an_address_is_only_an_address(wiki, url):
         set_remote(wiki, url)
 
 
+@pytest.mark.slow
 def test_clone(sharing, remote, tmp_path):
     a, _ = sharing({"global/a.md": "Alpha\n"})
     with pytest.raises(Unreachable):
@@ -71,6 +73,7 @@ def test_session_pages_stay_unless_the_owner_opts_in(pair, remote):
     assert b.read("global/sessions/one.md") == session
 
 
+@pytest.mark.slow
 def test_offline_work_catches_up(sharing):
     a, b = sharing({})
     a.write({"global/a.md": "Alpha\n"})
@@ -81,6 +84,7 @@ def test_offline_work_catches_up(sharing):
     assert b.read("global/a.md") == "Alpha\n" and not sync_state(a.wiki).last_error
 
 
+@pytest.mark.slow
 def test_a_push_that_is_overtaken_is_merged_and_retried(sharing, monkeypatch):
     a, b = sharing({})
     a.write({"global/a.md": "Alpha\n"})
@@ -124,6 +128,7 @@ def plumb(remote, *arguments, stdin=""):
     return done.stdout.strip()
 
 
+@pytest.mark.slow
 def test_odd_paths_of_the_remote_are_carried_and_never_written(sharing, remote):
     a, b = sharing({})
     blob = plumb(remote, "hash-object", "-w", "--stdin", stdin="Odd\n")
@@ -142,6 +147,7 @@ def test_odd_paths_of_the_remote_are_carried_and_never_written(sharing, remote):
     assert ".github" in git(remote, "ls-tree", "main")
 
 
+@pytest.mark.slow
 def test_nothing_is_written_through_a_local_link(sharing, tmp_path):
     a, b = sharing({})
     (outside := tmp_path / "outside").mkdir()
@@ -157,6 +163,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "step"),
     [(Store, "apply"), (Store, "_install"), (Store, "_finish"), (working_tree, "_advance")],
@@ -182,6 +189,7 @@ def test_a_sync_that_dies_at_any_step_loses_nothing(sharing, monkeypatch, owner,
     assert pages == [b"a\n", b"b\n", b"one\na\nb\n", b"second\n"]
 
 
+@pytest.mark.slow
 def test_an_erased_page_neither_returns_nor_spreads_unasked(sharing, remote):
     a, b = sharing({"global/secret.md": SECRET, "global/kept.md": "one\n"})
     b.write({"global/kept.md": "one\ntwo\n"})
@@ -201,6 +209,7 @@ def test_an_erased_page_neither_returns_nor_spreads_unasked(sharing, remote):
     assert SECRET not in objects_in(b.wiki.git.directory) + git(remote, "log", "-p", "main")
 
 
+@pytest.mark.slow
 def test_an_erased_page_can_be_brought_back(sharing):
     a, b = sharing({"global/secret.md": SECRET})
     erase(a.memory, "global/secret.md")
@@ -209,6 +218,7 @@ def test_an_erased_page_can_be_brought_back(sharing):
     assert a.read("global/secret.md") == SECRET
 
 
+@pytest.mark.slow
 def test_erasing_what_was_never_pushed_needs_no_flag(sharing, remote):
     a, _ = sharing({})
     additions.add(a.memory, "Secret", SECRET, scope="global")
@@ -217,6 +227,7 @@ def test_erasing_what_was_never_pushed_needs_no_flag(sharing, remote):
     assert SECRET not in objects_in(remote)
 
 
+@pytest.mark.slow
 def test_the_background_job_backs_off(sharing, clock):
     a, _ = sharing({})
     a.wiki.clock, callers = clock, [Caller(environment=dict(os.environ))]
@@ -237,6 +248,7 @@ def test_the_background_job_backs_off(sharing, clock):
     assert (sync_state(a.wiki).ahead, attempts_of(a.wiki).failures) == (0, 0)
 
 
+@pytest.mark.slow
 def test_the_service_pushes_a_change_by_itself(wiki, remote, service):
     run("sync", "--remote", remote)
     run("add", "--title", "Alpha", "--global", "Text")

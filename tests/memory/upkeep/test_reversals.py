@@ -157,6 +157,7 @@ def test_old_pages_of_a_large_wiki_are_marked_when_given_together(memory, monkey
     assert [(hit.entry.title[-3:], len(hit.cautions)) for hit in hits] == [("100", 1), (" 88", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["{shared}", "{title}. {shared}", "{shared} Retro {n} agreed."])
 def test_rules_that_share_a_sentence_are_not_alike(memory, shape):
     shared = "The whole team agreed on this at the spring review, and nobody may change it alone."
