@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 _RESCAN_SECONDS = 0.002
 _SETTLE_SECONDS = 0.5
 _MAX_HEADER_CHARS = 500
+_WRITERS = 6  # More only compete for the interpreter.
 
 
 class Hosted:
@@ -35,8 +36,8 @@ class Hosted:
     def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
         self.wiki, self.owner, self.settings = wiki, owner, settings
         self.sign_ins = SignIns(wiki)
-        # Writes take the wiki's lock anyway. Queued here they go in order, and hold up no read.
-        self.writing = anyio.CapacityLimiter(1)
+        # Those that wait at the wiki's lock share a commit. The rest wait here, holding up no read.
+        self.writing = anyio.CapacityLimiter(_WRITERS)
         self._afterwards = ThreadPoolExecutor(1, "afterwards")
         self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
 

@@ -67,13 +67,18 @@ class Store:
                     self._recover()
                     yield unfinished
                 finally:
-                    if self._put_off and not self._turns.waiting and self.is_same_folder():
+                    if self._put_off and not self.is_crowded and self.is_same_folder():
                         self.record()
                     self._locked_folder = None
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether other threads wait to write."""
+        return bool(self._turns.waiting)
+
     def put_off_recording(self) -> bool:
         """Leave the change just made to the last of the threads that wait for the lock, if any."""
-        if not self._turns.waiting or self._put_off >= _GROUP:
+        if not self.is_crowded or self._put_off >= _GROUP:
             return False
         self._put_off += 1
         return True

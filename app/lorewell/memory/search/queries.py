@@ -183,6 +183,8 @@ def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
     """So that a page just written is found by meaning. A backlog is the embedder's job."""
+    if memory.wiki.watched and memory.wiki.store.is_crowded:
+        return
     index = memory.wiki.index
     done, total = index.embedded(encoder)
     if done < total and (total - done <= BATCH or not memory.wiki.watched):
