@@ -38,6 +38,12 @@ def test_a_released_wiki_and_home_open(sample, home, repo):
     assert run_json("llm", "status")["allowed_projects"] == ["shop"]
     assert tokens.find(open_wiki(), tokens.digest_of(facts["token"])).name == "laptop"
     assert run_json("status")["problems"] == []
+    if sample.name != "0.1.0.tar.gz":
+        assert "Never use pip here." in run("inbox").stdout
+        push = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+        event = {"hook_event_name": "PreToolUse", "session_id": "new", "cwd": str(repo), **push}
+        held = run("claude", program="lorewell-hook", input=json.dumps(event)).stdout
+        assert '"deny"' in held and "Others build on main." in held
     assert tree(root) == stored
 
     assert run_json("undo")["undone"]["summary"].startswith("Move")
