@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.search.analysis import analysed, stems
@@ -72,6 +73,8 @@ def stems_of(*words: str) -> list[str]:
 
 def opposite_words(one: Claim, other: Claim) -> tuple[str, str] | None:
     ours, theirs = one.poles - other.poles, other.poles - one.poles
+    if not (ours and theirs):
+        return None
     pairs = ((a, b) for pair in _OPPOSITES for a, b in (pair, pair[::-1]))
     return next(((a, b) for a, b in pairs if a in ours and b in theirs), None)
 
@@ -96,17 +99,15 @@ def _claim(clause: list[str]) -> Claim:
     subject: list[tuple[int, str]] = []
     for at, word in enumerate(clause):
         before = clause[at - 1] if at else ""
-        if number := "" if _is_label(clause, at) else _number(word):
+        if (number := _number(word)) and not _is_label(clause, at):
             numbers.add(number)
         elif word[0] == "#" or word[0].isdigit():  # A date or a label, which is one word.
             subject.append((at, word))
         elif not (
             word in _FILLER or word in _POLES or (word in _WORDS["units"] and _number(before))
         ):
-            subject += ((at, stem) for stem in stems_of(word) if stem not in STOP_WORDS)
-    denies = any(w in _WORDS["negating"] for w in clause) != any(
-        w in _WORDS["rejecting"] for w in clause
-    )
+            subject += [(at, stem) for stem in _subject_stems(word)]
+    denies = _WORDS["negating"].isdisjoint(clause) != _WORDS["rejecting"].isdisjoint(clause)
     denial = next((at for at, word in enumerate(clause) if word in _DENYING), 0)
     target = next((stem for at, stem in subject if at > denial), subject[-1][1] if subject else "")
     return Claim(
@@ -119,6 +120,11 @@ def _claim(clause: list[str]) -> Claim:
         TOOLS.intersection(clause),
         _choice(clause),
     )
+
+
+@lru_cache(maxsize=4096)
+def _subject_stems(word: str) -> tuple[str, ...]:
+    return tuple(stem for stem in stems_of(word) if stem not in STOP_WORDS)
 
 
 def _is_label(clause: list[str], at: int) -> bool:
