@@ -29,7 +29,7 @@ from lorewell_indexer.wiki.git import DAMAGED, NO_OBJECT, Git, GitError
 from lorewell_indexer.wiki.page import blob_name, revision_of
 from lorewell_indexer.wiki.paths import holds_links, is_page, parent
 from lorewell_indexer.wiki.renames import Changes as Changes
-from lorewell_indexer.wiki.renames import find_moves
+from lorewell_indexer.wiki.renames import are_plain_edits, find_moves
 
 # In the repository of an adopted folder, until the whole folder has been recorded once.
 _SNAPSHOT_DUE = "lorewell-snapshot-due"
@@ -220,6 +220,8 @@ class History:
     def _with_moves(self, outside: Changes, changes: Changes) -> tuple[Changes, dict[str, str]]:
         """The outside edits, with the other end of each that was a move."""
         if not self.git.head() or (self.git.directory / _SNAPSHOT_DUE).exists():
+            return outside, {}
+        if are_plain_edits(outside):  # Looking for the other ends means scanning the whole wiki.
             return outside, {}
         others = {path: pair for path, pair in self._unrecorded().items() if path not in changes}
         every = others | outside

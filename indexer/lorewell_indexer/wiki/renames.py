@@ -55,6 +55,14 @@ def find_moves(changes: Changes) -> dict[str, str]:
     return moves
 
 
+def are_plain_edits(changes: Changes) -> bool:
+    """Whether each file is still the page that it was, and so no end of any move."""
+    return all(
+        before and after and _is_same_page(_version(path, before), _version(path, after))
+        for path, (before, after) in changes.items()
+    )
+
+
 def _version(path: str, data: bytes) -> _Version:
     page = parse_page(path, data)
     lines = frozenset(filter(None, map(str.strip, page.body.splitlines())))

@@ -179,3 +179,16 @@ def test_a_limited_caller_pages_through_its_own_changes_as_history_grows(memory)
     assert seen(limit=3) == own[::-1]
     git(memory.wiki.root, "reset", "-q", "--hard", "HEAD~3")
     assert seen(limit=2) == own[1::-1]
+
+
+def test_a_write_after_a_plain_outside_edit_does_not_scan_the_wiki(memory, monkeypatch):
+    file = memory.wiki.file(additions.add(memory, "T", "one").path)
+    file.write_text(file.read_text() + "two\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(memory.wiki.history, "_unrecorded", lambda: pytest.fail("It scanned."))
+        updates.edit(memory, "t", append="three")
+    assert [change.kind for change in history.history(memory, "t")] == [
+        "person",
+        "outside",
+        "person",
+    ]
