@@ -66,9 +66,11 @@ def _answer_on_disk(host: str, fields: Mapping[str, Any], environment: Mapping[s
         pattern = f"sessions/*/{glob.escape(word(fields, 'session_id'))}/agents/main/wire.jsonl"
         files = [os.path.join(folder, file) for file in glob.glob(pattern, root_dir=folder)]
         file, answer_in = next(iter(files), ""), _kimi_answer
-    else:
+    elif host in ("copilot", "vscode"):
         file, answer_in = first_text(fields, "transcript_path"), _copilot_answer
-    for _ in range(_FLUSH_TRIES if file and host in ("copilot", "vscode", "kimi") else 0):
+    else:
+        return ""
+    for _ in range(_FLUSH_TRIES if file else 0):
         if answer := _last(file, answer_in):
             return answer
         time.sleep(_FLUSH_SECONDS)

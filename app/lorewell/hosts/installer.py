@@ -9,6 +9,7 @@ from pathlib import Path
 from lorewell.client import locations
 from lorewell.hosts import documents, files
 from lorewell.hosts.adapters import OBSERVED
+from lorewell.hosts.dialects import DIALECTS
 from lorewell.hosts.edits import Setting
 from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
 from lorewell.hosts.planning import Plan
@@ -18,12 +19,7 @@ from lorewell.memory.admin.wikis import create_wiki
 from lorewell_indexer.errors import Invalid, NotFound
 
 HOSTS = {host.name: host for host in (*OBSERVED, *UNTESTED)}
-_OTHER_NAMES = {
-    "claude-code": "claude",
-    "gemini-cli": "gemini",
-    "kimi-code": "kimi",
-    "copilot-cli": "copilot",
-}
+_OTHER_NAMES = {dialect.agent: name for name, dialect in DIALECTS.items()}
 
 
 @dataclass(frozen=True)
