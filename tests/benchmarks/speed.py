@@ -49,6 +49,10 @@ class Setup:
         time.sleep(4)
         self.home.lorewell("history", "--limit", "1")
 
+    def compare_all(self):
+        while self.service()["comparing"]:
+            time.sleep(5)
+
     def saves(self, server, count=40):
         """Seconds from an editor's save until a search finds it, and for a save through MCP."""
         found, written = [], []
@@ -123,6 +127,7 @@ def beside_peers(setup, work, quick):
     if quick:
         give_random_vectors(setup.home, setup.root)
     figure("Embedding the rest", shown(seconds(lambda: home.lorewell("index"))))
+    figure("Comparing the rest", shown(seconds(setup.compare_all)))
     hooks(setup, "")
     starts = medians(
         9, lambda n: home.hook("SessionStart", f"{time.time()}"), mem.present and mem.start_hook
@@ -170,8 +175,14 @@ def at_scale(setup, index_time, save_time):
     give_random_vectors(setup.home, setup.root)
     setup.warm_up()
     server = Mcp(setup.home, BIN / "lorewell-mcp")
-    times = [seconds(lambda q=query: server.call("memory_search", query=q)) for query in QUERIES]
-    figure("100,000 pages: MCP search, hybrid, p95", shown(p95(times)), "random vectors")
+
+    def searches(label, asked):
+        times = [seconds(lambda q=query: server.call("memory_search", query=q)) for query in asked]
+        figure(f"100,000 pages: MCP search, p95{label}", shown(p95(times)), "random vectors")
+
+    searches(", at first", QUERIES[:50])
+    figure("100,000 pages: comparing the rest", shown(seconds(setup.compare_all)))
+    searches("", QUERIES)
     found, taken = setup.saves(server, 20)
     figure("100,000 pages: a save through MCP", shown(taken), f"{taken / save_time:.1f}× 10,000")
     figure("100,000 pages: save to searchable, p95", shown(p95(found)))

@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from lorewell.client.relay import MAX_LINE_BYTES
 from lorewell.hosts.dialects import agent_name
 from lorewell.mcp.folders import Folders, turn_metadata
-from lorewell.mcp.server import build_server
+from lorewell.mcp.server import Serving, build_server
 from lorewell.mcp.tools import tools_named
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
@@ -25,6 +25,7 @@ def serve_connection(
     caller: Caller,
     options: Mapping[str, Any],
     memory_of: Callable[[Caller], Memory],
+    serving: Serving = contextlib.nullcontext,
 ) -> None:
     """Returns when the other side hangs up. `options` are the relay's flags and its key."""
     tools = tools_named(options.get("tools", ""), options["read_only"])
@@ -54,7 +55,7 @@ def serve_connection(
         return memory
 
     async def run() -> None:
-        server = build_server(tools, memory_for, options.get("tools", ""))
+        server = build_server(tools, memory_for, options.get("tools", ""), serving)
         reader, writer = await asyncio.open_unix_connection(
             sock=connection, limit=2 * MAX_LINE_BYTES
         )

@@ -1,5 +1,6 @@
 """The MCP server, on the official SDK, for any transport."""
 
+import contextlib
 import logging
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +19,7 @@ from mcp import types
 
 log = logging.getLogger(__name__)
 _OFF = "The user has turned memory off here. Nothing was read or saved. Go on without it."
+Serving = Callable[[], contextlib.AbstractContextManager[None]]
 
 
 class NeedsInput(Exception):
@@ -28,11 +30,15 @@ class NeedsInput(Exception):
 
 
 def build_server(
-    tools: Sequence[Tool], memory_for: Callable[[Any], Memory], tool_set: str = ""
+    tools: Sequence[Tool],
+    memory_for: Callable[[Any], Memory],
+    tool_set: str = "",
+    serving: Serving = contextlib.nullcontext,
 ) -> Server[Any]:
     """`memory_for` is given the SDK's request context, on a worker thread.
 
-    `tool_set` is the name of these tools, if they are not the default ones.
+    `tool_set` is the name of these tools, if they are not the default ones. Each call runs
+    inside `serving`.
     """
     by_name = {tool.name: tool for tool in tools}
 
@@ -56,7 +62,8 @@ def build_server(
         context: Any, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            text, failed = await anyio.to_thread.run_sync(run, context, params), False
+            with serving():
+                text, failed = await anyio.to_thread.run_sync(run, context, params), False
         except NeedsInput as needed:
             return types.InputRequiredResult(input_requests=needed.requests)
         except (LorewellError, OSError) as error:

@@ -20,11 +20,13 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.search.comparing import compare_a_batch
 from lorewell.memory.settings.config import Config
 from lorewell.service.door import Door
 from lorewell.service.schedule import Schedule
 from lorewell.service.searching import answer_search
 from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.background import Background
 
 log = logging.getLogger(__name__)
 _TICK_SECONDS = 1.0
@@ -42,7 +44,8 @@ class Service:
         self.door = door
         self.stays = stays
         self.schedule = Schedule(wiki)
-        self.follower = Follower(wiki, self.schedule.note_change)
+        self.follower = Follower(wiki, self._changed)
+        self.comparer = Background("comparer", self._compare)
         self._afterwards = ThreadPoolExecutor(1, "afterwards")
         self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
         self._clients: set[socket.socket] = set()
@@ -58,6 +61,7 @@ class Service:
             signal.signal(number, lambda *_: self._stop())
         self.follower.start()
         self.schedule.start()
+        self.comparer.start()
         preload = threading.Timer(0.5, _preload)
         preload.daemon = True
         preload.start()
@@ -75,14 +79,22 @@ class Service:
                 trim_at = time.process_time() + _TRIM_AFTER_CPU_SECONDS
         self._shut_down()
 
+    def _changed(self) -> None:
+        self.schedule.note_change()
+        self.comparer.wake()
+
+    def _compare(self) -> bool:
+        memory = Memory(self.wiki, Caller(kind="upkeep", keyword_only=True))
+        return compare_a_batch(memory, self.follower.foreground.give_way)
+
     def _stop(self) -> None:
         self._stopping = True
 
     def _is_unneeded(self) -> bool:
         if not self.wiki.root.is_dir() or not self.door.is_reachable():
             return True
-        working = self.follower.embedder.busy or self.schedule.busy or not self._latest_work.done()
-        if self.stays or self._clients or working:
+        working = self.follower.embedder.busy or self.comparer.busy or self.schedule.busy
+        if self.stays or self._clients or working or not self._latest_work.done():
             return False
         try:
             config = self.wiki.config
@@ -131,7 +143,13 @@ class Service:
             from lorewell.mcp.connection import serve_connection
 
             self._note_caller(caller)
-            serve_connection(connection, caller, message["options"], self._memory_of)
+            serve_connection(
+                connection,
+                caller,
+                message["options"],
+                self._memory_of,
+                self.follower.foreground.serving,
+            )
         else:  # A caller that has changed the wiki, and wants only that we follow.
             self._note_caller(caller)
 
@@ -165,7 +183,7 @@ class Service:
     @contextlib.contextmanager
     def _serving(self, caller: Caller) -> Iterator[None]:
         try:
-            with self.follower.embedder.yielding():
+            with self.follower.foreground.serving():
                 yield
         finally:
             self._note_caller(caller)
@@ -179,6 +197,7 @@ class Service:
             "version": __version__,
             "watcher": self.follower.watcher.state,
             "embedding": self.follower.embedder.busy,
+            "comparing": self.comparer.busy,
             "clients": len(self._clients) - 1,
         }
 

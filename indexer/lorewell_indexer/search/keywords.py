@@ -1,7 +1,7 @@
 """BM25 over whole pages and over passages, in two Tantivy indexes."""
 
 import contextlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +19,7 @@ _NAME_WEIGHT = 0.5
 _NEARNESS_WEIGHT = 0.15
 _NEARNESS_SLOP = 2
 _MAX_NEIGHBOURS = 8
+_RAREST_WORDS = 8
 
 
 class Damaged(Exception):
@@ -144,6 +145,16 @@ class KeywordIndex:
         if unscored := [(occur, _unscored(limit)) for occur, limit in (*limits, *required)]:
             query = Clause.boolean_query([(Occur.Must, query), *unscored])
         return _top(self._pages, query, count)
+
+    def sharing_rarest(
+        self, words: Sequence[Sequence[str]], limits: list[tuple[Occur, Clause]], count: int
+    ) -> dict[int, float]:
+        """The best pages' scores, for the rarest of the words that more than one page holds."""
+        frequency = self.vocabulary().frequency
+        held = sorted((sum(map(frequency, word)), word) for word in words)
+        rarest = [word for holders, word in held if holders > 1][:_RAREST_WORDS]
+        terms = Terms([Term(dict.fromkeys(word, 1.0), 1.0) for word in rarest], [], [], False)
+        return {page: score for page, _, score in self.pages(terms, limits, count)}
 
     def passages(
         self, terms: Terms, pages: Collection[int], count: int

@@ -18,8 +18,9 @@ from lorewell_indexer.sync.catalog import Catalog, Mark
 if TYPE_CHECKING:
     from lorewell_indexer.sync.layout import LayoutFollower
 
-# Raise it with any change to the schemas, the analysis or the cutting of passages.
-VERSION = 8
+# Raise it with any change to the schemas, the analysis, the cutting of passages, or the rules by
+# which pages are compared.
+VERSION = 9
 _BATCH = 500
 # Tantivy goes on counting a removed page in BM25's statistics, so scores would depend on past
 # edits. That shows in a small wiki, which is quickly indexed afresh.

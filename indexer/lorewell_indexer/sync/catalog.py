@@ -21,17 +21,21 @@ PRAGMA journal_mode = WAL;
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, signature INTEGER, revision TEXT,
     problem TEXT, folder TEXT, title TEXT, fields TEXT, modified REAL,
-    created REAL, updated REAL, size INTEGER, keys BLOB, body_tags TEXT
+    created REAL, updated REAL, size INTEGER, keys BLOB, body_tags TEXT, compared INTEGER
 );
 CREATE INDEX pages_by_folder ON pages (folder, updated, path);
 CREATE INDEX pages_by_time ON pages (updated, folder, path);
 CREATE INDEX pages_with_problems ON pages (problem) WHERE problem != '';
+CREATE INDEX pages_to_compare ON pages (folder, path) WHERE NOT compared;
 CREATE TABLE texts (
     id INTEGER PRIMARY KEY, about TEXT, body TEXT, spans BLOB, links TEXT, tokens TEXT
 );
 CREATE TABLE facts (key TEXT, value TEXT, page INTEGER, PRIMARY KEY (key, value, page))
     WITHOUT ROWID;
 CREATE INDEX facts_by_page ON facts (page);
+CREATE TABLE findings (page INTEGER, other INTEGER, finding TEXT, PRIMARY KEY (page, other))
+    WITHOUT ROWID;
+CREATE INDEX findings_by_other ON findings (other);
 CREATE TABLE removed (number INTEGER PRIMARY KEY AUTOINCREMENT, page INTEGER, path TEXT);
 CREATE TABLE progress (page INTEGER, removal INTEGER, passages INTEGER, scanned INTEGER);
 INSERT INTO progress VALUES (0, 0, 0, 0);
@@ -117,11 +121,12 @@ def _remove(db: sqlite3.Connection, page: int, path: str) -> None:
     db.execute("DELETE FROM pages WHERE id = ?", [page])
     db.execute("DELETE FROM texts WHERE id = ?", [page])
     db.execute("DELETE FROM facts WHERE page = ?", [page])
+    db.execute("DELETE FROM findings WHERE page = ?1 OR other = ?1", [page])
     db.execute("INSERT INTO removed (page, path) VALUES (?, ?)", [page, path])
 
 
 def _insert(db: sqlite3.Connection, record: Record) -> None:
-    values = (*record[:4], *record.page)
+    values = (*record[:4], *record.page, False)
     number = db.execute(f"INSERT INTO pages VALUES (NULL{', ?' * len(values)})", values).lastrowid
     db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)", (number, *record.text))
     db.executemany("INSERT INTO facts VALUES (?, ?, ?)", [(*fact, number) for fact in record.facts])

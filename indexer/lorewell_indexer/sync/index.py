@@ -19,6 +19,7 @@ from lorewell_indexer.search.keywords import Damaged
 from lorewell_indexer.search.query import Query, Term, Terms
 from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.catalog import Mark
+from lorewell_indexer.sync.comparisons import Comparisons
 from lorewell_indexer.sync.finder import Matches, find
 from lorewell_indexer.sync.lookup import IN_LIST, Filter, Lookup, as_list
 from lorewell_indexer.sync.readers import read_records
@@ -67,6 +68,7 @@ class Index:
         self.closed: list[str] = []  # folders that may not be read
         self.home = home if can_hold_index(home) else spare_folder(home)
         self.lookup = Lookup(self._rows)
+        self.comparisons = Comparisons(self._healing, self._lock)
         self.misnamed: list[str] = []  # files whose names are not UTF-8
         self.scan_seconds = 0.0
         self.is_minor: Callable[[str], bool] = lambda _: False  # such a folder is embedded last

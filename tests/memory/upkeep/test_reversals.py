@@ -5,7 +5,7 @@ from benchmarks.reversals import labelled
 from lorewell.cli.application import build_app
 from lorewell.memory.context import recall
 from lorewell.memory.pages import merges, relations, updates
-from lorewell.memory.search import disputes, retrieval
+from lorewell.memory.search import retrieval
 from lorewell.memory.search.disagreement import Statement, disagreement
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.upkeep import lint
@@ -146,15 +146,6 @@ def test_pages_that_no_agent_reads_together_do_not_dispute(memory):
     assert marks(memory, ours) == lint.lint(memory) == []
     add(memory, "Use npm", "Use npm.", scope="global", type="rule")
     assert len(marks(memory, ours)) == 1 and len(lint.lint(memory)) == 2
-
-
-def test_old_pages_of_a_large_wiki_are_marked_when_given_together(memory, monkeypatch, clock):
-    monkeypatch.setattr(disputes, "_NEWEST", 1)
-    for title in ("Line length is 88", "Line length is 100", "Sign commits"):
-        rule(memory, title)
-        clock.advance(days=1)
-    hits = retrieval.search(memory, "line length 88", Reach(), 5).hits
-    assert [(hit.entry.title[-3:], len(hit.cautions)) for hit in hits] == [("100", 1), (" 88", 1)]
 
 
 @pytest.mark.slow

@@ -1,17 +1,18 @@
 """Keeps a wiki's indexes in step while the service, the app or a server runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.embedder import Embedder
+from lorewell_indexer.sync.background import Background, Foreground
+from lorewell_indexer.sync.embedder import embed_batch
 from lorewell_indexer.sync.watcher import Watcher
 
 if TYPE_CHECKING:
-    from lorewell_indexer.search.encoder import Encoder
+    from lorewell_indexer.search.encoder import Encoder, Vector
 
 
 class Follower:
@@ -20,7 +21,8 @@ class Follower:
     def __init__(self, wiki: Wiki, on_change: Callable[[], None] = lambda: None) -> None:
         self.wiki = wiki
         self.watcher = Watcher(wiki.index, self._changed)
-        self.embedder = Embedder(wiki.index, self._encoder)
+        self.foreground = Foreground()
+        self.embedder = Background("embedder", self._embed, is_idle=True)
         self._on_change = on_change
         self._model_owner: Caller | None = None
 
@@ -46,6 +48,17 @@ class Follower:
     def _changed(self) -> None:
         self.embedder.wake()
         self._on_change()
+
+    def _embed(self) -> int:
+        encoder = self._encoder()
+        return embed_batch(self.wiki.index, encoder, 0, self._between_requests) if encoder else 0
+
+    def _between_requests(
+        self, encode: Callable[[str], "Vector"], texts: Iterable[str]
+    ) -> Iterator["Vector"]:
+        for text in texts:
+            self.foreground.give_way()
+            yield encode(text)
 
     def _encoder(self, wait: bool = True) -> "Encoder | None":
         try:

@@ -4,10 +4,12 @@ Two clauses disagree when they have one subject and differ in a denial, a number
 each has a word that the other lacks, as "staging port" and "production port" do, they have two.
 """
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, product
 from typing import Literal
 
 from lorewell.memory.text import claims
@@ -16,9 +18,9 @@ from lorewell_indexer.search.analysis import tokens
 
 READ_CHARS = 1500
 _GIST_CHARS = 200
-_MAX_CLAUSES = 40
+_MAX_SENTENCES, _MAX_CLAUSES, _MAX_PAIRS = 30, 40, 1600
 _SHORT_TITLE_WORDS = 3
-_ALIKE = 0.6
+_ALIKE, _LOOKS_ALIKE = 0.6, 0.4
 _CODE_BLOCK = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _JOB_KEYS = {
     stem: [job.name for job in claims.JOBS if tool in job.tools]
@@ -26,6 +28,7 @@ _JOB_KEYS = {
     for stem in claims.stems_of(tool)[:1]
 }
 _JOB_NAMES = frozenset(job.name for job in claims.JOBS)
+_JOB_STEMS = {name: [s for s in _JOB_KEYS if name in _JOB_KEYS[s]] for name in _JOB_NAMES}
 _PAUSE = re.compile(r"[,;:(]| because ")
 Words = frozenset[str]
 
@@ -34,6 +37,14 @@ Words = frozenset[str]
 class Disagreement:
     kind: Literal["negation", "number", "tool", "declared"]
     sides: tuple[str, ...] = ()
+
+    @classmethod
+    def loaded(cls, text: str) -> "Disagreement":
+        kind, *sides = json.loads(text)
+        return cls(kind, tuple(sides))
+
+    def dumped(self) -> str:
+        return json.dumps([self.kind, *self.sides])
 
     def __str__(self) -> str:
         if self.sides:
@@ -44,14 +55,44 @@ class Disagreement:
 @dataclass(frozen=True, slots=True)
 class _Clause:
     claim: Claim
-    sentence: str
     leads: bool  # it is in the title or the first sentence
     setting: Words  # the title, and what came before it in its sentence
     context: Words  # the title and its whole sentence
 
 
+class _Sentence:
+    """Reading clauses is slow, so its `stems` first tell whether that is worth it."""
+
+    def __init__(self, text: str, number: int, heading: Words) -> None:
+        self._text, self._is_title, self._heading = text, not number, heading
+        self.leads = number < 2
+        self.key = text.rstrip(".").casefold()
+        self.stems = claims.stems_in(text)
+
+    @cached_property
+    def clauses(self) -> list[_Clause]:
+        found, read = claims.claims_in(self._text)[:_MAX_CLAUSES], []
+        setting = frozenset() if self._is_title else self._heading
+        context = self._heading | _subject(found)
+        for claim in found:
+            read.append(_Clause(claim, self.leads, setting, context))
+            setting |= claim.words
+        return read
+
+    def may_answer(self, other: "_Sentence") -> bool:
+        """Whether it has the words that it takes to share a subject with a clause of the other."""
+        if len(self.stems & other.stems) < 2:
+            return False
+        return any(
+            claim.tools
+            or claim.choice
+            or len(claim.words - self.stems - self._heading) <= len(claim.words & self.stems) // 2
+            for claim in (clause.claim for clause in other.clauses)
+        )
+
+
 class Statement:
-    """What a page says. Its clauses are read only once another page comes close."""
+    """What a page says. Its sentences are read only once another page comes close."""
 
     def __init__(self, title: str, body: str) -> None:
         self._title, self._body = title, body[:READ_CHARS]
@@ -60,6 +101,11 @@ class Statement:
     def gist(self) -> Words:
         """The stems of its opening, and the jobs of the tools named there."""
         return _gist(f"{self._title} {self._body[:_GIST_CHARS]}")
+
+    @property
+    def asked(self) -> list[list[str]]:
+        """The gist as words to search for. A page that swaps a tool may share no other."""
+        return [_JOB_STEMS.get(word, [word]) for word in self.gist]
 
     def comes_close(self, other: "Statement") -> bool:
         """Whether both open with one phrase, or the other's opening has half of a longer one."""
@@ -81,16 +127,23 @@ class Statement:
         return _subject(claims.claims_in(self._title))
 
     @cached_property
+    def sentences(self) -> list[_Sentence]:
+        said = claims.sentences(_CODE_BLOCK.sub("", self._body))
+        said = [s for s in said if not s.startswith(("#", "|")) and not s.endswith("?")]
+        texts = [self._title, *said][:_MAX_SENTENCES]
+        return [_Sentence(text, number, self.heading) for number, text in enumerate(texts)]
+
+    @cached_property
+    def stems(self) -> Words:
+        return frozenset().union(*(sentence.stems for sentence in self.sentences))
+
+    @cached_property
     def clauses(self) -> list[_Clause]:
-        return list(self._read())[:_MAX_CLAUSES]
+        return list(islice((c for said in self.sentences for c in said.clauses), _MAX_CLAUSES))
 
     @cached_property
     def words(self) -> Words:
         return _subject([clause.claim for clause in self.clauses])
-
-    @cached_property
-    def sentences(self) -> Words:
-        return frozenset(clause.sentence for clause in self.clauses)
 
     def takes(self, claim: Claim, subject: Words) -> bool:
         """Whether it says that too, somewhere."""
@@ -100,32 +153,34 @@ class Statement:
             if not own.is_aside and own.poles >= claim.poles
         )
 
-    def _read(self) -> Iterator[_Clause]:
-        said = claims.sentences(_CODE_BLOCK.sub("", self._body))
-        said = [s for s in said if not s.startswith(("#", "|")) and not s.endswith("?")]
-        for number, sentence in enumerate([self._title, *said]):
-            found = claims.claims_in(sentence)
-            setting = self.heading if number else frozenset()
-            context, key = self.heading | _subject(found), sentence.rstrip(".").casefold()
-            for claim in found:
-                yield _Clause(claim, key, number < 2, setting, context)
-                setting |= claim.words
-
 
 def disagreement(one: Statement, other: Statement) -> Disagreement | None:
-    """One of the two clauses must open its page, unless the pages are much alike."""
-    if not (one.comes_close(other) or other.comes_close(one)) or _are_siblings(one, other):
+    if not (one.comes_close(other) or other.comes_close(one)):
         return None
-    are_alike = len(one.words & other.words) >= _ALIKE * len(one.words | other.words)
-    ours, theirs = _own_clauses(one, other), _own_clauses(other, one)
-    leading = theirs if are_alike else [b for b in theirs if b.leads]
-    pairs = ((own, its) for own in ours for its in (theirs if own.leads else leading))
-    for a, b in pairs:
+    for a, b in islice(_pairs(one, other), _MAX_PAIRS):
+        if a.claim.is_aside or b.claim.is_aside:
+            continue
         if a.claim.words.isdisjoint(b.claim.words) and not (a.claim.tools and b.claim.tools):
             continue
         if found := _swapped_tool(a, b, one, other) or _other_stance(a, b, one, other):
-            return found
+            return None if _are_siblings(one, other) else found
     return None
+
+
+def _pairs(one: Statement, other: Statement) -> Iterator[tuple[_Clause, _Clause]]:
+    """One of the two clauses must open its page, unless the pages are much alike."""
+    are_alike = (
+        _overlap(one.stems, other.stems) >= _LOOKS_ALIKE
+        and _overlap(one.words, other.words) >= _ALIKE
+    )
+    for ours, theirs in product(_own_sentences(one, other), _own_sentences(other, one)):
+        first, second = (ours, theirs) if ours.leads else (theirs, ours)
+        if second.leads or ((first.leads or are_alike) and second.may_answer(first)):
+            yield from product(ours.clauses, theirs.clauses)
+
+
+def _overlap(one: Words, other: Words) -> float:
+    return len(one & other) / len(one | other) if one or other else 1
 
 
 def _gist(text: str) -> Words:
@@ -134,8 +189,9 @@ def _gist(text: str) -> Words:
     return frozenset(stem for stem in found if not stem[0].isdigit()).union(jobs)
 
 
-def _own_clauses(page: Statement, other: Statement) -> list[_Clause]:
-    return [c for c in page.clauses if c.sentence not in other.sentences and not c.claim.is_aside]
+def _own_sentences(page: Statement, other: Statement) -> list[_Sentence]:
+    shared = {sentence.key for sentence in other.sentences}
+    return [sentence for sentence in page.sentences if sentence.key not in shared]
 
 
 def _are_siblings(one: Statement, other: Statement) -> bool:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import word_overlap
+from lorewell.memory.search.comparing import are_read_together
 from lorewell.memory.search.disagreement import Statement, disagreement
-from lorewell.memory.search.disputes import are_read_together
 from lorewell.memory.search.similar import neighbours
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold

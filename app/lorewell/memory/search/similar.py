@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import refs, word_overlap
+from lorewell.memory.search.comparing import are_read_together
 from lorewell.memory.search.disagreement import Statement, disagreement
-from lorewell.memory.search.disputes import are_read_together
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import embed_a_few
 from lorewell.memory.search.reach import Reach, filter_for

@@ -67,6 +67,11 @@ def claims_in(sentence: str) -> list[Claim]:
     return [_claim(clause) for clause in _clauses(sentence)]
 
 
+def stems_in(sentence: str) -> frozenset[str]:
+    """Quickly, all the words that its claims may have, and a few more."""
+    return frozenset(stems_of(_UNREAD.sub("", fold(sentence)))) - STOP_WORDS
+
+
 def stems_of(*words: str) -> list[str]:
     return analysed(" ".join(words))[0].split()
 
