@@ -80,12 +80,14 @@ screenshot: $(READY)
 clean:
 	rm -rf .venv .cache dist
 
+# An older pip writes launchers that import `re`, which is half of Python's start.
 $(READY): pyproject.toml models.lock $(wildcard themes/*)
 	@if command -v uv >/dev/null; then \
 		uv venv --quiet --allow-existing --python "$(PYTHON)" .venv && \
 		uv pip install --quiet --compile-bytecode --python .venv --reinstall-package lorewell -e ".[dev]"; \
 	else \
-		$(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet -e ".[dev]"; \
+		$(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet "pip>=25.2" && \
+		$(BIN)/python -m pip install --quiet -e ".[dev]"; \
 	fi
 	@touch $@
 
