@@ -170,12 +170,21 @@ class Git:
         found = self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128))
         return found.decode().strip() or NO_OBJECT
 
-    def tree(self, commit: str = "") -> dict[str, str]:
-        """The object name of every regular file in a commit, by default the latest."""
-        commit = commit or self.head()
-        listing = self.run("ls-tree", "-r", "-z", commit).split(b"\0") if commit else []
+    def tree(self, commit: str = "", paths: Collection[str] | None = None) -> dict[str, str]:
+        """The object name of every regular file, or of these, in a commit or in the latest."""
+        if (paths is not None and not paths) or not (commit := commit or self.head()):
+            return {}
+        listing = self.run("ls-tree", "-r", "-z", commit, "--", *(paths or ())).split(b"\0")
         entries = (os.fsdecode(line).split("\t", 1) for line in listing if line.startswith(b"100"))
         return {path: facts.split()[2] for facts, path in entries}
+
+    def paths_between(self, *commits: str) -> list[str]:
+        """The files that differ between two commits, or between one and its first parent."""
+        listing = self.run(
+            *("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id"),
+            *("--diff-merges=first-parent", *commits, "--"),
+        )
+        return [os.fsdecode(path) for path in listing.split(b"\0") if path]
 
     def clear_stale_locks(self, *names: str) -> None:
         """For refs and the configuration. The index's lock can be held for long, so it stays."""

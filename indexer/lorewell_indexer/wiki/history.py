@@ -150,11 +150,7 @@ class History:
         raise NotFound(f"No single change has the id {change_id!r}. `lorewell history` lists them.")
 
     def paths(self, commit: Commit) -> list[str]:
-        listing = self.git.run(
-            *("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id"),
-            *("--diff-merges=first-parent", commit.sha),
-        )
-        return [os.fsdecode(path) for path in listing.split(b"\0") if path]
+        return self.git.paths_between(commit.sha)
 
     def changes(self, commit: Commit) -> Changes:
         """The content before and after of each file in git that the commit touched."""

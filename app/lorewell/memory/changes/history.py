@@ -57,7 +57,7 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
     """Newest first. A deleted page's history is found by its path."""
     if ref:
         return [change for change, _ in page_history(memory, ref, limit + offset)[offset:]]
-    record_outside_edits(memory.wiki)
+    record_outside_edits(memory.wiki, may_lag=True)
     recorded = memory.wiki.history
     if _sees_everything(memory):
         return [described(commit) for commit in recorded.log(None, limit, offset)]
@@ -69,7 +69,7 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
 def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change, str]]:
     """One page's changes, newest first, each with the path that the page then had."""
     wiki = memory.wiki
-    record_outside_edits(wiki)
+    record_outside_edits(wiki, may_lag=True)
     path = page_path(memory, ref)
     trail = trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path)
     visible = ((commit, name) for commit, name in trail.changes if is_visible(memory, commit))
@@ -145,16 +145,19 @@ def _sees_folder(memory: Memory, folder: str) -> bool:
     return may_enter and memory.may_see(memory.scopes.folder_place(folder))
 
 
-def record_outside_edits(wiki: Wiki) -> int:
-    """Commit the queued changes, then the pages edited by other programs, and count those."""
+def record_outside_edits(wiki: Wiki, may_lag: bool = False) -> int:
+    """Commit the queued changes, then the pages edited by other programs, and count those.
+
+    With `may_lag`, an edit that the watcher has yet to hear of may be left for the next time.
+    """
     try:
-        return catch_up(wiki)
+        return catch_up(wiki, may_lag=may_lag)
     except (GitError, Held, OSError) as error:
         log.warning("History is behind: %s", error)
         return 0
 
 
-def catch_up(wiki: Wiki, accepts_loss: bool = False) -> int:
+def catch_up(wiki: Wiki, accepts_loss: bool = False, may_lag: bool = False) -> int:
     """As `record_outside_edits`, for work that cannot go on unless history is whole."""
     with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
         if not accepts_loss:
@@ -163,7 +166,7 @@ def catch_up(wiki: Wiki, accepts_loss: bool = False) -> int:
             wiki.history.prepare()  # It says what history is waiting for, if anything.
         if not wiki.store.record():
             raise GitError("git is failing, so history is behind. Run `lorewell doctor`.")
-        changes = wiki.outside_edits()
+        changes = wiki.noticed_edits() if may_lag else wiki.outside_edits()
         moves = find_moves(changes)
         if accepts_loss:
             wiki.guard.accept()

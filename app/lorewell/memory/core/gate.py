@@ -28,25 +28,32 @@ class Gate:
     def __init__(self, root: Path, config: Config, exclude: Path | None) -> None:
         self._root = root
         self._config = config
+        self.shares_sessions = config.sync.sessions
         self._exclude = exclude
 
     def is_local(self, path: str, data: bytes, in_git: bool = False) -> bool:
         """Whether this version of a file stays out of git, which may have an earlier one."""
         if is_page(path) and len(data) <= MAX_PAGE_BYTES:
-            return self.is_local_page(path, _header(path, data)) or self._quotes_local(path, data)
+            return self._is_local_page(path, _header(path, data)) or self._quotes_local(path, data)
         return not (in_git or _IMPORT_LIST.fullmatch(path)) or self.ignores(path)
 
-    def is_local_page(self, path: str, fields: Fields) -> bool:
+    def _is_local_page(self, path: str, fields: Fields) -> bool:
+        if self.is_local_by_header(path, fields) or self.ignores(path):
+            return True
+        return not self.shares_sessions and self._is_filed_as_session(path, fields)
+
+    def is_local_by_header(self, path: str, fields: Fields) -> bool:
+        """The part of `is_local` that no other file has a say in."""
         if fields.flag("provisional") or _opts_out(fields):
             return True
-        holds_words = _AUTOMATIC_HANDOFF.search(path) or self._is_session(path, fields)
-        return bool(holds_words and not self._config.sync.sessions) or self.ignores(path)
+        holds_words = _AUTOMATIC_HANDOFF.search(path) or _is_captured(fields)
+        return bool(holds_words) and not self.shares_sessions
 
     def is_local_file(self, path: str) -> bool:
         """As `is_local`, for what is on the disk. A page yet to be written goes by its place."""
         if (data := self._read(path)) is not None:
             return self.is_local(path, data)
-        is_session = holds_prompts(path) and not self._config.sync.sessions
+        is_session = holds_prompts(path) and not self.shares_sessions
         return is_session or self.is_local(path, b"")
 
     def ignores(self, path: str) -> bool:
@@ -66,13 +73,8 @@ class Gate:
         listed = [listed_rules(self._config.ignore, folds)] if self._config.ignore else []
         return [git_rules(self._root, self._exclude, folds), *listed]
 
-    def _is_session(self, path: str, fields: Fields) -> bool:
-        """A vault may have sessions of its own, so `type: session` alone is not enough."""
-        if fields.word("type") != "session":
-            return False
-        if "captured" in fields or "origin_revision" in fields or fields.keys() >= {"id", "host"}:
-            return True
-        if not holds_prompts(path):
+    def _is_filed_as_session(self, path: str, fields: Fields) -> bool:
+        if fields.word("type") != "session" or not holds_prompts(path):
             return False
         return is_under(path, ARCHIVE) or os.path.exists(self._root / scope_file_of(path))
 
@@ -87,7 +89,7 @@ class Gate:
                 versions = ((step.text or "").encode(), self._read(step.path) or b"")
                 if step.to and self.ignores(step.to):
                     return True
-                if any(self.is_local_page(step.path, _header(step.path, v)) for v in versions):
+                if any(self._is_local_page(step.path, _header(step.path, v)) for v in versions):
                     return True
         return False
 
@@ -96,6 +98,13 @@ class Gate:
         with contextlib.suppress(OSError):
             return read_bytes(file) if is_page(path) and file.is_file() else None
         return None
+
+
+def _is_captured(fields: Fields) -> bool:
+    """A vault may have sessions of its own, so `type: session` alone is not enough."""
+    return fields.word("type") == "session" and (
+        "captured" in fields or "origin_revision" in fields or fields.keys() >= {"id", "host"}
+    )
 
 
 def _opts_out(fields: Fields) -> bool:

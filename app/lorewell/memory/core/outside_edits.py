@@ -1,40 +1,97 @@
 """Finds what other programs have changed in the wiki since git last saw it."""
 
 import contextlib
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.memory.core.gate import Gate
-from lorewell_indexer.sync.index import Index
+from lorewell_indexer.sync.index import Index, Version
 from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.wiki.git import Git, GitError
 from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.page import read_bytes
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_missing, is_page
 
+_FEW_PATHS = 1000  # for one command line
 
-def outside_edits(index: Index, git: Git, gate: Gate) -> Changes:
-    """Each page that may enter git and differs from it, as git has it and as the disk does."""
-    index.refresh()
-    committed = git.tree()
-    present = index.lookup.revisions(Filter())
-    files: dict[str, bytes | None] = {
-        path: None
-        for path in sorted(committed.keys() - present.keys())
-        if is_page(path)
-        and not any(map(is_ignored, path.split("/")))
-        and is_missing(index.root, path)
-        and not gate.ignores(path)
-    }
-    differing = [path for path, now in present.items() if committed.get(path, "")[:16] != now]
-    for entry in index.lookup.entries(differing):
-        # The catalog settles most local pages, such as thousands of sessions, without a read.
-        if not gate.is_local_page(entry.path, entry.fields):
-            data = _content(index.root, entry.path)
-            if data is not None and not gate.is_local(entry.path, data):
-                files[entry.path] = data
-    known = [path for path in files if path in committed]
-    before = dict(zip(known, git.objects([committed[path] for path in known]), strict=True))
-    return {p: (before.get(p), data) for p, data in files.items() if before.get(p) != data}
+
+@dataclass(frozen=True)
+class _Comparison:
+    """Where the catalog and git disagree, with git's name for each file's content, if any."""
+
+    version: Version
+    head: str
+    shares_sessions: bool
+    gone: dict[str, str]
+    differing: dict[str, str]
+
+
+class OutsideEdits:
+    """After its first comparison, it looks only where the catalog or git has moved on."""
+
+    def __init__(self, index: Index, git: Git, gate: Callable[[], Gate]) -> None:
+        self._index, self._git, self._gate = index, git, gate
+        self._last: _Comparison | None = None
+
+    def __call__(self, scans: bool = True) -> Changes:
+        """Each page that may enter git and differs from it, as git has it and as the disk does.
+
+        Unless it `scans`, it relies on a watcher for the list of pages.
+        """
+        if scans:
+            self._index.refresh()
+        root, gate = self._index.root, self._gate()
+        self._last = compared = self._compared(gate)
+        files: dict[str, bytes | None] = {
+            path: None
+            for path in sorted(compared.gone)
+            if is_missing(root, path) and not gate.ignores(path)
+        }
+        if files and not scans:  # They may have gone to where the watcher has yet to look.
+            return self()
+        for path in sorted(compared.differing):
+            data = None if gate.ignores(path) else _content(root, path)
+            if data is not None and not gate.is_local(path, data):
+                files[path] = data
+        committed = compared.gone | compared.differing
+        known = [path for path in files if committed[path]]
+        before = dict(zip(known, self._git.objects([committed[p] for p in known]), strict=True))
+        return {p: (before.get(p), data) for p, data in files.items() if before.get(p) != data}
+
+    def _compared(self, gate: Gate) -> _Comparison:
+        self._index.look_again()
+        last, version, head = self._last, self._index.version(), self._git.head()
+        is_same_rule = last and last.shares_sessions == gate.shares_sessions
+        paths = self._changed_since(last, head) if last and is_same_rule else None
+        committed = self._git.tree(head, paths) if head else {}
+        present = self._index.lookup.revisions(Filter(only=paths))
+        gone = {
+            path: committed[path]
+            for path in committed.keys() - present.keys()
+            if is_page(path) and not any(map(is_ignored, path.split("/")))
+        }
+        unlike = [path for path, now in present.items() if committed.get(path, "")[:16] != now]
+        differing = {
+            entry.path: committed.get(entry.path, "")
+            for entry in self._index.lookup.entries(unlike)
+            # This settles most local pages, such as thousands of sessions, until they change.
+            if not gate.is_local_by_header(entry.path, entry.fields)
+        }
+        if last and paths is not None:
+            gone |= {path: name for path, name in last.gone.items() if path not in paths}
+            differing |= {path: name for path, name in last.differing.items() if path not in paths}
+        return _Comparison(version, head, gate.shares_sessions, gone, differing)
+
+    def _changed_since(self, last: _Comparison, head: str) -> frozenset[str] | None:
+        """None if they are many, or unknown."""
+        if (paths := self._index.changed_since(last.version)) is None:
+            return None
+        try:
+            paths.update(self._git.paths_between(last.head, head) if head != last.head else ())
+        except GitError:  # There was no history, or it has been rewritten.
+            return None
+        return frozenset(paths) if len(paths) <= _FEW_PATHS else None
 
 
 def _content(root: Path, path: str) -> bytes | None:

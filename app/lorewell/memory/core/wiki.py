@@ -13,7 +13,7 @@ from lorewell.client import locations
 from lorewell.memory.core.derived import Derived
 from lorewell.memory.core.folder_guard import FolderGuard
 from lorewell.memory.core.gate import Gate
-from lorewell.memory.core.outside_edits import outside_edits
+from lorewell.memory.core.outside_edits import OutsideEdits
 from lorewell.memory.core.scopes import Scopes, holds_prompts
 from lorewell.memory.core.state import State
 from lorewell.memory.core.team.layer import Layer
@@ -28,6 +28,7 @@ from lorewell_indexer.wiki.store import Store
 
 # This file, inside `.git`, marks a repository as Lorewell's to commit to.
 OWN_REPOSITORY = ".git/lorewell"
+_QUICK_SCAN_SECONDS = 0.1
 
 
 class _Thread(threading.local):
@@ -55,7 +56,8 @@ class Wiki:
         self.index.is_minor = lambda folder: holds_prompts(f"{folder}/")
         self.lookup = self.index.lookup
         self.git = Git(self._repository(), self.root)
-        self.history = History(self.git, self.local / "attic", self.gate, self.outside_edits)
+        self.outside_edits = OutsideEdits(self.index, self.git, self.gate)
+        self.history = History(self.git, self.local / "attic", self.gate, self.noticed_edits)
         self.store = Store(self.root, self.local / "journal", self.history, self.layer)
         self.guard = FolderGuard(
             self.local / "folder.json", self.store, self.index, self.outside_edits
@@ -108,8 +110,10 @@ class Wiki:
         """Whether a file, as it is on the disk, stays out of git and of sync."""
         return self.gate().is_local_file(path)
 
-    def outside_edits(self) -> Changes:
-        return outside_edits(self.index, self.git, self.gate())
+    def noticed_edits(self) -> Changes:
+        """As `outside_edits`, but a large wiki goes by what its watcher has heard of."""
+        is_quick = self.index.scan_seconds <= _QUICK_SCAN_SECONDS or not self.index.is_complete()
+        return self.outside_edits(scans=is_quick or not self.watched)
 
     def check_folder(self) -> None:
         """Raise `Held` unless the folder is still the wiki. Call it under the lock."""

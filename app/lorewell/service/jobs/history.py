@@ -10,7 +10,7 @@ from lorewell.service.schedule import Job
 
 def _record(memory: Memory, callers: Sequence[Caller]) -> None:
     if not memory.scopes.newer:
-        record_outside_edits(memory.wiki)
+        record_outside_edits(memory.wiki, may_lag=True)
 
 
 def _pack(memory: Memory, callers: Sequence[Caller]) -> None:
