@@ -7,6 +7,7 @@ from lorewell.hooks.exchange import Exchange
 from lorewell.memory.changes.provisional import PROVISIONAL
 from lorewell.memory.context import recall, session_recall
 from lorewell.memory.context.recall import Recalled
+from lorewell.memory.core.together import together
 from lorewell.memory.learning import learner, reminders
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.sessions.prompts import without_host_text
@@ -52,13 +53,20 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
     had, heard_of = exchange.given(), exchange.given("listed", "pointer")
     found: list[Recalled] = []
     if text:
-        pages = recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of)
-        sessions = session_recall.for_question(memory, text)
-        if not sessions and is_main and exchange.captures:
-            sessions = session_recall.for_earlier_work(memory, exchange.root, had)
+        pages, sessions = together(
+            lambda: recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of),
+            lambda: _from_sessions(exchange, text, had),
+        )
         found = pages + sessions
     recalled = exchange.recalled(found, spare=len(reminder.encode()) + 4)
     return "\n\n".join(filter(None, (opening, recalled, exchange.said(reminder))))
+
+
+def _from_sessions(exchange: Exchange, text: str, had: frozenset[str]) -> list[Recalled]:
+    asked_for = session_recall.for_question(exchange.memory, text)
+    if asked_for or exchange.event.subagent or not exchange.captures:
+        return asked_for
+    return session_recall.for_earlier_work(exchange.memory, exchange.root, had)
 
 
 def _chooser(exchange: Exchange) -> recall.Chooser | None:

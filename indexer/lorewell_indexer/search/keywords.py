@@ -166,7 +166,8 @@ class KeywordIndex:
             scored.append(Clause.boost_query(near, _NEARNESS_WEIGHT))
         # A flat union scores thousands of passages around each wanted one. Nested, each clause
         # skips straight to it.
-        query = _unscored(self.among("page", pages))
+        each = (Clause.term_query(self.schema, "page", page, "basic") for page in pages)
+        query = _unscored(Clause.boolean_query([(Occur.Should, page) for page in each]))
         for clause in scored:
             query = Clause.boolean_query([(Occur.Must, query), (Occur.Should, clause)])
         return [hit for hit in _top(self._passages, query, count) if hit[2]]

@@ -9,10 +9,13 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import TypeVar
 
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.together import together
 from lorewell.memory.search.queries import Hit, hit_of
 from lorewell.memory.sessions.prompts import is_commonplace, topic_words, without_commonplace
 from lorewell_indexer.search.analysis import split, stems, tokens
@@ -121,12 +124,14 @@ def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:
     parts = [part for part in parts_of(text[:_READ_CHARS]) if topic_words(part)]
     readings = [(part, 1.0) for part in _promising(memory, within, parts)]
     readings += [(f"{before}\n{text}", _FOLLOW_UP_COST)] if before else []
-    encoder, found = memory.encoder(wait=not memory.wiki.watched), []
-    for part, cost in readings:
+    encoder = memory.encoder(wait=not memory.wiki.watched)
+
+    def judge(part: str, cost: float) -> list[Judged]:
         query = Query(without_commonplace(part), exact=True, literal=True, meant=part)
         matches = memory.wiki.index.search(query, within, _CANDIDATES, encoder, now=memory.now())
-        found += [_judged(m, matches, query.text, max(1, len(parts)), cost) for m in matches.found]
-    return found
+        return [_judged(m, matches, query.text, max(1, len(parts)), cost) for m in matches.found]
+
+    return list(chain(*together(*(partial(judge, *reading) for reading in readings))))
 
 
 def parts_of(text: str) -> list[str]:

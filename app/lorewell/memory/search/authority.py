@@ -1,5 +1,7 @@
 """How far a page can be relied on, as a factor small enough to decide only close calls."""
 
+from functools import lru_cache
+
 from lorewell.memory.core.scopes import Place
 from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.validity.usage import Use, effective_priority
@@ -14,7 +16,12 @@ def authority(entry: Entry, place: Place, use: Use) -> float:
     shift = 0.1 * (use.salience - 1)
     if place.scope is not None:  # Elsewhere the header is the owner's own business.
         shift += _SHIFTS["types"].get(entry.type, 0) + (0.03 if entry.pinned else 0)
-        shift += sum(_SHIFTS["tags"].get(slug(tag), 0) for tag in entry.tags)
+        shift += sum(map(_shift_of_tag, entry.tags))
         shift += 0.005 * (effective_priority(entry, use) - 5)
         shift -= 0.1 if entry.fields.text("flag") else 0
     return min(_HIGHEST, max(_LOWEST, 1 + shift))
+
+
+@lru_cache(maxsize=1000)
+def _shift_of_tag(tag: str) -> float:
+    return _SHIFTS["tags"].get(slug(tag), 0)

@@ -39,7 +39,7 @@ _MAX_PASSES = 5
 
 def printable(text: str) -> str:
     """Without terminal escapes, control characters, tag characters and bidi overrides."""
-    if text.isascii() and text.replace("\n", "").isprintable():
+    if text.replace("\n", "").isprintable():
         return text
     text = compiled(f"{_ESCAPES}|{_CONTROLS}").sub("", text)
     if text.isascii():
