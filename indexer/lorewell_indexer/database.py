@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from lorewell_indexer.locks import Busy
+
+_WAIT_SECONDS = 30
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _UNAVAILABLE = (
     *(sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_PERM),
@@ -35,6 +38,21 @@ class Database:
             yield db
 
     @contextlib.contextmanager
+    def transaction_if_free(self) -> Iterator[sqlite3.Connection]:
+        """As `transaction`, but it raises `Busy` if another writer takes more than a moment."""
+        with self.connection() as db, db:
+            db.execute("PRAGMA busy_timeout = 10")
+            try:
+                db.execute("BEGIN IMMEDIATE")
+            except sqlite3.OperationalError as error:
+                if result_code(error) == sqlite3.SQLITE_BUSY:
+                    raise Busy(f"Another process is writing to {self.file}.") from None
+                raise
+            finally:
+                db.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
+            yield db
+
+    @contextlib.contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         """Lend a connection that no other thread is using."""
         try:
@@ -42,7 +60,11 @@ class Database:
         except IndexError:
             address = f"{self.file.as_uri()}?mode=rw"
             db = sqlite3.connect(
-                address, timeout=30, isolation_level=None, check_same_thread=False, uri=True
+                address,
+                timeout=_WAIT_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=True,
             )
             db.row_factory = self._row_factory
             db.execute(f"PRAGMA synchronous = {self._synchronous}")

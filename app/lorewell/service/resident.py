@@ -17,16 +17,13 @@ from lorewell import __version__
 from lorewell.client import wire
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
-from lorewell.memory.search.comparing import compare_a_batch
 from lorewell.memory.settings.config import Config
 from lorewell.service.door import Door
-from lorewell.service.schedule import Schedule
 from lorewell.service.searching import answer_search
+from lorewell.service.tending import Tending
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.background import Background
 
 log = logging.getLogger(__name__)
 _TICK_SECONDS = 1.0
@@ -43,9 +40,7 @@ class Service:
         self.wiki = wiki
         self.door = door
         self.stays = stays
-        self.schedule = Schedule(wiki)
-        self.follower = Follower(wiki, self._changed)
-        self.comparer = Background("comparer", self._compare)
+        self.tending = Tending(wiki)
         self._afterwards = ThreadPoolExecutor(1, "afterwards")
         self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
         self._clients: set[socket.socket] = set()
@@ -59,9 +54,7 @@ class Service:
         signal.set_wakeup_fd(alarm.fileno())
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self._stop())
-        self.follower.start()
-        self.schedule.start()
-        self.comparer.start()
+        self.tending.start()
         preload = threading.Timer(0.5, _preload)
         preload.daemon = True
         preload.start()
@@ -79,22 +72,13 @@ class Service:
                 trim_at = time.process_time() + _TRIM_AFTER_CPU_SECONDS
         self._shut_down()
 
-    def _changed(self) -> None:
-        self.schedule.note_change()
-        self.comparer.wake()
-
-    def _compare(self) -> bool:
-        memory = Memory(self.wiki, Caller(kind="upkeep", keyword_only=True))
-        return compare_a_batch(memory, self.follower.foreground.give_way)
-
     def _stop(self) -> None:
         self._stopping = True
 
     def _is_unneeded(self) -> bool:
         if not self.wiki.root.is_dir() or not self.door.is_reachable():
             return True
-        working = self.follower.embedder.busy or self.comparer.busy or self.schedule.busy
-        if self.stays or self._clients or working or not self._latest_work.done():
+        if self.stays or self._clients or self.tending.busy or not self._latest_work.done():
             return False
         try:
             config = self.wiki.config
@@ -142,16 +126,16 @@ class Service:
         elif message["kind"] == "mcp":
             from lorewell.mcp.connection import serve_connection
 
-            self._note_caller(caller)
+            self.tending.note_caller(caller)
             serve_connection(
                 connection,
                 caller,
                 message["options"],
                 self._memory_of,
-                self.follower.foreground.serving,
+                self.tending.serving,
             )
         else:  # A caller that has changed the wiki, and wants only that we follow.
-            self._note_caller(caller)
+            self.tending.note_caller(caller)
 
     def _hook(self, connection: socket.socket, caller: Caller, message: dict[str, Any]) -> None:
         request = Request(message["host"], message["event"], message["key"], message["payload"])
@@ -183,21 +167,17 @@ class Service:
     @contextlib.contextmanager
     def _serving(self, caller: Caller) -> Iterator[None]:
         try:
-            with self.follower.foreground.serving():
+            with self.tending.serving():
                 yield
         finally:
-            self._note_caller(caller)
-
-    def _note_caller(self, caller: Caller) -> None:
-        self.follower.use_model_of(caller)
-        self.schedule.note_caller(caller)
+            self.tending.note_caller(caller)
 
     def _status(self) -> dict[str, Any]:
         return {
             "version": __version__,
-            "watcher": self.follower.watcher.state,
-            "embedding": self.follower.embedder.busy,
-            "comparing": self.comparer.busy,
+            "watcher": self.tending.follower.watcher.state,
+            "embedding": self.tending.follower.embedder.busy,
+            "comparing": self.tending.comparer.busy,
             "clients": len(self._clients) - 1,
         }
 

@@ -13,10 +13,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.memory import AlreadyDone
 from lorewell.memory.pages.updates import RevisionNeeded, Stale
-from lorewell.service.schedule import Schedule
 from lorewell.web.api.routes import api_routes
 from lorewell.web.guard import Guard
 from lorewell.web.hosting import Hosted
@@ -89,12 +87,8 @@ def http_server(hosted: Hosted) -> uvicorn.Server:
 
 def serve(hosted: Hosted, listener: socket.socket) -> None:
     """Until interrupted, with the watcher and the background jobs that the service has."""
-    schedule = Schedule(hosted.wiki)
-    follower = Follower(hosted.wiki, schedule.note_change)
-    follower.start()
-    follower.use_model_of(hosted.owner)
-    schedule.note_caller(hosted.owner)
-    schedule.start()
+    hosted.tending.start()
+    hosted.tending.note_caller(hosted.owner)
     with contextlib.suppress(KeyboardInterrupt):
         http_server(hosted).run([listener])
 

@@ -19,6 +19,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, Scope, scope_name
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages.updates import set_header
+from lorewell.service.tending import Tending
 from lorewell.web.settings import Settings
 from lorewell.web.sign_ins import SignIns
 from lorewell_indexer.errors import LorewellError
@@ -36,6 +37,7 @@ class Hosted:
     def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
         self.wiki, self.owner, self.settings = wiki, owner, settings
         self.sign_ins = SignIns(wiki)
+        self.tending = Tending(wiki)
         # Those that wait at the wiki's lock share a commit. The rest wait here, holding up no read.
         self.writing = anyio.CapacityLimiter(_WRITERS)
         self._afterwards = ThreadPoolExecutor(1, "afterwards")

@@ -18,23 +18,23 @@ class Foreground:
     """Counts the requests that someone is waiting for."""
 
     def __init__(self) -> None:
-        self._requests = 0
+        self.requests = 0
         self._quiet = threading.Condition()
 
     @contextlib.contextmanager
     def serving(self) -> Iterator[None]:
         with self._quiet:
-            self._requests += 1
+            self.requests += 1
         try:
             yield
         finally:
             with self._quiet:
-                self._requests -= 1
+                self.requests -= 1
                 self._quiet.notify_all()
 
     def give_way(self) -> None:
         with self._quiet:
-            self._quiet.wait_for(lambda: not self._requests, _LONGEST_PAUSE_SECONDS)
+            self._quiet.wait_for(lambda: not self.requests, _LONGEST_PAUSE_SECONDS)
 
 
 class Background:

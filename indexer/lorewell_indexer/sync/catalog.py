@@ -50,6 +50,9 @@ class Mark(NamedTuple):
     page: int = 0
     removal: int = 0
 
+    def covers(self, other: "Mark") -> bool:
+        return self.page >= other.page and self.removal >= other.removal
+
 
 class Catalog(Database):
     def __init__(self, file: Path, create: bool = False) -> None:

@@ -1,11 +1,10 @@
 """Keeps what came of comparing each page with those most like it, until either one changes."""
 
-import contextlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from lorewell_indexer.locks import Busy
 from lorewell_indexer.sync.cache import Cache
+from lorewell_indexer.sync.catalog import Mark
 from lorewell_indexer.sync.lookup import ENTRY_COLUMNS, IN_LIST, Filter, as_list, entry_of
 from lorewell_indexer.sync.selection import select
 from lorewell_indexer.wiki.page import Entry
@@ -14,6 +13,9 @@ _FINDINGS = f"""
 SELECT one.path, other.path, finding FROM pages AS one
 CROSS JOIN findings ON page = one.id CROSS JOIN pages AS other ON other.id = findings.other
 WHERE one.path {IN_LIST}
+"""
+_DONE = """
+UPDATE pages SET compared = 1 WHERE path = ? AND revision = ? AND id <= (SELECT page FROM progress)
 """
 _KEEP = """
 REPLACE INTO findings SELECT one.id, other.id, ? FROM pages AS one, pages AS other
@@ -28,20 +30,25 @@ class Finding(NamedTuple):
 
 
 class Comparisons:
-    """`on_cache` runs an action on a sound build, and `lock` takes the index lock."""
+    """`on_cache` runs an action on a sound build. `level` has its keyword index come so far."""
 
     def __init__(
         self,
         on_cache: Callable[[Callable[[Cache], Any]], Any],
-        lock: Callable[[float], contextlib.AbstractContextManager[None]],
+        level: Callable[[Cache, Mark], None],
     ) -> None:
         self._on_cache = on_cache
-        self._lock = lock
+        self._level = level
 
     def waiting(self, paths: Iterable[str]) -> list[Entry]:
-        """Those of these pages that have not been compared."""
-        sql = f"SELECT {ENTRY_COLUMNS} FROM pages WHERE path {IN_LIST} AND compared = 0"
-        return list(map(entry_of, self._rows(sql, [as_list(paths)])))
+        """Those of these pages that have not been compared.
+
+        Of any two pages the later can then find the earlier, so a pair is never missed.
+        """
+        sql = f"SELECT {ENTRY_COLUMNS}, id FROM pages WHERE path {IN_LIST} AND compared = 0"
+        if rows := self._rows(sql, [as_list(paths)]):
+            self._on_cache(lambda cache: self._level(cache, Mark(max(row[-1] for row in rows))))
+        return list(map(entry_of, rows))
 
     def latest_waiting(self, within: Filter, limit: int) -> list[str]:
         tests, values = within.sql()
@@ -53,9 +60,6 @@ class Comparisons:
         """The pages that best match the rarest words. Any of a word's tokens stands for it."""
 
         def search(cache: Cache) -> list[Entry]:
-            if cache.is_behind():
-                with contextlib.suppress(Busy), self._lock(0.5):
-                    cache.catch_up()
             cache.load()
             limits = select(cache, cache.catalog.mark(), within).clauses
             scores = cache.keywords.sharing_rarest(words, limits, count)
@@ -71,12 +75,11 @@ class Comparisons:
         return self._rows(_FINDINGS, [as_list(paths)])
 
     def keep(self, compared: Collection[Entry], findings: Collection[Finding]) -> None:
-        """Raises `Busy` rather than wait for the index's writer: the work can be done again."""
+        """Raises `Busy` rather than wait for the catalog's writer: the work can be done again."""
 
         def write(cache: Cache) -> None:
-            with self._lock(0), cache.catalog.transaction() as db:
-                sql = "UPDATE pages SET compared = 1 WHERE path = ? AND revision = ?"
-                db.executemany(sql, [(entry.path, entry.revision) for entry in compared])
+            with cache.catalog.transaction_if_free() as db:
+                db.executemany(_DONE, [(entry.path, entry.revision) for entry in compared])
                 for one, other, text in findings:
                     for a, b in ((one, other), (other, one)):
                         db.execute(_KEEP, (text, a.path, a.revision, b.path, b.revision))

@@ -42,6 +42,7 @@ _BATCH = 1000
 _MAX_HINTS = 500
 _ATTEMPTS = 5
 _VERSION_SECONDS = 0.005
+_LEVEL_SECONDS = 0.5
 _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
 
 
@@ -68,7 +69,7 @@ class Index:
         self.closed: list[str] = []  # folders that may not be read
         self.home = home if can_hold_index(home) else spare_folder(home)
         self.lookup = Lookup(self._rows)
-        self.comparisons = Comparisons(self._healing, self._lock)
+        self.comparisons = Comparisons(self._healing, self._level)
         self.misnamed: list[str] = []  # files whose names are not UTF-8
         self.scan_seconds = 0.0
         self.is_minor: Callable[[str], bool] = lambda _: False  # such a folder is embedded last
@@ -210,9 +211,7 @@ class Index:
         meaning = self.meaning(encoder) if encoder else None
 
         def attempt(cache: Cache) -> Matches:
-            if cache.is_behind():  # Another writer is in the middle of it, or died there.
-                with contextlib.suppress(Busy), self._lock(wait=0.5):
-                    cache.catch_up()
+            self._level(cache, cache.catalog.mark())
             return find(cache, query, within, limit, meaning, vector, now)
 
         matches = self._healing(attempt)
@@ -223,6 +222,17 @@ class Index:
             matches = self._healing(attempt)
             matches.found[:] = [m for m in matches.found if self._signature(m.entry.path)]
         return matches
+
+    def _level(self, cache: Cache, wanted: Mark) -> None:
+        """Have the keyword index come so far, if that is quick. Its writer may be busy or dead.
+
+        It waits for no later change, or under a stream of them each reader would commit.
+        """
+        deadline = time.monotonic() + _LEVEL_SECONDS
+        while not cache.catalog.indexed().covers(wanted) and time.monotonic() < deadline:
+            with contextlib.suppress(Busy), self._lock(wait=0.005):
+                if not cache.catalog.indexed().covers(wanted):
+                    cache.catch_up()
 
     def _signature(self, path: str) -> int | None:
         try:

@@ -21,7 +21,7 @@ from lorewell_indexer.sync.selection import Selection
 _MAX_RESCORED = 2000
 _TEXT = "SELECT title, about, body, spans FROM pages JOIN texts USING (id) WHERE id = ?"
 _SCANNING = ThreadPoolExecutor(4, "scanning")
-# Like `map`. It decides on how many threads the model runs, and when it waits.
+# Like `map`. It decides on how many threads the model runs, and may stop after the first text.
 Mapper = Callable[[Callable[[str], Vector], Iterable[str]], Iterable[Vector]]
 
 
@@ -75,7 +75,8 @@ class Meaning:
             if number < len(texts[page]):
                 wanted[int(layout.keys[passage])] = texts[page][number]
         if wanted:
-            self.store.add(list(wanted), list(each(self.encoder.passage, wanted.values())))
+            vectors = list(each(self.encoder.passage, wanted.values()))
+            self.store.add(list(wanted)[: len(vectors)], vectors)
         elif not len(waiting) and len(layout.keys):
             self.store.compact(layout.keys)
         return len(waiting)

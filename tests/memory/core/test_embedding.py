@@ -1,3 +1,4 @@
+from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.index_jobs import embed_all
 from support import write
 
@@ -12,3 +13,17 @@ def test_notes_get_their_vectors_before_newer_sessions(hybrid):
     assert index.page_vector(encoder, "global/notes/note.md") is not None
     assert index.page_vector(encoder, "global/sessions/session.md") is None
     assert embed_all(hybrid) and len(set(index.embedded(encoder))) == 1
+
+
+def test_a_request_ends_the_embedders_batch_and_what_was_done_is_kept(hybrid):
+    index, encoder, follower = hybrid.wiki.index, hybrid.encoder(), Follower(hybrid.wiki)
+    embed_all(hybrid)
+    write(hybrid.wiki.root, {f"global/notes/{n}.md": f"Note number {n}." for n in range(3)})
+    hybrid.wiki.refresh()
+    follower.use_model_of(hybrid.caller)
+    done, total = index.embedded(encoder)
+    with follower.foreground.serving():
+        follower._embed()
+    assert index.embedded(encoder) == (done + 1, total)
+    follower._embed()
+    assert index.embedded(encoder) == (total, total)

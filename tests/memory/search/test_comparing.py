@@ -70,7 +70,7 @@ def test_a_finding_lapses_with_either_page_and_comes_back_with_its_words(memory)
 
 def test_a_reader_does_not_wait_for_the_indexes_writer(memory):
     index = memory.wiki.index
-    with locked(index.home, 0):
+    with locked(index.home, 0), index._current().catalog.transaction():
         assert NEW in marks(memory, OLD)
     assert index.comparisons.waiting([OLD])
 

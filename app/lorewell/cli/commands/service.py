@@ -47,7 +47,7 @@ def watch() -> None:
     if (entrance := door.Door.open(home, root)) is None:
         raise Conflict("Another service has just started. Run `lorewell watch` again.")
     service = Service(memory.wiki, entrance, stays=True)
-    service.follower.use_model_of(memory.caller)
+    service.tending.follower.use_model_of(memory.caller)
     tell(f"Watching {root}. Press Ctrl+C to stop.")
     service.run()
     os._exit(0)  # Its threads may be in the middle of a model call.

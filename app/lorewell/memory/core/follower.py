@@ -51,14 +51,17 @@ class Follower:
 
     def _embed(self) -> int:
         encoder = self._encoder()
-        return embed_batch(self.wiki.index, encoder, 0, self._between_requests) if encoder else 0
+        self.foreground.give_way()
+        return embed_batch(self.wiki.index, encoder, 0, self._until_a_request) if encoder else 0
 
-    def _between_requests(
+    def _until_a_request(
         self, encode: Callable[[str], "Vector"], texts: Iterable[str]
     ) -> Iterator["Vector"]:
+        """It ends the batch and does not pause in it, as the request may need the batch's lock."""
         for text in texts:
-            self.foreground.give_way()
             yield encode(text)
+            if self.foreground.requests:
+                return
 
     def _encoder(self, wait: bool = True) -> "Encoder | None":
         try:

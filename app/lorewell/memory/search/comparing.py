@@ -1,6 +1,6 @@
 """Compares each page's wording with that of the pages most like it, once for each version.
 
-The service works through the whole wiki. A request does what it needs of the rest.
+The service, or a server, works through the whole wiki. A request does what it needs of the rest.
 """
 
 from collections import Counter

@@ -56,7 +56,8 @@ class Endpoint:
         given = self._given(request, body)
         memory = hosted.memory_for(request, given.get("project", ""))
         revision = request.headers.get("if-match", "").strip().removeprefix("W/").strip('"')
-        result = self.function(Call(memory, request.state.token, revision, hosted), **given)
+        with hosted.tending.serving():
+            result = self.function(Call(memory, request.state.token, revision, hosted), **given)
         tag = getattr(result, "revision", "")
         # 202: an agent's change waits in the review inbox.
         status = 202 if getattr(result, "proposal", "") else self.status
