@@ -23,6 +23,7 @@ from lorewell.memory.admin.wikis import init
 from lorewell.memory.changes.history import record_outside_edits
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.search.comparing import compare_a_batch
 
 LOREWELL = Path(sys.executable).with_name("lorewell")
 WORDS = [a + b for a in ("cart", "tax", "ship", "pay", "user", "log") for b in "abcdefghijklmnop"]
@@ -76,6 +77,8 @@ def make_wiki(folder, pages):
     for name, content in (files | {f"page-{n}": text(chance) for n in range(pages)}).items():
         (shop / f"{name}.md").write_text(content)
     record_outside_edits(wiki)
+    while compare_a_batch(Memory(wiki, Caller()), pause=lambda: None):
+        pass
     return wiki
 
 

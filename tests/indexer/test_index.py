@@ -6,6 +6,7 @@ import pytest
 import watchfiles
 
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.locks import locked
 from lorewell_indexer.search.keywords import KeywordIndex
 from lorewell_indexer.sync import cache
 from lorewell_indexer.sync.index import Index
@@ -195,3 +196,29 @@ def test_with_no_watches_left_it_polls_and_says_so(folder, watcher, monkeypatch)
     write(folder.root, {"a.md": "apple"})
     eventually(lambda: folder.paths() == ["a.md"])
     assert "watch limit" in watcher.state
+
+
+def test_a_save_reaches_the_catalog_while_keywords_are_committed(folder):
+    folder.save({"a.md": "apple"})
+    write(folder.root, {"b.md": "banana"})
+    with locked(folder.index.home, 0):
+        assert folder.index.refresh(["b.md"], keywords=False) == ["b.md"]
+    assert folder.find("banana") == ["b.md"]
+
+
+def test_saves_in_the_middle_of_a_commit_of_keywords_are_each_found_once(folder, monkeypatch):
+    folder.save({"a.md": "apple", "b.md": "banana"})
+    update, other = KeywordIndex.update, Index(folder.root, folder.cache)
+
+    def interrupted(*arguments):
+        monkeypatch.setattr(KeywordIndex, "update", update)
+        write(folder.root, {"a.md": "apricot", "d.md": "damson"})
+        (folder.root / "b.md").unlink()
+        other.refresh(keywords=False)
+        update(*arguments)
+
+    monkeypatch.setattr(KeywordIndex, "update", interrupted)
+    folder.save({"c.md": "cherry"})
+    assert sorted(folder.find("apple apricot banana cherry damson")) == ["a.md", "c.md", "d.md"]
+    assert folder.index.frequencies(["banana", "damson"]) == {"banana": 0, "damson": 1}
+    folder.index._current().verify()

@@ -1,7 +1,5 @@
 """Holds what an import will write until its whole source has been read, and then writes it."""
 
-import contextlib
-import ctypes
 import marshal
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -15,7 +13,6 @@ from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.page import revision_of
 
 _BATCH_BYTES = 6_000_000
-_M_ARENA_MAX = -8
 
 
 class Pending:
@@ -85,12 +82,3 @@ class Pending:
             if draft.read(path) != self.draft.before[path]:
                 raise Conflict(f"{path} changed during the import. Nothing was saved; try again.")
             draft.put(path, data)
-
-
-def share_one_heap() -> None:
-    """Each batch is indexed on new threads, and glibc would keep a full heap for every one.
-
-    It works only before the process has indexed anything.
-    """
-    with contextlib.suppress(AttributeError, OSError):
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

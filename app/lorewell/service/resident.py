@@ -1,7 +1,6 @@
 """The resident process: it holds the watcher, the index, the model and the MCP SDK."""
 
 import contextlib
-import ctypes
 import gc
 import logging
 import select
@@ -17,6 +16,7 @@ from lorewell import __version__
 from lorewell.client import wire
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.heaps import release_memory
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.config import Config
@@ -68,7 +68,7 @@ class Service:
             elif self._is_unneeded():
                 break
             elif time.process_time() > trim_at:
-                _release_memory()
+                release_memory()
                 trim_at = time.process_time() + _TRIM_AFTER_CPU_SECONDS
         self._shut_down()
 
@@ -188,12 +188,6 @@ def _preload() -> None:
     # Otherwise each full collection walks the SDK's objects, in the middle of a request.
     gc.freeze()
     gc.set_threshold(20_000)
-
-
-def _release_memory() -> None:
-    """Give freed memory back to the system: glibc keeps it unless asked."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _logged(work: Callable[[], None]) -> None:

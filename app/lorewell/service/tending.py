@@ -2,6 +2,7 @@
 
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.follower import Follower
+from lorewell.memory.core.heaps import limit_heaps
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.comparing import compare_a_batch
@@ -13,11 +14,12 @@ class Tending:
     """Embedding and comparing give way to a request that runs inside `serving`."""
 
     def __init__(self, wiki: Wiki) -> None:
+        limit_heaps(2)
         self._wiki = wiki
         self._schedule = Schedule(wiki)
         self.follower = Follower(wiki, self._changed)
         self.comparer = Background("comparer", self._compare)
-        self.serving = self.follower.foreground.serving
+        self.serving = wiki.foreground.serving
 
     @property
     def busy(self) -> bool:
@@ -38,4 +40,4 @@ class Tending:
 
     def _compare(self) -> bool:
         memory = Memory(self._wiki, Caller(kind="upkeep", keyword_only=True))
-        return compare_a_batch(memory, self.follower.foreground.give_way)
+        return compare_a_batch(memory, self._wiki.foreground.give_way)

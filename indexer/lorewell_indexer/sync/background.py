@@ -12,6 +12,7 @@ from lorewell_indexer.locks import Busy
 log = logging.getLogger(__name__)
 _RETRY_SECONDS = 2.0
 _LONGEST_PAUSE_SECONDS = 0.25
+_CROWD = 4
 
 
 class Foreground:
@@ -31,6 +32,11 @@ class Foreground:
             with self._quiet:
                 self.requests -= 1
                 self._quiet.notify_all()
+
+    @property
+    def is_crowded(self) -> bool:
+        """With so many at once, a request should leave to the background all that it can."""
+        return self.requests >= _CROWD
 
     def give_way(self) -> None:
         with self._quiet:

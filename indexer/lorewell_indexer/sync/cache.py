@@ -81,7 +81,8 @@ class Cache:
         """Call it under the index lock."""
         self.keywords.reload()
         counted = "SELECT (SELECT count(*) FROM pages), passages FROM progress"
-        if not self.is_behind() and self.keywords.counts() != self.catalog.rows(counted)[0]:
+        # In this order, as a save may reach the catalog meanwhile.
+        if self.keywords.counts() != self.catalog.rows(counted)[0] and not self.is_behind():
             raise Damaged("the keyword index does not match the catalog")
 
     def catch_up(self) -> None:

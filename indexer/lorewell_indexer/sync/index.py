@@ -43,6 +43,7 @@ _MAX_HINTS = 500
 _ATTEMPTS = 5
 _VERSION_SECONDS = 0.005
 _LEVEL_SECONDS = 0.5
+_LOCK_SECONDS = 600
 _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
 
 
@@ -259,28 +260,34 @@ class Index:
             if first:
                 cache.catalog.set_scanned()
             return []
-        changed: list[str] = []
         asked = cache.catalog.mark()
-        with self._lock():
-            if not cache.is_current():
-                raise Damaged("the index was replaced")
-            if cache.catalog.mark() != asked:  # The last holder may have done our work.
-                differing = self._differing(cache, places)
-            gone = [Record(path) for path, there in differing if not there]
-            changed += cache.catalog.store(gone)
-            present = [path for path, there in differing if there]
-            own = [path for path in present if not is_mounted(path)]
-            mounted = (mounted_record(self._mounts, p) for p in present if is_mounted(p))
-            with contextlib.closing(read_records(self.root, own)) as own_records:
-                records = chain(own_records, mounted)
-                for start in range(0, len(present), _BATCH):
-                    if progress:
-                        progress(start, len(present))
-                    changed += cache.catalog.store(islice(records, _BATCH))
+        # The catalog has a lock of its own, so that a save need not wait for a commit of keywords.
+        with self._lock() if keywords or first else contextlib.nullcontext():
+            with locked(self.home / "catalog.lock", _LOCK_SECONDS):
+                if not cache.is_current():
+                    raise Damaged("the index was replaced")
+                if cache.catalog.mark() != asked:  # The last holder may have done our work.
+                    differing = self._differing(cache, places)
+                changed = self._store(cache, differing, progress)
             if keywords:
                 cache.catch_up()
             if first:
                 cache.catalog.set_scanned()
+        return changed
+
+    def _store(
+        self, cache: Cache, differing: list[tuple[str, bool]], progress: Progress | None
+    ) -> list[str]:
+        changed = cache.catalog.store(Record(path) for path, there in differing if not there)
+        present = [path for path, there in differing if there]
+        own = [path for path in present if not is_mounted(path)]
+        mounted = (mounted_record(self._mounts, p) for p in present if is_mounted(p))
+        with contextlib.closing(read_records(self.root, own)) as own_records:
+            records = chain(own_records, mounted)
+            for start in range(0, len(present), _BATCH):
+                if progress:
+                    progress(start, len(present))
+                changed += cache.catalog.store(islice(records, _BATCH))
         return changed
 
     def _differing(self, cache: Cache, places: Collection[str]) -> list[tuple[str, bool]]:
@@ -349,7 +356,7 @@ class Index:
                     self._reconcile(self._cache, [""], None)
 
     @contextlib.contextmanager
-    def _lock(self, wait: float = 600) -> Iterator[None]:
+    def _lock(self, wait: float = _LOCK_SECONDS) -> Iterator[None]:
         if self._holding.lock:
             yield
             return

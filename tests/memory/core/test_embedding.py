@@ -22,7 +22,7 @@ def test_a_request_ends_the_embedders_batch_and_what_was_done_is_kept(hybrid):
     hybrid.wiki.refresh()
     follower.use_model_of(hybrid.caller)
     done, total = index.embedded(encoder)
-    with follower.foreground.serving():
+    with hybrid.wiki.foreground.serving():
         follower._embed()
     assert index.embedded(encoder) == (done + 1, total)
     follower._embed()

@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.changes.reversal import undo
 from lorewell.memory.pages import merges, relations
-from lorewell.memory.search import disputes, word_overlap
+from lorewell.memory.search import comparing, word_overlap
 from lorewell.memory.upkeep import lint
 from lorewell.memory.validity import usage
 from support import tree
@@ -157,7 +157,7 @@ def test_planted_duplicates_are_found_without_comparing_all_pairs(memory, monkey
         files[f"global/copy-{n}.md"] = " ".join(bodies[n][3:] + chance.sample(words, 3))
     saved(memory, files)
     compared = []
-    for module, name in ((word_overlap, "is_duplicate"), (disputes, "_disagreement")):
+    for module, name in ((word_overlap, "is_duplicate"), (comparing, "disagreement")):
         real = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *pair, f=real: compared.append(1) or f(*pair))
     assert lint.summary(lint.lint(memory))["near-duplicate"] == 20

@@ -12,8 +12,8 @@ from lorewell.cli.output import progress, say, tell
 from lorewell.hosts.files import shown
 from lorewell.importers.discovery import Store, found_stores
 from lorewell.importers.importing import import_store
-from lorewell.importers.saving import share_one_heap
 from lorewell.llm import consent, destinations
+from lorewell.memory.core.heaps import limit_heaps
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import config_edits
 from lorewell.memory.text.plurals import counted
@@ -39,7 +39,7 @@ def _offer_import(store: Store) -> list[str]:
     if not _agrees("Import them and learn from them? This uses no LLM."):
         tell(f"`lorewell import {store.format}` does it later.")
         return []
-    share_one_heap()
+    limit_heaps(1)  # Each batch is indexed on new threads.
     memory = open_memory()
     try:
         with progress("Importing") as update:

@@ -45,7 +45,7 @@ def import_pages(
     from lorewell.importers.discovery import found_stores
     from lorewell.importers.importing import import_store
     from lorewell.importers.records import Home
-    from lorewell.importers.saving import share_one_heap
+    from lorewell.memory.core.heaps import limit_heaps
 
     if not format:
         stores = found_stores()
@@ -55,7 +55,7 @@ def import_pages(
     if project and everywhere:
         raise Invalid("Pages are either global or in a project. Choose one.")
     home = Home(project) if project or everywhere else None
-    share_one_heap()
+    limit_heaps(1)  # Each batch is indexed on new threads.
     memory = open_memory().acting(redacts=not keep_secrets)
     if format.lower() == "lorewell" and not (dry_run or yes):
         diffs = import_store(memory, format, path, True, home=home).diffs

@@ -7,7 +7,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.background import Background, Foreground
+from lorewell_indexer.sync.background import Background
 from lorewell_indexer.sync.embedder import embed_batch
 from lorewell_indexer.sync.watcher import Watcher
 
@@ -21,7 +21,6 @@ class Follower:
     def __init__(self, wiki: Wiki, on_change: Callable[[], None] = lambda: None) -> None:
         self.wiki = wiki
         self.watcher = Watcher(wiki.index, self._changed)
-        self.foreground = Foreground()
         self.embedder = Background("embedder", self._embed, is_idle=True)
         self._on_change = on_change
         self._model_owner: Caller | None = None
@@ -51,7 +50,7 @@ class Follower:
 
     def _embed(self) -> int:
         encoder = self._encoder()
-        self.foreground.give_way()
+        self.wiki.foreground.give_way()
         return embed_batch(self.wiki.index, encoder, 0, self._until_a_request) if encoder else 0
 
     def _until_a_request(
@@ -60,7 +59,7 @@ class Follower:
         """It ends the batch and does not pause in it, as the request may need the batch's lock."""
         for text in texts:
             yield encode(text)
-            if self.foreground.requests:
+            if self.wiki.foreground.requests:
                 return
 
     def _encoder(self, wait: bool = True) -> "Encoder | None":

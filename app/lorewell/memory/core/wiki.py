@@ -19,6 +19,7 @@ from lorewell.memory.core.state import State
 from lorewell.memory.core.team.layer import Layer
 from lorewell.memory.settings.config import Config, load_config
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.sync.background import Foreground
 from lorewell_indexer.sync.index import Index, Progress
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.git import Git
@@ -63,6 +64,7 @@ class Wiki:
             self.local / "folder.json", self.store, self.index, self.outside_edits
         )
         self.watched = False  # whether a watcher and an embedder run in this process
+        self.foreground = Foreground()
         self.listeners: list[Callable[[], None]] = []  # told of each change made here
         self.thread = _Thread()
         self.derived = Derived(self.index)

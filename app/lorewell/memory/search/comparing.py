@@ -30,10 +30,7 @@ def disagreements(
 ) -> dict[str, dict[str, Disagreement]]:
     """By each of these paths, then by the other page's, which may not be for this caller to see."""
     comparisons = memory.wiki.index.comparisons
-    latest = memory.wiki.derived(
-        ("to compare", within), lambda: comparisons.latest_waiting(within, _LATEST), of_notes=True
-    )
-    waiting, unkept = comparisons.waiting([*paths, *latest]), list[Finding]()
+    waiting, unkept = comparisons.waiting([*paths, *_latest(memory, within)]), list[Finding]()
     for start in range(0, len(waiting), _BATCH):
         batch = waiting[start : start + _BATCH]
         found = [finding for entry in batch for finding in _compare(memory, entry)]
@@ -68,6 +65,17 @@ def are_read_together(one: Scope | None, other: Scope | None) -> bool:
         return one == other
     pairs = ((one.project, other.project), (one.persona, other.persona))
     return all(not ours or not theirs or fold(ours) == fold(theirs) for ours, theirs in pairs)
+
+
+def _latest(memory: Memory, within: Filter) -> list[str]:
+    wiki = memory.wiki
+    if wiki.foreground.is_crowded:
+        return []
+    return wiki.derived(
+        ("to compare", within),
+        lambda: wiki.index.comparisons.latest_waiting(within, _LATEST),
+        of_notes=True,
+    )
 
 
 def _compare(memory: Memory, entry: Entry) -> Iterator[Finding]:

@@ -183,7 +183,7 @@ def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
     """So that a page just written is found by meaning. A backlog is the embedder's job."""
-    if memory.wiki.watched and memory.wiki.store.is_crowded:
+    if memory.wiki.foreground.is_crowded:
         return
     index = memory.wiki.index
     done, total = index.embedded(encoder)
