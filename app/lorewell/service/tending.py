@@ -1,5 +1,7 @@
 """The background work of the service and of a server: following, comparing and timed jobs."""
 
+import time
+
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.follower import Follower
 from lorewell.memory.core.heaps import limit_heaps
@@ -8,6 +10,8 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.comparing import compare_a_batch
 from lorewell.service.schedule import Schedule
 from lorewell_indexer.sync.background import Background
+
+_PAUSE_SECONDS = 0.05
 
 
 class Tending:
@@ -40,4 +44,10 @@ class Tending:
 
     def _compare(self) -> bool:
         memory = Memory(self._wiki, Caller(kind="upkeep", keyword_only=True))
-        return compare_a_batch(memory, self._wiki.foreground.give_way)
+        return compare_a_batch(memory, self._give_way)
+
+    def _give_way(self) -> None:
+        """Beside a thread that computes, a scan waits for the interpreter at each system call."""
+        while self._schedule.busy or self.follower.watcher.busy:
+            time.sleep(_PAUSE_SECONDS)
+        self._wiki.foreground.give_way()

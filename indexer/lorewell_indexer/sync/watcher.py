@@ -32,6 +32,7 @@ class Watcher:
     def __init__(self, index: Index, on_change: Callable[[], None]) -> None:
         self.index = index
         self.state = "starting"
+        self.busy = False
         self.ready = threading.Event()
         self._on_change = on_change
         self._stop = threading.Event()
@@ -101,6 +102,7 @@ class Watcher:
             self._refresh(None)
 
     def _refresh(self, paths: set[str] | None) -> None:
+        self.busy = True
         try:
             self.index.refresh(paths)
             # Another process may have indexed the change first.
@@ -111,6 +113,8 @@ class Watcher:
             log.warning("The index is behind: %s", error)
         except Exception:
             log.exception("The index could not follow a change")
+        finally:
+            self.busy = False
 
 
 def _disk_type(folder: Path) -> str:

@@ -28,7 +28,8 @@ def find_moves(changes: Changes) -> dict[str, str]:
     """
     is_added = any(before is None for before, _ in changes.values())
     is_removed = any(after is None for _, after in changes.values())
-    if len(changes) < 2 or not (is_added or is_removed):
+    had_any = any(before for before, _ in changes.values())
+    if len(changes) < 2 or not had_any or not (is_added or is_removed):
         return {}
     sources: list[_Version] = []
     targets: list[_Version] = []
