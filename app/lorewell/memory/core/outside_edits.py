@@ -63,8 +63,7 @@ class OutsideEdits:
         self._index.look_again()
         last, version, head = self._last, self._index.version(), self._git.head()
         is_same_rule = last and last.shares_sessions == gate.shares_sessions
-        paths = self._changed_since(last, head) if last and is_same_rule else None
-        committed = self._git.tree(head, paths) if head else {}
+        paths, committed = self._committed(head, last if is_same_rule else None)
         present = self._index.lookup.revisions(Filter(only=paths))
         gone = {
             path: committed[path]
@@ -83,15 +82,17 @@ class OutsideEdits:
             differing |= {path: name for path, name in last.differing.items() if path not in paths}
         return _Comparison(version, head, gate.shares_sessions, gone, differing)
 
-    def _changed_since(self, last: _Comparison, head: str) -> frozenset[str] | None:
-        """None if they are many, or unknown."""
-        if (paths := self._index.changed_since(last.version)) is None:
-            return None
-        try:
-            paths.update(self._git.paths_between(last.head, head) if head != last.head else ())
-        except GitError:  # There was no history, or it has been rewritten.
-            return None
-        return frozenset(paths) if len(paths) <= _FEW_PATHS else None
+    def _committed(
+        self, head: str, last: _Comparison | None
+    ) -> tuple[frozenset[str] | None, dict[str, str]]:
+        """The paths that have changed since `last`, or None for all, and what git has there."""
+        if last and head and (paths := self._index.changed_since(last.version)) is not None:
+            # History may have been rewritten, and a remote may bring paths that git refuses.
+            with contextlib.suppress(GitError):
+                paths.update(self._git.paths_between(last.head, head) if head != last.head else ())
+                if len(paths) <= _FEW_PATHS:
+                    return frozenset(paths), self._git.tree(head, paths)
+        return None, self._git.tree(head) if head else {}
 
 
 def _content(root: Path, path: str) -> bytes | None:
