@@ -76,7 +76,7 @@ class Stress:
         try:
             actor(random.Random(f"{self.seed}/{number}"))
         except BaseException as error:
-            self.faults.append(f"{actor.__name__}: {error!r}")
+            self.faults.append(f"{actor.__name__}: {error!r:.500}")
 
     def _turns(self, rng, rest):
         while not self.stopping.wait(rng.uniform(0, rest)):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lorewell.client import hook as client
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.dialects import DIALECTS, read_event
 from lorewell.memory.mail import handoffs
@@ -173,6 +174,25 @@ def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, 
     assert [h.status for h in handoffs.list_handoffs(memory, closed=True)] == ["claimed"]
     assert len(session_store.events(memory, "one")) == 3
     assert session_pages(memory)[0].read_text().count("cat README.md") == 1
+
+
+def test_a_late_start_prints_the_last_briefing_unless_it_is_damaged(memory, repo, monkeypatch):
+    add(memory, "Cents", "x")
+    Agent(memory).start()
+    event = json.dumps(recorded("claude", "SessionStart", cwd=str(repo), source="startup"))
+    monkeypatch.setenv("LOREWELL_SERVICE", "on")
+    monkeypatch.setenv("LOREWELL_HOST_PID", "")
+    monkeypatch.setattr(client, "read_all", lambda *_: (event.encode(), True))
+    monkeypatch.setattr(client, "_run_worker", lambda *_: None)
+    monkeypatch.setattr(client.wire, "start_service", lambda *_: None)
+    said = json.loads(client._answer(["claude"]))
+    assert "Cents" in said["hookSpecificOutput"]["additionalContext"]
+
+    (file,) = (memory.wiki.index.home / "briefings").iterdir()
+    whole = file.read_bytes()
+    for damaged in (whole.replace(b"Cents", bytes(5)), whole[:-9], b"\xce" + whole[1:], b""):
+        file.write_bytes(damaged)
+        assert client._answer(["claude"]) == b""
 
 
 def test_the_error_log_stays_small_and_holds_no_secret(home):

@@ -67,10 +67,11 @@ def _answer(arguments: list[str]) -> bytes:
         answer = _run_worker(worker, payload, deadline if starts or prompts else 0)
         wire.start_service(wiki)
     if answer is None and event == "sessionstart" and _field(payload, b"source") not in _BRIEFED:
+        from lorewell.client import last_briefing
+
         cwd, persona = _field(payload, b"cwd"), os.environ.get("LOREWELL_PERSONA", "")
-        file = locations.last_briefing_file(locations.home(), wiki, host, cwd, persona)
-        with open(file, "rb") as stream:
-            return stream.read()
+        file = last_briefing.file_for(locations.home(), wiki, host, cwd, persona)
+        return last_briefing.read(file)
     return answer or b""
 
 

@@ -54,11 +54,6 @@ def cache_folder(home: str, wiki: str) -> str:
     return os.path.join(home, "cache", key(wiki))
 
 
-def last_briefing_file(home: str, wiki: str, host: str, cwd: str, persona: str) -> str:
-    """What a start hook prints when no answer comes in time."""
-    return os.path.join(cache_folder(home, wiki), "briefings", key(f"{host}/{persona}/{cwd}"))
-
-
 def service_is_off() -> bool:
     return os.environ.get("LOREWELL_SERVICE", "").lower() in ("off", "0", "false", "no")
 

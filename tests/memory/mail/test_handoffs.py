@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lorewell.client import locations
+from lorewell.client import last_briefing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import handoffs
@@ -149,8 +149,7 @@ def test_the_kept_briefing_holds_no_handoff(memory, repo):
     handoffs.begin(memory, "Once only")
     Agent(memory).start()
     place = (str(memory.wiki.home), str(memory.wiki.root), "claude", str(repo), "")
-    with open(locations.last_briefing_file(*place)) as stream:
-        kept = stream.read()
+    kept = last_briefing.read(last_briefing.file_for(*place)).decode()
     assert "hookSpecificOutput" in kept and "Cents" in kept and "Once only" not in kept
 
 

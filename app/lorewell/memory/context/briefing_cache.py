@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from lorewell.client import locations
+from lorewell.client import last_briefing, locations
 from lorewell.client.atomic import write_atomically
 from lorewell.memory.core.memory import Memory
 
@@ -29,9 +29,9 @@ def keep_last(memory: Memory, host: str, output: bytes) -> None:
     wiki, caller = memory.wiki, memory.caller
     if caller.is_local:
         place = (str(wiki.home), str(wiki.root), host, caller.cwd, caller.persona)
-        file = Path(locations.last_briefing_file(*place))
+        file = Path(last_briefing.file_for(*place))
         if output or file.exists():
-            _replace(file, output)
+            _replace(file, last_briefing.sealed(output))
 
 
 def forget_old(memory: Memory) -> None:
