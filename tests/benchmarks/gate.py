@@ -187,6 +187,7 @@ def main():
             ("from one half, on the other", derived(cases[::2], shipped), cases[1::2]),
             ("from all, on all", derived(cases, shipped), cases),
             ("as shipped, on all", shipped, cases),
+            ("as shipped, on the second half", shipped, cases[1::2]),
         ):
             print(f"{mode}, {name}: {gate}\n ", scores(strengths(scored, gate), 1, gate.pointer))
 
