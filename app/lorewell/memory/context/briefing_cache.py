@@ -25,7 +25,7 @@ def is_owed(memory: Memory, if_unknown: bool) -> bool:
 
 
 def keep_last(memory: Memory, host: str, output: bytes) -> None:
-    """With no output, the one that was kept is removed."""
+    """With no output, the one that was kept is blanked."""
     wiki, caller = memory.wiki, memory.caller
     if caller.is_local:
         place = (str(wiki.home), str(wiki.root), host, caller.cwd, caller.persona)
