@@ -20,7 +20,7 @@ from statistics import mean
 import numpy as np
 from quality import MODES, by_wiki, found_ids, open_wiki
 
-from lorewell.memory.context import briefing, relevance
+from lorewell.memory.context import briefing, evidence, relevance
 from lorewell.memory.context.recall import MAX_POINTERS, context_of
 from lorewell.memory.sessions.prompts import without_host_text
 
@@ -58,7 +58,7 @@ def cases_of(work, notes, recorded, mode):
     briefed = {g.entry.path for g in briefing.compose(memory).pages if g.trigger == "briefing"}
 
     def case(kind, text, before="", relevant=()):
-        judged = relevance.candidates(memory, text, before)
+        judged = evidence.candidates(memory, text, before)
         ids = found_ids([each.hit for each in judged], pages)
         return Case(
             kind,
@@ -69,7 +69,7 @@ def cases_of(work, notes, recorded, mode):
         )
 
     helped = [query for query in queries if query["relevant"]]
-    long = [text for text, _ in recorded if len(text) > relevance.PART_CHARS]
+    long = [text for text, _ in recorded if len(text) > evidence.PART_CHARS]
     return [
         *(case("helped", query["text"], relevant=query["relevant"]) for query in helped),
         *(case("unhelped", query["text"]) for query in queries if not query["relevant"]),

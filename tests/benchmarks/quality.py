@@ -14,7 +14,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from lorewell.memory.context.relevance import relevant
+from lorewell.memory.context.evidence import relevant_pages
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import embed_all
 from lorewell.memory.core.memory import Memory
@@ -99,7 +99,7 @@ def prompt_scores(work, folder, mode, others=(), label=""):
         memory = open_wiki(work, name + label, pages, mode)
         for query in queries:
             found = found_ids(
-                [j.hit for j in relevant(memory, query["text"]) if j.earns_body], pages
+                [j.hit for j in relevant_pages(memory, query["text"]) if j.earns_body()], pages
             )
             if query["relevant"]:
                 hits.append(bool(set(found) & set(query["relevant"])))

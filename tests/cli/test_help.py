@@ -15,8 +15,8 @@ def test_an_option_still_shows_its_value():
     assert "<int>" in cli("search", "--help")
 
 
-def test_the_ten_commands_of_daily_use_come_first():
+def test_the_commands_of_daily_use_come_first():
     daily = cli("--help").partition("Every day")[2].partition("Setting up")[0]
     assert " ".join(re.findall(r"^│ (\w+)", daily, re.MULTILINE)) == (
-        "search remember add show edit move inbox briefing history undo"
+        "search why remember add show edit move inbox briefing history undo"
     )

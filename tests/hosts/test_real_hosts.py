@@ -15,7 +15,7 @@ from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import additions
 from lorewell.memory.sessions import endings, injection_log, session_store
 from support import BIN, eventually, run, run_json, write
-from support.hosts import delegating, drive, install_hosts, reading, running
+from support.hosts import Terminal, delegating, drive, install_hosts, reading, running
 
 pytestmark = pytest.mark.hosts
 HOSTS = ["claude", "codex", "gemini", "opencode", "copilot", "grok", "kimi"]
@@ -124,6 +124,41 @@ def test_each_thing_arrives_once_and_when_the_host_declares(host, home, memory, 
     eventually(lambda: any(e.kind == "failure" for e in session_store.events(memory, session.id)))
     kinds = [event.kind for event in session_store.events(memory, session.id)]
     assert [kinds.count(kind) for kind in ("prompt", "read", "failure")] == [1, 1, 1]
+
+
+def test_an_answer_and_a_rejections_reason_in_claude_code_reach_codex(home, memory, repo):
+    warm(memory)
+    prompt = "Store the voucher redemptions in a ledger database"
+    options = [{"label": name, "description": "A server"} for name in ("Postgres", "MySQL")]
+    question = {"question": "Which database?", "header": "DB", "multiSelect": False}
+    calls = [("AskUserQuestion", {"questions": [question | {"options": options}]})]
+    calls.append(running("claude", "npm install ledger-driver"))
+    answer, reason = "SQLite, as the tills work offline", "Use pnpm, as npm breaks the lock file"
+    with Terminal(home, repo, prompt, calls, ["--permission-mode", "default"]) as claude:
+        claude.wait_for("❯")
+        claude.type(prompt)
+        claude.wait_for("Type something")
+        claude.press("Down", "Down")
+        claude.type(answer)
+        claude.wait_for("Do you want to proceed?")
+        claude.press("Up", "Tab")
+        claude.type(reason)
+        claude.wait_for("Done.")
+        claude.quit()
+    eventually(lambda: handoffs.list_handoffs(memory.acting()))
+    drive("codex", home, repo, "Tidy the footer")  # So that it is not the handoff which tells.
+    later = "Voucher redemptions are missing from the ledger database"
+    until_seen([answer, reason], lambda: drive("codex", home, repo, later))
+
+
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_a_subagents_report_is_kept(host, home, memory, repo):
+    warm(memory)
+    calls = delegating(host, "Count the zebras.")
+    drive(host, home, repo, "Delegate it.", calls, reply="There are nine.", shell=True)
+    [session] = session_store.list_sessions(memory)
+    events = eventually(lambda: session_store.events(memory, session.id))
+    assert [event.text for event in events if event.kind == "report"] == ["There are nine."]
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "opencode", "copilot"])

@@ -80,8 +80,10 @@ def test_prompts_typed_mid_turn_are_kept(memory, home, repo):
     ]
     write(home, {"a.jsonl": as_lines(*lines)})
     (path,) = bring(memory, "claude-sessions", home / "a.jsonl").added
-    assert requests(memory, path)[2:] == ["Use cents", "And add a test", "Not on main"]
-    assert "git push" not in page(memory, path).body
+    assert requests(memory, path)[2:] == ["Use cents", "And add a test"]
+    body = page(memory, path).body
+    assert "Rejected:\n\n> Bash: git push\n\nThe user's reason:\n\n> Not on main" in body
+    assert "Ran `git push`" not in body
 
 
 def test_bad_lines_and_subagents_are_named(memory, home, repo):

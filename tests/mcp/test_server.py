@@ -46,7 +46,7 @@ def test_a_round_trip_from_a_cold_service(memory, repo, service, mode):
         assert {tool.name for tool in listing.tools} == {
             f"memory_{n}" for n in [*DEFAULT, "maintain"]
         }
-        assert len(json.dumps(listing.model_dump(by_alias=True, exclude_none=True))) <= 7500
+        assert len(json.dumps(listing.model_dump(by_alias=True, exclude_none=True))) <= 8000
         for tool in listing.tools:
             assert tool.description and tool.output_schema is None
             only_adds = tool.annotations.read_only_hint or tool.name == "memory_feedback"

@@ -15,6 +15,7 @@ from lorewell.server_client.screening import screened
 from support import eventually, repository, run, tree, write
 from support.relay import Relay
 from support.serving import Served
+from support.transcripts import Recorded
 
 PAYLOADS = Path(__file__).parents[1] / "data/payloads"
 KEY = "ghp_" + "a1B2" * 9
@@ -92,6 +93,28 @@ def test_work_waits_while_the_server_is_away(laptop, served, wiki):
             laptop.hook("UserPromptSubmit", prompt="Second")
             assert "projects/shop/notes/offline.md" in relay.call("memory_search", query="kept")
     assert captured(wiki) == ["First [REDACTED:token]", "Second"] and laptop.spooled() == []
+
+
+@pytest.mark.slow
+def test_the_laptop_reads_its_transcript_for_the_server(laptop, memory, wiki):
+    host = Recorded(memory, cwd=laptop.repo)
+    laptop.hook("UserPromptSubmit", prompt="Add a date picker")
+    host.write("user", "Add a date picker")
+    host.reject("Bash", {"command": "npm i picker"}, f"Not npm, and not with {KEY}")
+    host.say("It is in.")
+    laptop.hook("Stop", last_assistant_message="It is in.", transcript_path=str(host.file))
+    assert captured(wiki)[1:] == ["Not npm, and not with [REDACTED:token]", "It is in."]
+
+
+def test_a_server_never_opens_a_transcript_that_a_client_names(ann, memory, wiki):
+    host = Recorded(memory)
+    host.write("user", "Hello")
+    host.reject("Bash", {"command": "ls"}, "A zebra on the server's disk")
+    for name in ("UserPromptSubmit", "Stop"):
+        payload = {"hook_event_name": name, "session_id": "s", "prompt": "Hello"}
+        payload["transcript_path"] = str(host.file)
+        ann.post("/api/hooks/claude", json={"payload": payload, "key": name}).raise_for_status()
+    assert captured(wiki) == ["Hello"]
 
 
 def test_repositories_of_one_name_stay_apart(ann, memory):

@@ -1,11 +1,16 @@
 """Installs the pinned agent hosts, and runs one turn of one against the scripted model."""
 
+import contextlib
 import json
 import os
 import platform
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
+
+from support import eventually
 
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / ".cache/hosts"
@@ -37,6 +42,7 @@ _SHELL_FLAGS = {
     "copilot": ["--allow-all"],
     "grok": ["--always-approve"],
 }
+_MOCKS_KEY = "dummy-key-for-the-mock"
 _UNPACK = """const fs = require("fs"), file = process.argv[1];
 fs.writeFileSync(file, require("zlib").brotliDecompressSync(fs.readFileSync(`${file}.br`)));
 fs.chmodSync(file, 0o755);"""
@@ -57,9 +63,68 @@ def install_hosts():
 
 def drive(host, home, cwd, prompt, calls=(), reply="Done.", shell=False, flags=(), env=()):
     """The text of each request that the model received."""
-    log = home.parent / "requests.jsonl"
+    command = _command(host, home, cwd, prompt, calls, reply, env)
+    flags = [*flags, *_FLAGS.get(host, ()), *(_SHELL_FLAGS.get(host, ()) if shell else ())]
+    done = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return requests_of(home)
+
+
+def requests_of(home):
+    lines = (home.parent / "requests.jsonl").read_text().splitlines()
+    return [json.dumps(json.loads(line)["body"]) for line in lines]
+
+
+class Terminal:
+    """Claude Code as a person runs it. The calls are played once the prompt has been typed."""
+
+    def __init__(self, home, cwd, prompt, calls, flags=()):
+        state = json.loads((file := home / ".claude.json").read_text())
+        state |= {"hasCompletedOnboarding": True, "theme": "dark"}
+        state["customApiKeyResponses"] = {"approved": [_MOCKS_KEY[-20:]], "rejected": []}
+        state["projects"] = {str(cwd): {"hasTrustDialogAccepted": True}}
+        file.write_text(json.dumps(state))
+        self._folder = tempfile.TemporaryDirectory(dir="/tmp")  # A socket's path must be short.
+        self._socket = f"{self._folder.name}/tmux"
+        command = _command("claude", home, cwd, prompt, calls, "Done.", ())
+        self._process = subprocess.Popen([*command, "--tmux", self._socket, "--", *flags])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._tmux("kill-server")
+        self._process.wait(30)
+        self._folder.cleanup()
+
+    def wait_for(self, text):
+        with contextlib.suppress(AssertionError):
+            eventually(lambda: text in self._tmux("capture-pane", "-p"), 60)
+        assert text in (screen := self._tmux("capture-pane", "-p")), screen
+
+    def press(self, *keys):
+        for key in keys:
+            time.sleep(0.3)  # It takes keys that come at once for a paste.
+            self._tmux("send-keys", key)
+
+    def type(self, text):
+        self._tmux("send-keys", "-l", text)
+        self.wait_for(text[:60])
+        self.press("Enter")
+
+    def quit(self):
+        self.type("/exit")
+        assert self._process.wait(60) == 0
+
+    def _tmux(self, *words):
+        command = ["tmux", "-S", self._socket, *words]
+        return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def _command(host, home, cwd, prompt, calls, reply, env):
     command = [sys.executable, ROOT / "tests/hosts/drive_host.py", host, "--home", home]
-    command += ["--bin", FOLDER / "node_modules" / PROGRAMS[host], "--cwd", cwd, "--log", log]
+    command += ["--bin", FOLDER / "node_modules" / PROGRAMS[host], "--cwd", cwd]
+    command += ["--log", home.parent / "requests.jsonl"]
     command += ["--prompt", prompt, "--reply", reply, "--timeout", "240"]
     if host == "copilot":  # It unpacks 240 MB of itself there.
         env = [*env, f"XDG_CACHE_HOME={FOLDER / 'unpacked'}"]
@@ -67,10 +132,7 @@ def drive(host, home, cwd, prompt, calls=(), reply="Done.", shell=False, flags=(
         command += ["--env", pair]
     for tool, arguments in calls:
         command += ["--call", tool, json.dumps(arguments)]
-    flags = [*flags, *_FLAGS.get(host, ()), *(_SHELL_FLAGS.get(host, ()) if shell else ())]
-    done = subprocess.run([*command, "--", *flags], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return [json.dumps(json.loads(line)["body"]) for line in log.read_text().splitlines()]
+    return command
 
 
 def reading(host, file):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.output import progress, report
+from lorewell.memory.commits.commit_index import follow_history
 from lorewell.memory.core.index_jobs import Problem, embed_all, file_problems
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import EVERYTHING
@@ -19,6 +20,7 @@ def run_index(as_json: bool, rebuild: bool = False) -> None:
             memory.wiki.index.rebuild(update)
         if not memory.keyword_only and memory.model.present():
             memory.wiki.index.drop_vectors()
+    follow_history(memory)
     with progress("Embedding") as update:
         mode = "hybrid" if embed_all(memory, update) else "keyword"
     pages, problems = count_pages(memory, EVERYTHING), file_problems(memory)

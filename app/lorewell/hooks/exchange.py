@@ -7,14 +7,16 @@ from functools import cached_property
 
 from lorewell.hosts.dialects import Dialect
 from lorewell.hosts.events import Event
-from lorewell.memory.context import briefing_cache, recall
-from lorewell.memory.context.recall import Recalled, Recollection
+from lorewell.memory.context import briefing_cache, past_work, recall
+from lorewell.memory.context.recall import Recalled, Recollection, Told
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import capture, injection_log, notices, session_store
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, one_line
 from lorewell_indexer.errors import LorewellError
+
+_UNANNOUNCED = ("pointer", "mentioned")
 
 
 @dataclass
@@ -76,14 +78,30 @@ class Exchange:
 
     def given(self, *triggers: injection_log.Trigger) -> frozenset[str]:
         """The pages that the agent has for these causes or, naming none, has whole."""
-        # An earlier delivery of this event does not count, but an earlier part of this answer does.
-        but_key = self.key if self.room == MAX_HOOK_BYTES else ""
+        but_key = self._earlier_delivery
         return injection_log.in_context(self.memory, self.event.subagent, but_key, triggers)
 
-    def recalled(self, found: list[Recalled], spare: int = 0, lines: Sequence[str] = ()) -> str:
+    def known(self) -> past_work.Known:
+        """The sessions and commits that the agent has been told of."""
+        return past_work.known_to(self.memory, self.event.subagent, self._earlier_delivery)
+
+    @property
+    def _earlier_delivery(self) -> str:
+        """An earlier delivery of this event does not count, but a part of this answer does."""
+        return self.key if self.room == MAX_HOOK_BYTES else ""
+
+    def recalled(
+        self,
+        found: list[Recalled],
+        spare: int = 0,
+        lines: Sequence[str] = (),
+        past: Sequence[Told] = (),
+    ) -> str:
         """`spare` bytes are left for what follows."""
-        told = recall.presented(self.memory, found, max(0, self.room - spare), lines)
-        titles = [f"“{one_line(p.entry.title, 60)}”" for p in told.pages if p.trigger != "pointer"]
+        told = recall.presented(self.memory, found, max(0, self.room - spare), lines, past)
+        titles = [
+            f"“{one_line(p.entry.title, 60)}”" for p in told.pages if p.trigger not in _UNANNOUNCED
+        ]
         if titles:
             self.news.append(
                 f"{'held this command once for' if self.holds else 'recalled'} {', '.join(titles)}"

@@ -15,6 +15,7 @@ from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import Dialect, Reply
 from lorewell.hosts.events import Event
 from lorewell.memory.admin.switches import is_on
+from lorewell.memory.commits import commit_index
 from lorewell.memory.context import briefing_cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import capture, notices, session_store
@@ -23,6 +24,7 @@ from lorewell.memory.text.agent_text import for_agent
 from lorewell_indexer.errors import Invalid, LorewellError
 
 log = logging.getLogger(__name__)
+_LOOKS_AT_HEAD = ("start", "prompt", "answer")
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ def _reply(exchange: Exchange) -> Reply:
             on_pause.pause(exchange)
         case "answer" | "end":
             on_pause.pause(exchange)
+    if event.moment in _LOOKS_AT_HEAD and commit_index.is_behind(memory):
+        exchange.later.append(lambda: commit_index.follow_history(memory))
     has_news = exchange.news and memory.config.announce
     line = for_agent(f"Lorewell {'; '.join(exchange.news)}.") if has_news else ""
     text = tool_sets.renamed(text, memory.caller.environment.get(tool_sets.SETTING, ""))

@@ -1,5 +1,6 @@
 """The end of a turn or of a session, or a compaction. None of them is ever held up."""
 
+from lorewell.hooks import spoken
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
@@ -9,11 +10,10 @@ from lorewell.memory.sessions import capture, endings, injection_log, session_st
 def pause(exchange: Exchange) -> None:
     memory, event, later = exchange.memory, exchange.event, exchange.later
     session = memory.caller.session
+    spoken.record(exchange, capture.said(memory, "answer", event.text))
     if event.moment == "compact":
         injection_log.compacted(memory, event.subagent)
-    elif event.moment == "answer":
-        exchange.record(capture.said(memory, "answer", event.text))
-    elif exchange.writes:
+    elif event.moment == "end" and exchange.writes:
         session_store.update(memory, session, ended=True)
     if not exchange.writes:
         return

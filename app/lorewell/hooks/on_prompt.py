@@ -2,15 +2,16 @@
 
 import math
 
-from lorewell.hooks import on_start
+from lorewell.hooks import on_start, spoken
 from lorewell.hooks.exchange import Exchange
+from lorewell.hosts.notifications import notified
 from lorewell.memory.changes.provisional import PROVISIONAL
-from lorewell.memory.context import recall, session_recall
-from lorewell.memory.context.recall import Recalled
+from lorewell.memory.context import past_work, recall
+from lorewell.memory.context.recall import Recalled, Told
 from lorewell.memory.core.together import together
 from lorewell.memory.learning import learner, reminders
 from lorewell.memory.sessions import capture, notices, session_store
-from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.sessions.prompts import topic_words, without_host_text
 from lorewell.memory.text.agent_text import one_line, without_injected
 
 
@@ -28,6 +29,9 @@ def typed(exchange: Exchange) -> str:
 def prompt(exchange: Exchange, text: str) -> str:
     memory = exchange.memory
     before = recall.context_of(text, *session_store.last_exchange(memory)) if text else ""
+    notes = notified(exchange.event.text)
+    seen = [kept for n in notes for kept in capture.said(memory, n.kind, n.text, n.detail)]
+    spoken.record(exchange, seen, text)  # A turn that was interrupted had no end.
     if not exchange.event.subagent:  # Its prompt is its parent's words, not the user's.
         exchange.record(capture.said(memory, "prompt", text))
     return _answer(exchange, text, before) if exchange.is_heard else ""
@@ -52,21 +56,23 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
         _announce_learned(exchange)
     had, heard_of = exchange.given(), exchange.given("listed", "pointer")
     found: list[Recalled] = []
+    past: list[Told] = []
     if text:
-        pages, sessions = together(
-            lambda: recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of),
-            lambda: _from_sessions(exchange, text, had),
+        together(
+            lambda: past.extend(_past_work(exchange, text)),
+            lambda: found.extend(
+                recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of)
+            ),
         )
-        found = pages + sessions
-    recalled = exchange.recalled(found, spare=len(reminder.encode()) + 4)
+    recalled = exchange.recalled(found, len(reminder.encode()) + 4, past=past)
     return "\n\n".join(filter(None, (opening, recalled, exchange.said(reminder))))
 
 
-def _from_sessions(exchange: Exchange, text: str, had: frozenset[str]) -> list[Recalled]:
-    asked_for = session_recall.for_question(exchange.memory, text)
-    if asked_for or exchange.event.subagent or not exchange.captures:
-        return asked_for
-    return session_recall.for_earlier_work(exchange.memory, exchange.root, had)
+def _past_work(exchange: Exchange, text: str) -> list[Told]:
+    memory, is_main = exchange.memory, not exchange.event.subagent
+    is_first = is_main and bool(topic_words(text))
+    is_first = is_first and notices.is_first(memory, "first request", exchange.key, math.inf)
+    return past_work.on_prompt(memory, text, exchange.root, exchange.known(), is_first)
 
 
 def _chooser(exchange: Exchange) -> recall.Chooser | None:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from lorewell.hooks import on_prompt
+from lorewell.hooks import on_prompt, spoken
 from lorewell.hooks.exchange import Exchange
-from lorewell.memory.context import command_pages, recall, session_recall
+from lorewell.memory.context import command_pages, past_work, recall, work_warnings
 from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.learning import cures, learner, reminders
 from lorewell.memory.sessions import capture, notices, session_store
@@ -43,8 +43,12 @@ def _recall(exchange: Exchange, use: ToolUse) -> str:
     memory, is_main = exchange.memory, not exchange.event.subagent
     seen = capture.observed(memory, use, exchange.policy)
     is_kept = exchange.captures and capture.permitted(use, seen, exchange.policy)
-    if is_kept:
+    if is_kept and use.said:
+        spoken.record(exchange, seen)
+    elif is_kept:
         exchange.record(seen)
+    elif exchange.captures:
+        spoken.note_ignored(exchange)
     if not exchange.is_heard:
         return ""
     had, files, lines = exchange.given(), _files(seen), []
@@ -54,17 +58,24 @@ def _recall(exchange: Exchange, use: ToolUse) -> str:
     found += _not_yet_given(exchange, command_pages.for_command(memory, use.command))
     for failure in (item for item in seen if item.kind == "failure"):
         line, page = _cure(exchange, failure)
+        line = line or work_warnings.already_red_line(
+            memory, failure.text, failure.detail, exchange.key
+        )
         lines += [line] if line else []
         found += recall.for_error(memory, failure.detail, had | {page})
     found += recall.for_files(memory, files, had, exchange.root)
     if is_kept:
-        lines += session_recall.overlap_lines(memory, files, exchange.root, exchange.key)
+        lines += work_warnings.overlap_lines(memory, files, exchange.root, exchange.key)
+    past = []
     # A subagent reads what it was sent to look at, and its parent does the work.
-    if is_kept and is_main and any(item.kind == "read" or item.searches for item in seen):
-        found += session_recall.for_earlier_work(memory, exchange.root, had)
-    commits = exchange.writes and is_main and any(item.kind == "commit" for item in seen)
+    if is_main and any(item.kind == "read" or item.searches for item in seen):
+        read = [item.text for item in seen if item.kind == "read"]
+        past = past_work.on_looking(memory, read, exchange.root, exchange.known())
+    commits = (
+        exchange.writes and is_main and any(item.kind in ("commit", "amended") for item in seen)
+    )
     reminder = reminders.on_commit(memory, exchange.key) if commits else ""
-    recalled = exchange.recalled(found, len(reminder.encode()) + 4, lines)
+    recalled = exchange.recalled(found, len(reminder.encode()) + 4, lines, past)
     return "\n\n".join(filter(None, (recalled, reminder)))
 
 
@@ -110,7 +121,7 @@ def _cure(exchange: Exchange, failure: Observation) -> tuple[str, str]:
     if exchange.writes:  # The cure may have been found in a turn that is not over yet.
         exchange.attempt(lambda: learner.catch_up(memory, only_here=True))
     scope = learner.scope_here(memory.acting())
-    line, page = session_recall.cure_line(memory, scope, failure.text, failure.detail, exchange.key)
+    line, page = work_warnings.cure_line(memory, scope, failure.text, failure.detail, exchange.key)
     if line:
         exchange.news.append("recalled what cured this error before")
     return line, page

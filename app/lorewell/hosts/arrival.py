@@ -37,6 +37,8 @@ def arrival(
     event = event_from(fields, name, dialect.reports_failure)
     if environment is not None and event.moment == "answer" and not event.text:
         event = replace(event, text=_answer_on_disk(host, fields, environment))
+    if environment is not None:
+        event = replace(event, transcript=first_text(fields, "transcript_path"))
     return host, dialect, event
 
 

@@ -4,20 +4,24 @@ import contextlib
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from lorewell.memory.sessions.capture import ToolUse
+from lorewell.hosts.questions import replies
+from lorewell.memory.sessions.capture import Observation, ToolUse
+from lorewell.memory.sessions.prompts import plan_heading
 from lorewell.memory.text.data_files import table_beside
 
 _KINDS = {name: kind for kind, names in table_beside(__file__).items() for name in names}
 _PATH_KEYS = (
     *("file_path", "path", "absolute_path", "notebook_path", "target_file"),
-    *("paths", "files", "replacements"),
+    *("paths", "files", "replacements", "include"),
 )
 _OUTPUT_KEYS = (
     *("llm_content", "text_result_for_llm", "output_for_prompt", "output", "stdout", "stderr"),
-    *("text", "result", "message", "error"),
+    *("text", "result", "message", "error", "content"),
 )
+_TASK_KEYS = ("background_task_id", "backgroundTaskId")
 _PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 _EXIT_LINE = re.compile(
     r"^(?:Exit [Cc]ode:?|(?:Process|Command) exited with code|<.{0,60} with exit code)"
@@ -31,6 +35,12 @@ _FRAME = re.compile(
 )
 # Copilot CLI's last line, which is dropped once its status is read.
 _CLOSING = re.compile(r"\n?<(?:shellId: .{1,40} completed|exited) with exit code \d+>\Z")
+# A host's own words when the user turns a call down, up to where the user's begin.
+_REJECTION = re.compile(
+    r"The user doesn't want to proceed(?:.*?the user said:|.*)|Plan rejected\. User feedback:", re.S
+)
+_AFTER_REASON = re.compile(r"\n\n(?:The plan is stored at|Note: The user's next message)")
+_BACKGROUND_ID = re.compile(r"\ACommand running in background with ID: (\w+)")
 _MAX_PATH_CHARS = 4096
 _MAX_PATHS = 200
 _MAX_DEPTH = 4
@@ -39,46 +49,99 @@ _MAX_DEPTH = 4
 def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) -> ToolUse | None:
     """What a tool call did, or None for a tool that is not recorded, such as our own."""
     call = _table(payload.get("tool_call"))
-    name = str(payload.get("tool_name") or call.get("name")).lower().replace("_", "")
-    if (kind := _KINDS.get(name)) is None or payload.get("failure_type") == "permission_denied":
-        return None
+    name = str(payload.get("tool_name") or call.get("name"))
+    kind = _KINDS.get(name.lower().replace("_", ""))
     raw = payload.get("tool_input") or call.get("args")
     given = _table(raw) or {"command": raw}
-    response = next(
-        (payload[key] for key in ("tool_response", "tool_output", "tool_result") if key in payload),
-        None,
-    )
+    response = _response(payload)
+    result = _table(response)
+    error = first_text(payload, "error", "error_message")
+    failed = failed or bool(error or result.get("error")) or result.get("success") is False
+    if (failed or kind == "approval") and (rejection := _REJECTION.match(_text(response))):
+        reason = _AFTER_REASON.split(rejection.string[rejection.end() :])[0]
+        return _rejected(name, given, reason)
+    if payload.get("failure_type") == "permission_denied":
+        return None
+    if kind == "edited" and _PATCHED.search(_command(given)):  # Copilot CLI calls a patch an edit.
+        kind = "patch"
+    match kind:
+        case "read" | "wrote" | "edited":
+            kind = "edited" if result.get("type") == "update" else kind
+            files: dict[str, Any] = {kind: _named_paths(given)}
+            return ToolUse(**files, failed=failed)
+        case "plan":
+            return ToolUse(planned=json.dumps(raw, ensure_ascii=False))
+        case "search":
+            folders = _paths([given.get("path"), given.get("dir_path")])
+            return ToolUse(searched=first_text(given, "pattern", "query"), named=folders)
+        case "question" if not failed:
+            return ToolUse(said=tuple(replies(given, result, _text(response))))
+        case "approval" if response and not failed:
+            plan = first_text(result, "plan") or first_text(given, "plan")
+            return ToolUse(said=(Observation("plan", plan),))
+        case "subagent" if response and not (failed or _is_in_background(given, result)):
+            return ToolUse(said=(Observation("report", _text(response)),))
+        case "patch" | "shell":
+            use = _ran(kind, given, response, error, failed, reports_failure)
+            # The user stopped it, so it did not fail.
+            return replace(use, output="", failed=False) if payload.get("is_interrupt") else use
+    return None
+
+
+def _response(payload: Mapping[str, Any]) -> object:
+    keys = ("tool_response", "tool_output", "tool_result")
+    response = next((payload[key] for key in keys if key in payload), None)
     if "conversation_id" in payload and isinstance(response, str):  # Cursor's is JSON in a string.
         with contextlib.suppress(ValueError, RecursionError):
             response = json.loads(response)
-    result, error = _table(response), first_text(payload, "error", "error_message")
-    failed = failed or bool(error or result.get("error")) or result.get("success") is False
-    if kind == "edited" and _PATCHED.search(_command(given)):  # Copilot CLI calls a patch an edit.
-        kind = "patch"
-    if kind in ("read", "wrote", "edited"):
-        paths = _paths(next((given[key] for key in _PATH_KEYS if given.get(key)), None))
-        kind = "edited" if result.get("type") == "update" else kind
-        files: dict[str, Any] = {kind: paths}
-        return ToolUse(**files, failed=failed)
-    if kind == "plan":
-        return ToolUse(planned=json.dumps(raw, ensure_ascii=False))
-    if kind == "search":
-        return ToolUse(searched=first_text(given, "pattern", "query"))
-    command = _command(given)
+    return response
+
+
+def _rejected(name: str, given: Mapping[str, Any], reason: str) -> ToolUse:
+    """A call that never ran. Only the user's reason is kept, with what it was about."""
+    paths = _named_paths(given)
+    what = _command(given) or ", ".join(paths) or plan_heading(first_text(given, "plan"))
+    return ToolUse(
+        said=(Observation("refusal", reason, f"{name}: {what}".strip(": ")),), named=paths
+    )
+
+
+def _ran(
+    kind: str,
+    given: Mapping[str, Any],
+    response: object,
+    error: str,
+    failed: bool,
+    reports_failure: bool,
+) -> ToolUse:
+    command, result = _command(given), _table(response)
     if kind == "patch" or command.lstrip().startswith("apply_patch"):
         found = _PATCHED.findall(command)
         wrote = _paths([path for verb, path in found if verb == "Add File"])
         edited = _paths([path for verb, path in found if verb != "Add File"])
         return ToolUse(edited=edited, wrote=wrote, failed=failed)
-    if payload.get("is_interrupt"):  # The user stopped it, so it did not fail.
-        return ToolUse(command=command)
     output = _FRAME.sub("", error or _text(response))
+    if not failed and _is_in_background(given, result):
+        named = _BACKGROUND_ID.match(output)
+        task = first_text(result, *_TASK_KEYS) or (named[1] if named else "unnamed")
+        return ToolUse(command=command, task=task)
     status = _exit_status(result, output)
     is_known = failed or reports_failure or status is not None
     output = _CLOSING.sub("", output)
     return ToolUse(
         command=command, output=output, failed=(failed or bool(status)) if is_known else None
     )
+
+
+def _is_in_background(given: Mapping[str, Any], result: Mapping[str, Any]) -> bool:
+    """Whether the call returned at once, with its work still to come."""
+    was_asked = given.get("run_in_background") is True or given.get("is_background") is True
+    is_launched = result.get("status") == "async_launched" or first_text(result, *_TASK_KEYS)
+    return was_asked or bool(is_launched)
+
+
+def _named_paths(given: Mapping[str, Any]) -> tuple[str, ...]:
+    return _paths(next((given[key] for key in _PATH_KEYS if given.get(key)), None))
 
 
 def first_text(fields: Mapping[str, Any], *keys: str) -> str:

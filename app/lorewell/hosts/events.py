@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from lorewell.hosts.dialects_tools import first_text, tool_use
-from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.sessions.capture import SPOKEN_KINDS, Observation, ToolUse
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.errors import Invalid
 
 Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]
 _MOMENTS: dict[str, Moment] = table_beside(__file__)
+ANSWER_KEYS = ("last_assistant_message", "prompt_response", "assistant_response", "text")
+RELAYED = "lorewell_said"
+_MAX_RELAYED = 200
 _MAX_NAME_CHARS = 200
 _MAX_PATH_CHARS = 4096
 
@@ -30,6 +33,9 @@ class Event:
     text: str  # the prompt, or the final answer
     tool: ToolUse | None
     idle: float | None  # at a fork, the seconds since the conversation's last answer
+    # What a server is sent of the transcript, which only the host's own machine can read.
+    relayed: tuple[Observation, ...] = ()
+    transcript: str = ""  # its file, if that is on this machine
 
 
 def parsed(payload: bytes) -> dict[str, Any]:
@@ -59,8 +65,7 @@ def event_from(fields: Mapping[str, Any], name: str, reports_failure: bool) -> E
     elif moment == "prompt":
         text = first_text(fields, "prompt", "user_prompt", "last_user_input")
     elif moment == "answer":
-        keys = ("last_assistant_message", "prompt_response", "assistant_response", "text")
-        text = first_text(fields, *keys)
+        text = first_text(fields, *ANSWER_KEYS)
     elif moment in ("tool", "before_tool"):
         tool = tool_use(fields, key == "posttoolusefailure", reports_failure)
     ids = ("tool_use_id", "tool_call_id") if tool else ("prompt_id", "turn_id", "generation_id")
@@ -77,6 +82,7 @@ def event_from(fields: Mapping[str, Any], name: str, reports_failure: bool) -> E
         text,
         tool,
         idle if isinstance(idle, int | float) else None,
+        _relayed(fields.get(RELAYED)),
     )
 
 
@@ -84,6 +90,15 @@ def word(fields: Mapping[str, Any], *keys: str) -> str:
     found = (fields.get(key) for key in keys)
     text = next((value for value in found if value and isinstance(value, str)), "")
     return "".join(filter(str.isprintable, text[:_MAX_NAME_CHARS]))
+
+
+def _relayed(items: object) -> tuple[Observation, ...]:
+    found = []
+    for item in items[-_MAX_RELAYED:] if isinstance(items, list) else ():
+        match item:
+            case [kind, str(text), str(detail)] if kind in SPOKEN_KINDS:
+                found.append(Observation(kind, text, detail))
+    return tuple(found)
 
 
 def _speaker(fields: Mapping[str, Any], moment: Moment | None) -> tuple[str, str]:

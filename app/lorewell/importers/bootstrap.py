@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Iterator
 
-from lorewell.importers import pages
 from lorewell.importers.importing import import_records
 from lorewell.importers.records import Record, Report
 from lorewell.importers.repository import BUDGET_CHARS, Gathered, gather
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages import seals
 from lorewell.memory.search import reader
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import LorewellError
@@ -35,7 +35,7 @@ def follow_sources(memory: Memory) -> None:
             source
             for path, source in changed.items()
             if (identity.checkout / source).is_file()
-            if pages.is_untouched(reader.read(memory, path))
+            if seals.is_untouched(reader.read(memory, path))
         }
         if sources and (gathered := gather(keeper, only=sources)).parts:
             import_records(keeper, copies.FORMAT, _records(gathered))

@@ -2,8 +2,8 @@
 
 import secrets
 
-from lorewell.importers.pages import digest
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.pages.seals import digest
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.paths import fold
 

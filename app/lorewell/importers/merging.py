@@ -13,6 +13,7 @@ from lorewell.importers.saving import Pending
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import ARCHIVE
+from lorewell.memory.pages import seals
 from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
@@ -84,10 +85,10 @@ class Merge:
         if path.startswith(f"{ARCHIVE}/") and not record.archived:
             self._skip(label, f"its page was archived, as {path}")
             return None
-        if entry.fields.text(pages.REVISION).partition("-")[0] == digest:
+        if entry.fields.text(seals.REVISION).partition("-")[0] == digest:
             self._report.unchanged += 1
             return None
-        if not pages.is_untouched(self._pending.draft.page(path)):
+        if not seals.is_untouched(self._pending.draft.page(path)):
             self._skip(label, f"it has changed, but so has its page, {path}")
             return None
         return _Due(record, origin, digest, path, entry.fields.text("id"), False)
@@ -97,7 +98,7 @@ class Merge:
         memory = self._memory.writing_to(self._memory.scopes.place(due.path).scope)
         try:
             text = pages.page_text(memory, record, due.origin, due.known_id)
-            text = pages.sealed(links.rewritten(record, text) if links else text, due.digest)
+            text = seals.sealed(links.rewritten(record, text) if links else text, due.digest)
             self._pending.write(due.path, text)
         except Invalid as error:
             self._skip(record.path or record.title, str(error))

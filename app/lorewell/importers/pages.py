@@ -1,20 +1,18 @@
 """Turns a record into a page's text, and tells later whether either has changed."""
 
-import hashlib
-import json
 from collections.abc import Mapping
 
 from lorewell.importers.records import Record, flat, moment
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import clean_fields, new_id
+from lorewell.memory.pages.seals import REVISION, digest
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity import tiers
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.edits import new_page, set_fields
+from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Value
-from lorewell_indexer.wiki.page import MAX_TITLE_CHARS, Page, parse_page
+from lorewell_indexer.wiki.page import MAX_TITLE_CHARS
 
-REVISION = "origin_revision"
 _OURS = ("title", "origin", REVISION, "captured")
 _DATES = ("created", "updated")
 _DEFAULTS = {"status": "active", "pinned": "false", "priority": "5"}
@@ -22,22 +20,8 @@ _SHORTEST_ID = 8
 _MAX_KEYS = 200
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:12]
-
-
 def record_digest(record: Record) -> str:
     return digest([record.title, record.body, flat(record.fields)])
-
-
-def is_untouched(page: Page) -> bool:
-    """Whether the page is still as the import wrote it."""
-    return page.fields.text(REVISION).partition("-")[2] == _page_digest(page)
-
-
-def sealed(text: str, source_digest: str) -> str:
-    page_digest = _page_digest(parse_page("page.md", text.encode()))
-    return set_fields(text, {REVISION: f"{source_digest}-{page_digest}"})
 
 
 def title_of(memory: Memory, record: Record) -> str:
@@ -93,7 +77,3 @@ def _lease(memory: Memory, header: Mapping[str, Value | None]) -> dict[str, Valu
         return {}
     life = tiers.life_of(str(tier), memory.config.lifetime)
     return {} if life == tiers.NEVER else {"kept_until": stamp_of(memory.now() + life)}
-
-
-def _page_digest(page: Page) -> str:
-    return digest([page.body.strip(), {k: v for k, v in page.fields.items() if k != REVISION}])

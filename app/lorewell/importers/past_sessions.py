@@ -8,7 +8,7 @@ from lorewell.memory.learning import learner
 from lorewell.memory.sessions.session_store import Event
 
 _MAX_EVENTS = 100_000  # held until the import is saved. The latest sessions stay
-_TELLING = ("prompt", "command", "failure", "edited", "wrote")
+_TELLING = ("prompt", "reply", "refusal", "command", "failure", "edited", "wrote")
 
 
 class PastSessions:

@@ -11,6 +11,7 @@ from lorewell.importers import commits
 from lorewell.importers.notes import Note, parse_note
 from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
+from lorewell.memory.commits.commit_index import screen_for
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.validity import copies
@@ -90,7 +91,7 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = (
         read = {memory.wiki.file(page) for page in memory.wiki.layer.scan(team.mount)}
         gathered.left_out += (Skip(p, "team memory reads it") for p in paths if root / p in read)
         paths = [path for path in paths if root / path not in read]
-    log = [] if only else commits.recent(git, memory.redact, is_allowed)
+    log = [] if only else commits.recent(git, screen_for(memory))
     parts = [
         *excerpts(_README, "reference", _README_CHARS),
         *excerpts(_RULES, "rule", _RULES_CHARS),

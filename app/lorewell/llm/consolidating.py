@@ -16,6 +16,7 @@ from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell.memory.pages.placement import ScopeChoice
 from lorewell.memory.sessions import digests, endings, session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.page_turns import USER_KINDS
 from lorewell.memory.sessions.related_pages import chosen_session
 from lorewell.memory.sessions.session_store import Event, Session
 from lorewell.memory.text.times import stamp_of
@@ -143,7 +144,7 @@ def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: L
     holding = (p for p in pages if p.fields.number("captured", 0) >= (event or part[0]).id)
     page = next(holding, None)
     note = f"From {what}{session.agent} session {session_pages.short_id(session.id)}"
-    is_owners = session.local and event is not None and event.kind == "prompt"
+    is_owners = session.local and event is not None and event.kind in USER_KINDS
     return Evidence(note, page.path if page else "", is_owners=is_owners)
 
 

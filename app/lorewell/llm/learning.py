@@ -15,7 +15,7 @@ from lorewell.memory.pages.placement import ScopeChoice, choose_scope
 from lorewell.memory.pages.relations import add_link, link_text
 from lorewell.memory.pages.updates import refreshed
 from lorewell.memory.search.reach import superseded
-from lorewell.memory.sessions.digests import inert, unlinked
+from lorewell.memory.sessions.markup import inert, unlinked
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits

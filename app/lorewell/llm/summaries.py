@@ -15,7 +15,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import merges
 from lorewell.memory.pages.updates import checked_page, set_header
 from lorewell.memory.search import reader
-from lorewell.memory.sessions.digests import inert
+from lorewell.memory.sessions.markup import inert
 from lorewell.memory.text.agent_text import TAG
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits

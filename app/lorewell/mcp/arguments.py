@@ -22,6 +22,9 @@ def _as_lines(value: object) -> object:
 
 Names = Annotated[list[str], BeforeValidator(as_items)]
 Lines = Annotated[list[str], BeforeValidator(_as_lines)]
+# A text in an annotation describes the argument to agents.
+Ref = Annotated[str, "A path, id or title"]
+When = Annotated[str, "A date, or an age such as 7d"]
 
 
 def in_project(memory: Memory, project: str, may_be_new: bool = False) -> Memory:

@@ -31,6 +31,10 @@ class Parameters:
         config = pydantic.ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         self.model = pydantic.create_model(function.__name__, __config__=config, **fields)
         self.schema = self.model.model_json_schema()
+        for name, schema in self.schema["properties"].items():
+            notes = getattr(hints.get(name), "__metadata__", ())
+            if described := [note for note in notes if isinstance(note, str)]:
+                schema["description"] = described[0]
         self._label = label
         # An optional one's schema is a choice between its type and null.
         self.schemas: dict[str, dict[str, Any]] = {

@@ -1,7 +1,7 @@
 """The tools that save and forget pages, and hand work on."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 from lorewell.mcp.arguments import Lines, Names, in_project
 from lorewell.mcp.tool import Tool
@@ -33,36 +33,35 @@ def memory_write(
     description: str | None = None,
     scope: Literal["project", "global", "persona", "team"] | None = None,
     tags: Names | None = None,
-    files: Names | None = None,
-    expires: str | None = None,
-    supersedes: Names | None = None,
+    files: Annotated[Names | None, "Globs that recall it"] = None,
+    expires: Annotated[str | None, "A date, or 7d"] = None,
+    supersedes: Annotated[Names | None, "Pages it replaces"] = None,
     pinned: bool | None = None,
-    priority: int | None = None,
-    basis: Literal["human", "observed", "derived", "unknown"] | None = None,
-    basis_note: str | None = None,
-    check: str | None = None,
+    priority: Annotated[int | None, "1-10"] = None,
+    basis: Annotated[
+        Literal["human", "observed", "derived", "unknown"] | None, "human only if the user said so"
+    ] = None,
+    basis_note: Annotated[str | None, "The evidence"] = None,
+    check: Annotated[str | None, "What to verify first"] = None,
     check_until: str | None = None,
     tier: Literal["short", "mid", "long"] | None = None,
-    entities: Names | None = None,
-    refs: Names | None = None,
-    commands: Lines | None = None,
+    entities: Annotated[Names | None, "Names it is about"] = None,
+    refs: Annotated[Names | None, "URLs or tickets"] = None,
+    commands: Annotated[Lines | None, "Commands that recall it"] = None,
     related: Names | None = None,
     contradicts: Names | None = None,
     derived_from: Names | None = None,
-    reason: str = "",
+    reason: Annotated[str, "Why, for history"] = "",
     ref: str = "",
-    revision: str = "",
+    revision: Annotated[str, "As last read"] = "",
     append: str = "",
-    section: str = "",
+    section: Annotated[str, "What `body` replaces"] = "",
     project: str = "",
 ) -> str:
     """Save one thing that later sessions should know, and why; not what the code or git already
     says. `title` states it. `type`: decision, rule, gotcha, procedure, preference, feedback, fact,
-    reference, blocker, abandoned or note. `files` (globs), `commands` (shell): what recalls it.
-    `expires`: a date or 7d. `supersedes`: pages it replaces. `refs`: URLs or tickets. `basis`:
-    human only if the user said so. `check`: what to verify first. `scope`: team only if asked. To
-    edit give `ref`, and `append`, any field, or `body` (or one `section`'s) with the `revision`
-    you read."""
+    reference, blocker, abandoned or note. `scope`: team only if asked. To edit give `ref`, and
+    `append`, any field, or `body` with `revision`."""
     memory = _placed(memory, project)
     if scope == "team":
         if project and memory.project != memory.acting(project="").project:
@@ -137,11 +136,11 @@ def memory_handoff(
     next_steps: Lines | None = None,
     open_questions: Lines | None = None,
     id: str = "",
-    shared: bool = False,
+    shared: Annotated[bool, "For teammates too"] = False,
     project: str = "",
 ) -> str:
-    """Pass unfinished work to the next session here. begin: leave a `summary`
-    (`shared`: for teammates too). show, cancel: by `id`. accept: claim `id`, or the one waiting."""
+    """Pass unfinished work to the next session here. begin: leave a `summary`.
+    show, cancel: by `id`. accept: claim `id`, or the one waiting."""
     memory = _placed(memory, project) if action == "begin" else in_project(memory, project)
     if action == "begin":
         left = handoffs.begin(memory, summary, next_steps or (), open_questions or (), shared)

@@ -11,11 +11,15 @@ from pathlib import Path
 from lorewell.client import hook, locations
 from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import dialect_of
-from lorewell.hosts.events import Event
+from lorewell.hosts.events import ANSWER_KEYS, RELAYED, Event
+from lorewell.hosts.transcripts.last_turn import last_turn
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.caller import Caller
+from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import capture
+from lorewell.memory.sessions.capture import SPOKEN_KINDS, Observation, Step
 from lorewell.memory.sessions.capture_policy import Policy
+from lorewell.memory.sessions.prompts import without_host_text
 from lorewell.memory.settings import hook_log
 from lorewell.memory.settings.logs import log_to_file
 from lorewell.server_client.link import Away, Link, Post, naming
@@ -55,10 +59,28 @@ def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> 
     if use and not capture.permitted(use, capture.observed(memory, use, policy), policy):
         return None
     fields = {"cwd": cwd} | screened(memory, dialect_of(host), payload, event.name)
-    if event.moment == "answer" and event.text:  # It may have come from the host's transcript.
+    if event.moment == "answer":  # It may have come from the host's transcript.
+        fields = {key: value for key, value in fields.items() if key not in ANSWER_KEYS}
         fields["last_assistant_message"] = redacted_ends(memory, event.text)
+    if captures and not event.subagent and event.moment in ("prompt", "answer", "compact", "end"):
+        fields |= _from_transcript(memory, host, event, policy)
     body = {"event": event.name, "key": key, "payload": fields, "capture": captures}
     return Post(f"/api/hooks/{host}", body, naming(memory.identity))
+
+
+def _from_transcript(memory: Memory, host: str, event: Event, policy: Policy) -> dict[str, object]:
+    """The fields that tell the server what else was said in the turn."""
+    typed = without_host_text(event.text) if event.moment == "prompt" else ""
+    steps = last_turn(host, event.transcript, typed)
+    if event.moment == "answer":  # It passes the same rules as the rest.
+        steps.append(Step(0, Observation("answer", event.text)))
+    kept = [item for _, item in capture.kept_of(memory, steps, policy) if item.kind in SPOKEN_KINDS]
+    fields: dict[str, object] = {}
+    if event.moment == "answer":
+        answers = [item.text for item in kept[-1:] if item.kind == "answer"]
+        fields["last_assistant_message"] = "".join(answers)
+        kept = [item for item in kept if item.kind != "answer"]
+    return fields | {RELAYED: [[item.kind, item.text, item.detail] for item in kept]}
 
 
 def _deliver(link: Link, event: Event, post: Post) -> None:

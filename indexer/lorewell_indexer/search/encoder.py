@@ -1,7 +1,8 @@
 """Runs the ONNX sentence model."""
 
 import os
-from functools import cached_property
+import threading
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,8 @@ class Encoder:
         from tokenizers import Tokenizer, Truncation
 
         self.spec = files.spec
+        self._query = lru_cache(maxsize=8)(self._encode)
+        self._query_locks = [threading.Lock() for _ in range(32)]
         options = onnxruntime.SessionOptions()
         # One thread runs each call at its caller's priority, and none spins while idle.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -46,7 +49,10 @@ class Encoder:
             ) from None
 
     def query(self, text: str) -> Vector:
-        return self._encode(self.spec.query_prefix + text, _QUERY_TOKENS)
+        """One prompt is sought in several indexes at once, and is encoded for the first."""
+        text = text[: _QUERY_TOKENS * _CHARS_PER_TOKEN]
+        with self._query_locks[hash(text) % len(self._query_locks)]:
+            return self._query(self.spec.query_prefix + text, _QUERY_TOKENS)
 
     def passage(self, text: str) -> Vector:
         return self._encode(self.spec.passage_prefix + text, self.spec.max_tokens)

@@ -48,6 +48,12 @@ def named_periods(text: str, now: float) -> list[Period]:
     return periods + [(now - start * _DAY, now - end * _DAY) for start, end in ago]
 
 
+def without_periods(text: str) -> str:
+    for pattern in (_NUMERIC, _SPELLED, _YEAR):
+        text = pattern.sub(" ", text)
+    return _RELATIVE_WORDS.sub(" ", text.lower())
+
+
 def closeness(periods: list[Period], moment: float) -> float:
     """1 inside a period, fading over the week after it: notes are written after the event."""
     gaps = (max(4 * (start - moment), moment - end, 0) / _DAY for start, end in periods)

@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import shutil
 import sqlite3
 import threading
@@ -25,7 +24,7 @@ from lorewell_indexer.sync.lookup import IN_LIST, Filter, Lookup, as_list
 from lorewell_indexer.sync.readers import read_records
 from lorewell_indexer.sync.records import Record, mounted_record
 from lorewell_indexer.sync.room import can_hold_index, spare_folder
-from lorewell_indexer.sync.scan import scan, signature
+from lorewell_indexer.sync.scan import scan
 from lorewell_indexer.wiki.ignoring import listed_rules
 from lorewell_indexer.wiki.mounts import Mounts, is_mounted, mount_of
 from lorewell_indexer.wiki.paths import ignores_case
@@ -237,7 +236,7 @@ class Index:
 
     def _signature(self, path: str) -> int | None:
         try:
-            return signature(os.stat(self._mounts.file(path)))
+            return self._mounts.signature(path)
         except OSError:
             return None
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
-from lorewell_indexer.sync.scan import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.dialects import logseq_block_ids
 from lorewell_indexer.wiki.links import Link, body_links, find_links, names_asked
 from lorewell_indexer.wiki.mounts import Mounts
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
 from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
+from lorewell_indexer.wiki.signatures import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.tags import with_parents
 
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
@@ -49,8 +49,8 @@ def read_record(root: Path, path: str) -> Record:
 
 def mounted_record(mounts: Mounts, path: str) -> Record:
     try:
-        seen = mounts.file(path).lstat()
-        return _record(mounts.read(path), settled_signature(seen))
+        seen = mounts.signature(path, settled=True)
+        return _record(mounts.read(path), seen)
     except (FileNotFoundError, NotADirectoryError):
         return Record(path)
     except OSError as error:

@@ -2,27 +2,12 @@
 
 import os
 import stat
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from lorewell_indexer.wiki.ignoring import IgnoreRules
 from lorewell_indexer.wiki.paths import is_ignored, is_indexed
-
-# A file this new could change again without its times moving, on a disk with a coarse clock.
-_TOO_FRESH_NS = 20_000_000
-_COARSE_TOO_FRESH_NS = 2_000_000_000
-UNSETTLED = 0
-
-
-def signature(seen: os.stat_result) -> int:
-    """Changes whenever the file does."""
-    return hash((seen.st_mtime_ns, seen.st_ctime_ns, seen.st_size, seen.st_ino)) or 1
-
-
-def settled_signature(seen: os.stat_result) -> int:
-    margin = _TOO_FRESH_NS if seen.st_ctime_ns % 1_000_000 else _COARSE_TOO_FRESH_NS
-    return UNSETTLED if abs(time.time_ns() - seen.st_ctime_ns) < margin else signature(seen)
+from lorewell_indexer.wiki.signatures import signature
 
 
 def scan(

@@ -60,6 +60,9 @@ class Git:
             # For a new repository, whatever a later git prefers: any machine can then read it.
             "GIT_DEFAULT_HASH": "sha1",
             "GIT_DEFAULT_REF_FORMAT": "files",
+            # A partial clone would fetch what it lacks. An older git knows only the second.
+            "GIT_NO_LAZY_FETCH": "1",
+            "GIT_ALLOW_PROTOCOL": "",
             "LC_ALL": "C",
         }
         settings = [part for setting in _SETTINGS for part in ("-c", setting)]

@@ -8,6 +8,7 @@ from pathlib import Path
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.page import Page
 from lorewell_indexer.wiki.paths import checked
+from lorewell_indexer.wiki.signatures import settled_signature, signature
 
 MOUNTED = ".team"
 _PREFIX = f"{MOUNTED}/"
@@ -51,6 +52,10 @@ class Mounts:
     def scan(self, mount: str) -> dict[str, int]:
         """The signature of each of a mount's pages."""
         return {}
+
+    def signature(self, path: str, settled: bool = False) -> int:
+        """Changes whenever the page does. A `settled` one is never that of a save under way."""
+        return (settled_signature if settled else signature)(self.file(path).stat())
 
     def read(self, path: str) -> Page:
         """A mounted page, as it counts here."""

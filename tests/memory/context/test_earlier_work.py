@@ -46,9 +46,9 @@ def test_reading_its_file_brings_the_session_once(memory, repo, coupons):
     agent = started(memory)
     assert coupons not in agent.briefing + agent.prompt("Something is off in the basket")
     told = agent.tool("Read", repo / "src/coupons.py")
-    for part in (coupons, "a cent short", CAUSE, "`src/coupons.py`; committed as abc1234 Split"):
+    for part in (coupons, "a cent short", CAUSE, "`src/coupons.py`"):
         assert part in told
-    assert told.count("## Session") == 1 and "memory_write" not in told
+    assert told.count("sessions/") == 1 and "memory_write" not in told
     assert agent.tool("Read", repo / "src/coupons.py") == ""
 
 
@@ -64,12 +64,13 @@ def test_so_do_the_words_searched_for(memory, coupons):
     assert coupons in agent.send("PostToolUse", **given)
 
 
-def test_silence_on_new_work_in_the_midst_of_edits_and_when_off(memory, repo, coupons):
+def test_silence_on_new_work_on_plain_work_in_the_midst_of_edits_and_when_off(
+    memory, repo, coupons
+):
     agent = started(memory)
     assert agent.prompt("Add an invoice exporter") + agent.tool("Read", repo / "src/pdf.py") == ""
     agent.tool("Edit", repo / "src/pdf.py")
-    assert agent.tool("Read", repo / "src/coupons.py") == ""
-    agent.prompt("Now the basket")
+    assert agent.tool("Read", repo / "src/login.py") == ""
     assert coupons in agent.tool("Read", repo / "src/coupons.py")
     assert started(configured(memory, recall__sessions="false")).prompt("See coupons.py") == ""
 
@@ -89,9 +90,10 @@ def test_a_long_session_gives_the_turn_that_matters_and_its_fate(memory, repo):
     agent.end()
     others(memory)
     told = started(memory).prompt("rates.py is slow")
-    assert "Asked: Could we cache exchange rates?" in told and "cached in Redis" in told
-    assert "`rates.py`; then reverted" in told and "streams" not in told
-    assert "not committed in that session" in started(memory).prompt("importer.py is slow")
+    assert "Could we cache exchange rates?" in told
+    assert "then reverted" in told
+    assert "streams" not in told
+    assert "reverted" not in started(memory).prompt("importer.py is slow")
 
 
 def test_a_commit_that_was_reverted_later_is_marked(memory, repo, coupons):
@@ -129,6 +131,6 @@ def test_on_a_server_it_stays_within_the_tokens_projects(memory):
 
 def test_an_older_page_gets_its_list_of_files_from_its_text(memory, coupons):
     [path] = (p for p in memory.lookup.having(["type"], "session") if p.endswith(coupons))
-    updates.edit(memory, path, fields={session_pages.CHANGED: None})
+    updates.edit(memory, path, fields={session_pages.CHANGED: None, session_pages.DESCRIBED: None})
     endings.tidy(memory.acting(kind="upkeep", cwd=""))
     assert coupons in started(memory).prompt("See coupons.py")

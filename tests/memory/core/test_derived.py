@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from lorewell.memory.context.earlier_work import CHANGED, changed_files, session_folders
+from lorewell.memory.context.records import session_source
 from lorewell.memory.core.derived import Derived
+from lorewell.memory.sessions.session_pages import CHANGED
 from support.agents import add
 from support.upkeep import saved
 
@@ -37,9 +38,9 @@ def test_following_sessions_gives_what_starting_afresh_would(memory):
             (memory.wiki.root / path).unlink(missing_ok=True)
             memory.wiki.refresh()
         kept, asked = memory.wiki.derived, frozenset(name.lower() for name in names[:3])
-        followed = changed_files(memory, session_folders(memory))
+        followed = session_source(memory).files
         memory.wiki.derived = Derived(memory.wiki.index)
         assert followed.likeness(asked) == pytest.approx(
-            changed_files(memory, session_folders(memory)).likeness(asked)
+            session_source(memory).files.likeness(asked)
         )
         memory.wiki.derived = kept

@@ -6,7 +6,7 @@ import pytest
 
 from lorewell.importers.repository import gather
 from lorewell.llm import consent
-from lorewell.memory.context import relevance
+from lorewell.memory.context import evidence
 from lorewell.memory.core.index_jobs import embed_all
 from lorewell.memory.core.team.reading import team_page
 from lorewell.memory.pages import updates
@@ -88,7 +88,7 @@ def test_worktrees_do_not_weaken_recall_and_leave_the_index_when_removed(memory,
     git(repo, "commit", "-q", "-m", "Notes")
 
     def strength():
-        return relevance.candidates(memory.acting(), "stripe webhook retries")[0].strength
+        return evidence.candidates(memory.acting(), "stripe webhook retries")[0].strength
 
     alone = strength()
     for number in range(4):

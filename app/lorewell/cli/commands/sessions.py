@@ -9,7 +9,7 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.sessions import digests, reassignment, session_pages, session_store
+from lorewell.memory.sessions import reassignment, session_pages, session_store
 from lorewell.memory.sessions.injection_log import list_injections
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Session
@@ -77,7 +77,7 @@ def _data(memory: Memory, session: Session) -> dict[str, object]:
     page = session_pages.page_of(memory, session.id)
     return {
         **{key: getattr(session, key) for key in ("id", "agent", "model", "project", "folder")},
-        "title": digests.title(session_store.events(memory, session.id)),
+        "title": session_pages.title_of(memory, session),
         "started": stamp_of(session.started),
         "last": stamp_of(session.last),
         "running": not is_over(session, memory.now()),

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from lorewell.hosts.files import shown
 from lorewell.importers.homes import home_of_file
-from lorewell.importers.pages import digest
 from lorewell.importers.records import GLOBAL, Found, Record, moment
 from lorewell.importers.sources import Json, Source, WrongFormat
 from lorewell.memory.core.page_types import TYPES
+from lorewell.memory.pages.seals import digest
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.paths import fold, slug
 

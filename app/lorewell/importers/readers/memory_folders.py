@@ -13,9 +13,9 @@ from lorewell.hosts.adapters import claude_folder, gemini_folder
 from lorewell.hosts.files import shown
 from lorewell.importers.homes import home_of_file
 from lorewell.importers.notes import KINDS, Note, each_note, first_line
-from lorewell.importers.pages import digest
 from lorewell.importers.records import GLOBAL, Found, Home, Record, Skip, moment
 from lorewell.importers.sources import Source, WrongFormat
+from lorewell.memory.pages.seals import digest
 from lorewell_indexer.wiki.paths import parent, stem
 
 _INDEX_LINE = re.compile(r"\s*+(#.*|[-*] \[[^\]]*+\]\([^)]*+\).*)?")

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from lorewell.memory.admin.neighbours import neighbours_notice
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.context import briefing_index, recall
+from lorewell.memory.commits.commit_index import follow_history
+from lorewell.memory.context import briefing_index, past_work, recall
 from lorewell.memory.context.briefing_order import latest_session, ranked
 from lorewell.memory.context.recall import Recollection
 from lorewell.memory.core.memory import Memory
@@ -13,9 +14,12 @@ from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.search.disputes import newer_first
 from lorewell.memory.search.retrieval import cautions
-from lorewell.memory.sessions import digests, endings, session_pages, session_store
+from lorewell.memory.sessions import endings, session_pages, session_store
+from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.sessions.work_state import work_state
 from lorewell.memory.text.agent_text import (
     MAX_HOOK_BYTES,
     MORE,
@@ -46,10 +50,20 @@ def preview(memory: Memory, prompt: str = "") -> Recollection:
     listed = frozenset(page.entry.path for page in start.pages if page.trigger == "listed")
     whole = [page for page in start.pages if page.trigger != "listed"]
     seen = frozenset(page.entry.path for page in whole)
-    later = recall.presented(
-        memory, recall.for_prompt(memory, prompt, seen, heard_of=listed) if prompt else []
-    )
+    later = _for_first_prompt(memory, prompt, seen, listed)
     return Recollection("\n\n".join(filter(None, (start.text, later.text))), whole + later.pages)
+
+
+def _for_first_prompt(
+    memory: Memory, prompt: str, seen: frozenset[str], listed: frozenset[str]
+) -> Recollection:
+    if not (prompt := without_host_text(prompt)):
+        return Recollection()
+    follow_history(memory)  # A session's start would have.
+    pages = recall.for_prompt(memory, prompt, seen, heard_of=listed)
+    known = past_work.Known(named=seen)
+    past = past_work.on_prompt(memory, prompt, Policy(memory).root, known, is_first=True)
+    return recall.presented(memory, pages, past=past)
 
 
 def compose(
@@ -120,9 +134,7 @@ def _add_own_state(memory: Memory, budget: Budget) -> str:
         return ""
     prompts = [event.text for event in events if event.kind == "prompt"]
     said = [text for prompt in prompts for text in instructions.directions(prompt)]
-    body = digests.handoff_text(
-        events, session_pages.root_of(memory, session), said[-_INSTRUCTIONS:]
-    )
+    body = work_state(events, session_pages.root_of(memory, session), said[-_INSTRUCTIONS:])
     page = session_pages.page_of(memory, session.id)
     title = f"## This session so far ({page.path})" if page else "## This session so far"
     return (

@@ -43,7 +43,7 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
         Reach(unfiled=False, sessions=False),
         Reach(unfiled=False, sessions=False, only=favoured),
         Reach(unfiled=False, sessions=False, types=_STANDING),
-        Reach(unfiled=False, pinned=True),
+        Reach(pinned=True),
     )
     # However many pages a team has, the user's own are weighed too.
     sides = [replace(reach, team=False) for reach in pools]

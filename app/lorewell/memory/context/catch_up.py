@@ -1,8 +1,10 @@
 """What happened while the caller was away: the longer the absence, the more is said of it."""
 
+import re
 from dataclasses import replace
 
 from lorewell.memory.changes import inbox
+from lorewell.memory.context.asking import subject_asked_about
 from lorewell.memory.context.briefing_order import is_our_session
 from lorewell.memory.context.withheld import withheld
 from lorewell.memory.core.index_jobs import search_mode
@@ -12,29 +14,44 @@ from lorewell.memory.search.queries import count_pages, list_pages
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import session_store
-from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS, ago, entry_text, has_age, heading
+from lorewell.memory.text.agent_text import (
+    WHOLE_BODY_CHARS,
+    ago,
+    entry_text,
+    has_age,
+    heading,
+    one_line,
+)
 from lorewell.memory.text.budget import Budget
+from lorewell.memory.text.excerpts import joined, sentences
+from lorewell.memory.text.times import local_day
 from lorewell.memory.validity.staleness import is_warning
+from lorewell_indexer.search.periods import named_periods
+from lorewell_indexer.wiki.page import Entry
 
 _DAY = 86_400
-# From this long away: how many pages and sessions, how much of each page, and the room for it.
+_MAX_SESSIONS = 200
+_ANSWER_CHARS, _SESSION_CHARS, _LEAST_WORDS_CHARS = 6000, 350, 50
+_TITLES_DATE = re.compile(r"^Session \d{4}-\d\d-\d\d: ")
+# From this long away: how many pages, how much of each page, and the room for it.
 _LEVELS = (
-    (7 * _DAY, 40, 8, WHOLE_BODY_CHARS, 14_000),
-    (_DAY, 20, 4, 200, 7000),
-    (0, 8, 1, None, 3000),
+    (7 * _DAY, 40, WHOLE_BODY_CHARS, 14_000),
+    (_DAY, 20, 200, 7000),
+    (0, 8, None, 3000),
 )
 
 
 def catch_up(memory: Memory, since: float | None = None) -> str:
     """`since` defaults to this agent's last earlier session here. It claims nothing."""
-    now, left = memory.now(), _last_here(memory) if since is None else since
+    now, last_here = memory.now(), _last_here(memory)
+    left = last_here if since is None else since
     absence = float("inf") if left is None else max(0, now - left)
-    _, most_pages, most_sessions, whole, room = next(lv for lv in _LEVELS if absence >= lv[0])
+    _, most_pages, whole, room = next(lv for lv in _LEVELS if absence >= lv[0])
     budget = Budget(room, 4 * room)
     for handoff in handoffs.list_handoffs(memory)[:3]:
         budget.add(f"{handoffs.handoff_text(memory, handoff, room // 6)}\nPending as {handoff.id}.")
-    worked = list_pages(memory, Reach(unfiled=False, types=("session",)), 10 * most_sessions)
-    worked = [entry for entry in worked if is_our_session(memory, entry)][:most_sessions]
+    if sessions := session_lines(memory, left, None, budget.room * 2 // 3):
+        budget.add(sessions)
     curated = Reach(unfiled=False, sessions=False, without=withheld(memory))
     own = list_pages(memory, replace(curated, team=False), most_pages)
     # After a clone, every page of the team's that has no date looks new.
@@ -43,10 +60,8 @@ def catch_up(memory: Memory, since: float | None = None) -> str:
     )
     team = team[: max(most_pages // 2, most_pages - len(own))]
     pages = sorted(own + team, key=lambda entry: -entry.updated)[:most_pages]
-    bodies = memory.lookup.bodies(entry.path for entry in pages + worked)
+    bodies = memory.lookup.bodies(entry.path for entry in pages)
     warnings = cautions(memory, pages)
-    for entry in worked:
-        budget.add(entry_text(entry, bodies.get(entry.path, ""), whole=0))
     for entry in pages:
         body, notes = bodies.get(entry.path, ""), warnings.get(entry.path, [])
         if whole is None:
@@ -54,7 +69,47 @@ def catch_up(memory: Memory, since: float | None = None) -> str:
         else:
             text = entry_text(entry, body, "", whole, notes)
         budget.add(f"{text}\n[changed {ago(now - entry.updated)}]")
-    return "\n".join(filter(None, (_status(memory, left), budget.text())))
+    return "\n".join(filter(None, (_status(memory, last_here, since), budget.text())))
+
+
+def sessions_asked_about(memory: Memory, question: str) -> str:
+    """The sessions of a period, if a text asks what was done then and has no other subject."""
+    if subject_asked_about(question) != "" or not (
+        periods := named_periods(question, memory.now())
+    ):
+        return ""
+    since, until = min(start for start, _ in periods), max(end for _, end in periods)
+    return session_lines(memory, since, until, _ANSWER_CHARS)
+
+
+def session_lines(memory: Memory, since: float | None, until: float | None, room: int) -> str:
+    """A dated line for each session, newest first. With no session since then, the last one."""
+    reach = Reach(unfiled=False, types=("session",), since=since, until=until)
+    entries = list_pages(memory, reach, _MAX_SESSIONS)
+    if not entries and until is None:
+        entries = list_pages(memory, replace(reach, since=None), 1)
+    own = memory.caller.session
+    entries = [e for e in entries if is_our_session(memory, e)]
+    entries = [e for e in entries if not own or e.fields.text("session") != own]
+    lines: list[str] = []
+    for number, entry in enumerate(entries):
+        share = (room - sum(len(line) + 1 for line in lines)) // (len(entries) - number)
+        line = _session_line(entry, max(_LEAST_WORDS_CHARS, share - len(entry.path) - 20))
+        if sum(len(line) + 1 for line in lines) + len(line) > room:
+            lines.append(f"- and {len(entries) - number} earlier: memory_search, type session")
+            break
+        lines.append(line)
+    return "\n".join(["## Sessions", *lines]) if lines else ""
+
+
+def _session_line(entry: Entry, most: int) -> str:
+    """Its title, and as many whole sentences of its description as there is room for."""
+    parts = [one_line(_TITLES_DATE.sub("", entry.title), most)]
+    for sentence in sentences(entry.fields.text("description")):
+        is_new = sentence[:30].rstrip(".") not in entry.title
+        if is_new and len(joined([*parts, sentence])) <= min(most, _SESSION_CHARS):
+            parts.append(sentence)
+    return f"- {local_day(entry.updated)}: {joined(parts)} ({entry.path})"
 
 
 def _last_here(memory: Memory) -> float | None:
@@ -68,11 +123,14 @@ def _last_here(memory: Memory) -> float | None:
     return ours[0].last if ours else None
 
 
-def _status(memory: Memory, left: float | None) -> str:
+def _status(memory: Memory, left: float | None, since: float | None) -> str:
     reach = Reach(unfiled=False)
     total, mode = count_pages(memory, reach), search_mode(memory)[0]
     lines = [f"Pages in {described(memory, reach)}: {total}. Search is {mode}."]
-    if left is None:
+    if since is not None:
+        changed = count_pages(memory, Reach(unfiled=False, since=since))
+        lines.append(f"Changed since {local_day(since)}: {changed}.")
+    elif left is None:
         lines.append("You have no earlier session here.")
     else:
         changed = count_pages(memory, Reach(unfiled=False, since=left))

@@ -4,18 +4,19 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from lorewell.memory.context.relevance import MAX_RECALLED, Judged, relevant, with_own_place
+from lorewell.memory.context.evidence import relevant_pages, with_own_place
+from lorewell.memory.context.relevance import MAX_RECALLED, Judged
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.standing import is_users_rule
 from lorewell.memory.search import refs
 from lorewell.memory.search.disputes import newer_first
 from lorewell.memory.search.retrieval import cautions
-from lorewell.memory.sessions.digests import relative
 from lorewell.memory.sessions.injection_log import Given
+from lorewell.memory.sessions.markup import relative
 from lorewell.memory.sessions.prompts import headline, topic_words
 from lorewell.memory.text import globs
 from lorewell.memory.text.agent_text import (
@@ -44,6 +45,7 @@ _ERROR_CODE = re.compile(
     r"\b(?:(?:ERR|ERROR|E)_[A-Z0-9_]{3,60}+|E[A-Z]{5,15}+|[A-Z]{1,4}+\d{3,5}+)\b"
 )
 _NOT_CODES = frozenset(("ERRORS", "EXCEPTION", "EXPECTED", "ELIFECYCLE", "ENOENT", "SHA256"))
+_PATH = re.compile(r"(?<![\w@./-])[\w@.-]{1,100}+(?:/[\w@.-]{0,100}\w){1,20}")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _WILDCARD = re.compile(r"[*?\[]")
 _PHRASE_WORDS, _TELLING_WORDS = 4, 3
@@ -59,7 +61,15 @@ class Recalled:
     given: Given
     body: str = ""
     passage: str = ""
-    note: str = ""  # what to say of the page, in place of its body
+
+
+@dataclass(frozen=True)
+class Told:
+    """Text on past work, which is given whole or not at all, and the records in it."""
+
+    text: str
+    records: list[Given] = field(default_factory=list)
+    shorter: str = ""  # a line to give where that does not fit
 
 
 @dataclass(frozen=True)
@@ -86,9 +96,12 @@ def for_prompt(
     if len(found) >= MAX_RECALLED or not memory.config.recall.prompts:
         return found
     had = without | {page.given.entry.path for page in found}
-    judged = [j for j in relevant(memory, prompt, before) if j.hit.entry.path not in had]
-    strong = [j for j in judged if j.earns_body]
-    weak = [j for j in judged if not j.earns_body]
+    paths = _PATH.findall(prompt[:_MAX_PROMPT_CHARS])[:_MAX_NAMES]
+    about_files = pages_about(memory, {fold(path.lstrip("@")) for path in paths})
+    judged = relevant_pages(memory, prompt, before, about_files)
+    judged = [each for each in judged if each.hit.entry.path not in had]
+    strong = [j for j in judged if j.earns_body()]
+    weak = [j for j in judged if not j.earns_body()]
     if chooser and judged:
         strong, weak = chooser(memory, prompt, strong, weak)
     found += [
@@ -115,14 +128,8 @@ def for_files(
     """The pages whose `files` match, the most exact first. `folder` is a remote agent's."""
     if not files or not memory.config.recall.files:
         return []
-    by_anchor = memory.wiki.derived("file globs", lambda: _globs_by_anchor(memory), of_notes=True)
-    matched: dict[str, str] = {}
-    for path in _project_paths(memory, files, folder) if by_anchor else ():
-        for anchor in {"", *path.split("/")}:
-            for glob, page in by_anchor.get(anchor, ()):
-                if page not in without and globs.matching([glob], [path]):
-                    matched[page] = max(glob, matched.get(page, ""), key=_exactness)
-    entries = live_entries(memory, matched)
+    matched = pages_about(memory, _project_paths(memory, files, folder))
+    entries = live_entries(memory, matched.keys() - without)
     entries.sort(key=lambda e: (_exactness(matched[e.path]), e.pinned, e.updated), reverse=True)
     entries = with_own_place(entries, lambda entry: entry.path)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
@@ -130,6 +137,20 @@ def for_files(
         Recalled(Given(e, "file", f"it is about {matched[e.path]}"), bodies.get(e.path, ""))
         for e in entries
     ]
+
+
+def pages_about(memory: Memory, paths: Collection[str]) -> dict[str, str]:
+    """The pages whose `files` match these folded paths, each with its most exact glob."""
+    if not paths:
+        return {}
+    by_anchor = memory.wiki.derived("file globs", lambda: _globs_by_anchor(memory), of_notes=True)
+    matched: dict[str, str] = {}
+    for path in paths if by_anchor else ():
+        for anchor in {"", *path.split("/")}:
+            for glob, page in by_anchor.get(anchor, ()):
+                if globs.matching([glob], [path]):
+                    matched[page] = max(glob, matched.get(page, ""), key=_exactness)
+    return matched
 
 
 def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset()) -> list[Recalled]:
@@ -150,9 +171,9 @@ def for_error(memory: Memory, error: str, without: frozenset[str] = frozenset())
             )
         )
     }
-    for judged in relevant(memory, error) if matches.found else ():
+    for judged in relevant_pages(memory, error) if matches.found else ():
         hit, given = judged.hit, Given(judged.hit.entry, "error", judged.reason("error"))
-        if judged.earns_body:
+        if judged.earns_body():
             found.setdefault(hit.entry.path, Recalled(given, hit.body, hit.passage))
     return [found[path] for path in with_own_place(list(found), str) if path not in without]
 
@@ -171,10 +192,11 @@ def presented(
     recalled: Sequence[Recalled],
     size: int = MAX_HOOK_BYTES,
     lines: Sequence[str] = (),
+    past: Sequence[Told] = (),
 ) -> Recollection:
-    """Put some lines, then the pages, into one wrapper. Past three, named ones come as titles."""
+    """Put lines, pages and past work into one wrapper. Past three, named pages come as titles."""
     pages = list({page.given.entry.path: page for page in recalled}.values())
-    if not pages and not lines:
+    if not (pages or lines or past):
         return Recollection()
     pages[:MAX_RECALLED] = newer_first(memory, pages[:MAX_RECALLED], lambda p: p.given.entry)
     warnings = cautions(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
@@ -189,8 +211,6 @@ def presented(
             pointer = f"May bear on this, see memory_read: {heading(entry).removeprefix('## ')}"
             first = list(filter(is_warning, warnings.get(entry.path, [])))[:1]
             forms = [" ".join([pointer, *(f"[{one_line(note, 300)}]" for note in first)])]
-        elif page.note:
-            forms = [page.note]
         elif number < MAX_RECALLED:
             notes = warnings.get(entry.path, [])
             limits = (_NAMED_BODY_CHARS if is_named else WHOLE_BODY_CHARS, 0)
@@ -200,6 +220,11 @@ def presented(
             part = part_for(entry)
         if any(budget.add(form, part) for form in forms):
             given.append(page.given)
+    for told in past:
+        if budget.add(told.text):
+            given += told.records
+        elif told.shorter and budget.add(told.shorter):
+            given += [replace(record, trigger="mentioned") for record in told.records[:1]]
     return Recollection(budget.text(), given)
 
 

@@ -51,7 +51,9 @@ class Follower:
     def _embed(self) -> int:
         encoder = self._encoder()
         self.wiki.foreground.give_way()
-        return embed_batch(self.wiki.index, encoder, 0, self._until_a_request) if encoder else 0
+        indexes = (self.wiki.index, *self.wiki.commit_indexes.copy().values())
+        counts = (embed_batch(i, encoder, 0, self._until_a_request) for i in indexes if encoder)
+        return next(filter(None, counts), 0)
 
     def _until_a_request(
         self, encode: Callable[[str], "Vector"], texts: Iterable[str]

@@ -44,14 +44,15 @@ def team_problems(memory: Memory) -> list[Problem]:
 def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
     """Give every passage a vector. False if there is no model to do it with."""
     _ = memory.team  # Its pages are wanted too.
-    index, encoder = memory.wiki.index, memory.encoder()
+    encoder = memory.encoder()
     if encoder is None:
         return False
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:  # The model runs without the interpreter's lock.
-        while embed_batch(index, encoder, 600, pool.map, threads * BATCH):
-            if progress:
-                progress(*index.embedded(encoder))
+        for index in (memory.wiki.index, *memory.wiki.commit_indexes.values()):
+            while embed_batch(index, encoder, 600, pool.map, threads * BATCH):
+                if progress:
+                    progress(*index.embedded(encoder))
     return True
 
 

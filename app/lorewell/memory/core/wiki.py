@@ -66,6 +66,7 @@ class Wiki:
         self.watched = False  # whether a watcher and an embedder run in this process
         self.foreground = Foreground()
         self.listeners: list[Callable[[], None]] = []  # told of each change made here
+        self.commit_indexes: dict[str, Index] = {}  # of the repositories lately worked in
         self.thread = _Thread()
         self.derived = Derived(self.index)
 

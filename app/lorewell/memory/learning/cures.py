@@ -8,6 +8,7 @@ from lorewell.memory.learning import phrases
 from lorewell.memory.learning.variants import change_between
 from lorewell.memory.sessions import shell_commands
 from lorewell.memory.sessions.session_store import CHANGE_KINDS, Event
+from lorewell.memory.text import shell
 
 _TRIES = 4  # the commands, after a failure, among which its cure is sought
 _MAX_STEP_CHARS = 200
@@ -51,10 +52,10 @@ def cure_by(events: Sequence[Event], at: int) -> Cure | None:
 def _variant(failure: Event, command: str) -> Cure | None:
     if not (error := obstacle(failure.detail)):
         return None
-    before, after = map(shell_commands.steps_as_typed, (failure.text, command))
+    before, after = ([step.text for step in shell.steps(text)] for text in (failure.text, command))
     gone, new = [s for s in before if s not in after], [s for s in after if s not in before]
     mentioned = set(re.findall(r"[\w*.-]+", failure.detail))
-    working = [step for step in before if not shell_commands.is_filter(step)]
+    working = [s.text for s in shell.steps(failure.text) if not shell_commands.is_filter(s)]
     for failed in gone:
         is_named = any(
             word in mentioned or word in error for word in failed.split() if len(word) > 2

@@ -11,8 +11,9 @@ from lorewell.memory.learning import cures, lessons
 from lorewell.memory.learning.cures import Cure
 from lorewell.memory.learning.lessons import Lesson
 from lorewell.memory.sessions import shell_commands
-from lorewell.memory.sessions.digests import code
+from lorewell.memory.sessions.markup import code
 from lorewell.memory.sessions.session_store import Event
+from lorewell.memory.text import shell
 from lorewell.memory.text.agent_text import one_line
 
 _TIMES_IN_ONE_SESSION = 3  # that count as recurring, as a second session does
@@ -33,7 +34,7 @@ def learn(memory: Memory, scope: Scope, events: Sequence[Event], after: int, sou
 
 def known_cure(memory: Memory, scope: Scope, command: str, error: str) -> tuple[Cure, int] | None:
     """The cure that has worked most for this failure, and how often."""
-    steps = shell_commands.steps_as_typed(command)
+    steps = [step.text for step in shell.steps(command)]
     for signature in dict.fromkeys(cures.signature(step, error) for step in steps):
         found = _best(memory, scope, signature, steps)
         if found and not lessons.is_dropped(memory, scope, signature):
@@ -81,7 +82,7 @@ def _failing_steps(memory: Memory, scope: Scope) -> dict[str, str]:
 
 def _proven_steps(command: str) -> set[str]:
     """The steps that are known to have worked. Behind `grep`, an error may have gone unseen."""
-    steps = shell_commands.steps_as_typed(command)
+    steps = [step.text for step in shell.steps(command) if not step.is_nested]
     shown = all(step.split()[0] in ("head", "tail", "tee") for step in steps[1:])
     return {*steps} if shown or not shell_commands.hides_status(command) else set()
 

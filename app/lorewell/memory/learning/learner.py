@@ -10,6 +10,7 @@ from lorewell.memory.learning import fixes, rules
 from lorewell.memory.learning.saves import has_saved
 from lorewell.memory.sessions import session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over
+from lorewell.memory.sessions.page_turns import USER_KINDS
 from lorewell.memory.sessions.session_store import Event, Session
 
 _DAY = 86_400
@@ -48,7 +49,7 @@ def learn_from_events(
 ) -> None:
     """Learn fixes from the events after one, and rules from the prompts up to `settled`."""
     fixes.learn(memory, scope, events, after, source)
-    prompts = [event for event in events if event.kind == "prompt" and event.id > after]
+    prompts = [event for event in events if event.kind in USER_KINDS and event.id > after]
     for prompt, following in zip_longest(prompts, prompts[1:]):
         until = following.time if following else events[-1].time + 1
         if prompt.id <= settled and not has_saved(memory, prompt.time, until):

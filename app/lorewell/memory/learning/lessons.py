@@ -10,7 +10,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROPOSALS, Scope
 from lorewell.memory.pages.headers import provenance
 from lorewell.memory.pages.updates import set_header
-from lorewell.memory.sessions.digests import unlinked
+from lorewell.memory.sessions.markup import unlinked
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.wiki.edits import new_page

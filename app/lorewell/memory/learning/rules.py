@@ -8,7 +8,7 @@ from lorewell.memory.core.scopes import Scope
 from lorewell.memory.core.state import insertion
 from lorewell.memory.learning import instructions, lessons
 from lorewell.memory.learning.lessons import Lesson
-from lorewell.memory.sessions.digests import inert
+from lorewell.memory.sessions.markup import inert
 from lorewell.memory.sessions.session_store import Event
 from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.search.analysis import tokens

@@ -4,7 +4,7 @@ import re
 from difflib import SequenceMatcher
 
 from lorewell.memory.learning import phrases
-from lorewell.memory.sessions.digests import code
+from lorewell.memory.sessions.markup import code
 
 _MAX_CHANGED_WORDS = 3
 _RESPELLED = 0.55

@@ -2,41 +2,34 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.sessions import session_store, shell_commands
+from lorewell.memory.sessions import command_output, session_store, shell_commands
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.sessions.liveness import host_process
 from lorewell.memory.sessions.prompts import without_host_text
 from lorewell.memory.sessions.session_store import Kind
 from lorewell.memory.text.agent_text import shortened, without_injected
-from lorewell.memory.text.excerpts import both_ends
+from lorewell.memory.text.commit_messages import without_trailers
+from lorewell.memory.text.excerpts import both_ends, sentences
 from lorewell.memory.text.private import without_private
+from lorewell.memory.text.reasons import CAUSE, stated_reasons
 
 MAX_TEXT_CHARS = 4000
 MAX_COMMAND_CHARS = 500
 # Secrets are sought in this much, so that a cut never leaves half of one unrecognised.
 WINDOW_CHARS = 16_000
+AGENTS_KINDS = ("aside", "plan", "report", "summary", "answer")
+# What a transcript adds to the events that hooks report.
+SPOKEN_KINDS = (*AGENTS_KINDS, "reply", "refusal", "outcome")
+_MAX_CHARS = {"aside": 800, "report": 2000, "commit": 2000}
 _MAX_FILES = 50
 _MAX_WORDS = 400
 _REFLOG_COMMIT = re.compile(r"commit[^:]*+: (.+)")
 _JUST_NOW_SECONDS = 120
-
-
-@dataclass(frozen=True)
-class ToolUse:
-    """One call of a file or shell tool, in no host's terms."""
-
-    read: tuple[str, ...] = ()
-    edited: tuple[str, ...] = ()
-    wrote: tuple[str, ...] = ()  # whole files
-    command: str = ""
-    searched: str = ""  # the pattern of a search tool
-    planned: str = ""  # a to-do list, which is read for the pages that it names but not kept
-    output: str = ""
-    failed: bool | None = False  # None where the host does not say
 
 
 @dataclass(frozen=True)
@@ -51,6 +44,34 @@ class Observation:
         return self.kind == "search" or bool(is_grep)
 
 
+@dataclass(frozen=True)
+class ToolUse:
+    """One call of a tool, in no host's terms."""
+
+    read: tuple[str, ...] = ()
+    edited: tuple[str, ...] = ()
+    wrote: tuple[str, ...] = ()  # whole files
+    named: tuple[str, ...] = ()  # other paths that it was given, which are not kept
+    command: str = ""
+    task: str = ""  # the id under which the command goes on in the background
+    searched: str = ""  # the pattern of a search tool
+    planned: str = ""  # a to-do list, which is read for the pages that it names but not kept
+    said: tuple[Observation, ...] = ()  # a reply, a refusal, a plan or a report that it carried
+    output: str = ""
+    failed: bool | None = False  # None where the host does not say
+
+
+class Step(NamedTuple):
+    """One thing in a transcript, as the host wrote it."""
+
+    time: float
+    what: Observation | ToolUse
+
+    @property
+    def is_prompt(self) -> bool:
+        return isinstance(self.what, Observation) and self.what.kind == "prompt"
+
+
 def note_activity(
     memory: Memory, folder: str, *, begins: bool = False, prompts: bool = False
 ) -> None:
@@ -60,19 +81,24 @@ def note_activity(
     session_store.touch(memory, folder, process, reopens=reopens, prompts=prompts)
 
 
-def said(memory: Memory, kind: Kind, text: str) -> list[Observation]:
-    """A prompt or an answer."""
+def said(memory: Memory, kind: Kind, text: str, detail: str = "") -> list[Observation]:
+    """What is kept of some words. Of those in mid-turn, that is only a stated cause."""
     text = without_injected(text)
     text = without_host_text(text) if kind == "prompt" else text
     if len(text) > 2 * WINDOW_CHARS:
         text = f"{text[:WINDOW_CHARS]}\n{text[-WINDOW_CHARS:]}"
-    text = memory.redact(text).strip()
-    return [Observation(kind, both_ends(text, MAX_TEXT_CHARS))] if text else []
+    if kind == "aside":
+        # Redacted whole, as a sentence alone may not show that it holds a secret.
+        text = _causes(memory.redact(text)) if _causes(text) else ""
+    text = both_ends(memory.redact(text).strip(), _MAX_CHARS.get(kind, MAX_TEXT_CHARS))
+    detail = shortened(memory.redact(without_injected(detail[:WINDOW_CHARS])), MAX_COMMAND_CHARS)
+    return [Observation(kind, text, detail)] if text or kind == "outcome" else []
 
 
 def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
     """What a tool did, with full paths. `permitted` says what of it may be kept."""
     found = [Observation(kind, path) for kind, path in _files(memory, use, policy)[:_MAX_FILES]]
+    found += [kept for item in use.said for kept in said(memory, item.kind, item.text, item.detail)]
     if use.searched:
         found.append(
             Observation("search", memory.redact(use.searched[:WINDOW_CHARS])[:MAX_COMMAND_CHARS])
@@ -80,23 +106,19 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
     if not use.command:
         return found
     command = shortened(memory.redact(use.command[:WINDOW_CHARS]).strip(), MAX_COMMAND_CHARS)
-    output = shell_commands.abridged(without_private(use.output), WINDOW_CHARS)
+    if use.task:
+        return [*found, Observation("started", command, use.task[:MAX_COMMAND_CHARS])]
+    output = command_output.abridged(without_private(use.output), WINDOW_CHARS)
     if use.failed is None:
-        failed = shell_commands.looks_failed(use.command, output)
+        failed = command_output.looks_failed(use.command, output)
     else:
-        failed = use.failed or shell_commands.failed_unseen(use.command, output)
+        failed = use.failed or command_output.failed_unseen(use.command, output)
     if failed:
-        error = shell_commands.error_excerpt(memory.redact(without_injected(output)))
+        error = command_output.error_excerpt(memory.redact(without_injected(output)))
         found.append(Observation("failure", command, error))
     else:
         found.append(Observation("command", command))
-    commits = shell_commands.commits(use.command, output)
-    if not (commits or failed) and shell_commands.may_commit(use.command):
-        subject = shell_commands.commit_subject(use.command)
-        commits = _quiet_commit(memory) or ([("", subject)] if subject else [])
-    for commit, subject in commits[:_MAX_FILES]:
-        found.append(Observation("commit", shortened(memory.redact(subject), 200), commit))
-    return found
+    return found + _commits(memory, use.command, output, failed)[:_MAX_FILES]
 
 
 def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool:
@@ -104,14 +126,43 @@ def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool
     if policy.problem():
         return False
     paths = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
-    paths += [*use.read, *use.edited, *use.wrote][_MAX_FILES:]
+    paths += [*use.read, *use.edited, *use.wrote, *use.named]
     inside = shell_commands.folder_entered(use.command)
     # Only the start of a command is kept, so only the start can give anything away.
-    words = shell_commands.words(use.command[: 4 * MAX_COMMAND_CHARS])
-    words += [word for item in seen for word in shell_commands.words(item.detail) if "/" in word]
+    words = shell_commands.possible_paths(use.command[: 4 * MAX_COMMAND_CHARS])
+    for item in (item for item in seen if item.kind in ("failure", "refusal")):
+        named = shell_commands.possible_paths(item.detail)
+        words += [word for word in named if "/" in word or item.kind == "refusal"]
     for word in words[:_MAX_WORDS]:
         paths += [word, os.path.join(inside, word)] if inside else [word]
     return all(policy.check(path).captured for path in dict.fromkeys(paths))
+
+
+def may_quote_ignored(item: Observation, policy: Policy, saw_ignored: bool) -> bool:
+    """Whether the agent's words may hold something from a file that is to be left out."""
+    return item.kind in AGENTS_KINDS and (saw_ignored or policy.is_named_in(item.text))
+
+
+def kept_of(
+    memory: Memory, steps: Sequence[Step], policy: Policy
+) -> Iterator[tuple[float, Observation]]:
+    """What is kept of a transcript's steps, each with its time."""
+    starts = [at for at, step in enumerate(steps) if step.is_prompt or not at]
+    session_saw_ignored = False
+    for start, end in zip(starts, [*starts[1:], len(steps)], strict=False):
+        found: list[tuple[float, Observation]] = []
+        saw_ignored = False
+        for time, what in steps[start:end]:
+            if isinstance(what, Observation):
+                seen = said(memory, what.kind, what.text, what.detail)
+            elif not permitted(what, seen := observed(memory, what, policy), policy):
+                saw_ignored = session_saw_ignored = True
+                continue
+            found += [(time, item) for item in seen]
+        for time, item in found:
+            has_seen = session_saw_ignored if item.kind == "summary" else saw_ignored
+            if not may_quote_ignored(item, policy, has_seen):
+                yield time, item
 
 
 def record(memory: Memory, seen: Sequence[Observation], key: str, from_host: bool) -> None:
@@ -146,7 +197,30 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
             else os.path.splitext(word)[1][1:].isalpha()
         ):
             found.append((kind, path))
-    return [(kind, policy.absolute(path)) for kind, path in dict.fromkeys(found)]
+    return list(dict.fromkeys((kind, policy.resolved(path)) for kind, path in found))
+
+
+def _causes(text: str) -> str:
+    stated = stated_reasons(sentences(text))
+    return " ".join(reason for weight, reason in stated if weight == CAUSE)
+
+
+def _commits(memory: Memory, command: str, output: str, failed: bool) -> list[Observation]:
+    """Each commit that a command made, with its whole message where the command gives it."""
+    steps = shell_commands.committing(command)
+    if not steps:
+        return []
+    messages = list(map(shell_commands.commit_message, steps))
+    made = shell_commands.reported_commits(output)
+    if not (made or failed):
+        made = _quiet_commit(memory) or [("", text.partition("\n")[0]) for text in messages if text]
+    found = []
+    for number, (commit, subject) in enumerate(made):
+        message = next((text for text in messages if text.startswith(subject.strip())), subject)
+        text = said(memory, "commit", without_trailers(message))
+        is_amended = "--amend" in steps[min(number, len(steps) - 1)].words
+        found += [Observation("amended" if is_amended else "commit", t.text, commit) for t in text]
+    return found
 
 
 def _quiet_commit(memory: Memory) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Decides what may be captured: the switches, and the paths to leave out."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from lorewell_indexer.wiki.paths import fold
 
 _MARKERS = (MARKER, ".ai-memory.toml")
 _MAX_PATTERNS, _MAX_PATTERN_CHARS = 128, 1024
+_PATH_IN_PROSE = re.compile(r"[\w~./@-]{3,300}")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Policy:
         self.folder = folder or memory.caller.cwd
         identity, settings, project = memory.identity, memory.config.capture, memory.project
         root = str(identity.checkout or identity.folder) if identity else self.folder
+        self.root = root
         source = str(config_file(memory.wiki.home))
         self.rules = [Rules(source, root, tuple(settings.ignore_paths), settings.enabled)]
         if project and (project.fields.word("capture") or "true") in FALSE_WORDS:
@@ -64,24 +67,42 @@ class Policy:
 
     def check(self, path: str) -> Verdict:
         """A file in another repository is held to that one's rules as well."""
-        full = self.absolute(path)
-        spellings = {full, os.path.realpath(full)} if self._local else {full}
-        near = [r for spelling in spellings for r in self._rules_near(os.path.dirname(spelling))]
-        every = list(dict.fromkeys(self.rules + near))
+        spellings, every = self._rules_for(path)
         if not (switch := _switch(every)).captured:
             return switch
-        for rules in every:
-            if rules.problem:
-                return Verdict(False, f"the rules cannot be read: {rules.problem}", rules.source)
-            for pattern in rules.patterns:
-                if any(_covers(rules.root, pattern, spelling) for spelling in spellings):
-                    return Verdict(False, f"it matches {pattern}", rules.source, pattern)
-        return Verdict(True, "no pattern in ignore_paths matches it")
+        return _by_patterns(every, spellings)
+
+    def ignores(self, path: str) -> bool:
+        """Whether `ignore_paths` leaves it out, with capture on or off."""
+        if not any(rules.patterns or rules.problem for rules in self.rules):
+            return False
+        spellings, every = self._rules_for(path)
+        return not _by_patterns(every, spellings).captured
+
+    def is_named_in(self, text: str) -> bool:
+        """Whether a text names a path that is left out."""
+        if not any(rules.patterns for rules in self.rules):
+            return False
+        words = (word.rstrip(".") for word in _PATH_IN_PROSE.findall(text))
+        return any(self.ignores(word) for word in {*words} if "/" in word or "." in word)
 
     def absolute(self, path: str) -> str:
         path = printable(path)
         path = os.path.expanduser(path) if self._local and path.startswith("~/") else path
         return os.path.normpath(os.path.join(self.folder, path))
+
+    def resolved(self, path: str) -> str:
+        """As `absolute`, but a file of the checkout is named by its real folder."""
+        full = self.absolute(path)
+        folder, name = os.path.split(full)
+        real = os.path.join(os.path.realpath(folder), name) if self._local else full
+        return real if Path(real).is_relative_to(self.root or "/") else full
+
+    def _rules_for(self, path: str) -> tuple[set[str], list[Rules]]:
+        full = self.absolute(path)
+        spellings = {full, os.path.realpath(full)} if self._local else {full}
+        near = [r for spelling in spellings for r in self._rules_near(os.path.dirname(spelling))]
+        return spellings, list(dict.fromkeys(self.rules + near))
 
     def _rules_near(self, folder: str) -> list[Rules]:
         if self._local and folder not in self._by_folder:
@@ -107,6 +128,16 @@ def _switch(every: list[Rules]) -> Verdict:
     if off is None:
         return Verdict(True, "capture is on")
     return Verdict(False, "capture is off" + (off.problem and f", as {off.problem}"), off.source)
+
+
+def _by_patterns(every: list[Rules], spellings: set[str]) -> Verdict:
+    for rules in every:
+        if rules.problem:
+            return Verdict(False, f"the rules cannot be read: {rules.problem}", rules.source)
+        for pattern in rules.patterns:
+            if any(_covers(rules.root, pattern, spelling) for spelling in spellings):
+                return Verdict(False, f"it matches {pattern}", rules.source, pattern)
+    return Verdict(True, "no pattern in ignore_paths matches it")
 
 
 def _rules_of(marker: Marker) -> Rules:

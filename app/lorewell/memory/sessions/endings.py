@@ -5,10 +5,19 @@ import os
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
-from lorewell.memory.sessions import digests, injection_log, notices, session_pages, session_store
+from lorewell.memory.sessions import (
+    descriptions,
+    digests,
+    injection_log,
+    notices,
+    old_pages,
+    session_pages,
+    session_store,
+)
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.reassignment import follow_touches
 from lorewell.memory.sessions.session_store import Session
+from lorewell.memory.sessions.work_state import work_state
 from lorewell_indexer.errors import LorewellError
 
 log = logging.getLogger(__name__)
@@ -60,7 +69,7 @@ def unfinished(memory: Memory) -> Session | None:
 def standing(memory: Memory, session: Session) -> str:
     """Where a session's work stands, as its handoff would say."""
     events = session_store.events(memory, session.id)
-    return digests.handoff_text(events, session_pages.root_of(memory, session))
+    return work_state(events, session_pages.root_of(memory, session))
 
 
 def tidy(memory: Memory) -> None:
@@ -70,7 +79,7 @@ def tidy(memory: Memory) -> None:
         session_store.forget_before(memory, now - days * _DAY)
         injection_log.forget_before(memory, now - days * _DAY)
         notices.forget_before(memory, now - days * _DAY)
-    session_pages.list_changed_files(memory)
+    old_pages.describe_again(memory)
     handoffs.remove_closed(memory, now - _CLOSED_HANDOFF_DAYS * _DAY)
 
 
@@ -91,7 +100,7 @@ def _hand_off(memory: Memory, session: Session) -> None:
         handoffs.leave_automatic(
             session_store.acting_as(memory, session),
             session_pages.scope_of(memory, session),
-            digests.title(events) or f"Work by {session.agent}",
+            descriptions.title(digests.turns_from(events)) or f"Work by {session.agent}",
             body,
             [place for place in (folder, session.checkout) if place],
             events[-1].time,

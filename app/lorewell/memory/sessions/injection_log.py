@@ -10,10 +10,10 @@ from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.page import Entry
 
 Trigger = Literal[
-    "briefing", "prompt", "named", "file", "error", "command", "guard", "earlier", "question",
-    "listed", "pointer",
+    "briefing", "prompt", "named", "file", "error", "command", "guard", "listed", "pointer",
+    "earlier", "later", "mentioned",  # a record's thread, one that follows it, and a line
 ]  # fmt: skip
-_TITLE_ONLY = ("listed", "pointer")
+_TITLE_ONLY = ("listed", "pointer", "mentioned")
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,12 @@ def in_context(
     return frozenset(row["path"] for row in memory.wiki.state.database.rows(sql, values))
 
 
-def times_given(memory: Memory, trigger: Trigger) -> list[float]:
-    """When the caller's session was given each page that it still has for this cause."""
-    sql = "SELECT time FROM injections WHERE session = ? AND trigger = ? AND live"
-    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, trigger])
-    return [row["time"] for row in rows]
+def still_given(memory: Memory, subagent: str, but_key: str) -> list[Injection]:
+    """All that a session or its subagent still has, but for the briefing's index."""
+    sql = """SELECT * FROM injections
+             WHERE session = ? AND subagent = ? AND live AND key != ? AND trigger != 'listed'"""
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subagent, but_key])
+    return records(Injection, rows)
 
 
 def last_given(memory: Memory) -> dict[str, float]:

@@ -4,14 +4,16 @@ import re
 from functools import lru_cache
 
 from lorewell.memory.text.data_files import table_beside
-from lorewell_indexer.search.analysis import stems
+from lorewell_indexer.search.analysis import stems, tokens
 from lorewell_indexer.search.stopwords import STOP_WORDS
 
 _WORDS = table_beside(__file__)
 _ROUTINE = frozenset(_WORDS["routine"].split()) | STOP_WORDS
 _COMMONPLACE = frozenset(stems(_WORDS["commonplace"].split()))
-_HOST_TAG = re.compile(rf"^[ \t]*<({'|'.join(_WORDS['host_tags'].split())})[ >]", re.MULTILINE)
-_SLASH_COMMAND = re.compile(r"</?command-(?:name|args)>")
+_OPENING_TAG = re.compile(r"^[ \t]*<([A-Za-z][\w-]{0,60})(?:\s[^<>]{0,500})?>", re.MULTILINE)
+_MARKUP_TAGS = frozenset(_WORDS["markup_tags"].split())
+_SLASH_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_SLASH_NAME = re.compile(r"/[\w:-]+(?:\s+|$)")
 _CODEX_REQUEST = "## My request for Codex:"
 # Claude Code starts a session with the agent's own plan, between these two.
 _PLAN = "Implement the following plan:"
@@ -20,25 +22,51 @@ _HEADING = re.compile(r"^#+ +(?:Plan: )?(.+)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]\w*")
 # Not a piece of a name or a path.
 _LONE_WORD = re.compile(r"(?<![\w./-])[A-Za-z]++(?![\w/-]|\.\w)|\b\d{1,2}\b")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _READ_CHARS = 2000
+_MAX_WRAPPERS = 50
 
 
 def without_host_text(prompt: str) -> str:
     """Remove notices and context that the host sent as if the user had typed them."""
-    kept, start = [], 0
-    while opened := _HOST_TAG.search(prompt, start):
-        kept.append(prompt[start : opened.start()])
-        closing = f"</{opened[1]}>"
-        end = prompt.find(closing, opened.end())
-        start = len(prompt) if end < 0 else end + len(closing)
-    text = "".join([*kept, prompt[start:]]).strip()
+    if prompt.lstrip().startswith("<command-") and (parts := _SLASH_COMMAND.findall(prompt)):
+        return " ".join(text.strip() for _, text in parts).strip()
+    text = _without_wrappers(prompt.strip())
     if text.startswith(tuple(_WORDS["host_openings"])):
         return ""
-    if text.startswith("<command-name>"):
-        return " ".join(_SLASH_COMMAND.sub(" ", text).split())
     if text.startswith("# ") and _CODEX_REQUEST in text:
         return text.partition(_CODEX_REQUEST)[2].strip()
     return text.partition(_PLAN_END)[0].strip() if is_plan(text) else text
+
+
+def _without_wrappers(prompt: str) -> str:
+    """Without the tagged blocks before and after the user's words, whatever their tags.
+
+    One in their midst was pasted, and so was one in a tag of HTML.
+    """
+    blocks: list[tuple[int, int]] = []
+    at = 0
+    while len(blocks) < _MAX_WRAPPERS and (opened := _OPENING_TAG.search(prompt, at)):
+        name = opened[1]
+        closed = prompt.find(f"</{name}>", opened.end())
+        at = opened.end() if closed < 0 else closed + len(name) + 3
+        # A host may cut its own block short. Its tags are in lower case, and of several words.
+        is_cut = closed < 0 and name.islower() and not name.isalnum() and not opened.start()
+        if is_cut:
+            return ""
+        is_markup = name in _MARKUP_TAGS or (name.isalnum() and not name.islower())
+        blocks.append((opened.start(), at if closed >= 0 and not is_markup else opened.start()))
+    start, end = 0, len(prompt)
+    for first, last in blocks:
+        start = last if not prompt[start:first].strip() else start
+    for first, last in reversed(blocks):
+        if first >= start and not prompt[last:end].strip() and not _introduces(prompt[start:first]):
+            end = first
+    return prompt[start:end].strip()
+
+
+def _introduces(text: str) -> bool:
+    return text.rstrip().endswith(":")
 
 
 def is_plan(prompt: str) -> bool:
@@ -47,15 +75,31 @@ def is_plan(prompt: str) -> bool:
 
 
 def headline(prompt: str) -> str:
-    """The part of a request that names it: a plan's heading, or else its start."""
-    heading = _HEADING.search(prompt[:_READ_CHARS]) if is_plan(prompt) else None
-    return heading[1] if heading else prompt.removeprefix(_PLAN).strip()
+    """The part of a request that names it: a plan's heading, or what follows a slash command."""
+    if is_plan(prompt):
+        return plan_heading(plan_in(prompt))
+    command = _SLASH_NAME.match(prompt)
+    return prompt[command.end() :] if command else prompt
+
+
+def plan_in(prompt: str) -> str:
+    return prompt.removeprefix(_PLAN).strip()
+
+
+def plan_heading(plan: str) -> str:
+    heading = _HEADING.search(plan[:_READ_CHARS])
+    return heading[1] if heading else plan
 
 
 def topic_words(text: str) -> list[str]:
     """The words that say what a request is about. "Thanks, commit it" has none."""
     words = _WORD.findall(re.sub("['’]", "", text[:_READ_CHARS].lower()))
     return [word for word in words if word not in _ROUTINE and len(word) > 1]
+
+
+def topics(text: str) -> frozenset[str]:
+    """Those words as the index has them, so that their forms meet."""
+    return frozenset(tokens(" ".join(topic_words(_HUMP.sub(" ", text[:_READ_CHARS])))))
 
 
 def is_commonplace(word: str) -> bool:

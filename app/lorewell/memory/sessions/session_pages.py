@@ -12,12 +12,12 @@ from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
 from lorewell.memory.pages.headers import STANDING, new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
 from lorewell.memory.pages.updates import set_header
-from lorewell.memory.sessions import digests, session_store
-from lorewell.memory.sessions.page_turns import turns_of
+from lorewell.memory.sessions import descriptions, digests, session_store
+from lorewell.memory.sessions.page_turns import Turn, turns_of
 from lorewell.memory.sessions.scratch_folders import is_throwaway
 from lorewell.memory.sessions.session_store import Event, Session
 from lorewell.memory.text.times import stamp_of
-from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
@@ -28,6 +28,8 @@ from lorewell_indexer.wiki.paths import is_page, slug
 _MARK = "captured"
 CHANGED = "changed"  # the header key that lists the files which the session changed
 MAX_CHANGED = 60
+# The header key that says by which rules the title and the description were drawn, and today's.
+DESCRIBED, DESCRIBER = "described", "2"
 _MAX_PAGE_CHARS = 200_000
 
 
@@ -48,6 +50,10 @@ def digest(memory: Memory, session: Session) -> str:
     """The whole session as Markdown, from its events."""
     events = session_store.events(memory, session.id)
     return digests.turns_text(events, root_of(memory, session)) if events else ""
+
+
+def title_of(memory: Memory, session: Session) -> str:
+    return descriptions.title(digests.turns_from(session_store.events(memory, session.id)))
 
 
 def root_of(memory: Memory, session: Session) -> str:
@@ -83,7 +89,7 @@ def write_page(memory: Memory, session: Session) -> None:
         marks = [int(page.fields.number(_MARK, 0)) for page in pages_of(own, session.id)]
         everything = session_store.events(own, session.id)
         fresh = [event for event in everything if event.id > max([session.written, *marks])]
-        if fresh:
+        if fresh and digests.turns_text(everything, "", after=fresh[0].id - 1):
             _add_turns(own, draft, session, scope, fresh, everything)
     _stamp_written_pages(own, fresh)
     session_store.update(memory, session.id, written=max([session.latest, *(e.id for e in fresh)]))
@@ -98,11 +104,13 @@ def _add_turns(
     everything: Sequence[Event],
 ) -> None:
     root, page = root_of(memory, session), page_of(memory, session.id)
-    turns = digests.turns_text(fresh, root)
+    turns = digests.turns_text(everything, root, after=fresh[0].id - 1)
+    read_back = digests.turns_from(everything, root)
     books: dict[str, Value] = {
-        "description": digests.description(everything, root),
+        "description": descriptions.description(read_back),
         "updated": stamp_of(fresh[-1].time),
         _MARK: str(fresh[-1].id),
+        DESCRIBED: DESCRIBER,
     }
     if changed := digests.changed_files(everything, root):
         books[CHANGED] = changed[:MAX_CHANGED]
@@ -112,40 +120,28 @@ def _add_turns(
     if page and holds_prompts(page.path) and draft.exists(page.path):
         with contextlib.suppress(Invalid):  # One that can no longer be edited gets a successor.
             if len(text := draft.text(page.path)) < _MAX_PAGE_CHARS:
-                books |= _better_title(page, everything, fresh[0].id)
+                books |= _better_title(page, read_back)
+                for dead in digests.amended_away(everything):
+                    text = (
+                        text.replace(f"{digests.commit_line(dead)}\n", "") if dead.detail else text
+                    )
                 draft.write(page.path, edits.set_fields(edits.append(text, f"\n{turns}"), books))
                 return
     day = datetime.fromtimestamp(fresh[0].time, UTC).date()
     name = f"{day}-{slug(session.agent)}-{short_id(session.id)}"
-    title = f"Session {day}: {digests.title(fresh) or session.agent}"
+    title = f"Session {day}: {descriptions.title(turns_of(turns)) or session.agent}"
     header = {"id": new_id(memory.now()), "title": title, "type": "session", "description": ""}
     stamps = provenance(memory) | {"created": stamp_of(fresh[0].time)}
     path = free_path(memory, draft, f"{scope.folder}/sessions", name)
     draft.write(path, edits.new_page(header | stamps | books, turns))
 
 
-def list_changed_files(memory: Memory) -> None:
-    """Give `changed` to the session pages that were written before there was such a key."""
-    lookup = memory.lookup
-    listed = {path for _, path in lookup.facts(CHANGED)}
-    paths = [p for p in lookup.having(["type"], "session") if p not in listed and holds_prompts(p)]
-    found = {
-        path: list(dict.fromkeys(f for turn in turns_of(body) for f in turn.changed if f[0] != "/"))
-        for path, body in lookup.bodies(paths).items()
-    }
-    if found := {path: files for path, files in found.items() if files}:
-        summary, recorded = "List the files that sessions changed", memory.config.sync.sessions
-        with memory.change(summary, recorded=recorded, reviewed=False) as draft:
-            for path, files in found.items():
-                with contextlib.suppress(Invalid, NotFound):
-                    set_header(draft, path, {CHANGED: files[:MAX_CHANGED]})
-
-
-def _better_title(page: Entry, events: Sequence[Event], first_fresh: int) -> dict[str, Value]:
+def _better_title(page: Entry, turns: Sequence[Turn]) -> dict[str, Value]:
     """A session often opens with small talk. A title that a person changed stays."""
     lead, _, name = page.title.partition(": ")
-    before, now = digests.title([e for e in events if e.id < first_fresh]), digests.title(events)
-    return {"title": f"{lead}: {now}"} if name == before != now else {}
+    now = descriptions.title(turns)
+    is_ours = name != now and descriptions.is_drawn_from(name, turns)
+    return {"title": f"{lead}: {now}"} if now and is_ours else {}
 
 
 def short_id(session_id: str) -> str:

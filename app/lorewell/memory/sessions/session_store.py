@@ -1,19 +1,23 @@
 """The sessions that agents ran on this machine, and the events captured from each."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import records
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.stopwords import STOP_WORDS
+from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.paths import fold
 
 Kind = Literal[
-    "prompt", "read", "edited", "wrote", "search", "command", "failure", "commit", "answer"
-]
+    "prompt", "reply", "refusal",  # the user's words
+    "aside", "plan", "report", "summary", "answer",  # the agent's
+    "read", "edited", "wrote", "search", "command", "failure", "commit", "amended",
+    "started", "outcome",  # a command in the background, and how it ended
+]  # fmt: skip
 FILE_KINDS = ("read", "edited", "wrote")
 CHANGE_KINDS = ("edited", "wrote")
 _MAX_WORDS = 12
@@ -43,14 +47,14 @@ class Session:
 
 @dataclass(frozen=True)
 class Event:
-    """`text` is a prompt, an answer, a path, a command or a commit's subject."""
+    """`text` is what was said, a path, a command or a commit's message."""
 
     id: int
     session: str
     time: float
     kind: Kind
     text: str
-    detail: str  # a failure's error, or a commit's id
+    detail: str  # an error, the id of a commit or a task, or what the user replied to
 
 
 def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: bool) -> None:
@@ -184,11 +188,32 @@ def last_exchange(memory: Memory) -> tuple[str, str]:
     return request, rows[0]["text"] if rows and rows[0]["kind"] == "answer" else ""
 
 
-def events_since_change(memory: Memory, most: int) -> list[Event]:
-    """The last events of the caller's session that follow its last change to a file."""
+def events_of_kinds(memory: Memory, kinds: Sequence[str]) -> list[Event]:
+    """Those of the caller's session, oldest first."""
+    sql = f"SELECT * FROM events WHERE session = ? AND kind {IN_LIST} ORDER BY id"
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session, as_list(kinds)])
+    return records(Event, rows)
+
+
+def latest_events(memory: Memory, most: int) -> list[Event]:
+    """The last events of the caller's session, oldest first."""
     sql = "SELECT * FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, most])
-    return records(Event, takewhile(lambda row: row["kind"] not in CHANGE_KINDS, rows))[::-1]
+    return records(Event, rows)[::-1]
+
+
+def failures_with(memory: Memory, line: str, since: float) -> list[Event]:
+    """The failures in any session whose error holds this line, newest first."""
+    # Ids follow the clock, so they narrow the scan.
+    sql = """SELECT * FROM events WHERE id >= ? AND kind = 'failure' AND instr(detail, ?)
+             ORDER BY id DESC LIMIT 20"""
+    return records(Event, memory.wiki.state.database.rows(sql, [int(since * 1000), line]))
+
+
+def commands_since(memory: Memory, event_id: int) -> list[Event]:
+    """The commands that have succeeded in any session since this event."""
+    sql = "SELECT * FROM events WHERE id > ? AND kind = 'command' ORDER BY id LIMIT 2000"
+    return records(Event, memory.wiki.state.database.rows(sql, [event_id]))
 
 
 def last_change_by_another(memory: Memory, file: str) -> Event | None:

@@ -55,6 +55,7 @@ class Recall:
     files: bool = True
     errors: bool = True
     sessions: bool = True
+    commits: bool = True
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.removal import archive_paths
 from lorewell.memory.pages.updates import Receipt, receipt, set_header
 from lorewell.memory.search import refs
+from lorewell.memory.sessions.page_turns import turns_of
+from lorewell.memory.sessions.subjects import teaches
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity import expiry, tiers, usage
 from lorewell_indexer.errors import Invalid
@@ -106,7 +108,7 @@ def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Va
     for entry in entries:
         path, use = entry.path, used[entry.path]
         end = tiers.end_of(entry, use, rules)
-        if end < now or tiers.fades_at(entry, use, rules) < now:
+        if end < now or (tiers.fades_at(entry, use, rules) < now and not _teaches(memory, path)):
             is_fresh = memory.caller.kind == "upkeep" and now - entry.modified < _GRACE_SECONDS
             if archives and not is_fresh:
                 (swept.expired if end < now else swept.faded).append(path)
@@ -119,6 +121,11 @@ def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Va
             swept.extended.append(path)
             earned[path] = {"kept_until": stamp_of(end)}
     return swept, earned
+
+
+def _teaches(memory: Memory, path: str) -> bool:
+    """A decision or its reason is needed when the code is next touched, however late that is."""
+    return teaches(turns_of(memory.lookup.bodies([path]).get(path, "")))
 
 
 def _in_reach(memory: Memory, entries: Sequence[Entry]) -> list[Entry]:

@@ -1,5 +1,6 @@
 """Writes up the sessions whose host died, learns from them, and drops old events."""
 
+from lorewell.memory.commits import commit_index
 from lorewell.memory.context import briefing_cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
@@ -11,6 +12,7 @@ def _tidy(memory: Memory) -> None:
     endings.tidy(memory)
     learner.tidy(memory)
     briefing_cache.forget_old(memory)
+    commit_index.forget_unused(memory)
 
 
 JOBS = (

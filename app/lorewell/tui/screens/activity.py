@@ -10,7 +10,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.mail.messages import Message
-from lorewell.memory.sessions import digests, injection_log, liveness, session_pages, session_store
+from lorewell.memory.sessions import injection_log, liveness, session_pages, session_store
 from lorewell.memory.sessions.session_store import Session
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
@@ -77,7 +77,7 @@ class Activity(Browser[Item]):
 
     def _session(self, memory: Memory, session: Session) -> Item:
         if (key := (session.id, session.latest)) not in self._titles:
-            self._titles[key] = digests.title(session_store.events(memory, session.id))
+            self._titles[key] = session_pages.title_of(memory, session)
         kind = "session" if liveness.is_over(session, memory.now()) else "● live"
         facts = (session.agent, session.project or session.folder)
         return Item(session, self._titles[key], kind, facts, session.last)

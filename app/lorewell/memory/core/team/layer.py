@@ -17,7 +17,6 @@ from lorewell.memory.core.team import files
 from lorewell.memory.core.team.layout import Layout, layout_at
 from lorewell.memory.core.team.reading import Trust, team_page
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.sync.scan import signature
 from lorewell_indexer.wiki.mounts import (
     MOUNTED,
     Mounts,
@@ -28,6 +27,7 @@ from lorewell_indexer.wiki.mounts import (
 )
 from lorewell_indexer.wiki.page import Page
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, slug
+from lorewell_indexer.wiki.signatures import signature
 
 
 @dataclass(frozen=True)

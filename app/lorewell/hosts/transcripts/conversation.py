@@ -1,0 +1,66 @@
+"""A transcript as the steps that it records, in no host's terms."""
+
+from dataclasses import replace
+from typing import Any
+
+from lorewell.hosts.dialects_tools import tool_use
+from lorewell.hosts.notifications import notified
+from lorewell.memory.sessions.capture import Observation, Step
+from lorewell.memory.sessions.prompts import without_host_text
+from lorewell.memory.sessions.session_store import Kind
+from lorewell.memory.text.agent_text import without_injected
+from lorewell_indexer.wiki.dates import parse_time
+
+Json = dict[str, Any]
+
+
+class Conversation:
+    """Each host's reader `take`s the transcript's records, one by one."""
+
+    def __init__(self) -> None:
+        self.id = ""
+        self.folder = ""
+        self.project = ""
+        self.fields: Json = {}  # for the page's header
+        self.is_subagent = False
+        self.is_copy = False  # it began with another session's turns, which are left out
+        self.steps: list[Step] = []
+
+    def take(self, record: Json) -> None:
+        raise NotImplementedError
+
+    def hear(self, time: str, content: Any, is_typed: bool = True) -> None:
+        """A message in the user's place, of which the host may have written any part."""
+        parts = list(map(without_injected, _texts(content)))
+        for notice in (notice for part in parts for notice in notified(part)):
+            self._add(time, notice)
+        text = "\n".join(filter(None, map(without_host_text, parts)))
+        # That command opens the transcript which follows it.
+        if is_typed and text not in ("", "/clear"):
+            self._add(time, Observation("prompt", text))
+
+    def say(self, time: str, content: Any, kind: Kind = "answer") -> None:
+        if text := "\n".join(_texts(content)).strip():
+            self.go_on()
+            self._add(time, Observation(kind, text))
+
+    def use(self, time: str, name: str, given: Any, result: Any, failed: bool) -> None:
+        self.go_on()
+        payload = {"tool_name": name, "tool_input": given, "tool_response": result}
+        if use := tool_use(payload, failed, reports_failure=True):
+            self.steps.append(Step(parse_time(time).timestamp(), use))
+
+    def go_on(self) -> None:
+        """The turn is not over, so what the agent just said was no answer."""
+        last = self.steps[-1].what if self.steps else None
+        if isinstance(last, Observation) and last.kind == "answer":
+            self.steps[-1] = Step(self.steps[-1].time, replace(last, kind="aside"))
+
+    def _add(self, time: str, said: Observation) -> None:
+        self.steps.append(Step(parse_time(time).timestamp(), said))
+
+
+def _texts(content: Any) -> list[str]:
+    parts = content if isinstance(content, list) else [content or ""]
+    texts = (part if isinstance(part, str) else part.get("text") for part in parts)
+    return [text for text in texts if text]
