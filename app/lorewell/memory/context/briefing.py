@@ -8,6 +8,7 @@ from lorewell.memory.commits.commit_index import follow_history
 from lorewell.memory.context import briefing_index, past_work, recall
 from lorewell.memory.context.briefing_order import latest_session, ranked
 from lorewell.memory.context.recall import Recollection
+from lorewell.memory.context.recent_work import recent_work
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
@@ -61,7 +62,7 @@ def _for_first_prompt(
         return Recollection()
     follow_history(memory)  # A session's start would have.
     pages = recall.for_prompt(memory, prompt, seen, heard_of=listed)
-    known = past_work.Known(named=seen)
+    known = past_work.Known(named=seen | listed)
     past = past_work.on_prompt(memory, prompt, Policy(memory).root, known, is_first=True)
     return recall.presented(memory, pages, past=past)
 
@@ -97,9 +98,12 @@ def compose(
     budget.release()
     shown = {page.entry.path for page in pages if page.entry.type != "session"}
     listed = briefing_index.add_index(memory, budget, shown)
-    # A session that is told of here need not be brought up again as earlier work.
+    # A session that is told of here needs no line of its own later.
     if told_of := session_pages.page_of(memory, standing) if standing else None:
         pages.insert(0, Given(told_of, "briefing", STANDING))
+    recent = recent_work(memory, frozenset(page.entry.path for page in pages)) if others else None
+    if recent and budget.add(recent.text):
+        listed += recent.records
     return Recollection(budget.text(), guidance + pages + listed)
 
 

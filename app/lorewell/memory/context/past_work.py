@@ -21,16 +21,13 @@ from lorewell_indexer.wiki.paths import fold
 
 # Each thread or line that a session has been given raises the bar for the next by this much.
 _THREAD_COST, _LINE_COST = 0.12, 0.06
-# Until its first edit, a session is told which work lies nearest. That comes in few batches.
-_NEAR_FOR_BATCH = 0.38  # the nearness that opens one
-_BATCH_COST = 0.15  # added to that by each further one
-_NEAR_IN_BATCH = 0.27  # the nearness that joins one
-_MAX_LINES, _MAX_NEAR = 3, 4  # in one answer, and in all
+_MAX_LINES = 6  # in a session, until it is compacted
+_NEAREST = 2  # sessions that are named once, before the first edit, as having worked nearest
 _MAX_LATER = 2
 _LOOKED_AT = 4
 _ABOUT_CHARS = 1500
 Candidate = tuple[Judged, Note]
-_LATER = "A later record on the same subject follows. Where they differ, the later prevails."
+_LATER = "Later, on this subject. Where the two differ, the later prevails."
 
 
 @dataclass(frozen=True)
@@ -41,16 +38,14 @@ class Known:
     named: frozenset[str] = frozenset()
     threads: int = 0
     lines: int = 0
-    batches: int = 0  # the answers that held lines
 
 
 def known_to(memory: Memory, subagent: str, but_key: str) -> Known:
     given = injection_log.still_given(memory, subagent, but_key)
     whole = frozenset(item.path for item in given if item.trigger in ("earlier", "later", "named"))
     triggers = [item.trigger for item in given]
-    batches = len({item.time for item in given if item.trigger == "mentioned"})
     named = frozenset(item.path for item in given)
-    return Known(whole, named, triggers.count("earlier"), triggers.count("mentioned"), batches)
+    return Known(whole, named, triggers.count("earlier"), triggers.count("mentioned"))
 
 
 def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bool) -> list[Told]:
@@ -60,10 +55,9 @@ def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bo
     if not (sources := sources_of(memory)):
         return []
     focus = focusing.on_prompt(memory, prompt, root)
-    found = _recalled(memory, sources, focus, known, is_first)
-    hint = (
-        likely_files_line(memory, sources, focus, root) if is_first and not focus.is_asked else ""
-    )
+    found = _recalled(memory, sources, focus, known)
+    wants_hint = is_first and not focus.is_asked
+    hint = likely_files_line(memory, sources, focus, root) if wants_hint else ""
     return found + ([Told(hint)] if hint else [])
 
 
@@ -74,31 +68,27 @@ def on_looking(memory: Memory, files: Sequence[str], root: str, known: Known) ->
     return _recalled(memory, sources, focus, known) if focus else []
 
 
-def _recalled(
-    memory: Memory, sources: Sequence[Source], focus: Focus, known: Known, is_first: bool = False
-) -> list[Told]:
+def _recalled(memory: Memory, sources: Sequence[Source], focus: Focus, known: Known) -> list[Told]:
     """A thread on strong evidence, and lines on weaker."""
     view = _view(sources, focus)
     judged = evidence.judged_records(memory, sources, focus)
     had = frozenset() if focus.is_asked else known.whole
-    fresh = [(j, note) for j in judged if (note := _note(j, view)).ref not in had]
-    found: list[Told] = []
-    told: list[Note] = []
+    fresh = [(each, note) for each in judged if (note := _note(each, view)).ref not in had]
+    cost = 0 if focus.is_asked else _THREAD_COST * known.threads
     for each, note in fresh[:_LOOKED_AT]:
-        is_strong = each.earns_body(0 if focus.is_asked else _THREAD_COST * known.threads)
-        if is_strong and (note.teaches or focus.is_asked) and each.is_shown_by(note.text):
-            later = _later(memory, sources, note, view)
-            found.append(_thread(each, note, later, known))
-            told += [note, *later]
-            break
+        is_wanted = each.earns_body(cost) and (note.teaches or focus.is_asked)
+        if is_wanted and each.is_shown_by(note.text):
+            return [_thread(each, note, _later(memory, sources, note, view), known)]
+    if known.lines >= _MAX_LINES:
+        return []
     unheard = [(each, note) for each, note in fresh if note.ref not in known.named]
-    lines = _on_subject(unheard, known)
-    if not focus.has_edited and known.lines < _MAX_NEAR:
-        lines += _nearest(unheard, known, is_opened=is_first or bool(found or lines))
-    for each, note in lines:
-        if len(told) < max(1, min(_MAX_LINES, _MAX_NEAR - known.lines)) and not _is_told(
-            note, told
-        ):
+    chosen = _on_subject(unheard, known)
+    if not (focus.has_edited or known.lines >= _NEAREST):
+        chosen += _nearest(unheard)
+    told: list[Note] = []
+    found = []
+    for each, note in chosen:
+        if len(told) < _NEAREST and not _is_told(note, told):
             found.append(Told(note.line(), [_given(note, "mentioned", each.reason("prompt"))]))
             told.append(note)
     return found
@@ -107,32 +97,25 @@ def _recalled(
 def _on_subject(unheard: Sequence[Candidate], known: Known) -> list[Candidate]:
     """The best that falls short of a thread: by its text, or as the history of a file in view."""
     for each, note in unheard[:_LOOKED_AT]:
-        is_files_history = each.signs.owns_file and known.lines < 2 * _MAX_NEAR
-        if is_files_history and note.gives_reason:
+        if each.signs.owns_file and note.gives_reason:
             return [(each, note)]
         is_close = each.earns_pointer(_LINE_COST * known.lines) and each.is_shown_by(note.text)
-        if is_close and (note.gist or _title_tells(each, note)):
+        if is_close and (note.gives_reason or _title_tells(each, note)):
             return [(each, note)]
     return []
 
 
 def _title_tells(judged: Judged, note: Note) -> bool:
-    """A bare title is worth a line where it leads to a decision, or states one itself."""
-    if not isinstance(note, SessionNote) or note.thread is None:
+    """Whether a session with no reason to give is a close match that says something new."""
+    if not isinstance(note, SessionNote) or note.thread is None or not judged.earns_body():
         return False
-    is_news = len(topics(note.thread.anchor.request) - note.view.words) > 1
-    return note.decides or (is_news and judged.earns_body())
+    return bool(note.changed) or len(topics(note.thread.anchor.request) - note.view.words) > 1
 
 
-def _nearest(unheard: Sequence[Candidate], known: Known, is_opened: bool) -> list[Candidate]:
-    """The sessions that worked nearest. They may join an answer that `is_opened` anyway."""
-    worked = (pair for pair in unheard if pair[0].kind == "session")
+def _nearest(unheard: Sequence[Candidate]) -> list[Candidate]:
+    worked = (pair for pair in unheard if pair[0].kind == "session" and pair[0].is_near)
     near = [pair for pair in worked if CHANGED in pair[1].entry.fields]
-    near = [pair for pair in near if pair[0].nearness > _NEAR_IN_BATCH]
-    near.sort(key=lambda pair: -pair[0].nearness)
-    bar = _NEAR_FOR_BATCH + _BATCH_COST * max(0, known.batches - 1)
-    may_join = is_opened and known.lines < _MAX_LINES
-    return near if near and (may_join or near[0][0].nearness > bar) else []
+    return sorted(near, key=lambda pair: -pair[0].nearness)
 
 
 def _view(sources: Sequence[Source], focus: Focus) -> View:
@@ -161,7 +144,8 @@ def _later(memory: Memory, sources: Sequence[Source], note: Note, view: View) ->
     for judged in evidence.judged_records(memory, sources, focus, after=note.entry):
         other = _note(judged, view)
         is_new = judged.continues and not _is_told(other, [note, *found])
-        if is_new and other.decides and judged.is_shown_by(other.text):
+        # What would prevail must itself speak of the subject.
+        if is_new and other.ruling and judged.is_shown_by(other.ruling, for_sure=True):
             found.append(other)
         if len(found) == _MAX_LATER:
             break

@@ -13,7 +13,7 @@ from lorewell.memory.sessions.markup import code, some
 from lorewell.memory.sessions.page_turns import Remark, turns_of
 from lorewell.memory.sessions.prompts import topics
 from lorewell.memory.sessions.session_pages import CHANGED
-from lorewell.memory.sessions.subjects import reasons_in
+from lorewell.memory.sessions.subjects import objects, reasons_in
 from lorewell.memory.text.agent_text import MORE, heading, one_line
 from lorewell.memory.text.commit_messages import own_words, reverted_id, reverted_subject
 from lorewell.memory.text.excerpts import best_sentences, excerpt, joined, sentences
@@ -65,12 +65,17 @@ class SessionNote:
 
     @property
     def gives_reason(self) -> bool:
-        return self.thread is not None and self.teaches
+        """Whether its line would tell why, or lead to a decision."""
+        return bool(
+            self.thread and (self.thread.unanswered_reason() or self.thread.subject.rulings)
+        )
 
     @property
-    def decides(self) -> bool:
-        """Whether it could amend another record."""
-        return self.thread.subject.decides if self.thread else False
+    def ruling(self) -> str:
+        """What it decided, with what that leans on, by which it could amend another record."""
+        if not (self.thread and self.thread.subject.decides):
+            return ""
+        return "\n".join(line for line in self._lines[0] if line.startswith(("User", "Agent")))
 
     @cached_property
     def text(self) -> str:
@@ -103,8 +108,6 @@ class SessionNote:
         parts = [f"Earlier: {self.entry.title} ({self.entry.path})", self.gist]
         fate = _fate(self.thread, self.view.commits) if self.thread and self.changed else ""
         parts += [f"Its change was {fate}"] if "reverted" in fate else []
-        is_ruled = self.thread and self.thread.subject.rulings and not self.gist
-        parts += ["The user ruled on it: see memory_read"] if is_ruled else []
         files = some(map(code, self.changed), _LINE_FILES)
         return joined([*parts, files and f"Changed {files}"])
 
@@ -117,6 +120,10 @@ class SessionNote:
         reason = self.thread.unanswered_reason()
         if len(topics(reason) & self.view.words) > 1 or (reason and self._has_file_in_view):
             return _opening(reason)
+        # The last word is the one that nothing overruled.
+        for last in subject.rulings[-1:]:
+            if last.kind != "reply" and objects(last.text) and len(last.text) <= _LINE_REASON_CHARS:
+                return f"The user's last word: “{one_line(last.text, _LINE_REASON_CHARS)}” {MORE}"
         commits = [descriptions.commit_subject(c) for turn in subject.turns for c in turn.commits]
         request = descriptions.request_of(subject)
         is_new = request[:40] not in self.entry.title and bool(topics(request) & self.view.words)
@@ -165,8 +172,8 @@ class CommitNote:
         return bool(self._abandonment() or reasons_in(Remark("commit", own_words(self.body))))
 
     @property
-    def decides(self) -> bool:
-        return self.gives_reason
+    def ruling(self) -> str:
+        return self.text if self.gives_reason else ""
 
     @property
     def text(self) -> str:
@@ -197,9 +204,12 @@ class CommitNote:
     @property
     def account(self) -> str:
         def worth(sentence: str) -> float:
-            return 1 + reason_weight(sentence) + len(topics(sentence) & self.view.words)
+            return reason_weight(sentence) + max(0, len(topics(sentence) & self.view.words) - 1)
 
-        body = excerpt(own_words(self.body), worth, _BODY_CHARS)
+        body = own_words(self.body)
+        # A very long one is a squashed merge, of which only a part is in point.
+        most = _BODY_CHARS if len(body) <= 2 * _BODY_CHARS else _BODY_CHARS // 2
+        body = excerpt(body, lambda sentence: worth(sentence) + (most == _BODY_CHARS), most)
         return "\n".join(filter(None, (body, self._abandonment())))
 
     def whole(self) -> str:

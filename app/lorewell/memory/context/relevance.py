@@ -20,12 +20,13 @@ _FILES_WORTH, _NAMES_WORTH, _BRANCH_WORTH = 0.6, 0.15, 0.25
 # A project's records all share its words, so those prove less, and the less the longer they are.
 RECORDS_CHANCE = {"commit": 2.0, "session": 2.4}
 # What a record's text must show by itself: to be given whole, and for a line.
-_TEXT_FOR_WHOLE, _TEXT_FOR_LINE = 0.5, 0.75
-_TEXT_TO_CONTINUE = 1.6  # in a page's measure, of one record against another
-# Where the text is not enough, it and recency still help to tell which work is nearest.
-_TEXT_IN_NEARNESS, _RECENCY_WORTH = 0.4, 0.2
+_TEXT_FOR_WHOLE, _TEXT_FOR_LINE = 0.6, 0.9
+# In a page's measure, of one record against another.
+_TEXT_TO_CONTINUE, _FILES_TO_CONTINUE = {"session": 1.6, "commit": 2.2}, 0.6
+# Where the text is not enough for either, it still helps to tell which work is nearest.
+_TEXT_IN_NEARNESS, _NEAR = 0.4, 0.6
 # The words that a thread must share with the request: in rare words, or as a share of all.
-_SHOWN_WORDS, _SHOWN_SHARE, _LEAST_SHOWN_SHARE = 2.5, 0.45, 0.12
+_SHOWN_WORDS, _SHOWN_SHARE, _LEAST_SHOWN_SHARE = 2.5, 0.45, 0.18
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,6 @@ class Signs:
     files: float = 0.0  # how like its files are to those that were read or named
     names: float = 0.0  # the rarity of an identifier that both hold
     branch: float = 0.0
-    recency: float = 0.0
     owns_file: bool = False  # one in view has hardly any other history
 
 
@@ -95,8 +95,11 @@ class Judged:
     @property
     def nearness(self) -> float:
         """How likely a record is to be of the same files as the work in hand."""
-        text = _TEXT_IN_NEARNESS * min(1, self.by_text)
-        return self.by_ties + text + _RECENCY_WORTH * self.signs.recency
+        return self.by_ties + _TEXT_IN_NEARNESS * min(1, self.by_text)
+
+    @property
+    def is_near(self) -> bool:
+        return self.nearness > _NEAR
 
     def earns_body(self, cost: float = 0) -> bool:
         """Shared files alone do not show that it is about the request. `cost` raises the bar."""
@@ -111,16 +114,17 @@ class Judged:
     @property
     def continues(self) -> bool:
         """Whether it is on the subject of the record that it was judged against."""
-        return self.by_text * self.signs.chance > _TEXT_TO_CONTINUE
+        # Commits on one part of the code are alike whether or not one amends another.
+        is_amendment = self.kind == "session" or self.signs.files > _FILES_TO_CONTINUE
+        return is_amendment and self.by_text * self.signs.chance > _TEXT_TO_CONTINUE[self.kind]
 
-    def is_shown_by(self, text: str) -> bool:
+    def is_shown_by(self, text: str, for_sure: bool = False) -> bool:
         """Whether the part that would be told has the evidence, and not only the whole record."""
         held = set(tokens(text))
         shown = sum(term.rarity for term in self.terms if not held.isdisjoint(term.options))
         whole = sum(term.rarity for term in self.terms)
-        return self.signs.owns_file or shown >= max(
-            min(_SHOWN_WORDS, _SHOWN_SHARE * whole), _LEAST_SHOWN_SHARE * whole
-        )
+        needed = max(min(_SHOWN_WORDS, _SHOWN_SHARE * whole), _LEAST_SHOWN_SHARE * whole)
+        return shown >= needed or (self.signs.owns_file and not for_sure)
 
     def reason(self, of: str) -> str:
         if self.shared:

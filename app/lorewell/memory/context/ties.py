@@ -26,7 +26,6 @@ class Ties:
         self._likeness = source.files.likeness(focus.read | named) | dict.fromkeys(self._owners, 1)
         self._shared = source.files.shared(focus.read | named)
         self._branch = {entry.path for entry in on_branch(memory, source)}
-        self._recency = {entry.path: 1 / rank for rank, entry in enumerate(source.recent(), 1)}
         wholes = {name: _whole(name) for name in focus.identifiers | focus.defined}
         counts = source.index.frequencies({*wholes.values()}) if wholes else {}
         self._holders = {name: counts[whole] for name, whole in wholes.items() if counts[whole]}
@@ -47,7 +46,6 @@ class Ties:
             files=max(math.sqrt(self._likeness.get(path, 0)), _SPOKEN_OF * spoken**2),
             names=max(map(self._rarity, names), default=0),
             branch=path in self._branch,
-            recency=self._recency.get(path, 0),
             owns_file=path in self._owners or is_only_word,
         )
         shared = (*sorted(self._shared.get(path, ())), *names, *judged.shared)

@@ -60,9 +60,9 @@ def in_context(
 
 
 def still_given(memory: Memory, subagent: str, but_key: str) -> list[Injection]:
-    """All that a session or its subagent still has, but for the briefing's index."""
+    """All that a session or its subagent has been told since it was last compacted."""
     sql = """SELECT * FROM injections
-             WHERE session = ? AND subagent = ? AND live AND key != ? AND trigger != 'listed'"""
+             WHERE session = ? AND subagent = ? AND live AND key != ?"""
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subagent, but_key])
     return records(Injection, rows)
 

@@ -25,6 +25,8 @@ _LONE_WORD = re.compile(r"(?<![\w./-])[A-Za-z]++(?![\w/-]|\.\w)|\b\d{1,2}\b")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _READ_CHARS = 2000
 _MAX_WRAPPERS = 50
+_MACHINE_WORD = re.compile(r"\w[/=:]\S|^--?\w|^\W*\d[\d.,%]*\W*$")
+_PROSE_WORDS, _ODD_SHARE = 20, 0.4
 
 
 def without_host_text(prompt: str) -> str:
@@ -95,6 +97,13 @@ def topic_words(text: str) -> list[str]:
     """The words that say what a request is about. "Thanks, commit it" has none."""
     words = _WORD.findall(re.sub("['’]", "", text[:_READ_CHARS].lower()))
     return [word for word in words if word not in _ROUTINE and len(word) > 1]
+
+
+def is_prose(text: str) -> bool:
+    """Whether a text was mostly written, unlike a log or a terminal's output that was pasted."""
+    words = text[:_READ_CHARS].split()
+    odd = sum(len(word) for word in words if _MACHINE_WORD.search(word))
+    return len(words) < _PROSE_WORDS or odd < _ODD_SHARE * sum(map(len, words))
 
 
 def topics(text: str) -> frozenset[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lorewell.memory.sessions.page_turns import Remark, Turn
-from lorewell.memory.sessions.prompts import topic_words, topics
+from lorewell.memory.sessions.prompts import is_prose, topic_words, topics
 from lorewell.memory.text import reasons
 from lorewell.memory.text.excerpts import joined, sentences
 
@@ -72,7 +72,12 @@ class Subject:
     def decides(self) -> bool:
         """Whether the user ruled on something, laid it down, or approved a plan."""
         has_plan = any(turn.said("plan") for turn in self.turns)
-        return bool(has_plan or self.rulings) or objects(self.opening.request)
+        return bool(has_plan or self.rulings) or self._is_laid_down
+
+    @property
+    def _is_laid_down(self) -> bool:
+        request = self.opening.request
+        return len(request) <= _TYPED_CHARS and is_prose(request) and objects(request)
 
     @property
     def teaches(self) -> bool:
@@ -153,6 +158,8 @@ def _starts_anew(turn: Turn, earlier: list[Turn]) -> bool:
 def _is_ruling(remark: Remark, before: Turn | None) -> bool:
     if remark.kind != "prompt" or before is None:
         return remark.kind in ("reply", "refusal")
+    if not is_prose(remark.text):
+        return False
     stated = [sentence for sentence in sentences(remark.text) if not sentence.endswith("?")]
     has_substance = len(topics(" ".join(stated))) >= _OWN_REQUEST_WORDS
     is_answer = bool(stated) and "?" in before.said("answer")[-_QUESTION_CHARS:]
