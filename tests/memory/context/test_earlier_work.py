@@ -44,7 +44,7 @@ def started(memory, **who):
 
 def test_reading_its_file_brings_the_session_once(memory, repo, coupons):
     agent = started(memory)
-    assert coupons not in agent.briefing + agent.prompt("Something is off in the basket")
+    assert CAUSE not in agent.briefing + agent.prompt("Something is off in the basket")
     told = agent.tool("Read", repo / "src/coupons.py")
     for part in (coupons, "a cent short", CAUSE, "`src/coupons.py`"):
         assert part in told

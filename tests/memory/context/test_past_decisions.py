@@ -217,3 +217,19 @@ def test_last_week_is_a_dated_line_for_each_session(memory, clock):
         lines = [line for line in text.splitlines() if line.startswith("- 20")]
         assert all(any(name in line and "Mend widget" in line for line in lines) for name in names)
         assert old not in text
+
+
+def test_an_earlier_run_of_the_same_request_is_not_told_as_if_it_held_today(memory, repo):
+    request = "Audit the staged diff against the release branch, and rank each defect by severity"
+    chat(memory, request, "The staged diff has one defect, because the SSH shim is never closed.")
+    assert "SSH shim" not in settled(memory, repo).prompt(request)
+
+
+def test_a_busy_file_alone_brings_no_session(memory, repo):
+    for number in range(5):
+        commit(repo, f"Adjust layout {number}", {"app.tsx": str(number)})
+    reason = "The button was hidden because its row had no height."
+    name = chat(memory, "Show the rerun button", reason, files=["app.tsx"])
+    agent = settled(memory, repo)
+    agent.prompt("Let people upload a report")
+    assert name not in agent.tool("Read", repo / "app.tsx")

@@ -62,7 +62,7 @@ def _for_first_prompt(
         return Recollection()
     follow_history(memory)  # A session's start would have.
     pages = recall.for_prompt(memory, prompt, seen, heard_of=listed)
-    known = past_work.Known(named=seen | listed)
+    known = past_work.Known(named=seen, listed=listed)
     past = past_work.on_prompt(memory, prompt, Policy(memory).root, known, is_first=True)
     return recall.presented(memory, pages, past=past)
 

@@ -1,6 +1,5 @@
 """What happened while the caller was away: the longer the absence, the more is said of it."""
 
-import re
 from dataclasses import replace
 
 from lorewell.memory.changes import inbox
@@ -14,6 +13,7 @@ from lorewell.memory.search.queries import count_pages, list_pages
 from lorewell.memory.search.reach import Reach, described
 from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import session_store
+from lorewell.memory.sessions.session_pages import undated
 from lorewell.memory.text.agent_text import (
     WHOLE_BODY_CHARS,
     ago,
@@ -32,7 +32,6 @@ from lorewell_indexer.wiki.page import Entry
 _DAY = 86_400
 _MAX_SESSIONS = 200
 _ANSWER_CHARS, _SESSION_CHARS, _LEAST_WORDS_CHARS = 6000, 350, 50
-_TITLES_DATE = re.compile(r"^Session \d{4}-\d\d-\d\d: ")
 # From this long away: how many pages, how much of each page, and the room for it.
 _LEVELS = (
     (7 * _DAY, 40, WHOLE_BODY_CHARS, 14_000),
@@ -104,7 +103,7 @@ def session_lines(memory: Memory, since: float | None, until: float | None, room
 
 def _session_line(entry: Entry, most: int) -> str:
     """Its title, and as many whole sentences of its description as there is room for."""
-    parts = [one_line(_TITLES_DATE.sub("", entry.title), most)]
+    parts = [one_line(undated(entry.title), most)]
     for sentence in sentences(entry.fields.text("description")):
         is_new = sentence[:30].rstrip(".") not in entry.title
         if is_new and len(joined([*parts, sentence])) <= min(most, _SESSION_CHARS):

@@ -70,15 +70,11 @@ class ChangedFiles:
         return found
 
     def owners(self, files: Iterable[str]) -> set[str]:
-        """The records that were about one of these files, and are nearly all its history."""
-        pages = (self._pages.get(file, frozenset()) for file in files)
-        return {
-            page
-            for own in pages
-            if len(own) <= FEW
-            for page in own
-            if len(self._files[page]) <= FEW
-        }
+        """The records that were about one of these files, and changed little else."""
+        return {page for page in self.shared(files) if len(self._files[page]) <= FEW}
+
+    def is_busy(self, file: str) -> bool:
+        return len(self._pages.get(file, ())) > FEW
 
     def likeness(self, files: frozenset[str]) -> dict[str, float]:
         """The cosine between these files and each record's."""

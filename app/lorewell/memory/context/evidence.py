@@ -11,7 +11,7 @@ from typing import TypeVar
 from lorewell.memory.context.focus import Focus
 from lorewell.memory.context.records import Kind, Source
 from lorewell.memory.context.relevance import MAX_RECALLED, RECORDS_CHANCE, Judged, Signs
-from lorewell.memory.context.ties import Ties
+from lorewell.memory.context.ties import Busy, Ties
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.together import together
@@ -63,7 +63,11 @@ def judged_records(
     memory: Memory, sources: Sequence[Source], focus: Focus, after: Entry | None = None
 ) -> list[Judged]:
     """The sessions and commits with any evidence, strongest first: all, or the later ones."""
-    found = chain(*together(*(partial(_records, memory, source, focus) for source in sources)))
+
+    def busy(file: str) -> bool:
+        return any(source.files.is_busy(file) for source in sources)
+
+    found = chain(*together(*(partial(_records, memory, s, focus, busy) for s in sources)))
     wanted = (judged for judged in found if not after or _time(judged.hit.entry) > _time(after))
     return sorted(wanted, key=lambda judged: (-judged.strength, -judged.hit.entry.updated))
 
@@ -94,10 +98,10 @@ def _chance_among(source: Source) -> float:
     return RECORDS_CHANCE[source.kind] * (_FEW_RECORDS_SHARE + (1 - _FEW_RECORDS_SHARE) * many)
 
 
-def _records(memory: Memory, source: Source, focus: Focus) -> list[Judged]:
+def _records(memory: Memory, source: Source, focus: Focus, busy: Busy) -> list[Judged]:
     """Those that its text finds, and those that are tied to the work in hand."""
     found = {judged.hit.entry.path: judged for judged in by_text(memory, source, focus)}
-    ties = Ties(memory, source, focus)
+    ties = Ties(memory, source, focus, busy)
     bodies = source.index.lookup.bodies(ties.paths() - source.within.hidden - found.keys())
     for entry in source.index.lookup.entries(bodies):
         found[entry.path] = Judged(source.kind, Hit(entry, 0, bodies[entry.path], "", {}), Signs())

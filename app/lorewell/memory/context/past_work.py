@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from lorewell.memory.context import evidence
 from lorewell.memory.context import focus as focusing
@@ -16,17 +17,18 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import injection_log
 from lorewell.memory.sessions.injection_log import Given, Trigger
 from lorewell.memory.sessions.prompts import topics
-from lorewell.memory.sessions.session_pages import CHANGED
+from lorewell.memory.sessions.session_pages import CHANGED, undated
+from lorewell.memory.text.agent_text import one_line
 from lorewell_indexer.wiki.paths import fold
 
 # Each thread or line that a session has been given raises the bar for the next by this much.
 _THREAD_COST, _LINE_COST = 0.12, 0.06
 _MAX_LINES = 6  # in a session, until it is compacted
-_NEAREST = 2  # sessions that are named once, before the first edit, as having worked nearest
-_MAX_LATER = 2
+_NEAREST = 3  # sessions that the first request's hint names
+_TITLE_CHARS = 70
+_MAX_LATER, _MAX_RULINGS = 2, 2
 _LOOKED_AT = 4
 _ABOUT_CHARS = 1500
-Candidate = tuple[Judged, Note]
 _LATER = "Later, on this subject. Where the two differ, the later prevails."
 
 
@@ -36,6 +38,7 @@ class Known:
 
     whole: frozenset[str] = frozenset()
     named: frozenset[str] = frozenset()
+    listed: frozenset[str] = frozenset()  # by title alone
     threads: int = 0
     lines: int = 0
 
@@ -44,8 +47,9 @@ def known_to(memory: Memory, subagent: str, but_key: str) -> Known:
     given = injection_log.still_given(memory, subagent, but_key)
     whole = frozenset(item.path for item in given if item.trigger in ("earlier", "later", "named"))
     triggers = [item.trigger for item in given]
-    named = frozenset(item.path for item in given)
-    return Known(whole, named, triggers.count("earlier"), triggers.count("mentioned"))
+    named = frozenset(item.path for item in given if item.trigger != "listed")
+    listed = frozenset(item.path for item in given if item.trigger == "listed")
+    return Known(whole, named, listed, triggers.count("earlier"), triggers.count("mentioned"))
 
 
 def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bool) -> list[Told]:
@@ -55,67 +59,65 @@ def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bo
     if not (sources := sources_of(memory)):
         return []
     focus = focusing.on_prompt(memory, prompt, root)
-    found = _recalled(memory, sources, focus, known)
-    wants_hint = is_first and not focus.is_asked
-    hint = likely_files_line(memory, sources, focus, root) if wants_hint else ""
-    return found + ([Told(hint)] if hint else [])
+    judged = evidence.judged_records(memory, sources, focus)
+    found = _recalled(memory, sources, focus, judged, known)
+    if not is_first or focus.is_asked:
+        return found
+    told_of = {given.entry.path for told in found for given in told.records}
+    nearest = _nearest(judged, known.named | known.listed | told_of)
+    files = likely_files_line(memory, sources, focus, root)
+    return found + ([_hint(files, nearest)] if files or nearest else [])
 
 
 def on_looking(memory: Memory, files: Sequence[str], root: str, known: Known) -> list[Told]:
     """After files were read or searched."""
-    sources = sources_of(memory)
-    focus = focusing.on_looking(memory, files, root) if sources else None
-    return _recalled(memory, sources, focus, known) if focus else []
+    if not (sources := sources_of(memory)):
+        return []
+    focus = focusing.on_looking(memory, files, root)
+    return _recalled(memory, sources, focus, evidence.judged_records(memory, sources, focus), known)
 
 
-def _recalled(memory: Memory, sources: Sequence[Source], focus: Focus, known: Known) -> list[Told]:
-    """A thread on strong evidence, and lines on weaker."""
+def _recalled(
+    memory: Memory, sources: Sequence[Source], focus: Focus, judged: Sequence[Judged], known: Known
+) -> list[Told]:
+    """A thread on strong evidence, or a line on weaker."""
     view = _view(sources, focus)
-    judged = evidence.judged_records(memory, sources, focus)
     had = frozenset() if focus.is_asked else known.whole
-    fresh = [(each, note) for each in judged if (note := _note(each, view)).ref not in had]
-    cost = 0 if focus.is_asked else _THREAD_COST * known.threads
-    for each, note in fresh[:_LOOKED_AT]:
-        is_wanted = each.earns_body(cost) and (note.teaches or focus.is_asked)
-        if is_wanted and each.is_shown_by(note.text):
+    notes = ((each, _note(each, view)) for each in judged)
+    best = list(islice((pair for pair in notes if pair[1].ref not in had), _LOOKED_AT))
+    shown = [(each, note) for each, note in best if each.is_shown_by(note.text)]
+    for each, note in shown:
+        if focus.is_asked:
+            is_strong = each.earns_body() or each.earns_pointer()
+        else:
+            is_strong = each.earns_body(_THREAD_COST * known.threads) and note.teaches
+        # What the user ruled on this very code is worth telling, whatever the request.
+        if is_strong or (each.is_only_source and note.is_ruled and known.threads < _MAX_RULINGS):
             return [_thread(each, note, _later(memory, sources, note, view), known)]
     if known.lines >= _MAX_LINES:
         return []
-    unheard = [(each, note) for each, note in fresh if note.ref not in known.named]
-    chosen = _on_subject(unheard, known)
-    if not (focus.has_edited or known.lines >= _NEAREST):
-        chosen += _nearest(unheard)
-    told: list[Note] = []
-    found = []
-    for each, note in chosen:
-        if len(told) < _NEAREST and not _is_told(note, told):
-            found.append(Told(note.line(), [_given(note, "mentioned", each.reason("prompt"))]))
-            told.append(note)
-    return found
-
-
-def _on_subject(unheard: Sequence[Candidate], known: Known) -> list[Candidate]:
-    """The best that falls short of a thread: by its text, or as the history of a file in view."""
-    for each, note in unheard[:_LOOKED_AT]:
-        if each.signs.owns_file and note.gives_reason:
-            return [(each, note)]
-        is_close = each.earns_pointer(_LINE_COST * known.lines) and each.is_shown_by(note.text)
-        if is_close and (note.gives_reason or _title_tells(each, note)):
-            return [(each, note)]
+    for each, note in shown:
+        is_close = each.earns_pointer(_LINE_COST * known.lines)
+        if is_close and note.gives_reason and note.ref not in known.named:
+            return [Told(note.line(), [_given(note, "mentioned", each.reason("prompt"))])]
     return []
 
 
-def _title_tells(judged: Judged, note: Note) -> bool:
-    """Whether a session with no reason to give is a close match that says something new."""
-    if not isinstance(note, SessionNote) or note.thread is None or not judged.earns_body():
-        return False
-    return bool(note.changed) or len(topics(note.thread.anchor.request) - note.view.words) > 1
+def _nearest(judged: Sequence[Judged], without: frozenset[str]) -> list[Judged]:
+    sessions = (each for each in judged if each.kind == "session" and each.is_near)
+    worked = (each for each in sessions if CHANGED in each.hit.entry.fields)
+    new = (each for each in worked if each.hit.entry.path not in without)
+    return sorted(new, key=lambda each: -each.nearness)[:_NEAREST]
 
 
-def _nearest(unheard: Sequence[Candidate]) -> list[Candidate]:
-    worked = (pair for pair in unheard if pair[0].kind == "session" and pair[0].is_near)
-    near = [pair for pair in worked if CHANGED in pair[1].entry.fields]
-    return sorted(near, key=lambda pair: -pair[0].nearness)
+def _hint(files: str, nearest: Sequence[Judged]) -> Told:
+    """Work that merely lies near is named once, at the start, where it interrupts nothing."""
+    entries = [each.hit.entry for each in nearest]
+    lines = [files] if files else []
+    lines += ["Nearest earlier work:"] if nearest else []
+    lines += [f"- {one_line(undated(e.title), _TITLE_CHARS)} ({e.path})" for e in entries]
+    records = [Given(each.hit.entry, "listed", each.reason("prompt")) for each in nearest]
+    return Told("\n".join(lines), records)
 
 
 def _view(sources: Sequence[Source], focus: Focus) -> View:

@@ -9,7 +9,7 @@ from lorewell.memory.context.records import sources_of
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.sessions.injection_log import Given
-from lorewell.memory.sessions.session_pages import CHANGED
+from lorewell.memory.sessions.session_pages import CHANGED, undated
 
 _SESSIONS, _FILES = 4, 8
 
@@ -25,7 +25,7 @@ def recent_work(memory: Memory, told_of: frozenset[str]) -> Told | None:
         }
         for entry in [entry for path, entry in worked.items() if path not in told_of][:_SESSIONS]:
             where = ", on this branch" if entry in on_branch else ""
-            lines.append(f"- {entry.title} ({entry.path}{where})")
+            lines.append(f"- {undated(entry.title)} ({entry.path}{where})")
             given.append(Given(entry, "listed", "it is recent work"))
     scores = Counter[str]()
     for source in sources:

@@ -12,7 +12,7 @@ from lorewell.memory.sessions import descriptions, shell_commands
 from lorewell.memory.sessions.markup import code, some
 from lorewell.memory.sessions.page_turns import Remark, turns_of
 from lorewell.memory.sessions.prompts import topics
-from lorewell.memory.sessions.session_pages import CHANGED
+from lorewell.memory.sessions.session_pages import CHANGED, undated
 from lorewell.memory.sessions.subjects import objects, reasons_in
 from lorewell.memory.text.agent_text import MORE, heading, one_line
 from lorewell.memory.text.commit_messages import own_words, reverted_id, reverted_subject
@@ -25,6 +25,7 @@ from lorewell_indexer.wiki.paths import fold
 _BODY_CHARS, _LINE_REASON_CHARS = 1500, 220
 _TELLING_BODY_CHARS, _TELLING_SUBJECT_CHARS = 40, 10
 _FILES, _LINE_FILES = 3, 2
+_RERUN_WORDS, _RERUN_SHARE = 6, 0.8
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,16 @@ class SessionNote:
 
     @property
     def teaches(self) -> bool:
-        return self.thread.subject.teaches if self.thread else bool(self.passage)
+        if self.thread is None:
+            return bool(self.passage)
+        return bool(self.thread.subject.rulings) if self._is_rerun else self.thread.subject.teaches
+
+    @property
+    def _is_rerun(self) -> bool:
+        """Whether it had this very request. What it found then was of other code than today's."""
+        asked = topics(self.thread.anchor.request) if self.thread else frozenset()
+        shared = len(asked & self.view.words)
+        return shared >= max(_RERUN_WORDS, _RERUN_SHARE * len(asked | self.view.words))
 
     @property
     def changed(self) -> list[str]:
@@ -66,9 +76,17 @@ class SessionNote:
     @property
     def gives_reason(self) -> bool:
         """Whether its line would tell why, or lead to a decision."""
-        return bool(
-            self.thread and (self.thread.unanswered_reason() or self.thread.subject.rulings)
-        )
+        has_reason = bool(self.thread and self.thread.unanswered_reason())
+        return self.teaches and (has_reason or self.is_ruled)
+
+    @property
+    def is_ruled(self) -> bool:
+        """Whether the user objected, answered a question, or took up the agent's reason."""
+        if self.thread is None:
+            return False
+        subject = self.thread.subject
+        has_reason = subject.best_reason(self.view.words, self.thread.anchor) is not None
+        return bool(subject.rulings) or (has_reason and not self.thread.unanswered_reason())
 
     @property
     def ruling(self) -> str:
@@ -105,7 +123,7 @@ class SessionNote:
 
     def line(self) -> str:
         """It gives no reason that the user went on to answer, as half of a decision misleads."""
-        parts = [f"Earlier: {self.entry.title} ({self.entry.path})", self.gist]
+        parts = [f"Earlier: {undated(self.entry.title)} ({self.entry.path})", self.gist]
         fate = _fate(self.thread, self.view.commits) if self.thread and self.changed else ""
         parts += [f"Its change was {fate}"] if "reverted" in fate else []
         files = some(map(code, self.changed), _LINE_FILES)
@@ -151,6 +169,7 @@ class CommitNote:
     entry: Entry
     body: str
     view: View
+    is_ruled = False
 
     @property
     def ref(self) -> str:

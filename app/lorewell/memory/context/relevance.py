@@ -20,11 +20,12 @@ _FILES_WORTH, _NAMES_WORTH, _BRANCH_WORTH = 0.6, 0.15, 0.25
 # A project's records all share its words, so those prove less, and the less the longer they are.
 RECORDS_CHANCE = {"commit": 2.0, "session": 2.4}
 # What a record's text must show by itself: to be given whole, and for a line.
-_TEXT_FOR_WHOLE, _TEXT_FOR_LINE = 0.6, 0.9
+_TEXT_FOR_WHOLE, _TEXT_FOR_LINE = 0.7, 0.8
+_TEXT_BESIDE_NAME = 0.45  # A large file defines many names, of which few bear on the request.
 # In a page's measure, of one record against another.
 _TEXT_TO_CONTINUE, _FILES_TO_CONTINUE = {"session": 1.6, "commit": 2.2}, 0.6
 # Where the text is not enough for either, it still helps to tell which work is nearest.
-_TEXT_IN_NEARNESS, _NEAR = 0.4, 0.6
+_TEXT_IN_NEARNESS, _NEAR = 0.4, 0.1
 # The words that a thread must share with the request: in rare words, or as a share of all.
 _SHOWN_WORDS, _SHOWN_SHARE, _LEAST_SHOWN_SHARE = 2.5, 0.45, 0.18
 
@@ -43,6 +44,7 @@ class Signs:
     names: float = 0.0  # the rarity of an identifier that both hold
     branch: float = 0.0
     owns_file: bool = False  # one in view has hardly any other history
+    owns_name: bool = False  # hardly any other record speaks of some code in a file in view
 
 
 @dataclass(frozen=True)
@@ -98,17 +100,22 @@ class Judged:
         return self.by_ties + _TEXT_IN_NEARNESS * min(1, self.by_text)
 
     @property
+    def is_only_source(self) -> bool:
+        return self.signs.owns_file or self.signs.owns_name
+
+    @property
     def is_near(self) -> bool:
         return self.nearness > _NEAR
 
     def earns_body(self, cost: float = 0) -> bool:
         """Shared files alone do not show that it is about the request. `cost` raises the bar."""
-        is_about_it = self.signs.owns_file or self.by_text > _TEXT_FOR_WHOLE + cost
+        needed = _TEXT_BESIDE_NAME if self.signs.owns_name else _TEXT_FOR_WHOLE
+        is_about_it = self.signs.owns_file or self.by_text > needed + cost
         return self.strength > 1 + cost and is_about_it
 
     def earns_pointer(self, cost: float = 0) -> bool:
         if self.kind != "page":
-            return self.by_text + self.by_ties / 2 > _TEXT_FOR_LINE + cost
+            return self.signs.owns_file or self.by_text > _TEXT_FOR_LINE + cost
         return self.strength > (BY_WORDS if self.signs.cosine is None else BY_BOTH).pointer
 
     @property
@@ -124,7 +131,7 @@ class Judged:
         shown = sum(term.rarity for term in self.terms if not held.isdisjoint(term.options))
         whole = sum(term.rarity for term in self.terms)
         needed = max(min(_SHOWN_WORDS, _SHOWN_SHARE * whole), _LEAST_SHOWN_SHARE * whole)
-        return shown >= needed or (self.signs.owns_file and not for_sure)
+        return shown >= needed or (self.is_only_source and not for_sure)
 
     def reason(self, of: str) -> str:
         if self.shared:

@@ -1,6 +1,7 @@
 """What ties a record to the work in hand, beside its words: files, identifiers and the branch."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from lorewell.memory.context.changed_files import FEW
@@ -14,15 +15,16 @@ from lorewell_indexer.wiki.page import Entry
 
 _BY_FILES = 12  # records
 _SPOKEN_OF = 0.8  # To speak of the code in a file is nearly to have changed it.
+Busy = Callable[[str], bool]  # whether a file has a long history, in sessions or in commits
 _TRUNKS = ("", "main", "master", "develop", "trunk")
 
 
 class Ties:
-    def __init__(self, memory: Memory, source: Source, focus: Focus) -> None:
+    def __init__(self, memory: Memory, source: Source, focus: Focus, busy: Busy) -> None:
         self._source = source
         self._defined = focus.defined
         named = source.files.named_in(focus.text)
-        self._owners = source.files.owners(focus.just_read | named)
+        self._owners = source.files.owners(f for f in focus.just_read | named if not busy(f))
         self._likeness = source.files.likeness(focus.read | named) | dict.fromkeys(self._owners, 1)
         self._shared = source.files.shared(focus.read | named)
         self._branch = {entry.path for entry in on_branch(memory, source)}
@@ -46,7 +48,8 @@ class Ties:
             files=max(math.sqrt(self._likeness.get(path, 0)), _SPOKEN_OF * spoken**2),
             names=max(map(self._rarity, names), default=0),
             branch=path in self._branch,
-            owns_file=path in self._owners or is_only_word,
+            owns_file=path in self._owners,
+            owns_name=is_only_word,
         )
         shared = (*sorted(self._shared.get(path, ())), *names, *judged.shared)
         return replace(judged, signs=signs, shared=shared)

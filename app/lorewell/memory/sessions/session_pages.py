@@ -144,6 +144,11 @@ def _better_title(page: Entry, turns: Sequence[Turn]) -> dict[str, Value]:
     return {"title": f"{lead}: {now}"} if now and is_ours else {}
 
 
+def undated(title: str) -> str:
+    """For where its path or its line gives the day."""
+    return re.sub(r"^Session \d{4}-\d\d-\d\d: ", "", title)
+
+
 def short_id(session_id: str) -> str:
     """The end of an id: some hosts start theirs with the time."""
     return re.sub(r"[^a-z0-9]", "", session_id.partition("@")[0].lower())[-8:] or "session"

@@ -26,11 +26,16 @@ def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterato
     rows = [
         (
             _TRIGGERS.get(trigger, trigger),
-            text.joined([text.page_link(title, path), plain(reason, MUTED)]),
+            text.joined([_named(title, path), plain(reason, MUTED)]),
         )
         for title, path, trigger, reason in told
     ]
     yield from text.labelled(rows, width) if rows else [plain("No page.", MUTED)]
+
+
+def _named(title: str, path: str) -> Content:
+    """A commit has no page to link to."""
+    return text.page_link(title, path) if "." in path else plain(f"{path} {title}")
 
 
 class Simulator(TextDialog[None]):
