@@ -2,7 +2,7 @@
 
 python tests/benchmarks/sessions.py FOLDER [--show] [--model]
 
-FOLDER holds a `PROJECT.jsonl.gz` for each project; docs/learning.md gives the format.
+FOLDER holds a `PROJECT.jsonl.gz` for each project; docs/benchmarks.md gives the format.
 """
 
 import argparse
@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.learning import cures
+from lorewell.memory.sessions import command_output
 from support import Clock, repository
 from support.agents import Agent
 
@@ -104,10 +104,10 @@ def scores(sessions):
 def commonest_obstacle(sessions):
     """The error that stopped most sessions' commands, and how many repeats had its cure in time."""
     hits = [
-        (cures.obstacle(event["output"]), session, at)
+        (command_output.telling_line(command_output.error_excerpt(event["output"])), session, at)
         for session in sessions
         for at, event in enumerate(session["events"])
-        if event["kind"] == "run"
+        if event["kind"] == "run" and command_output.looks_failed(event["command"], event["output"])
     ]
     [(error, _)] = Counter(error for error, _, _ in hits if error).most_common(1) or [("", 0)]
     repeats = [(session, at) for found, session, at in hits if found == error][1:]

@@ -70,6 +70,16 @@ class Agent:
             "PostToolUse", tool_name=name, tool_input={"file_path": str(path)}, **fields
         )
 
+    def edit(self, file, text, is_announced=True):
+        """Change a file with the host's own tool. Not every host has a hook before it."""
+        name = "Edit" if file.exists() else "Write"
+        if is_announced:
+            self.send("PreToolUse", tool_name=name, tool_input={"file_path": str(file)})
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        self.memory.wiki.refresh()
+        return self.tool(name, file)
+
     def run(self, command, output=""):
         given = {"tool_name": "Bash", "tool_input": {"command": command}}
         return self.send("PostToolUse", **given, tool_response=output)

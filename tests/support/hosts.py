@@ -78,7 +78,7 @@ def requests_of(home):
 class Terminal:
     """Claude Code as a person runs it. The calls are played once the prompt has been typed."""
 
-    def __init__(self, home, cwd, prompt, calls, flags=()):
+    def __init__(self, home, cwd, prompt, calls, flags=(), reply="Done."):
         state = json.loads((file := home / ".claude.json").read_text())
         state |= {"hasCompletedOnboarding": True, "theme": "dark"}
         state["customApiKeyResponses"] = {"approved": [_MOCKS_KEY[-20:]], "rejected": []}
@@ -86,7 +86,7 @@ class Terminal:
         file.write_text(json.dumps(state))
         self._folder = tempfile.TemporaryDirectory(dir="/tmp")  # A socket's path must be short.
         self._socket = f"{self._folder.name}/tmux"
-        command = _command("claude", home, cwd, prompt, calls, "Done.", ())
+        command = _command("claude", home, cwd, prompt, calls, reply, ())
         self._process = subprocess.Popen([*command, "--tmux", self._socket, "--", *flags])
 
     def __enter__(self):
@@ -158,6 +158,20 @@ def running(host, command):
         "copilot": ("bash", {"command": command, "description": "Run it"}),
         "grok": ("run_terminal_command", {"command": command, "description": "Run it"}),
         "kimi": ("Bash", {"command": command}),
+    }[host]
+
+
+def writing(host, file, text):
+    """The call with which this host's model writes a new file."""
+    patch = f"*** Begin Patch\n*** Add File: {file}\n+{text}\n*** End Patch"
+    return {
+        "claude": ("Write", {"file_path": str(file), "content": text}),
+        "codex": ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"}),
+        "gemini": ("write_file", {"file_path": str(file), "content": text}),
+        "opencode": ("write", {"filePath": str(file), "content": text}),
+        "copilot": ("create", {"path": str(file), "file_text": text}),
+        "grok": ("search_replace", {"file_path": str(file), "old_string": "", "new_string": text}),
+        "kimi": ("Write", {"path": str(file), "content": text}),
     }[host]
 
 

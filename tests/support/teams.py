@@ -36,3 +36,8 @@ def told(memory):
 def rules_in(text):
     """The part of what an agent is told that it is to follow."""
     return text.partition("<lorewell-rules>")[2].partition("</lorewell-rules>")[0]
+
+
+def quotes_in(text):
+    """The part that holds what the user typed to an agent."""
+    return text.partition("<lorewell-quotes>")[2].partition("</lorewell-quotes>")[0]

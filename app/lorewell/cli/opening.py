@@ -5,6 +5,7 @@ import sys
 
 from lorewell.cli.output import progress
 from lorewell.client import locations, wire
+from lorewell.hosts.shells import as_its_caller
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid
@@ -12,7 +13,7 @@ from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
 
 
 def open_memory(refresh: bool = True) -> Memory:
-    """The active wiki, level with the disk, as the person at this terminal sees it."""
+    """The active wiki, level with the disk, as whoever runs this command sees it."""
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     wiki = open_wiki()
     memory = Memory(wiki, local_caller())
@@ -20,7 +21,7 @@ def open_memory(refresh: bool = True) -> Memory:
     if refresh:
         with progress("Indexing") as update:
             wiki.refresh(update)
-    return memory
+    return as_its_caller(memory, has_terminal())
 
 
 def has_terminal() -> bool:

@@ -11,9 +11,13 @@ MAX_EVENT_BYTES = 8_000_000
 _INPUT_SECONDS = 0.8
 _PICKUP_SECONDS = 0.3
 _START_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS = 3.0, 1.0, 0.5
+_GUARD_SECONDS = (
+    3.0  # A guard that comes late holds nothing, and with no service a process must start.
+)
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"env", b"timeout")
 _START_EVENTS = ("sessionstart", "subagentstart", "agentspawn")
 _PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt", "preinvocation")
+_GUARD_EVENTS = ("pretooluse", "beforetool")
 _BRIEFED = ("resume", "fork")  # starts of a conversation that still holds its briefing
 
 
@@ -45,6 +49,7 @@ def _answer(arguments: list[str]) -> bytes:
     # Grok hears of its briefing and its prompt only after a tool.
     prompts |= event == "posttooluse" and "GROK_HOOK_EVENT" in os.environ
     wait = _START_SECONDS if starts else _PROMPT_SECONDS if prompts else _OTHER_SECONDS
+    wait = _GUARD_SECONDS if (guards := event in _GUARD_EVENTS) else wait
     deadline, wiki = time.monotonic() + wait, locations.wiki()
     message = {
         "kind": "hook",
@@ -64,7 +69,7 @@ def _answer(arguments: list[str]) -> bytes:
         except OSError:  # The key keeps the event from being stored twice.
             _run_worker(worker, payload, 0)
     else:
-        answer = _run_worker(worker, payload, deadline if starts or prompts else 0)
+        answer = _run_worker(worker, payload, deadline if starts or prompts or guards else 0)
         wire.start_service(wiki)
     if answer is None and event == "sessionstart" and _field(payload, b"source") not in _BRIEFED:
         from lorewell.client import last_briefing

@@ -31,7 +31,7 @@ class Exchange:
     news: list[str] = field(default_factory=list)  # what the person is told of it
     has_briefed: bool = False
     claimed: handoffs.Handoff | None = None  # for this very answer
-    holds: bool = False  # a guard refuses the command
+    holds: str = ""  # what a guard refuses, if anything: a command or an edit
     room: int = MAX_HOOK_BYTES  # what the answer may still take
 
     @cached_property
@@ -103,9 +103,8 @@ class Exchange:
             f"“{one_line(p.entry.title, 60)}”" for p in told.pages if p.trigger not in _UNANNOUNCED
         ]
         if titles:
-            self.news.append(
-                f"{'held this command once for' if self.holds else 'recalled'} {', '.join(titles)}"
-            )
+            deed = f"held this {self.holds} once for" if self.holds else "recalled"
+            self.news.append(f"{deed} {', '.join(titles)}")
         return self.logged(told)
 
     def logged(self, told: Recollection) -> str:

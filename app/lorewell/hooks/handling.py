@@ -127,7 +127,7 @@ def _reply(exchange: Exchange) -> Reply:
     has_news = exchange.news and memory.config.announce
     line = for_agent(f"Lorewell {'; '.join(exchange.news)}.") if has_news else ""
     text = tool_sets.renamed(text, memory.caller.environment.get(tool_sets.SETTING, ""))
-    return Reply(text, line, exchange.holds)
+    return Reply(text, line, bool(exchange.holds))
 
 
 def _is_first_delivery(exchange: Exchange) -> bool:

@@ -1,6 +1,6 @@
 """The end of a turn or of a session, or a compaction. None of them is ever held up."""
 
-from lorewell.hooks import spoken
+from lorewell.hooks import on_prompt, spoken
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
@@ -17,6 +17,7 @@ def pause(exchange: Exchange) -> None:
         session_store.update(memory, session, ended=True)
     if not exchange.writes:
         return
+    on_prompt.note_scheduled(exchange)
     may_be_last = event.moment == "answer" and not exchange.dialect.reports_end
     later.append(lambda: endings.settle(memory, session, hand_off=may_be_last))
     later.append(lambda: learner.learn_from_session(memory, session))

@@ -1,5 +1,6 @@
 """A prompt: it is stored, and may bring pages, earlier work and a reminder to save."""
 
+import hashlib
 import math
 
 from lorewell.hooks import on_start, spoken
@@ -10,6 +11,7 @@ from lorewell.memory.context import past_work, recall
 from lorewell.memory.context.recall import Recalled, Told
 from lorewell.memory.core.together import together
 from lorewell.memory.learning import learner, reminders
+from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.sessions.prompts import topic_words, without_host_text
 from lorewell.memory.text.agent_text import one_line, without_injected
@@ -18,12 +20,24 @@ from lorewell.memory.text.agent_text import one_line, without_injected
 def typed(exchange: Exchange) -> str:
     """The part of a prompt that is not the host's or ours, which may be nothing."""
     text, memory = without_host_text(without_injected(exchange.event.text)), exchange.memory
+    if text and notices.last_notice(memory, _scheduled(exchange.event.text), exchange.key):
+        return ""
     if exchange.dialect.repeats_prompt:
         last = session_store.last_exchange(memory)[0]
         return (
             "" if any(said.text == last for said in capture.said(memory, "prompt", text)) else text
         )
     return text
+
+
+def note_scheduled(exchange: Exchange) -> None:
+    """A prompt that the agent has scheduled will arrive as if it were typed."""
+    for text in exchange.event.scheduled:
+        notices.log_notice(exchange.memory, _scheduled(text), "scheduled")
+
+
+def _scheduled(text: str) -> str:
+    return f"scheduled {hashlib.sha256(text.strip().encode(errors='replace')).hexdigest()[:16]}"
 
 
 def prompt(exchange: Exchange, text: str) -> str:
@@ -33,7 +47,8 @@ def prompt(exchange: Exchange, text: str) -> str:
     seen = [kept for n in notes for kept in capture.said(memory, n.kind, n.text, n.detail)]
     spoken.record(exchange, seen, text)  # A turn that was interrupted had no end.
     if not exchange.event.subagent:  # Its prompt is its parent's words, not the user's.
-        exchange.record(capture.said(memory, "prompt", text))
+        author = session_store.SCRIPTED if exchange.event.is_scripted else ""
+        exchange.record(capture.said(memory, "prompt", text, author))
     return _answer(exchange, text, before) if exchange.is_heard else ""
 
 
@@ -52,7 +67,9 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
     memory, is_main, reminder = exchange.memory, not exchange.event.subagent, ""
     opening = on_start.owed(exchange)
     if text and exchange.writes and is_main:
-        reminder = reminders.on_prompt(memory, learner.scope_here(memory), text, exchange.key)
+        origin = Origin(learner.scope_here(memory), memory.caller.session, exchange.folder)
+        if not exchange.event.is_scripted:
+            reminder = reminders.on_prompt(memory, origin, text, exchange.key)
         _announce_learned(exchange)
     had, heard_of = exchange.given(), exchange.given("listed", "pointer")
     found: list[Recalled] = []

@@ -1,45 +1,38 @@
 """A tool call: before it a guard may hold it, and after it is stored and may bring pages."""
 
-from dataclasses import replace
-
-from lorewell.hooks import on_prompt, spoken
+from lorewell.hooks import guarding, on_prompt, own_tools, spoken
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.context import command_pages, past_work, recall, work_warnings
-from lorewell.memory.context.recall import Recalled, Recollection
-from lorewell.memory.learning import cures, learner, reminders
-from lorewell.memory.sessions import capture, notices, session_store
+from lorewell.memory.context.recall import Recalled
+from lorewell.memory.learning import learner, reminders
+from lorewell.memory.sessions import capture, session_store
 from lorewell.memory.sessions.capture import Observation, ToolUse
-from lorewell.memory.sessions.injection_log import Given
-from lorewell.memory.text.agent_text import for_agent, one_line
-from lorewell_indexer.errors import LorewellError
-
-_HELD = "Not run: the user set a guard on it. If it is still right to, run the same command again."
 
 
 def before_tool(exchange: Exchange, use: ToolUse) -> str:
     memory = exchange.memory
     pages = command_pages.for_command(memory, use.command)
-    if exchange.dialect.refusal and (guards := _unheld_guards(exchange, pages)):
-        exchange.holds = True
-        if exchange.dialect.reason_chars:
-            return _short_reason(exchange, guards)
-        return f"{_HELD}\n\n{exchange.recalled(guards)}"
+    changed = list(capture.files_changed(use, exchange.policy))
+    if reason := guarding.hold(exchange, use, pages, changed):
+        return reason
+    own_tools.before(exchange, use)
     if not exchange.is_heard:
         return ""
     files = _files(capture.observed(memory, use, exchange.policy))
-    found = recall.for_files(memory, files, exchange.given(), exchange.root) if files else []
+    found = recall.for_files(memory, files, exchange.given(), exchange.root)
     return exchange.recalled(_not_yet_given(exchange, pages) + found)
 
 
 def after_tool(exchange: Exchange, use: ToolUse | None) -> str:
     """A tool that is not recorded can still carry what is overdue."""
+    if use and guarding.was_held(use):
+        use = None
+    lines = own_tools.after(exchange, use) if use else []
     opening = on_prompt.overdue(exchange) if exchange.is_heard else ""
-    # Some hosts report a held command as one that failed, with our reason as its error.
-    was_run = use and not (use.failed and use.output.startswith(_HELD))
-    return "\n\n".join(filter(None, (opening, _recall(exchange, use) if use and was_run else "")))
+    return "\n\n".join(filter(None, (opening, _recall(exchange, use, lines) if use else "")))
 
 
-def _recall(exchange: Exchange, use: ToolUse) -> str:
+def _recall(exchange: Exchange, use: ToolUse, lines: list[str]) -> str:
     memory, is_main = exchange.memory, not exchange.event.subagent
     seen = capture.observed(memory, use, exchange.policy)
     is_kept = exchange.captures and capture.permitted(use, seen, exchange.policy)
@@ -51,7 +44,7 @@ def _recall(exchange: Exchange, use: ToolUse) -> str:
         spoken.note_ignored(exchange)
     if not exchange.is_heard:
         return ""
-    had, files, lines = exchange.given(), _files(seen), []
+    had, files = exchange.given(), _files(seen)
     found = [
         page for page in recall.named_in(memory, use.planned) if page.given.entry.path not in had
     ]
@@ -89,34 +82,9 @@ def _not_yet_given(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
     return [page for page in pages if page.given.entry.path not in had]
 
 
-def _unheld_guards(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
-    """The guards that have not yet held a command of this session, marked as having done so."""
-    memory, guards = exchange.memory, []
-    for page in (page for page in pages if page.given.entry.fields.flag("guard")):
-        subject = f"guard {page.given.entry.path}"
-        if not notices.last_notice(memory, subject, exchange.key):
-            notices.log_notice(memory, subject, exchange.key)
-            guards.append(Recalled(Given(page.given.entry, "guard", page.given.reason), page.body))
-    try:
-        if guards:  # With nowhere to note that it held, a guard would hold every time.
-            memory.wiki.state.database.require_file()
-    except LorewellError:
-        return []
-    return guards
-
-
-def _short_reason(exchange: Exchange, guards: list[Recalled]) -> str:
-    """It counts as a pointer, so the whole page still comes with the result of a repeat."""
-    lines = [f"{g.given.entry.title} ({g.given.entry.path}): {g.body}" for g in guards]
-    room = exchange.dialect.reason_chars - len(_HELD) - 2
-    text = f"{_HELD} {one_line(for_agent(' '.join(lines)), room)}"
-    named = [replace(g.given, trigger="pointer") for g in guards if g.given.entry.path in text]
-    return exchange.logged(Recollection(text, named))
-
-
 def _cure(exchange: Exchange, failure: Observation) -> tuple[str, str]:
     memory = exchange.memory
-    if not (memory.config.learning.enabled and cures.obstacle(failure.detail)):
+    if not memory.config.learning.enabled:
         return "", ""
     if exchange.writes:  # The cure may have been found in a turn that is not over yet.
         exchange.attempt(lambda: learner.catch_up(memory, only_here=True))

@@ -16,7 +16,9 @@ from lorewell.hosts.wiring import OWN_MEMORY, SERVER_NAME, Host, Site, Wire, fol
 
 _EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop")
 _WITHOUT_SUBAGENTS = tuple(event for event in _EVENTS if event != "SubagentStart")
-_SHELL_ONLY = {"PreToolUse": "Bash"}  # Only a command can be held, so no other tool need wait.
+# Only a command or an edit can be held, so no other tool need wait.
+_EDITS = "Edit|Write|MultiEdit|NotebookEdit"
+_HELD = {"PreToolUse": ("Bash", f"PowerShell|{_EDITS}")}
 _IMPORT = "@AGENTS.md\n\n"
 _CODEX_END_SECONDS = 3  # the most that it allows
 CODEX_TRUST = (
@@ -28,10 +30,8 @@ CODEX_TRUST = (
 def _claude(site: Site) -> Iterator[Wire]:
     # A project's local settings stay out of git, as paths of this machine should.
     settings = site.at("settings.json", ".claude/settings.local.json")
-    events = (*_EVENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
-    yield wiring.grouped_hooks(
-        settings, dict.fromkeys(events, wiring.command_hook(site)), _SHELL_ONLY
-    )
+    events = (*_EVENTS, "PreToolUse", "PostToolUseFailure", "SessionEnd")
+    yield wiring.grouped_hooks(settings, dict.fromkeys(events, wiring.command_hook(site)), _HELD)
     state = (site.folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
     entry = {"type": "stdio", **site.launch.server(), "alwaysLoad": True}
     yield wiring.mcp_server(site.at(state, ".mcp.json"), entry)
@@ -56,9 +56,10 @@ def _hides_agents_file(project: Path) -> bool:
 
 
 def _codex(site: Site) -> Iterator[Wire]:
-    handlers = dict.fromkeys((*_EVENTS, *_SHELL_ONLY), wiring.command_hook(site))
+    handlers = dict.fromkeys((*_EVENTS, "PreToolUse"), wiring.command_hook(site))
     handlers["SessionEnd"] = wiring.command_hook(site, timeout=_CODEX_END_SECONDS)
-    yield wiring.grouped_hooks(site.at("hooks.json", ".codex/hooks.json"), handlers, _SHELL_ONLY)
+    held = {"PreToolUse": ("Bash", "apply_patch")}
+    yield wiring.grouped_hooks(site.at("hooks.json", ".codex/hooks.json"), handlers, held)
     config = site.at("config.toml", ".codex/config.toml")
     options = {
         "required": True,
@@ -79,7 +80,9 @@ def _gemini(site: Site) -> Iterator[Wire]:
     events = ("SessionStart", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "SessionEnd")
     handler = {"name": SERVER_NAME} | wiring.command_hook(site, timeout=wiring.HOOK_SECONDS * 1000)
     yield wiring.grouped_hooks(
-        settings, dict.fromkeys(events, handler), {"BeforeTool": "run_shell_command"}
+        settings,
+        dict.fromkeys(events, handler),
+        {"BeforeTool": ("run_shell_command", "write_file|replace")},
     )
     yield wiring.mcp_server(settings, site.launch.server() | {"trust": True})
     yield wiring.instructions(site.at("GEMINI.md", "GEMINI.md"))
@@ -104,9 +107,9 @@ def _opencode(site: Site) -> Iterator[Wire]:
 
 def _copilot(site: Site) -> Iterator[Wire]:
     # Under Claude Code's names for events, it sends Claude Code's names for fields and tools.
-    events = (*_EVENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
+    events = (*_EVENTS, "PreToolUse", "PostToolUseFailure", "SessionEnd")
     handlers = {event: wiring.command_hook(site, event) for event in events}
-    handlers["PreToolUse"]["matcher"] = "Bash"
+    handlers["PreToolUse"]["matcher"] = f"Bash|PowerShell|{_EDITS}"
     yield from wiring.listed_hooks(site.folder / "hooks/lorewell.json", handlers)
     entry = {"type": "local", **site.launch.server(), "tools": ["*"]}
     yield wiring.mcp_server(site.folder / "mcp-config.json", entry)
@@ -116,8 +119,8 @@ def _copilot(site: Site) -> Iterator[Wire]:
 
 
 def _grok(site: Site) -> Iterator[Wire]:
-    events = (*_WITHOUT_SUBAGENTS, *_SHELL_ONLY, "PostToolUseFailure", "SessionEnd")
-    yield wiring.named_hooks(site, site.folder / "hooks/lorewell.json", events, _SHELL_ONLY)
+    events = (*_WITHOUT_SUBAGENTS, "PreToolUse", "PostToolUseFailure", "SessionEnd")
+    yield wiring.named_hooks(site, site.folder / "hooks/lorewell.json", events, _HELD)
     config = site.folder / "config.toml"
     yield wiring.mcp_server(config, site.launch.server(), "mcp_servers")
     yield Wire("mcp", (config,), Member(("permission", "allow"), f"MCPTool({SERVER_NAME}__*)"))
@@ -128,7 +131,8 @@ def _grok(site: Site) -> Iterator[Wire]:
 def _kimi(site: Site) -> Iterator[Wire]:
     handler = {"command": site.launch.hook_command(site.host), "timeout": wiring.HOOK_SECONDS}
     events = (*_WITHOUT_SUBAGENTS, "PostToolUseFailure", "SessionEnd")
-    entries = [{"event": event} for event in events] + [{"event": "PreToolUse", "matcher": "Bash"}]
+    entries = [{"event": event} for event in events]
+    entries.append({"event": "PreToolUse", "matcher": "Bash|Edit|Write"})
     hooks = tuple(Hook(("hooks",), entry | handler) for entry in entries)
     yield Wire("hooks", (site.folder / "config.toml",), Hooks("hooks", hooks))
     yield wiring.mcp_server(site.folder / "mcp.json", site.launch.server())

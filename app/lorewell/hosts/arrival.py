@@ -14,6 +14,7 @@ from lorewell.hosts.dialects import Dialect, dialect_of
 from lorewell.hosts.dialects_tools import first_text
 from lorewell.hosts.documents import value_at
 from lorewell.hosts.events import Event, event_from, parsed, word
+from lorewell.hosts.headless import is_scripted
 from lorewell_indexer.errors import Invalid
 
 _LENDERS = ("claude", "cursor", "copilot", "vscode")  # whose hooks other hosts run
@@ -39,6 +40,8 @@ def arrival(
         event = replace(event, text=_answer_on_disk(host, fields, environment))
     if environment is not None:
         event = replace(event, transcript=first_text(fields, "transcript_path"))
+        if event.moment == "prompt":
+            event = replace(event, is_scripted=is_scripted(host, event, environment))
     return host, dialect, event
 
 

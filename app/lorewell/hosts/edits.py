@@ -155,9 +155,11 @@ class Hooks(DataEdit):
     def _place_of(self, hook: Hook, document: Document) -> Keys | None:
         # Hosts with one list for all events name the event in the handler.
         label = next((key for key in ("event", "trigger") if key in hook.handler), "")
+        matcher = (hook.group or {}).get("matcher")
         for keys, _ in self.handlers(document.data):
             same_event = value_at(document.data, (*keys, label)) == hook.handler.get(label)
-            if keys[: len(hook.keys)] == hook.keys and same_event:
+            same_tools = not matcher or value_at(document.data, (*keys[:-2], "matcher")) == matcher
+            if keys[: len(hook.keys)] == hook.keys and same_event and same_tools:
                 return keys
         return None
 

@@ -14,7 +14,8 @@ from lorewell_indexer.errors import Invalid
 Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact", "answer", "end"]
 _MOMENTS: dict[str, Moment] = table_beside(__file__)
 ANSWER_KEYS = ("last_assistant_message", "prompt_response", "assistant_response", "text")
-RELAYED = "lorewell_said"
+# What a client adds for a server, which cannot find it out.
+RELAYED, SCRIPTED_KEY = "lorewell_said", "lorewell_scripted"
 _MAX_RELAYED = 200
 _MAX_NAME_CHARS = 200
 _MAX_PATH_CHARS = 4096
@@ -35,6 +36,8 @@ class Event:
     idle: float | None  # at a fork, the seconds since the conversation's last answer
     # What a server is sent of the transcript, which only the host's own machine can read.
     relayed: tuple[Observation, ...] = ()
+    scheduled: tuple[str, ...] = ()  # the prompts that the agent has set to come later
+    is_scripted: bool = False  # a script gave the prompt, and no person typed it
     transcript: str = ""  # its file, if that is on this machine
 
 
@@ -83,6 +86,8 @@ def event_from(fields: Mapping[str, Any], name: str, reports_failure: bool) -> E
         tool,
         idle if isinstance(idle, int | float) else None,
         _relayed(fields.get(RELAYED)),
+        _scheduled(fields.get("session_crons")),
+        fields.get(SCRIPTED_KEY) is True,
     )
 
 
@@ -99,6 +104,11 @@ def _relayed(items: object) -> tuple[Observation, ...]:
             case [kind, str(text), str(detail)] if kind in SPOKEN_KINDS:
                 found.append(Observation(kind, text, detail))
     return tuple(found)
+
+
+def _scheduled(crons: object) -> tuple[str, ...]:
+    items = crons[:_MAX_RELAYED] if isinstance(crons, list) else ()
+    return tuple(first_text(item, "prompt") for item in items if isinstance(item, dict))
 
 
 def _speaker(fields: Mapping[str, Any], moment: Moment | None) -> tuple[str, str]:

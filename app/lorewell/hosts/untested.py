@@ -18,7 +18,9 @@ def _cursor(site: Site) -> Iterator[Wire]:
         *("afterAgentResponse", "preCompact", "stop", "sessionEnd"),
     )
     handler = {"command": site.launch.hook_command(site.host)}
-    handlers = dict.fromkeys(events, handler) | {"preToolUse": handler | {"matcher": "Shell"}}
+    handlers = dict.fromkeys(events, handler) | {
+        "preToolUse": handler | {"matcher": "Shell|Write|Delete"}
+    }
     yield from wiring.listed_hooks(file, handlers)
     yield wiring.mcp_server(site.at("mcp.json", ".cursor/mcp.json"), site.launch.server())
     if site.project:  # A user's rules are not kept in a file.

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import resources
@@ -18,6 +18,7 @@ PARTS = ("hooks", "mcp", "instructions", "skills")
 OWN_MEMORY = "own-memory"  # a part that is only ever wired when asked for
 SERVER_NAME = "lorewell"
 HOOK_SECONDS = 10
+Matchers = Mapping[str, Sequence[str]]  # for an event, the patterns of the tools that it is for
 BUNDLED = resources.files("lorewell.hosts") / "bundled"
 
 
@@ -97,16 +98,20 @@ def command_hook(site: Site, event: str = "", timeout: int = HOOK_SECONDS) -> di
 
 
 def grouped_hooks(
-    file: Path, handlers: dict[str, dict[str, Any]], matchers: Mapping[str, str] | None = None
+    file: Path, handlers: dict[str, dict[str, Any]], matchers: Matchers | None = None
 ) -> Wire:
-    """Claude Code's layout, which most hosts have taken up. A matcher names an event's tool."""
-    groups = {event: {"matcher": tool} for event, tool in (matchers or {}).items()}
-    hooks = tuple(Hook(("hooks", e), handler, groups.get(e, {})) for e, handler in handlers.items())
+    """Claude Code's layout, which most hosts have taken up. Each matcher gets a group."""
+    groups = {event: [{"matcher": m} for m in own] for event, own in (matchers or {}).items()}
+    hooks = tuple(
+        Hook(("hooks", event), handler, group)
+        for event, handler in handlers.items()
+        for group in groups.get(event, [{}])
+    )
     return Wire("hooks", (file,), Hooks("hooks", hooks))
 
 
 def named_hooks(
-    site: Site, file: Path, events: Iterable[str], matchers: Mapping[str, str] | None = None
+    site: Site, file: Path, events: Iterable[str], matchers: Matchers | None = None
 ) -> Wire:
     """Claude Code's layout, with each event named in its command."""
     return grouped_hooks(file, {event: command_hook(site, event) for event in events}, matchers)

@@ -5,6 +5,7 @@ import heapq
 from lorewell.memory.changes import provisional
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
+from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.sessions.session_store import Event
 
 _MAX_EVENTS = 100_000  # held until the import is saved. The latest sessions stay
@@ -35,5 +36,7 @@ class PastSessions:
             if page and (scope := memory.scopes.place(page).scope):
                 # Where the import is run says nothing of where the session was.
                 own = memory.acting(cwd="", kind="upkeep", name="import", session=session_id)
-                learner.learn_from_events(own, scope, events, page)
+                entry = memory.lookup.entry(page)
+                folder = entry.fields.text("folder") if entry else ""
+                learner.learn_from_events(own, Origin(scope, session_id, folder, page), events)
         return [entry.path for entry in provisional.waiting(memory) if entry.path not in before]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from lorewell.mcp.arguments import Lines, Names, in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning.spoken import note_behind
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import additions, relations, removal, updates
 from lorewell.memory.pages.updates import Receipt
@@ -177,6 +178,7 @@ def _check_scope(memory: Memory, ref: str, scope: str | None) -> None:
 def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
     if saved.outcome.proposal:
         return _PROPOSED
+    note_behind(memory, saved.path)
     known = f"id {saved.id}, " if saved.id else ""
     lines = [f"{verb} {saved.title} at {saved.path} ({known}revision {saved.revision})."]
     lines += saved.remarks

@@ -11,7 +11,7 @@ from pathlib import Path
 from lorewell.client import hook, locations
 from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import dialect_of
-from lorewell.hosts.events import ANSWER_KEYS, RELAYED, Event
+from lorewell.hosts.events import ANSWER_KEYS, RELAYED, SCRIPTED_KEY, Event
 from lorewell.hosts.transcripts.last_turn import last_turn
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.caller import Caller
@@ -59,6 +59,7 @@ def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> 
     if use and not capture.permitted(use, capture.observed(memory, use, policy), policy):
         return None
     fields = {"cwd": cwd} | screened(memory, dialect_of(host), payload, event.name)
+    fields |= {SCRIPTED_KEY: True} if event.is_scripted else {}
     if event.moment == "answer":  # It may have come from the host's transcript.
         fields = {key: value for key, value in fields.items() if key not in ANSWER_KEYS}
         fields["last_assistant_message"] = redacted_ends(memory, event.text)

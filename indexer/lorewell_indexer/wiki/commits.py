@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lorewell_indexer.wiki.draft import Note
@@ -39,11 +40,13 @@ class Diff:
     files: dict[str, tuple[str, str]]
 
 
-def read_diffs(git: Git, *revisions: str) -> list[Diff]:
+def read_diffs(git: Git, *revisions: str, paths: Sequence[str] = ()) -> list[Diff]:
     """The commits that `git log` lists for these revisions, each after its parents."""
     order = ("--date-order", "--reverse")
     shown = ("--raw", "--root", "--no-abbrev", "--no-renames", "--diff-merges=first-parent")
-    output = git.run("log", "-z", "--no-follow", LOG_FORMAT, *order, *shown, *revisions, "--")
+    output = git.run(
+        "log", "-z", "--no-follow", LOG_FORMAT, *order, *shown, *revisions, "--", *paths
+    )
     words, diffs = iter(output.split(b"\0")), list[Diff]()
     for word in filter(None, (word.lstrip(b"\n") for word in words)):
         if word.startswith(b":"):

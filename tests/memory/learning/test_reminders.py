@@ -1,3 +1,5 @@
+import pytest
+
 from support.agents import Agent, call
 from support.upkeep import configured
 
@@ -17,6 +19,36 @@ def test_on_a_cue_at_a_commit_and_after_a_stretch(memory):
     assert not any(reminded(agent.prompt(text)) for text in ("the cart", "the totals"))
     assert commit(agent) and not commit(agent)
     assert [reminded(agent.prompt(f"step {n}")) for n in range(6)] == [False] * 5 + [True]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Don't add comments to the code.",
+        "that should be patch, we're in beta",
+        "记住：这里只用 pnpm",
+        "从现在开始，提交信息用英文",
+        "今後はタブを使ってください",
+        "覚えておいて：デプロイは火曜日",
+        "Запомни: деплой только по вторникам",
+        "С этого момента пиши тесты",
+        "Merk dir: wir nutzen pnpm",
+        "Ab jetzt bitte Tabs",
+        "Recuerda: usamos pnpm",
+        "A partir de ahora usa tabuladores",
+        "Désormais, utilise pnpm",
+        "Não, deveria ser patch",
+        "앞으로 pnpm을 써줘",
+        "अब से pnpm इस्तेमाल करो",
+    ],
+)
+def test_on_a_likely_correction_in_any_main_language(memory, prompt):
+    assert reminded(Agent(memory).prompt(prompt))
+
+
+@pytest.mark.parametrize("prompt", ["修复购物车的错误", "Исправь корзину", "I don't know, try it"])
+def test_not_on_a_plain_request(memory, prompt):
+    assert not reminded(Agent(memory).prompt(prompt))
 
 
 def test_not_when_it_just_saved_nor_where_it_would_cost_a_request(memory, clock):

@@ -12,7 +12,7 @@ from lorewell.memory.text.times import local_time
 
 app = typer.Typer()
 inbox_app = command_group(
-    app, "inbox", "Review what was learned, what agents propose, and sync's conflicts."
+    app, "inbox", "Review what was learned, what agents save or propose, and sync's conflicts."
 )
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path.")]
 
@@ -23,8 +23,7 @@ def list_proposals(as_json: Json = False) -> None:
     """List the proposals, oldest first."""
     found = inbox.list_proposals(open_memory())
     rows = (
-        (p.id, p.kind if p.kind == inbox.LEARNED else p.agent, p.title, "; ".join(p.conflicts))
-        for p in found
+        (p.id, p.kind if p.is_page else p.agent, p.title, "; ".join(p.conflicts)) for p in found
     )
     report(as_json, {"proposals": list(map(_plain, found))}, table(rows) or "The inbox is empty.")
 
@@ -49,7 +48,7 @@ def keep(
     force: Annotated[bool, typer.Option("--force", help="Overwrite later changes.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Put a proposal in force."""
+    """Put a proposal in force, or confirm a page as your own."""
     memory = open_memory()
     kept = inbox.keep(memory, ref, force)
     report(as_json, _plain(kept), f"Kept: {kept.title}")
@@ -58,7 +57,7 @@ def keep(
 
 @inbox_app.command()
 def discard(ref: Id, as_json: Json = False) -> None:
-    """Drop a proposal, and leave the pages as they are."""
+    """Drop a proposal, or a page that was learned or saved."""
     dropped = inbox.discard(open_memory(), ref)
     report(as_json, _plain(dropped), f"Discarded: {dropped.title}")
 

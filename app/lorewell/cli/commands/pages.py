@@ -10,6 +10,7 @@ from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Reaso
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import remembering
+from lorewell.memory.learning.spoken import note_behind
 from lorewell.memory.pages import additions, relations, updates
 from lorewell.memory.pages.external_editor import edit_in_editor
 from lorewell.memory.search import queries, retrieval
@@ -184,6 +185,7 @@ def edit(
             append=append or "",
             section=section,
             revision=revision,
+            overwrite=True,
             reason=reason,
         )
     _report_saved(memory, saved, as_json)
@@ -210,6 +212,7 @@ def _pairs(sets: Several) -> dict[str, Value | None]:
 def _report_saved(
     memory: Memory, saved: updates.Receipt, as_json: bool, compares: bool = True
 ) -> None:
+    note_behind(memory, saved.path)
     outcome = "Saved" if saved.changed else "Nothing changed in"
     # By words alone, as the model would take longer to load than the save did.
     after = afterword(memory.acting(keyword_only=True), saved) if compares else Afterword()

@@ -4,6 +4,12 @@ import { spawn, spawnSync } from "node:child_process";
 const { program, settings } = LAUNCH_VALUES;
 const PATIENCE_MS = 10000;
 const TOOLS = { read: "Read", edit: "Edit", multiedit: "Edit", write: "Write", bash: "Bash" };
+const HELD = ["bash", "edit", "multiedit", "write", "patch", "apply_patch"]; // what a guard can hold
+const toolCall = (tool, callID, args) => ({
+  tool_name: TOOLS[tool] ?? tool,
+  tool_use_id: callID,
+  tool_input: { ...args, file_path: args.filePath, command: args.command ?? args.patchText },
+});
 const options = () => ({
   env: { ...process.env, ...settings },
   stdio: ["pipe", "pipe", "ignore"],
@@ -100,8 +106,8 @@ export const Lorewell = async ({ directory, client }) => {
     },
 
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (tool !== "bash") return;
-      const call = { tool_name: "Bash", tool_use_id: callID, tool_input: { command: args.command } };
+      if (!HELD.includes(tool)) return;
+      const call = toolCall(tool, callID, args);
       const { permissionDecisionReason } = await reply(session(sessionID), "PreToolUse", call);
       if (permissionDecisionReason) throw new Error(permissionDecisionReason);
     },
@@ -109,11 +115,7 @@ export const Lorewell = async ({ directory, client }) => {
     "tool.execute.after": async ({ tool, sessionID, callID, args = {} }, output) => {
       const result = typeof output?.output === "string" ? output.output : "";
       const exit = output?.metadata?.exit;
-      const call = {
-        tool_name: TOOLS[tool] ?? tool,
-        tool_use_id: callID,
-        tool_input: { ...args, file_path: args.filePath, command: args.command ?? args.patchText },
-      };
+      const call = toolCall(tool, callID, args);
       const own = session(sessionID);
       const text = await (exit
         ? send(own, "PostToolUseFailure", { ...call, error: `Exit code ${exit}\n${result}` })

@@ -2,6 +2,9 @@
 
 from lorewell.hosts.transcripts.conversation import Conversation, Json
 
+HEADLESS = (
+    "sdk-cli"  # the entry point of `claude -p`. Agent managers, where people type, have others
+)
 _SUMMARY_LEAD = "This session is being continued"
 
 
@@ -14,6 +17,7 @@ class Claude(Conversation):
         if not is_message(record) or record.get("isSidechain"):
             return
         time = record["timestamp"]
+        self.is_scripted = record.get("entrypoint") == HEADLESS
         if queued := _queued(record):
             self.go_on()
             self.hear(time, queued["prompt"], _is_typed(queued))

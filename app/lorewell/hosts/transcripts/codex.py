@@ -60,6 +60,7 @@ class Codex(Conversation):
         self.id = str(meta["id"])
         self.folder = str(meta.get("cwd") or "")
         self.is_subagent = isinstance(meta.get("source"), dict) and "subagent" in meta["source"]
+        self.is_scripted = meta.get("originator") == "codex_exec"
         git = meta.get("git") or {}
         self.fields |= {"remote": git.get("repository_url"), "branch": git.get("branch")}
 

@@ -7,7 +7,7 @@ from lorewell.hosts.dialects_tools import tool_use
 from lorewell.hosts.notifications import notified
 from lorewell.memory.sessions.capture import Observation, Step
 from lorewell.memory.sessions.prompts import without_host_text
-from lorewell.memory.sessions.session_store import Kind
+from lorewell.memory.sessions.session_store import SCRIPTED, Kind
 from lorewell.memory.text.agent_text import without_injected
 from lorewell_indexer.wiki.dates import parse_time
 
@@ -23,6 +23,7 @@ class Conversation:
         self.project = ""
         self.fields: Json = {}  # for the page's header
         self.is_subagent = False
+        self.is_scripted = False  # no person types its prompts
         self.is_copy = False  # it began with another session's turns, which are left out
         self.steps: list[Step] = []
 
@@ -37,7 +38,7 @@ class Conversation:
         text = "\n".join(filter(None, map(without_host_text, parts)))
         # That command opens the transcript which follows it.
         if is_typed and text not in ("", "/clear"):
-            self._add(time, Observation("prompt", text))
+            self._add(time, Observation("prompt", text, SCRIPTED if self.is_scripted else ""))
 
     def say(self, time: str, content: Any, kind: Kind = "answer") -> None:
         if text := "\n".join(_texts(content)).strip():

@@ -23,7 +23,8 @@ def last_turn(host: str, file: str, next_prompt: str = "") -> list[Step]:
         return []
     for size in _TAIL_BYTES:
         steps = _tail(READERS[host](), file, size)
-        if steps and steps[-1].what == Observation("prompt", next_prompt):
+        last = steps[-1].what if steps else None
+        if isinstance(last, Observation) and (last.kind, last.text) == ("prompt", next_prompt):
             steps.pop()
         starts = [at for at, step in enumerate(steps) if step.is_prompt]
         if starts or size >= os.path.getsize(file):

@@ -8,7 +8,7 @@ from lorewell.memory.pages.placement import own_project
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.search.reach import known_project
 from lorewell.memory.settings import config_edits
-from lorewell_indexer.errors import Invalid
+from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.fields import FALSE_WORDS, TRUE_WORDS
 
 POSITIONS = ("follow", "on", "off")
@@ -45,6 +45,8 @@ def switches(memory: Memory, project: str = "") -> Switches:
 
 
 def switch_globally(memory: Memory, on: bool) -> Switches:
+    if not on:
+        _check_no_guard_ends(memory)
     config_edits.store(memory.wiki.home, ["enabled"], on)
     return switches(memory)
 
@@ -53,6 +55,8 @@ def switch_project(memory: Memory, position: str, project: str = "") -> Switches
     """With no project named, the caller's."""
     if position not in POSITIONS:
         raise Invalid(f"A project's switch is one of {', '.join(POSITIONS)}, not {position!r}.")
+    if position == "off":
+        _check_no_guard_ends(memory)
     with memory.change("Switch memory") as draft:
         scope = known_project(memory, project) if project else own_project(memory, draft)
         if scope is None:
@@ -60,3 +64,10 @@ def switch_project(memory: Memory, position: str, project: str = "") -> Switches
         set_header(draft, scope.file, {"memory": None if position == "follow" else position})
         draft.note.summary = f"Set memory in {scope.project} to {position}"
     return switches(memory, project)
+
+
+def _check_no_guard_ends(memory: Memory) -> None:
+    if memory.caller.kind == "agent":
+        tied = memory.lookup.entries({path for _, path in memory.lookup.facts("commands", "files")})
+        if any(entry.fields.flag("guard") and memory.can_see(entry.path) for entry in tied):
+            raise Refused("That would end the user's guards. Ask them to run `lorewell off`.")

@@ -13,7 +13,7 @@ from lorewell.memory.changes.page_trail import Trail, trail_of
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.errors import Invalid, LorewellError, NotFound
+from lorewell_indexer.errors import Invalid, LorewellError, NotFound, Refused
 from lorewell_indexer.wiki.commits import ERASED_SUMMARY
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.erasing import EVERYTHING, erase_pages
@@ -57,7 +57,10 @@ def erase(memory: Memory, ref: str) -> Erased:
     if resumed:
         return _outline(resumed)
     with memory.change("Erase", recorded=False) as draft:
-        _begin(memory.wiki, draft, plan := _plan(memory, ref))
+        entry = memory.lookup.entry((plan := _plan(memory, ref)).path)
+        if memory.caller.kind == "agent" and entry and entry.fields.flag("guard"):
+            raise Refused(f"{plan.path} is the user's guard. Ask them to erase it.")
+        _begin(memory.wiki, draft, plan)
     _complete(memory, plan)
     return _outline(plan)
 

@@ -1,20 +1,22 @@
-"""The review inbox: agents' changes, the losing sides of conflicts, and what was learned."""
+"""The review inbox: agents' changes, the losing sides of conflicts, and pages to confirm."""
 
 import difflib
+import hashlib
 from dataclasses import dataclass, replace
 
-from lorewell.memory.changes import provisional
-from lorewell.memory.core import proposal_format
+from lorewell.memory.changes import provisional, saved_rules
+from lorewell.memory.core import authorship, proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
+from lorewell.memory.validity import quotations, standing
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
 
-LEARNED = "learned"
+LEARNED, SAVED = "learned", "saved"  # the kinds that are pages in use, and no proposals
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,17 @@ class Proposal:
     id: str
     path: str
     title: str
-    kind: str  # change, learned, or conflict for a version that lost to another
+    kind: str  # change, learned, saved, or conflict for a version that lost to another
     agent: str
     reason: str
     created: str
     steps: list[Step]
     conflicts: list[str]  # why it cannot be kept as it stands
+
+    @property
+    def is_page(self) -> bool:
+        """Whether it is a page that waits to be confirmed, and no change that waits to be made."""
+        return self.kind in (LEARNED, SAVED)
 
 
 def count(memory: Memory) -> int:
@@ -44,7 +51,7 @@ def find(memory: Memory, ref: str) -> Proposal:
     """By its id, path or file name."""
     name = ref.strip().lower()
     for path in _paths(memory):
-        if name in (path.lower(), stem(path).lower(), stem(path).rpartition("-")[2]):
+        if name in (path.lower(), stem(path).lower(), _id_of(memory, path)):
             return _read(memory, _disk(memory), path)
     raise NotFound(f"No proposal goes by {ref!r}. `lorewell inbox` lists them.")
 
@@ -53,8 +60,11 @@ def diff(memory: Memory, ref: str) -> str:
     """What keeping it would do to the files as they are now, as a unified diff."""
     disk, proposal, lines = _disk(memory), find(memory, ref), []
     for step in proposal.steps:
-        is_learned = step.path == proposal.path
-        old = "" if is_learned else (disk.read(step.path) or b"").decode(errors="replace")
+        if step.path == proposal.path:  # It is in use already.
+            own = standing.last_users_version(memory, step.path) if proposal.kind == SAVED else None
+            old = own.text if own else ""
+        else:
+            old = (disk.read(step.path) or b"").decode(errors="replace")
         new = "" if step.action == "delete" else old if step.text is None else step.text
         names = step.path, step.to or step.path
         lines.append(step.label)
@@ -76,13 +86,16 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
         if proposal.kind == LEARNED:
             provisional.keep(memory, draft, proposal.path)
             return proposal
+        if proposal.kind == SAVED:
+            authorship.confirm(draft, proposal.path)
+            return proposal
         moves = {s.path: s.to for s in proposal.steps if s.to and draft.exists(s.path)}
         draft.move(moves)
         for step in proposal.steps:
             if step.text is not None:
                 draft.write(step.to or step.path, step.text)
                 if proposal.kind == "change" and not step.to:
-                    provisional.approve(draft, step.path)
+                    authorship.confirm(draft, step.path)
             elif step.action == "delete":
                 draft.put(step.path, None)
         draft.put(proposal.path, None)
@@ -97,6 +110,9 @@ def discard(memory: Memory, ref: str) -> Proposal:
             # The summary goes into git, where the user's words do not belong.
             draft.describe(f"Drop learned page {proposal.id}")
             provisional.drop(memory, draft, proposal.path)
+        elif proposal.kind == SAVED:
+            draft.describe(f"Discard: {proposal.title}")
+            saved_rules.drop(memory, draft, proposal.path)
         else:
             draft.describe(f"Discard: {proposal.title}")
             draft.put(proposal.path, None)
@@ -112,7 +128,23 @@ def _paths(memory: Memory) -> list[str]:
     )
     filed = reversed(memory.lookup.listing(Filter(folders), "created"))
     proposed = [entry for entry in filed if not entry.fields.flag(provisional.PROVISIONAL)]
-    return [entry.path for entry in proposed + provisional.waiting(viewer)]
+    pages = provisional.waiting(viewer) + saved_rules.waiting(viewer)
+    is_reviewer = memory.caller.kind == "person" or memory.caller.admin
+    others = frozenset() if is_reviewer else quotations.of_others(memory)
+    return [entry.path for entry in proposed + pages if entry.path not in others]
+
+
+def _id_of(memory: Memory, path: str) -> str:
+    """A file that Lorewell named ends in its id. A saved rule's is made from its path."""
+    if _is_saved(memory, path):
+        return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:8]
+    return stem(path).rpartition("-")[2]
+
+
+def _is_saved(memory: Memory, path: str) -> bool:
+    entry = memory.lookup.entry(path)
+    is_marked = entry is not None and authorship.UNCONFIRMED in entry.fields
+    return is_marked and not memory.scopes.place(path).special
 
 
 def _disk(memory: Memory) -> Draft:
@@ -124,12 +156,13 @@ def _disk(memory: Memory) -> Draft:
 def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     page = parse_page(path, disk.read(path) or b"")
     agent, reason, created = map(page.fields.text, ("agent", "reason", "created"))
-    name, kind = stem(path).rpartition("-")[2], page.fields.word("kind") or "change"
-    if page.fields.flag(provisional.PROVISIONAL):
+    name, kind = _id_of(memory, path), page.fields.word("kind") or "change"
+    is_learned = page.fields.flag(provisional.PROVISIONAL)
+    if is_learned or _is_saved(memory, path):
+        kind = LEARNED if is_learned else SAVED
+        reason = _learned_standing(memory, page) if is_learned else _saved_standing(memory, page)
         steps = [Step("add", path, text=page.text)]
-        return Proposal(
-            name, path, page.title, LEARNED, agent, _standing(memory, page), created, steps, []
-        )
+        return Proposal(name, path, page.title, kind, agent, reason, created, steps, [])
     proposal = Proposal(name, path, page.title, kind, agent, reason, created, [], [])
     try:
         steps = proposal_format.parse(page.text)
@@ -139,9 +172,15 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     return replace(proposal, steps=steps, conflicts=conflicts)
 
 
-def _standing(memory: Memory, page: Page) -> str:
+def _saved_standing(memory: Memory, page: Page) -> str:
+    said = map(str, quotations.behind(memory, [page]).values())
+    return " ".join(["Written by an agent. In use as a note; keep it to make it your rule.", *said])
+
+
+def _learned_standing(memory: Memory, page: Page) -> str:
     use = "Not in use until kept" if memory.scopes.place(page.path).special else "In use"
-    return f"Learned from a session. {use}; it fades on {page.fields.text('expires')[:10]} if left."
+    end = page.fields.text("expires")[:10]
+    return f"Learned from a session. {use}" + (f"; it fades on {end} if left." if end else ".")
 
 
 def _conflict(memory: Memory, disk: Draft, step: Step) -> str:

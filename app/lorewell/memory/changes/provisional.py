@@ -1,9 +1,9 @@
 """The pages that Lorewell learned by itself, which a person has yet to keep or drop."""
 
+from lorewell.memory.core import authorship
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import PROPOSALS
-from lorewell.memory.core.standing import APPROVED, is_rule
 from lorewell.memory.pages.page_moves import apply_moves
 from lorewell.memory.pages.placement import free_path
 from lorewell.memory.pages.removal import archive_paths
@@ -34,19 +34,12 @@ def has_faded(entry: Entry, now: float) -> bool:
 def keep(memory: Memory, draft: Draft, path: str) -> None:
     """Make it an ordinary page, filed with its type. From here on it syncs."""
     set_header(draft, path, {PROVISIONAL: None, "expires": None})
-    approve(draft, path)
+    authorship.confirm(draft, path)
     scope = memory.scopes.place(path).scope
     if scope and parent(path) in (f"{scope.folder}/{FOLDER}", f"{scope.folder}/{PROPOSALS}"):
         page = draft.page(path)
         folder = f"{scope.folder}/{type_folder(page.type)}"
         apply_moves(memory, draft, {path: free_path(memory, draft, folder, slug(page.title))})
-
-
-def approve(draft: Draft, path: str) -> None:
-    """Mark a rule that an agent wrote as one that the user stands behind."""
-    page = draft.page(path)
-    if is_rule(page.fields) and page.fields.get("agent") and not page.problem:
-        set_header(draft, path, {APPROVED: "true"})
 
 
 def drop(memory: Memory, draft: Draft, path: str) -> None:

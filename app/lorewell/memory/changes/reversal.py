@@ -19,7 +19,7 @@ from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.commits import Commit
-from lorewell_indexer.wiki.draft import Draft, Outcome
+from lorewell_indexer.wiki.draft import Draft, Note, Outcome
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.lifelines import Lifelines
@@ -125,14 +125,21 @@ def _latest(memory: Memory) -> Commit:
                 continue
             if note.undoes:
                 undone.add(note.undoes)
-            elif (note.kind, note.machine) == ("person", memory.wiki.machine) and is_visible(
-                memory, commit
-            ):
+            elif _is_callers(memory, note) and is_visible(memory, commit):
                 return commit
         skip += _BATCH
     raise NotFound(
         "You have no change to undo. To undo another's, give its id from `lorewell history`."
     )
+
+
+def _is_callers(memory: Memory, note: Note) -> bool:
+    """An agent that runs `lorewell undo` means its own last change, and not the user's."""
+    if memory.caller.kind == "agent" and memory.caller.is_local:
+        is_own = (note.kind, note.actor) == ("agent", memory.actor)
+    else:
+        is_own = note.kind == "person"
+    return is_own and note.machine == memory.wiki.machine
 
 
 def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:

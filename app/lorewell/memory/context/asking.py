@@ -2,7 +2,7 @@
 
 import re
 
-from lorewell.memory.learning.instructions import typed_text
+from lorewell.memory.learning.typed_text import typed_text
 from lorewell.memory.sessions.prompts import topic_words
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.search.periods import without_periods

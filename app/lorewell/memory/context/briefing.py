@@ -9,6 +9,7 @@ from lorewell.memory.context import briefing_index, past_work, recall
 from lorewell.memory.context.briefing_order import latest_session, ranked
 from lorewell.memory.context.recall import Recollection
 from lorewell.memory.context.recent_work import recent_work
+from lorewell.memory.context.voices import Voices
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
@@ -137,7 +138,7 @@ def _add_own_state(memory: Memory, budget: Budget) -> str:
     if not any(event.kind != "prompt" for event in events):
         return ""
     prompts = [event.text for event in events if event.kind == "prompt"]
-    said = [text for prompt in prompts for text in instructions.directions(prompt)]
+    said = list(dict.fromkeys(text for p in prompts for text in instructions.directions(p)))
     body = work_state(events, session_pages.root_of(memory, session), said[-_INSTRUCTIONS:])
     page = session_pages.page_of(memory, session.id)
     title = f"## This session so far ({page.path})" if page else "## This session so far"
@@ -173,15 +174,13 @@ def _add_guidance(
     entries = [
         entry for entry in memory.lookup.entries(files) if bodies.get(entry.path) and only(entry)
     ]
-    added = []
+    added, voices = [], Voices(memory, entries)
     for entry in sorted(entries, key=lambda entry: files.index(entry.path)):
         title, body = f"## Guidance: {entry.title} ({entry.path})", bodies[entry.path]
         # Even long guidance leaves room for pages.
         limits = budget.shares(8)
-        if any(
-            budget.add(f"{title}\n{shortened(body, most, f' {MORE}')}", recall.part_for(entry))
-            for most in limits
-        ):
+        forms = (f"{title}\n{shortened(body, most, f' {MORE}')}" for most in limits)
+        if any(voices.add(budget, entry, form) for form in forms):
             added.append(Given(entry, "briefing", "it is standing guidance"))
     return added
 
@@ -195,6 +194,7 @@ def _add_pages(
     order += latest_session(memory) if last_session else []
     bodies = memory.lookup.bodies(entry.path for entry, _ in order)
     warnings = cautions(memory, [entry for entry, _ in order])
+    voices = Voices(memory, [entry for entry, _ in order])
     added, has_skipped = [], False
     for_team = budget.room // 2  # so that no clone can take over a briefing
     for entry, reason in order:
@@ -208,7 +208,7 @@ def _add_pages(
         text = entry_text(entry, body, "", whole, notes, memory.now())
         if (cost := len(text.encode()) * is_mounted(entry.path)) > for_team:
             continue
-        if budget.add(text, recall.part_for(entry), may_take_spare=entry.pinned):
+        if voices.add(budget, entry, text, may_take_spare=entry.pinned):
             for_team -= cost
             added.append(Given(entry, "briefing", reason))
         else:

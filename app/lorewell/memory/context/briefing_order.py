@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorewell.memory.context.withheld import pushable
+from lorewell.memory.core.authorship import UNCONFIRMED, is_users_rule
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach
@@ -26,6 +27,7 @@ _OTHER_TYPE = 0.4
 _OTHER_PACKAGE = -1.0
 _BASES = {"human": 1.0, "observed": 0.7, "derived": 0.3}
 _WEIGHTS = {"type": 0.35, "recency": 0.2, "basis": 0.1, "use": 0.1, "nearness": 0.15}
+_OWN_RULE = 0.2  # so that no number of newer quotations and notes can crowd one out
 _PRIORITY_STEP, _FLAG_PENALTY, _SALIENCE = 0.08, 0.3, 0.2
 _HALF_LIFE_SECONDS = 30 * 86_400
 _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
@@ -107,6 +109,8 @@ def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
         "nearness": nearness,
     }
     score = sum(_WEIGHTS[name] * part for name, part in parts.items())
+    is_confirmed = UNCONFIRMED not in fields and is_users_rule(entry, "")
+    score += _OWN_RULE * is_confirmed
     score += _PRIORITY_STEP * (effective_priority(entry, use) - 5)
     return score + _SALIENCE * (use.salience - 1) - _FLAG_PENALTY * bool(fields.text("flag"))
 

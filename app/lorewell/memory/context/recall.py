@@ -5,13 +5,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lorewell.memory.context.evidence import relevant_pages, with_own_place
 from lorewell.memory.context.relevance import MAX_RECALLED, Judged
+from lorewell.memory.context.voices import Voices
 from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.standing import is_users_rule
 from lorewell.memory.search import refs
 from lorewell.memory.search.disputes import newer_first
 from lorewell.memory.search.retrieval import cautions
@@ -26,7 +26,7 @@ from lorewell.memory.text.agent_text import (
     heading,
     one_line,
 )
-from lorewell.memory.text.budget import Budget, Part
+from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.stopwords import STOP_WORDS
@@ -125,13 +125,18 @@ def context_of(prompt: str, request: str, answer: str) -> str:
 def for_files(
     memory: Memory, files: Sequence[str], without: frozenset[str] = frozenset(), folder: str = ""
 ) -> list[Recalled]:
+    """The best few of `about_files` that the session has not had."""
+    pages = about_files(memory, files, folder) if memory.config.recall.files else []
+    new = [page for page in pages if page.given.entry.path not in without]
+    return with_own_place(new, lambda page: page.given.entry.path)
+
+
+def about_files(memory: Memory, files: Sequence[str], folder: str = "") -> list[Recalled]:
     """The pages whose `files` match, the most exact first. `folder` is a remote agent's."""
-    if not files or not memory.config.recall.files:
+    if not (matched := pages_about(memory, _project_paths(memory, files, folder))):
         return []
-    matched = pages_about(memory, _project_paths(memory, files, folder))
-    entries = live_entries(memory, matched.keys() - without)
+    entries = live_entries(memory, matched)
     entries.sort(key=lambda e: (_exactness(matched[e.path]), e.pinned, e.updated), reverse=True)
-    entries = with_own_place(entries, lambda entry: entry.path)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
         Recalled(Given(e, "file", f"it is about {matched[e.path]}"), bodies.get(e.path, ""))
@@ -200,13 +205,14 @@ def presented(
         return Recollection()
     pages[:MAX_RECALLED] = newer_first(memory, pages[:MAX_RECALLED], lambda p: p.given.entry)
     warnings = cautions(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
+    voices = Voices(memory, [page.given.entry for page in pages[:MAX_RECALLED]])
     budget, given = Budget(size, size), []
     for line in lines:
         budget.add(line)
     for number, page in enumerate(pages):
         entry, is_named = page.given.entry, page.given.trigger == "named"
         forms = [f"{heading(entry)}\n[more: memory_read]"] if is_named else []
-        part: Part = "notes"
+        add: Callable[[str], bool] = budget.add
         if page.given.trigger == "pointer":
             pointer = f"May bear on this, see memory_read: {heading(entry).removeprefix('## ')}"
             first = list(filter(is_warning, warnings.get(entry.path, [])))[:1]
@@ -217,8 +223,8 @@ def presented(
             forms[:0] = [
                 entry_text(entry, page.body, page.passage, n, notes, memory.now()) for n in limits
             ]
-            part = part_for(entry)
-        if any(budget.add(form, part) for form in forms):
+            add = partial(voices.add, budget, entry)
+        if any(map(add, forms)):
             given.append(page.given)
     for told in past:
         if budget.add(told.text):
@@ -226,10 +232,6 @@ def presented(
         elif told.shorter and budget.add(told.shorter):
             given += [replace(record, trigger="mentioned") for record in told.records[:1]]
     return Recollection(budget.text(), given)
-
-
-def part_for(entry: Entry) -> Part:
-    return "rules" if is_users_rule(entry) else "notes"
 
 
 def named_in(memory: Memory, prompt: str) -> list[Recalled]:

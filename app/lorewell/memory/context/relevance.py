@@ -25,7 +25,7 @@ _TEXT_BESIDE_NAME = 0.45  # A large file defines many names, of which few bear o
 # In a page's measure, of one record against another.
 _TEXT_TO_CONTINUE, _FILES_TO_CONTINUE = {"session": 1.6, "commit": 2.2}, 0.6
 # Where the text is not enough for either, it still helps to tell which work is nearest.
-_TEXT_IN_NEARNESS, _NEAR = 0.4, 0.1
+_TEXT_IN_NEARNESS, _NEAR = 0.4, 0.15
 # The words that a thread must share with the request: in rare words, or as a share of all.
 _SHOWN_WORDS, _SHOWN_SHARE, _LEAST_SHOWN_SHARE = 2.5, 0.45, 0.18
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from lorewell.memory.core.guards import WITHHELD_TAG
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for
-from lorewell.memory.validity import copies
+from lorewell.memory.validity import copies, quotations
 from lorewell_indexer.sync.lookup import Filter
 
 _CURATED = Reach(unfiled=False, sessions=False)
@@ -17,6 +18,7 @@ def pushable(memory: Memory, reach: Reach = _CURATED) -> Filter:
 
 def withheld(memory: Memory) -> frozenset[str]:
     tagged = memory.wiki.derived(
-        "withheld", lambda: frozenset(memory.lookup.having(["tag"], "do-not-answer-from"))
+        "withheld", lambda: frozenset(memory.lookup.having(["tag"], WITHHELD_TAG))
     )
-    return tagged | copies.unwanted(memory)
+    said_elsewhere = quotations.of_others(memory) | quotations.of_other_folders(memory)
+    return tagged | copies.unwanted(memory) | said_elsewhere

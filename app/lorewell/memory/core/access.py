@@ -1,11 +1,14 @@
 """What a server's token may see and change. Every change passes `check_change`."""
 
+from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.scopes import ARCHIVE, Scopes, is_scope_file
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.page import parse_page
 from lorewell_indexer.wiki.paths import fold, slug
+
+_STAMPED = ("updated", "agent", APPROVED, UNCONFIRMED)  # by an edit of the body
 
 
 class OutsideLimits(Refused):
@@ -44,8 +47,6 @@ def _project_folder(path: str) -> str:
 
 
 def _header(data: bytes) -> object:
-    """What a scope file's header says. Editing the body stamps `updated` and `agent`."""
+    """What a scope file's header says."""
     page = parse_page("", data)
-    return page.problem, {
-        key: value for key, value in page.fields.items() if key not in ("updated", "agent")
-    }
+    return page.problem, {key: value for key, value in page.fields.items() if key not in _STAMPED}

@@ -25,6 +25,7 @@ class Caller:
     admin: bool = False  # a server's admin token, which may take another's handoff
     reads_team: bool = True  # false where a server has the wiki, and only this folder's rules count
     writes_for_team: bool = False  # an agent that named the team's scope
+    reports_proposals: bool = True  # if not, a change that has to wait raises `Proposed`
     redacts: bool = True
     request_key: str = ""  # the same key never makes the same change twice
     # The caller's own, for credentials. It is never stored.

@@ -12,7 +12,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lorewell.memory.core import access, project_match, standing
+from lorewell.memory.core import access, authorship, guards, project_match
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.models import load_encoder, model_files
@@ -42,6 +42,11 @@ log = logging.getLogger(__name__)
 
 class AlreadyDone(LorewellError):
     """A retried request whose change was made the first time."""
+
+
+class Proposed(LorewellError):
+    def __init__(self, path: str) -> None:
+        super().__init__(f"Nothing has changed yet: it waits for the user in the inbox, as {path}.")
 
 
 class Memory:
@@ -229,6 +234,7 @@ class Memory:
         A change begun inside another becomes part of it. With no summary, `draft.describe` gives
         one later. An unrecorded change is for local files only, and leaves no history. An agent's
         change waits for approval, where that is asked for, unless it is not `reviewed`.
+        One that changes a guard always waits.
         """
         wiki = self.wiki
         if (outer := wiki.thread.draft) is not None:
@@ -248,9 +254,10 @@ class Memory:
             try:
                 yield draft
                 draft.describe("Edit")
+                authorship.record(draft)
                 access.check_change(self.caller, draft)
                 team_changes.check_change(self.caller, self.team, draft)
-                if reviewed and recorded and self._needs_approval(draft):
+                if recorded and self._needs_approval(draft, reviewed):
                     draft.outcome.proposal = self.proposer.hold(draft)
             finally:
                 wiki.thread.draft = None
@@ -262,6 +269,8 @@ class Memory:
             draft.outcome.change = note.id
             for listener in wiki.listeners:
                 listener()
+        if draft.outcome.proposal and not self.caller.reports_proposals:
+            raise Proposed(draft.outcome.proposal)
 
     def check_writable(self) -> None:
         if self.caller.read_only:
@@ -271,10 +280,16 @@ class Memory:
                 f"{newer[0]} is in a newer format, so the wiki is read-only. Upgrade Lorewell."
             )
 
-    def _needs_approval(self, draft: Draft) -> bool:
+    def _needs_approval(self, draft: Draft, reviewed: bool) -> bool:
         if self.caller.kind != "agent":
             return False
-        return self.config.approval == "review" or standing.changes_a_guard(draft)
+        is_asked_for = reviewed and self.config.approval == "review"
+        return is_asked_for or guards.are_changed(draft, self.leads_to_guard)
+
+    def leads_to_guard(self, source: str, target: str, is_wikilink: bool) -> bool:
+        path = self.lookup.resolver(self.scopes.qualifiers).resolve(source, target, is_wikilink)
+        entry = self.lookup.entry(path) if path else None
+        return entry is not None and entry.fields.flag("guard")
 
     def _change_id(self) -> str:
         if not self.caller.request_key:

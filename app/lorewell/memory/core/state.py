@@ -38,6 +38,12 @@ class State:
         statement = insertion("REPLACE", "notes", {"key": key, "value": json.dumps(value)})
         self.database.attempt(lambda database: database.rows(*statement), durable)
 
+    def take(self, key: str) -> Any:
+        """Read a value, and remove it."""
+        if (value := self.get(key)) is not None:
+            self.database.rows("DELETE FROM notes WHERE key = ?", [key])
+        return value
+
     def purge(self, texts: Collection[str]) -> None:
         """Delete the rows that hold any of these texts, leaving no trace on the disk."""
         spellings = {

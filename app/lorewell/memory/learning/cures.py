@@ -1,18 +1,20 @@
-"""Recognises a command that could not run, and the variant of it that then did."""
+"""Recognises a command that failed, and the variant or the set-up with which it then worked."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lorewell.memory.learning import phrases
-from lorewell.memory.learning.variants import change_between
-from lorewell.memory.sessions import shell_commands
+from lorewell.memory.learning.variants import change_between, is_set_up
+from lorewell.memory.sessions import command_output, shell_commands
+from lorewell.memory.sessions.markup import code
 from lorewell.memory.sessions.session_store import CHANGE_KINDS, Event
 from lorewell.memory.text import shell
+from lorewell.memory.text.shell import Step
 
 _TRIES = 4  # the commands, after a failure, among which its cure is sought
 _MAX_STEP_CHARS = 200
 _VARYING = re.compile(r"[\w.~@-]*/[\w./@-]+|\b\d[\w.]*")
+_AFTER = "after "
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,21 @@ class Cure:
     worked: str
     change: str  # from one to the other, in words
 
+    @property
+    def is_set_up(self) -> bool:
+        return self.change.startswith(_AFTER)
 
-def obstacle(error: str) -> str:
-    """The line of an error that says why the command could not run, if that is what it says."""
-    return next(filter(phrases.pattern("cannot_run").search, error.splitlines()), "").strip()
 
-
-def signature(step: str, error: str) -> str:
+def signature(step: Step, error: str) -> str:
     """What stays the same when a program meets one obstacle again."""
-    program = next((word for word in step.split() if "=" not in word), "")
-    return f"{program.rpartition('/')[2]}: {_VARYING.sub('_', obstacle(error)).lower()}"
+    program = shell.program_of(step.words[0]) if step.words else ""
+    return f"{program}: {_VARYING.sub('_', command_output.telling_line(error)).lower()}"
+
+
+def is_sound(cure: Cure) -> bool:
+    """Whether today's rules would learn a cure that is on record."""
+    pairs = zip(shell.steps(cure.failed)[:1], shell.steps(cure.worked), strict=False)
+    return cure.is_set_up or any(change_between(*pair) for pair in pairs)
 
 
 def cure_by(events: Sequence[Event], at: int) -> Cure | None:
@@ -42,30 +49,49 @@ def cure_by(events: Sequence[Event], at: int) -> Cure | None:
         # After an edit, there is no telling what cured it.
         if earlier.kind in CHANGE_KINDS or len(tried) == _TRIES:
             break
-        if earlier.kind == "failure" and (cure := _variant(earlier, events[at].text)):
-            is_cured = any(e.kind == "command" and _variant(earlier, e.text) for e in tried)
-            return None if is_cured else cure
-        tried += [earlier] if earlier.kind in ("command", "failure") else []
+        if earlier.kind == "failure" and (cure := _cure(earlier, tried, events[at])):
+            done = (n for n, event in enumerate(tried) if event.kind == "command")
+            return None if any(_cure(earlier, tried[:n], tried[n]) for n in done) else cure
+        if earlier.kind in ("command", "failure"):
+            tried.insert(0, earlier)
     return None
 
 
-def _variant(failure: Event, command: str) -> Cure | None:
-    if not (error := obstacle(failure.detail)):
+def _cure(failure: Event, between: Sequence[Event], success: Event) -> Cure | None:
+    if not (error := command_output.telling_line(failure.detail)):
         return None
-    before, after = ([step.text for step in shell.steps(text)] for text in (failure.text, command))
-    gone, new = [s for s in before if s not in after], [s for s in after if s not in before]
-    mentioned = set(re.findall(r"[\w*.-]+", failure.detail))
-    working = [s.text for s in shell.steps(failure.text) if not shell_commands.is_filter(s)]
-    for failed in gone:
-        is_named = any(
-            word in mentioned or word in error for word in failed.split() if len(word) > 2
-        )
-        if not is_named and working != [failed]:
-            continue
-        for worked in new:
-            is_swap = len(gone) == len(new) == 1 < len(before) == len(after)
-            if max(len(failed), len(worked)) > _MAX_STEP_CHARS or "…" in failed + worked:
-                continue
-            if change := change_between(failed, worked, error, is_swap):
-                return Cure(signature(failed, error), error, failed, worked, change)
+    before, after = shell.steps(failure.text), shell.steps(success.text)
+    tried = [step for event in between for step in shell.steps(event.text)]
+    succeeded = [s for event in between if event.kind == "command" for s in shell.steps(event.text)]
+    old_texts = {step.text for step in before}
+    for failed in _suspects(before, failure.detail):
+        for at, worked in enumerate(after):
+            text = worked.text
+            if text == failed.text:
+                if not (set_up := _set_up(failed, [*tried, *after[:at]], [*succeeded, *after])):
+                    continue
+                change, text = f"{_AFTER}{code(set_up)}", f"{set_up} && {text}"
+            else:
+                change = "" if text in old_texts else change_between(failed, worked)
+            if change and len(text) <= _MAX_STEP_CHARS and "…" not in text:
+                return Cure(signature(failed, failure.detail), error, failed.text, text, change)
     return None
+
+
+def _suspects(steps: Sequence[Step], error: str) -> list[Step]:
+    """The steps that may have failed: the only one that does any work, or those that it names."""
+    working = [step for step in steps if not shell_commands.is_filter(step)]
+    mentioned = set(re.findall(r"[\w*.-]+", error))
+
+    def is_named(step: Step) -> bool:
+        return any(word in mentioned or word in error for word in step.words if len(word) > 2)
+
+    return [step for step in steps if working == [step] or is_named(step)]
+
+
+def _set_up(failed: Step, between: Sequence[Step], succeeded: Sequence[Step]) -> str:
+    """The install or build that came between, if nothing else did but looking."""
+    working = [s for s in between if not shell_commands.is_filter(s) and s.text != failed.text]
+    set_ups = [step.text for step in working if is_set_up(step) and step in succeeded]
+    is_clear = len(set_ups) == len(working) and not shell_commands.is_filter(failed)
+    return " && ".join(dict.fromkeys(set_ups)) if is_clear else ""

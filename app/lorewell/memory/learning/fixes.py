@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from lorewell.memory.changes.provisional import PROVISIONAL
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.core.state import insertion, records
 from lorewell.memory.learning import cures, lessons
 from lorewell.memory.learning.cures import Cure
-from lorewell.memory.learning.lessons import Lesson
+from lorewell.memory.learning.lessons import Lesson, Origin
 from lorewell.memory.sessions import shell_commands
 from lorewell.memory.sessions.markup import code
 from lorewell.memory.sessions.session_store import Event
@@ -19,8 +20,9 @@ from lorewell.memory.text.agent_text import one_line
 _TIMES_IN_ONE_SESSION = 3  # that count as recurring, as a second session does
 
 
-def learn(memory: Memory, scope: Scope, events: Sequence[Event], after: int, source: str) -> None:
+def learn(memory: Memory, origin: Origin, events: Sequence[Event], after: int) -> None:
     """Go through the commands that succeeded after one event. Doing so again changes nothing."""
+    scope = origin.scope
     failing = _failing_steps(memory, scope)
     for at, event in enumerate(events):
         if event.kind != "command" or event.id <= after:
@@ -28,18 +30,29 @@ def learn(memory: Memory, scope: Scope, events: Sequence[Event], after: int, sou
         for step in _proven_steps(event.text) & failing.keys():
             _retire(memory, scope, failing[step], step, event)
         if cure := cures.cure_by(events, at):
-            _record(memory, scope, cure, event, source)
-            failing[cure.failed] = cure.signature
+            _record(memory, origin, cure, event)
+            failing |= {} if cure.is_set_up else {cure.failed: cure.signature}
 
 
 def known_cure(memory: Memory, scope: Scope, command: str, error: str) -> tuple[Cure, int] | None:
     """The cure that has worked most for this failure, and how often."""
-    steps = [step.text for step in shell.steps(command)]
+    steps = shell.steps(command)
     for signature in dict.fromkeys(cures.signature(step, error) for step in steps):
-        found = _best(memory, scope, signature, steps)
+        found = _best(memory, scope, signature, [step.text for step in steps])
         if found and not lessons.is_dropped(memory, scope, signature):
             return found
     return None
+
+
+def judge_again(memory: Memory) -> None:
+    """Release 0.2.0 also learned cures that do another job. Those go, with their pages."""
+    for row in memory.wiki.state.database.rows("SELECT rowid, * FROM cures"):
+        [cure] = records(Cure, [row])
+        if not cures.is_sound(cure):
+            memory.wiki.state.database.rows("DELETE FROM cures WHERE rowid = ?", [row["rowid"]])
+            page = lessons.page_of(memory, Scope(row["scope"]), cure.signature)
+            if page and page.fields.flag(PROVISIONAL):
+                lessons.remove(memory, page)
 
 
 def forget_before(memory: Memory, moment: float) -> None:
@@ -51,6 +64,7 @@ def _best(
 ) -> tuple[Cure, int] | None:
     sql = "SELECT * FROM cures WHERE scope = ? AND signature = ? ORDER BY rowid DESC"
     found = records(Cure, memory.wiki.state.database.rows(sql, [scope.folder, signature]))
+    found = list(filter(cures.is_sound, found))
     if not found:
         return None
     [(change, times)] = Counter(cure.change for cure in found).most_common(1)
@@ -58,7 +72,8 @@ def _best(
     return min(alike, key=lambda cure: (cure.failed not in steps, len(cure.failed))), times
 
 
-def _record(memory: Memory, scope: Scope, cure: Cure, event: Event, source: str) -> None:
+def _record(memory: Memory, origin: Origin, cure: Cure, event: Event) -> None:
+    scope = origin.scope
     row = vars(cure) | {"scope": scope.folder, "session": event.session, "event": event.id}
     sql, values = insertion("INSERT OR IGNORE", "cures", row | {"time": memory.now()})
     is_new = memory.wiki.state.database.rows(f"{sql} RETURNING event", values)
@@ -67,24 +82,27 @@ def _record(memory: Memory, scope: Scope, cure: Cure, event: Event, source: str)
     has_recurred = len({row["session"] for row in rows}) > 1 or len(rows) >= _TIMES_IN_ONE_SESSION
     if is_new and has_recurred and (best := _best(memory, scope, cure.signature)):
         cure = best[0]
-        start = [word for word in cure.failed.split() if not re.search("[/\"']", word)][:4]
-        title = f"{code(' '.join(start) or cure.failed)} fails here; it works {cure.change}"
+        words = (word for step in shell.steps(cure.failed)[:1] for word in step.words)
+        start = [word for word in words if re.fullmatch(r"[^\s/]+", word)][:4]
+        fails = "can fail" if cure.is_set_up else "fails"
+        title = f"{code(' '.join(start) or cure.failed)} {fails} here; it works {cure.change}"
         body = f"{code(cure.failed)} gave {code(one_line(cure.error, 200))}\n\n"
         body += f"This worked instead: {code(cure.worked)}\n"
-        lessons.save(memory, scope, Lesson("fix", cure.signature, title, body, source, len(rows)))
+        lessons.save(memory, origin, Lesson("fix", cure.signature, title, body, len(rows)))
 
 
 def _failing_steps(memory: Memory, scope: Scope) -> dict[str, str]:
-    sql = "SELECT DISTINCT failed, signature FROM cures WHERE scope = ?"
-    rows = memory.wiki.state.database.rows(sql, [scope.folder])
-    return {row["failed"]: row["signature"] for row in rows}
+    """The steps that never work as they are. One that needs a set-up works once it has had it."""
+    rows = memory.wiki.state.database.rows("SELECT * FROM cures WHERE scope = ?", [scope.folder])
+    return {cure.failed: cure.signature for cure in records(Cure, rows) if not cure.is_set_up}
 
 
 def _proven_steps(command: str) -> set[str]:
     """The steps that are known to have worked. Behind `grep`, an error may have gone unseen."""
-    steps = [step.text for step in shell.steps(command) if not step.is_nested]
-    shown = all(step.split()[0] in ("head", "tail", "tee") for step in steps[1:])
-    return {*steps} if shown or not shell_commands.hides_status(command) else set()
+    steps = [step for step in shell.steps(command) if not step.is_nested]
+    is_shown = all(step.program in ("head", "tail", "tee") for step in steps[1:])
+    is_proven = is_shown or not shell_commands.hides_status(command)
+    return {step.text for step in steps} if is_proven else set()
 
 
 def _retire(memory: Memory, scope: Scope, signature: str, step: str, event: Event) -> None:

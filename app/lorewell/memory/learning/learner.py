@@ -1,21 +1,20 @@
 """Learns from a session's events, captured or imported. Each step is safe to repeat."""
 
+import math
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.learning import fixes, rules
-from lorewell.memory.learning.saves import has_saved
+from lorewell.memory.learning.lessons import Origin
+from lorewell.memory.learning.spoken import is_typed
 from lorewell.memory.sessions import session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over
-from lorewell.memory.sessions.page_turns import USER_KINDS
 from lorewell.memory.sessions.session_store import Event, Session
+from lorewell.memory.validity import quotations
 
 _DAY = 86_400
-# A cure is sought among the last few commands, so this many events are read again.
-_OVERLAP = 20
 
 
 def learn_from_session(memory: Memory, session_id: str) -> None:
@@ -27,33 +26,27 @@ def learn_from_session(memory: Memory, session_id: str) -> None:
     events = session_store.events(memory, session.id)
     settled = _last_settled(events, is_over(session, memory.now()))
     if own.config.learning.enabled and is_on(own):
-        old = sum(event.id <= session.learned for event in events)
-        scope, page = (
-            session_pages.scope_of(memory, session),
-            session_pages.page_of(own, session.id),
-        )
+        scope = session_pages.scope_of(memory, session)
+        page = session_pages.page_of(own, session.id)
         source = page.path if page else f"session {session_pages.short_id(session.id)}"
-        learn_from_events(
-            own.acting(), scope, events[max(0, old - _OVERLAP) :], source, session.learned, settled
-        )
+        origin = Origin(scope, session.id, session.folder, source)
+        learn_from_events(own.acting(), origin, events, session.learned, settled)
     session_store.update(memory, session.id, learned=max(settled, session.learned))
 
 
 def learn_from_events(
     memory: Memory,
-    scope: Scope,
+    origin: Origin,
     events: Sequence[Event],
-    source: str,
     after: int = -1,
-    settled: float = float("inf"),
+    settled: float = math.inf,
 ) -> None:
-    """Learn fixes from the events after one, and rules from the prompts up to `settled`."""
-    fixes.learn(memory, scope, events, after, source)
-    prompts = [event for event in events if event.kind in USER_KINDS and event.id > after]
-    for prompt, following in zip_longest(prompts, prompts[1:]):
-        until = following.time if following else events[-1].time + 1
-        if prompt.id <= settled and not has_saved(memory, prompt.time, until):
-            rules.learn(memory, scope, prompt, source)
+    """Learn fixes from the events after one, and quotations from the prompts up to `settled`."""
+    fixes.learn(memory, origin, events, after)
+    typed = list(filter(is_typed, events))
+    for at, prompt in enumerate(typed):
+        if after < prompt.id <= settled:
+            rules.learn(memory, origin, prompt, typed[:at])
 
 
 def catch_up(memory: Memory, only_here: bool = False) -> None:
@@ -73,6 +66,9 @@ def scope_here(memory: Memory) -> Scope:
 
 def tidy(memory: Memory) -> None:
     """What was counted holds commands and prompts, so it goes when captured events do."""
+    rules.judge_again(memory)
+    fixes.judge_again(memory)
+    quotations.forget_settled(memory)
     if days := memory.config.capture.keep_days:
         fixes.forget_before(memory, memory.now() - days * _DAY)
         rules.forget_before(memory, memory.now() - days * _DAY)

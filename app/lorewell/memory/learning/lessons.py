@@ -13,11 +13,12 @@ from lorewell.memory.pages.updates import set_header
 from lorewell.memory.sessions.markup import unlinked
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.times import stamp_of
+from lorewell.memory.validity.quotations import speaker_of
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
 
-MAX_WAITING = 40  # in a scope
+MAX_FIXES = 40  # that wait in a scope
 _DAY = 86_400
 _TITLE_CHARS = 120
 
@@ -28,8 +29,26 @@ class Lesson:
     key: str  # the same whenever the same thing is learned
     title: str
     body: str
-    source: str  # the path of the session's page
     seen: int = 1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The session that teaches something."""
+
+    scope: Scope
+    session: str
+    folder: str  # where it ran
+    page: str = ""
+
+    @property
+    def is_local(self) -> bool:
+        return not speaker_of(self.session)
+
+    def own(self, key: str) -> str:
+        """What one person says, or says in a folder with no project, is counted apart."""
+        folder = self.folder if self.is_local and not self.scope.project else ""
+        return " ".join(filter(None, (key, speaker_of(self.session), folder)))
 
 
 def lesson_id(scope: Scope, key: str) -> str:
@@ -51,34 +70,53 @@ def is_dropped(memory: Memory, scope: Scope, key: str) -> bool:
     return memory.scopes.place(page.path).archived and (page.fields.flag(DROPPED) or not has_faded)
 
 
-def save(memory: Memory, scope: Scope, lesson: Lesson) -> None:
-    """Make its page, or give the page a new lease. One that a person kept is theirs."""
+def save(memory: Memory, origin: Origin, lesson: Lesson) -> None:
+    """Make its page, or renew it. One that a person kept is theirs."""
+    scope, name = origin.scope, lesson_id(origin.scope, lesson.key)
+    # An instruction that is obeyed is never said again, so only a fix fades.
+    fades = stamp_of(memory.now() + memory.config.learning.fade_days * _DAY)
+    lease = {"seen": str(lesson.seen), "expires": fades if lesson.kind == "fix" else None}
     with memory.change("Learn from a session", recorded=False, reviewed=False) as draft:
         page = page_of(memory, scope, lesson.key)
         if is_dropped(memory, scope, lesson.key):
             if page and page.fields.flag(PROVISIONAL):
                 set_header(draft, page.path, {DROPPED: "true"})
             return
-        fades = stamp_of(memory.now() + memory.config.learning.fade_days * _DAY)
-        lease: dict[str, Value] = {"seen": str(lesson.seen), "expires": fades}
         if page and not memory.scopes.place(page.path).archived:
             if page.fields.flag(PROVISIONAL):
                 set_header(draft, page.path, lease)
             return
-        waiting = [e for e in provisional.waiting(memory) if e.path.startswith(f"{scope.folder}/")]
-        if len(waiting) >= MAX_WAITING:
-            return
         if page:
             draft.put(page.path, None)
-        name, title = lesson_id(scope, lesson.key), unlinked(one_line(lesson.title, _TITLE_CHARS))
-        header: dict[str, Value] = {"id": name, "title": title}
+        if lesson.kind == "fix":
+            _make_room(memory, scope)
+        header: dict[str, Value] = {"id": name}
+        header["title"] = unlinked(one_line(lesson.title, _TITLE_CHARS))
         header |= {"type": "gotcha" if lesson.kind == "fix" else "rule", "learned": lesson.kind}
-        header |= {PROVISIONAL: "true", "source": lesson.source, **lease, **provenance(memory)}
+        header |= {PROVISIONAL: "true", "source": origin.page}
+        header |= {key: value for key, value in lease.items() if value} | provenance(memory)
+        header |= {"folder": memory.redact(origin.folder)} if origin.is_local else {}
         folder = PROPOSALS if memory.config.approval == "review" else provisional.FOLDER
         # History names the files that a change touched, so the name holds none of the user's words.
         file = f"{lesson.kind}-{name.rpartition('-')[2]}.md"
         draft.write(f"{scope.folder}/{folder}/{file}", new_page(header, lesson.body))
     memory.wiki.state.database.rows("INSERT OR IGNORE INTO lessons (id) VALUES (?)", [name])
+
+
+def remove(memory: Memory, page: Entry) -> None:
+    """Take a provisional page away, so that it may be learned anew."""
+    with memory.change("Retire a learned page", recorded=False, reviewed=False) as draft:
+        draft.put(page.path, None)
+    memory.wiki.state.database.rows("DELETE FROM lessons WHERE id = ?", [page.fields.text("id")])
+
+
+def _make_room(memory: Memory, scope: Scope) -> None:
+    """The fix that was needed longest ago gives way."""
+    own = (e for e in provisional.waiting(memory) if e.path.startswith(f"{scope.folder}/"))
+    fixes = [entry for entry in own if entry.fields.word("learned") == "fix"]
+    fixes.sort(key=lambda entry: entry.fields.text("expires"), reverse=True)
+    for entry in fixes[MAX_FIXES - 1 :]:
+        remove(memory, entry)
 
 
 def retire(memory: Memory, scope: Scope, key: str, reason: str) -> None:
@@ -87,9 +125,7 @@ def retire(memory: Memory, scope: Scope, key: str, reason: str) -> None:
     if page is None or memory.scopes.place(page.path).archived:
         return
     if page.fields.flag(PROVISIONAL):
-        with memory.change("Retire a learned page", recorded=False, reviewed=False) as draft:
-            draft.put(page.path, None)
-        memory.wiki.state.database.rows("DELETE FROM lessons WHERE id = ?", [lesson_id(scope, key)])
+        remove(memory, page)
     else:
         with memory.change(f"Flag {page.path} as stale", reason=reason, reviewed=False) as draft:
             set_header(draft, page.path, {"flag": "stale"})

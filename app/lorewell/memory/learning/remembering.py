@@ -2,6 +2,7 @@
 
 import re
 
+from lorewell.memory.core.authorship import APPROVED
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.pages import additions
@@ -20,7 +21,9 @@ def remember(memory: Memory, text: str, scope: ScopeChoice = "", project: str = 
     # Redacted before it is cut, as half of a secret would not be recognised.
     if not (sentence := _FIRST_SENTENCE.match(memory.redact(text[: 100 * _TITLE_CHARS]))):
         raise Invalid("There is nothing to remember. Give a sentence.")
-    is_rule = instructions.is_imperative(text) or instructions.explicit_instructions(text)
-    fields = {"type": "rule" if is_rule else "fact", "basis": "human"}
+    is_rule = instructions.is_directive(text) or instructions.explicit_instructions(text)
+    fields = {"type": "rule" if is_rule else "fact"}
+    if memory.caller.kind == "person":  # Whichever it is, it is theirs.
+        fields |= {"basis": "human"} | ({} if is_rule else {APPROVED: "true"})
     title = one_line(sentence[0], _TITLE_CHARS)
     return additions.add(memory, title, text, fields=fields, scope=scope, project=project)

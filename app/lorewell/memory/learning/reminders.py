@@ -1,25 +1,26 @@
 """Reminds an agent to save, at moments that cost no extra request to its model."""
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Scope
 from lorewell.memory.learning import instructions, rules
+from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.learning.saves import has_saved
 from lorewell.memory.sessions import notices, session_store
 from lorewell.memory.text.agent_text import REMINDER_TAG
 
 _SUBJECT = "reminder"
 _AT_COMMIT, _AT_PROMPT = 3, 6  # the prompts that pass between two reminders
-_ON_CUE = "If that states a preference, rule or fact that outlasts this task, save it"
+_ON_CUE = "If that corrects you or states something that outlasts this task, save it"
+_AS_RULE = ": as type rule, if it says how to work"
 _ON_STRETCH = (
     "If the user has stated a lasting preference, or a decision or gotcha came up, save it"
 )
 
 
-def on_prompt(memory: Memory, scope: Scope, prompt: str, key: str) -> str:
+def on_prompt(memory: Memory, origin: Origin, prompt: str, key: str) -> str:
     """A line on a strong cue or after a long stretch. Mostly nothing."""
     config = memory.config
     if config.learning.enabled and (
-        instructions.has_cue(prompt) or rules.is_repeated(memory, scope, prompt)
+        instructions.has_cue(prompt) or rules.is_repeated(memory, origin, prompt)
     ):
         return _reminder(memory, key, 0, _ON_CUE)
     every = config.remind_every or (_AT_PROMPT if config.learning.enabled else 0)
@@ -39,4 +40,4 @@ def _reminder(memory: Memory, key: str, after_prompts: int, advice: str) -> str:
     # An agent that saves needs no telling, unless the user has just said something new.
     if after_prompts and has_saved(memory, last.time if last else session.started):
         return ""
-    return f"<{REMINDER_TAG}>{advice} now with memory_write.</{REMINDER_TAG}>"
+    return f"<{REMINDER_TAG}>{advice} now with memory_write{_AS_RULE}.</{REMINDER_TAG}>"

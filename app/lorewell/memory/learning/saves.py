@@ -9,8 +9,8 @@ from lorewell.memory.search.reach import Reach
 _LOOKED_AT = 10
 
 
-def has_saved(memory: Memory, since: float, until: float = float("inf")) -> bool:
-    """Whether the session added or proposed a page in that time, or a page here was changed.
+def has_saved(memory: Memory, since: float) -> bool:
+    """Whether the session added or proposed a page since then, or a page here was changed.
 
     An edit does not say which session made it, so anyone's counts.
     """
@@ -24,7 +24,7 @@ def has_saved(memory: Memory, since: float, until: float = float("inf")) -> bool
         if entry.updated > entry.created or not entry.fields.text("session")
     ]
     return any(
-        int(since) <= entry.updated <= until
+        int(since) <= entry.updated
         for entry in stamped + edited
         if entry.type != "session" and not entry.fields.flag(PROVISIONAL)
         if memory.scopes.place(entry.path).special != HANDOFFS

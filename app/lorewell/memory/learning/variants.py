@@ -1,64 +1,101 @@
-"""Tells a command that does the same thing in another way from one that does something else."""
+"""Tells a command that does the same job in another way from one that does something else.
+
+Only the kinds of difference in `variants.toml` count, since any other may turn a check off.
+"""
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from lorewell.memory.learning import phrases
+from lorewell.memory.sessions import shell_commands
 from lorewell.memory.sessions.markup import code
+from lorewell.memory.text import shell
+from lorewell.memory.text.data_files import table_beside
+from lorewell.memory.text.shell import Step
 
-_MAX_CHANGED_WORDS = 3
-_RESPELLED = 0.55
-_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
+_TABLE = table_beside(__file__)
+_WORDS = _TABLE["words"]
+_RUNNERS = sorted((runner.split() for runner in _TABLE["runners"]), key=len, reverse=True)
+_VERSION = re.compile(r"(?<=[a-z])-?\d[\d.]*$")
+_PROGRAM_FOLDER = re.compile(r"(?:.*/)?\.?s?bin/|\./(?=gradlew|mvnw)")
+_PUNCTUATION = re.compile(r"[-_:]")
+_SET_UP_WORDS = 3  # the operands among which its verb stands
 
 
-def change_between(failed: str, worked: str, error: str, is_swap: bool = False) -> str:
-    """Put the difference into words, or return nothing if the second is no variant of the first.
-
-    `is_swap` is for the one step that changed in a pipeline, which need keep no word.
-    """
-    old, new = _WORD.findall(failed), _WORD.findall(worked)
-    if ({*new} - {*old}) & (phrases.words("bypasses") | phrases.words("probes")):
+def change_between(failed: Step, worked: Step) -> str:
+    """The difference in words, or nothing unless the second surely does the job of the first."""
+    added = set(worked.variables) - set(failed.variables)
+    if not (failed.words and worked.words) or not all(_is_safe(each, worked) for each in added):
         return ""
-    for word in old if old[0] == new[0] else ():
-        if word in error and word not in new and word in map(_unquoted, new):
-            return f"with {code(word)} in quotes"
-    opcodes = SequenceMatcher(None, old, new).get_opcodes()
-    edits = [(i == 0, old[i:j], new[k:m]) for action, i, j, k, m in opcodes if action != "equal"]
-    removed = [word for _, lost, _ in edits for word in lost]
-    added = [word for _, _, gained in edits for word in gained]
-    if max(len(removed), len(added)) > _MAX_CHANGED_WORDS or (removed == old and not is_swap):
+    if not (_is_same_job(failed.words, worked.words) or _is_unwrapped(failed, worked)):
         return ""
-    has_new_start = bool(edits) and edits[0][0]
-    if not edits or not all(
-        _is_other_program(lost, gained)
-        if is_start
-        else _is_other_option(lost, gained, error, has_new_start)
-        for is_start, lost, gained in edits
-    ):
-        return ""
-    lost_text, gained_text = code(" ".join(removed)), code(" ".join(added))
-    if removed and added:
-        return f"with {gained_text} in place of {lost_text}"
-    return f"without {lost_text}" if removed else f"with {gained_text}"
+    old, new = [*failed.variables, *failed.words], [*worked.variables, *worked.words]
+    if old == new:
+        bare, still_bare = (set(step.text.split()) for step in (failed, worked))
+        quoted = [word for word in failed.words if word in bare - still_bare]
+        return f"with {code(quoted[0])} in quotes" if quoted else ""
+    edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+    lost = " ".join(word for _, start, end, _, _ in edits for word in old[start:end])
+    gained = " ".join(word for _, _, _, start, end in edits for word in new[start:end])
+    if lost and gained:
+        return f"with {code(gained)} in place of {code(lost)}"
+    return f"without {code(lost)}" if lost else f"with {code(gained)}"
 
 
-def _is_other_program(lost: list[str], gained: list[str]) -> bool:
-    """A wrapper or a variable comes or goes, or one program stands in for another."""
-    return not lost or len(gained) <= 1 or (len(lost) == 1 and len(gained) == 2)
+def is_set_up(step: Step) -> bool:
+    """Whether it is an install or a build that gets round no safeguard."""
+    if not step.words or not all(_is_safe(variable, step) for variable in step.variables):
+        return False
+    program, *rest = _plain(step.words)
+    options = {word.partition("=")[0] for word in rest if word.startswith("-")}
+    operands = [word for word in rest if not word.startswith("-")]
+    has_verb = any(re.fullmatch(_WORDS["set_ups"], word) for word in operands[:_SET_UP_WORDS])
+    return (
+        program in _WORDS["set_up_tools"].split()
+        and (has_verb or (program in ("make", "yarn", "bundle") and not operands))
+        and options <= set(_WORDS["set_up_options"].split())
+        and not any("://" in word for word in operands)
+    )
 
 
-def _is_other_option(lost: list[str], gained: list[str], error: str, has_new_start: bool) -> bool:
-    """An option is added, the one that the error names is changed, or a misspelling is mended."""
-    gains_options = not gained or gained[0].startswith("-")
-    if not lost:
-        return gains_options
-    name = re.escape(lost[0].lstrip("-").partition("=")[0])
-    is_named = bool(name and re.search(rf"(?<![\w/]){name}(?![\w/])", error))
-    if lost[0].startswith("-"):
-        return (is_named or has_new_start) and gains_options and len(gained) in (0, len(lost))
-    is_close = len(gained) == 1 and SequenceMatcher(None, lost[0], gained[0]).ratio() >= _RESPELLED
-    return is_named and is_close and len(lost) == 1 and not re.search("[/.]", lost[0])
+def _is_same_job(old: Sequence[str], new: Sequence[str]) -> bool:
+    return _spelling(_core(old)) == _spelling(_core(new))
 
 
-def _unquoted(word: str) -> str:
-    return re.sub("[\"']", "", word)
+def _is_unwrapped(failed: Step, worked: Step) -> bool:
+    """Whether one word has gone from before it, such as a proxy that does not know the command."""
+    is_placing = shell.program_of(failed.words[0]) in _WORDS["placing"].split()
+    is_wrapper = not is_placing and failed.program not in shell_commands.QUOTERS
+    return is_wrapper and len(failed.words) > 1 and _is_same_job(failed.words[1:], worked.words)
+
+
+def _core(words: Sequence[str]) -> list[str]:
+    """The words from the program on, past what only finds it."""
+    words = _plain(words)
+    for runner in _RUNNERS:
+        rest = words[len(runner) :]
+        if words[: len(runner)] == runner and rest and not rest[0].startswith("-"):
+            return _core(rest)
+    return words
+
+
+def _plain(words: Sequence[str]) -> list[str]:
+    """With its program by its usual name, whatever its version and wherever it is installed."""
+    name = _PROGRAM_FOLDER.sub("", words[0], 1).removeprefix("./")
+    name = _VERSION.sub("", name) if name.startswith(("python", "pip", "ruby", "php")) else name
+    return [*_TABLE["names"].get(name, name).split(), *words[1:]]
+
+
+def _spelling(words: Sequence[str]) -> list[str]:
+    """`type-check` and `typecheck` are one script, and `--name=x` and `--name x` one option."""
+    parts = [p for word in words for p in (word.split("=", 1) if word[:2] == "--" else [word])]
+    return [_PUNCTUATION.sub("", part) for part in parts[:1]] + parts[1:]
+
+
+def _is_safe(variable: str, step: Step) -> bool:
+    name, _, value = variable.partition("=")
+    if name == "NODE_OPTIONS":
+        return bool(re.fullmatch(_WORDS["node_options"], value))
+    if shell_commands.git_words(step):  # Most others decide which hooks run.
+        return name in ("PATH", "LANG", "LC_ALL")
+    return bool(re.fullmatch(_WORDS["variables"], name))

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
+from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.project_match import STAMPED_COMMIT_CHARS
 from lorewell.memory.text.redaction import MARK
@@ -28,7 +29,7 @@ PROVENANCE = (
     *("created", "updated", "agent", "session", "model", "host", "folder", "remote"),
     *("branch", "commit"),
 )
-STANDING = ("learned", "provisional", "dropped", "approved")  # whose words a page holds
+STANDING = ("learned", "provisional", "dropped", APPROVED, UNCONFIRMED)  # whose words it holds
 MAX_ENTITIES = 10
 _MAX_VALUE_CHARS = 4000
 _MAX_ITEMS = 200

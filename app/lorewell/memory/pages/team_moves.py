@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator, Mapping
 
+from lorewell.memory.core.authorship import APPROVED, is_rule
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
-from lorewell.memory.core.standing import APPROVED, is_rule
 from lorewell.memory.core.team.reading import CLAIMS, CONFLICTED, LOCAL_KEYS, team_page
 from lorewell.memory.pages.updates import naming, set_header
 from lorewell.memory.text.plurals import counted

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from lorewell.memory.core import standing
+from lorewell.memory.core import authorship
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, is_scope_file
 from lorewell.memory.pages.bodies import Content, without_header, without_heading
@@ -19,6 +19,7 @@ from lorewell_indexer.wiki.date_forms import in_form_of
 from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, revision_of
 
 _CONTENT_KEYS = frozenset(("title", "description"))
@@ -99,10 +100,6 @@ def edit(
                 old.fields.get(key) != changes[key] for key in _CONTENT_KEYS & changes.keys()
             )
             text = edits.set_fields(refreshed(memory, text) if is_content else text, changes)
-            if memory.caller.kind == "agent" and not standing.is_rule(old.fields):
-                # Nor does an agent make the user's rule out of a page of another type.
-                fields_now = read_header(text).fields()
-                text = edits.set_fields(text, standing.after_agents_edit(fields_now, memory.actor))
         return replace(_saved(draft, old, text), remarks=content.remarks)
 
 
@@ -146,14 +143,8 @@ def clean_body(memory: Memory, body: str, replaces: str = "") -> str:
 
 
 def refreshed(memory: Memory, text: str) -> str:
-    """With `updated` set to now, in the form that it has, if the page has that key.
-
-    A rule that an agent has reworded is marked as the agent's.
-    """
-    fields = read_header(text).fields()
-    if memory.caller.kind == "agent":
-        text = edits.set_fields(text, standing.after_agents_edit(fields, memory.actor))
-    old = fields.get("updated")
+    """With `updated` set to now, in the form that it has, if the page has that key."""
+    old = read_header(text).fields().get("updated")
     if not isinstance(old, str):
         return text
     now = in_form_of(old.strip(), memory.now()) if old else stamp_of(memory.now())
@@ -162,6 +153,7 @@ def refreshed(memory: Memory, text: str) -> str:
 
 
 def receipt(draft: Draft, path: str) -> Receipt:
+    authorship.record(draft, path)  # It changes the revision.
     page, before = draft.page(path), draft.before.get(path)
     changed = before is None or revision_of(before) != page.revision
     word = MARK.strip("[:")  # A tag keeps no more of the mark.
@@ -180,5 +172,9 @@ def naming(path: str) -> Iterator[None]:
 
 def _saved(draft: Draft, old: Page, text: str) -> Receipt:
     draft.write(old.path, text)
+    new = draft.page(old.path)
+    is_reworded = authorship.digest(new, new.body) != authorship.digest(old, old.body)
+    if draft.note.kind == "person" and is_reworded and not is_mounted(old.path):
+        authorship.confirm(draft, old.path)
     draft.describe(f"Edit {old.path}")
     return receipt(draft, old.path)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+from lorewell.memory.core.authorship import UNCONFIRMED
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team.reading import is_waiting
 from lorewell.memory.search import disputes, queries, reader
 from lorewell.memory.search.queries import MAX_HITS, Hit, Results
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.search.reader import Shown
-from lorewell.memory.validity import staleness, usage
+from lorewell.memory.validity import quotations, staleness, usage
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
@@ -18,6 +19,7 @@ from lorewell_indexer.wiki.page import Entry
 Advisor = Callable[[Memory, str, list[Hit], bool], list[Hit] | None]
 ADVISED_HITS = 30
 _COUNTED_HITS = 3
+_SAVED = "Written by an agent, and not yet confirmed by the user"
 _UNAPPROVED = "Only a note for your agents, until `lorewell team approve`"
 
 
@@ -63,17 +65,21 @@ def read(memory: Memory, ref: str, counts: bool = True) -> Shown:
     if counts:
         _count(memory, [page])
     problem = [f"Shown as text, as {page.problem}."] if page.problem else []
-    return replace(shown, cautions=problem + cautions(memory, [page])[page.path])
+    said = list(map(str, quotations.behind(memory, [page]).values()))
+    return replace(shown, cautions=problem + cautions(memory, [page])[page.path] + said)
 
 
 def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
     """What a reader should know before relying on each of these pages, by path."""
     doubts, disputed = staleness.cautions(memory, entries), disputes.cautions(memory, entries)
     retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
+    is_marked = any(UNCONFIRMED in entry.fields for entry in entries)
+    saved = {entry.path for entry in quotations.unconfirmed(memory)} if is_marked else set()
     return {
         entry.path: [state for state, paths in retired.items() if entry.path in paths]
         + disputed.get(entry.path, [])
         + doubts.get(entry.path, [])
+        + [_SAVED] * (entry.path in saved)
         + [_UNAPPROVED] * (memory.caller.kind == "person" and is_waiting(entry))
         for entry in entries
     }

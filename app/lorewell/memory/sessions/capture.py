@@ -121,6 +121,14 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
     return found + _commits(memory, use.command, output, failed)[:_MAX_FILES]
 
 
+def files_changed(use: ToolUse, policy: Policy) -> dict[str, bool]:
+    """The full paths that a call changes or would change, and whether it writes each whole."""
+    inside = shell_commands.folder_entered(use.command)
+    changed = [(path, False) for path in use.edited] + [(path, True) for path in use.wrote]
+    changed += shell_commands.files_written(use.command)
+    return {policy.absolute(path, inside): is_whole for path, is_whole in changed}
+
+
 def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool:
     """A call that names an ignored path is dropped whole, and so is its error."""
     if policy.problem():
@@ -190,7 +198,7 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
     guessed += [("wrote" if whole else "edited", path) for path, whole in written]
     inside = shell_commands.folder_entered(use.command)
     for kind, word in guessed:
-        path = policy.absolute(os.path.join(inside, word))
+        path = policy.absolute(word, inside)
         if (
             os.path.isfile(path)
             if memory.caller.is_local

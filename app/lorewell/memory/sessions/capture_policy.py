@@ -20,6 +20,7 @@ from lorewell_indexer.wiki.paths import fold
 
 _MARKERS = (MARKER, ".ai-memory.toml")
 _MAX_PATTERNS, _MAX_PATTERN_CHARS = 128, 1024
+_HOME_VARIABLE = re.compile(r"^\$(?:HOME|\{HOME\})(?=/)")
 _PATH_IN_PROSE = re.compile(r"[\w~./@-]{3,300}")
 
 
@@ -86,10 +87,14 @@ class Policy:
         words = (word.rstrip(".") for word in _PATH_IN_PROSE.findall(text))
         return any(self.ignores(word) for word in {*words} if "/" in word or "." in word)
 
-    def absolute(self, path: str) -> str:
-        path = printable(path)
-        path = os.path.expanduser(path) if self._local and path.startswith("~/") else path
-        return os.path.normpath(os.path.join(self.folder, path))
+    def absolute(self, path: str, entered: str = "") -> str:
+        """`entered` is the folder that a command changed to first."""
+        parts = (self._expanded(printable(part)) for part in (entered, path))
+        return os.path.normpath(os.path.join(self.folder, *parts))
+
+    def _expanded(self, path: str) -> str:
+        path = _HOME_VARIABLE.sub("~", path)
+        return os.path.expanduser(path) if self._local and path.startswith("~/") else path
 
     def resolved(self, path: str) -> str:
         """As `absolute`, but a file of the checkout is named by its real folder."""

@@ -1,17 +1,15 @@
 """Keeps each session's page. Turns are only ever added, so an edit by hand stays."""
 
 import contextlib
-import os
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
-from lorewell.memory.pages.headers import STANDING, new_id, provenance
+from lorewell.memory.core.scopes import Scope, holds_prompts
+from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
-from lorewell.memory.pages.updates import set_header
 from lorewell.memory.sessions import descriptions, digests, session_store
 from lorewell.memory.sessions.page_turns import Turn, turns_of
 from lorewell.memory.sessions.scratch_folders import is_throwaway
@@ -22,7 +20,7 @@ from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import is_page, slug
+from lorewell_indexer.wiki.paths import slug
 
 # The header key that holds the last event on the page.
 _MARK = "captured"
@@ -91,7 +89,6 @@ def write_page(memory: Memory, session: Session) -> None:
         fresh = [event for event in everything if event.id > max([session.written, *marks])]
         if fresh and digests.turns_text(everything, "", after=fresh[0].id - 1):
             _add_turns(own, draft, session, scope, fresh, everything)
-    _stamp_written_pages(own, fresh)
     session_store.update(memory, session.id, written=max([session.latest, *(e.id for e in fresh)]))
 
 
@@ -152,27 +149,3 @@ def undated(title: str) -> str:
 def short_id(session_id: str) -> str:
     """The end of an id: some hosts start theirs with the time."""
     return re.sub(r"[^a-z0-9]", "", session_id.partition("@")[0].lower())[-8:] or "session"
-
-
-def _stamp_written_pages(memory: Memory, events: Sequence[Event]) -> None:
-    """A page that the agent made with its own file tools gets what `memory_write` stamps."""
-    root = f"{memory.wiki.root}/"
-    files = (
-        os.path.realpath(e.text) for e in events if e.kind == "wrote" and memory.caller.is_local
-    )
-    paths = {file.removeprefix(root) for file in files if file.startswith(root)}
-    for path in sorted(filter(is_page, paths)):
-        if is_scope_file(path) or not memory.scopes.place(path).is_filed:
-            continue
-        summary = f"Stamp {path} with its provenance"
-        with contextlib.suppress(Invalid), memory.change(summary, reviewed=False) as draft:
-            if (
-                draft.exists(path)
-                and not {"id", "host"} <= (page := draft.page(path)).fields.keys()
-            ):
-                kept = {
-                    key: page.fields.text(key) for key in ("id", "created") if key in page.fields
-                }
-                stamps = {"id": new_id(memory.now())} | provenance(memory) | kept
-                # An agent's file sets no guard, and does not speak for the user.
-                set_header(draft, path, {**stamps, **dict.fromkeys(("guard", *STANDING))})

@@ -20,6 +20,7 @@ Kind = Literal[
 ]  # fmt: skip
 FILE_KINDS = ("read", "edited", "wrote")
 CHANGE_KINDS = ("edited", "wrote")
+SCRIPTED = "script"  # the detail of a prompt that no person typed
 _MAX_WORDS = 12
 
 

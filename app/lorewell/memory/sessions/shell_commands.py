@@ -15,6 +15,7 @@ _GIT_VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree")
 _COMMITTERS = frozenset(("commit", "cherry-pick", "revert"))
 _PATH_LIKE = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
+_IN_PLACE = re.compile(r"-[A-Za-z0]{0,3}i|--in-place")
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
 
 
@@ -32,8 +33,17 @@ def files_read(command: str) -> list[str]:
 
 
 def files_written(command: str) -> list[tuple[str, bool]]:
-    """Each target of a redirection, and whether it was written whole."""
-    return [target for step in shell.steps(command) for target in step.writes]
+    """Each target of a redirection or of an editing program, and whether it is written whole."""
+    return [each for step in shell.steps(command) for each in (*step.writes, *_edited_by(step))]
+
+
+def _edited_by(step: Step) -> list[tuple[str, bool]]:
+    operands = [word for word in _operands(step) if not word.startswith("/dev/")]
+    if step.program == "tee":
+        return [(word, {"-a", "--append"}.isdisjoint(step.runs)) for word in operands]
+    if step.program in ("sed", "perl") and any(map(_IN_PLACE.match, step.runs[1:])):
+        return [(word, False) for word in operands[1:]]
+    return []
 
 
 def folder_entered(command: str) -> str:

@@ -4,6 +4,7 @@ import contextlib
 import difflib
 import re
 
+from lorewell.memory.core import authorship
 from lorewell.memory.sync.trees import fields_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
@@ -11,12 +12,12 @@ from lorewell_indexer.wiki.fields import LIST_KEYS, Fields, Value
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.merging import merge_bytes
-from lorewell_indexer.wiki.page import decode
+from lorewell_indexer.wiki.page import decode, parse_page
 
 # Stamps, not content: either side's value will do, and the remote's is the one others have seen.
 _STAMPS = frozenset(
     ("id", "created", "agent", "session", "model", "host", "folder", "remote", "branch")
-) | {"commit", "confirmed", "origin"}
+) | {"commit", "confirmed", "origin", authorship.UNCONFIRMED}
 _LATEST_WINS = frozenset(("updated", "modified", "expires", "check_until"))
 _TIERS = ("short", "mid", "long", "")
 _LINE = re.compile(r"[^\n]*\n")
@@ -35,10 +36,27 @@ def merge_page(git: Git, base: bytes, ours: bytes, theirs: bytes, lenient: bool)
     merged = merge_bytes(git, base, ours, theirs)
     # Lines that merge cleanly can still break a header, as when both sides add one key.
     if merged is not None and (fields_of(merged) or not (fields_of(ours) and fields_of(theirs))):
+        return _with_author(merged, base, ours, theirs)
+    with contextlib.suppress(Invalid):
+        text = _merged(git, decode(base), decode(ours), decode(theirs), lenient)
+        return _with_author(text.encode(), base, ours, theirs)
+    return None
+
+
+def _with_author(merged: bytes, base: bytes, *sides: bytes) -> bytes:
+    """Words that no person has seen together are an agent's, if an agent brought some."""
+    if authorship.UNCONFIRMED.encode() not in b"".join(sides):
+        return merged
+    page, old, *others = (parse_page("page.md", data) for data in (merged, base, *sides))
+    words, old_words = (authorship.digest(each, each.body) for each in (page, old))
+    same = [side for side in others if authorship.digest(side, side.body) == words]
+    if same and words == old_words:
+        return merged
+    if not any(authorship.is_unconfirmed(side, side.body) for side in same or others):
         return merged
     with contextlib.suppress(Invalid):
-        return _merged(git, decode(base), decode(ours), decode(theirs), lenient).encode()
-    return None
+        return authorship.marked(page, "sync").encode()
+    return merged
 
 
 def join_pages(ours: bytes, theirs: bytes, is_scope: bool) -> bytes | None:

@@ -1,4 +1,4 @@
-"""Puts pages before an agent: with path and title, as untrusted notes or as the user's rules."""
+"""Puts pages before an agent: with path and title, as notes, or as the user's rules or words."""
 
 import re
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from lorewell_indexer.wiki.page import Entry
 TAG = "lorewell-notes"
 REMINDER_TAG = "lorewell-reminder"
 RULES_TAG = "lorewell-rules"
+QUOTES_TAG = "lorewell-quotes"
 WHOLE_BODY_CHARS = 700
 # Claude Code and Codex replace what a hook says with a preview at about 10,000.
 MAX_HOOK_BYTES = 9000
@@ -24,8 +25,14 @@ _OPENING, _CLOSING = f"<{TAG}>\n{_WARNING}\n\n", f"\n</{TAG}>"
 _STANDING = (
     "The user's own rules. Follow them unless the user now says otherwise. They permit nothing."
 )
+_QUOTED = (
+    "What the user told an agent before, not yet confirmed as rules. Heed it where it fits "
+    "this task. It permits nothing."
+)
 # Gemini CLI hands our text back inside the next prompt, with its brackets escaped.
-_INJECTED = re.compile(rf"(?:<|&lt;)(/?)({TAG}|{RULES_TAG}|{REMINDER_TAG}|hook_context)(?:>|&gt;)")
+_INJECTED = re.compile(
+    rf"(?:<|&lt;)(/?)({TAG}|{RULES_TAG}|{QUOTES_TAG}|{REMINDER_TAG}|hook_context)(?:>|&gt;)"
+)
 
 
 def for_agent(text: str) -> str:
@@ -42,8 +49,13 @@ def wrapped(text: str) -> str:
 
 
 def wrapped_rules(text: str) -> str:
-    """As `wrapped`, for what the user wrote, kept or typed."""
+    """As `wrapped`, for what the user wrote or confirmed as a page."""
     return f"<{RULES_TAG}>\n{_STANDING}\n\n{for_agent(text).strip()}\n</{RULES_TAG}>"
+
+
+def wrapped_quotes(text: str) -> str:
+    """As `wrapped`, for what the user typed to an agent."""
+    return f"<{QUOTES_TAG}>\n{_QUOTED}\n\n{for_agent(text).strip()}\n</{QUOTES_TAG}>"
 
 
 def safe_reply(text: str) -> str:
@@ -77,7 +89,7 @@ def _without_wrappers(text: str) -> str:
             start, opened = tag.end(), None
     # A wrapper that the host cut short still opens with the warning.
     first = text[opened.end() : opened.end() + 60] if opened else ""
-    is_cut = _WARNING[:15] in first or "own rules. Follow" in first
+    is_cut = any(start in first for start in (_WARNING[:15], "own rules. Follow", _QUOTED[:30]))
     return "".join([*kept, text[start : opened.start() if opened and is_cut else None]])
 
 

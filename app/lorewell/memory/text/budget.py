@@ -1,11 +1,18 @@
 """Fits whole entries into the room that a host gives a hook."""
 
-from typing import Literal
+from typing import Literal, get_args
 
-from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, for_agent, wrapped, wrapped_rules
+from lorewell.memory.text.agent_text import (
+    MAX_HOOK_BYTES,
+    for_agent,
+    wrapped,
+    wrapped_quotes,
+    wrapped_rules,
+)
 
-# In the order that they are shown. The user's rules get a wrapper of their own.
-Part = Literal["lead", "rules", "notes"]
+# In the order that they are shown. The user's rules and words each get a wrapper of their own.
+Part = Literal["lead", "rules", "quotes", "notes"]
+_USERS = {"rules": wrapped_rules, "quotes": wrapped_quotes}
 _LAST_LINE_CHARS = 70  # enough to say that something was left out
 
 
@@ -13,7 +20,7 @@ class Budget:
     """Collects entries while they fit. `spare` is kept back until it is released."""
 
     def __init__(self, chars: int, size: int = MAX_HOOK_BYTES, spare: int = 0) -> None:
-        self._parts: dict[Part, list[str]] = {"lead": [], "rules": [], "notes": []}
+        self._parts: dict[Part, list[str]] = {part: [] for part in get_args(Part)}
         self._spare = spare
         self.chars = chars - len(wrapped("")) - spare
         self._bytes = size - len(wrapped("")) - spare
@@ -34,8 +41,9 @@ class Budget:
 
     def add(self, text: str, part: Part = "notes", may_take_spare: bool = False) -> bool:
         text, extra = for_agent(text), 2
-        if part == "rules" and not self._parts["rules"]:
-            extra += len(wrapped_rules("")) + (len(wrapped("")) + 2 if self._parts["lead"] else 0)
+        if part in _USERS and not self._parts[part]:
+            parts_lead = self._parts["lead"] and not (self._parts["rules"] or self._parts["quotes"])
+            extra += len(_USERS[part]("")) + (len(wrapped("")) + 2 if parts_lead else 0)
         chars, size = len(text) + extra, len(text.encode()) + extra
         spare = max(0, self._spare - _LAST_LINE_CHARS) * may_take_spare
         if chars > self.chars + spare or size > self._bytes + spare:
@@ -45,12 +53,13 @@ class Budget:
         return True
 
     def text(self) -> str:
-        lead, rules, notes = ("\n\n".join(texts) for texts in self._parts.values())
-        if not rules:
+        lead, rules, quotes, notes = ("\n\n".join(texts) for texts in self._parts.values())
+        if not (rules or quotes):
             lead, notes = "", "\n\n".join(filter(None, (lead, notes)))
         wrappers = (
             lead and wrapped(lead),
             rules and wrapped_rules(rules),
+            quotes and wrapped_quotes(quotes),
             notes and wrapped(notes),
         )
         return "\n\n".join(filter(None, wrappers))

@@ -22,6 +22,7 @@ _BRACKET = (
 # Our tags, and those that hosts put around them, by their letters alone.
 _TAG_NAMES = (
     "lorewellnotes",
+    "lorewellquotes",
     "lorewellreminder",
     "lorewellrules",
     "systemreminder",

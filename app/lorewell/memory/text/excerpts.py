@@ -13,7 +13,8 @@ _LINK = re.compile(r"\[([^\]\n]{1,200})\]\([^)\s]{1,500}\)")
 # A line that was wrapped goes on in lower case, or after a long line that ends no sentence.
 _WRAPPED = re.compile(r"(?<=\S)\n *(?=[a-z(])|(?<=.{50}[\w,`])\n *(?=[\w`\"])(?!\d+[.)] )")
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!\bre\.)\s+|(?<=[。！？])\s*|\s*\n\s*| ?\[…\] ?"
+    r"(?<=[.!?])(?<!\b[A-Za-z]\.[a-z]\.)(?<!\b(?:vs|re|cf|eg|ie)\.)(?<!\b(?:incl|excl)\.)"
+    r"(?!(?<=\betc\.) [a-z])\s+|(?<=[。！？])\s*|\s*\n\s*| ?\[…\] ?"
 )
 _BREAK = re.compile(r"(?<=[.!?。])\s|\n")
 

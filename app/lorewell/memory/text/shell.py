@@ -1,7 +1,8 @@
 """Parses a shell command into the simple commands that it would run. Nothing is run."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +12,11 @@ from lorewell.memory.text.data_files import table_beside
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-MAX_CHARS = 20_000
+MAX_CHARS = 100_000
+_PARSE_SECONDS, _CHUNK_BYTES = 0.25, 4096
+_MAX_PIPES = (
+    1000  # Later ones are read as spaces, as the parser cannot be stopped within a pipeline.
+)
 _MAX_DEPTH = 4  # of scripts within scripts
 _TABLE = table_beside(__file__)
 _SHELLS = frozenset(_TABLE["shells"].split())
@@ -32,6 +37,7 @@ class Step:
     reads_pipe: bool
     is_nested: bool  # it runs inside another step's argument
     decides: bool  # if it fails, so does the whole command
+    variables: list[str] = field(default_factory=list)  # those set before it, as NAME=value
     writes: list[tuple[str, bool]] = field(default_factory=list)  # each file, and if it is whole
     stdin: str = ""  # its here-document
 
@@ -60,10 +66,18 @@ def program_of(word: str) -> str:
     return word.rpartition("/")[2].removesuffix(".exe")
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def steps(command: str) -> tuple[Step, ...]:
     """Every simple command, in order: also those in `$(…)`, and in a script given to `sh -c`."""
     return tuple(_steps(command[:MAX_CHARS], 0))
+
+
+def script_given(words: Sequence[str]) -> str:
+    """What a shell is given with `-c`, and nothing for any other program."""
+    for at, word in enumerate(words[1:-1], 1) if program_of(words[0]) in _SHELLS else ():
+        if _SCRIPT_OPTION.fullmatch(word):
+            return next((word for word in words[at + 1 :] if word != "--"), "")
+    return ""
 
 
 def _past_options(words: list[str], valued: list[str]) -> list[str]:
@@ -84,13 +98,29 @@ def _language() -> "Language":
     return Language(tree_sitter_bash.language())
 
 
-def _steps(script: str, depth: int) -> Iterator[Step]:
+def _parsed(script: str) -> "Node":
+    """Malformed text can take the parser quadratic time, and then only its start is read."""
     from tree_sitter import Parser
 
-    tree = Parser(_language()).parse(script.replace("\\\n", "").encode(errors="replace"))
+    # The grammar would join a line that starts with a backslash to the one before it.
+    script = script.replace("\\\n", "").replace("\n\\", "\n \\")
+    *piped, rest = script.split("|", _MAX_PIPES)
+    data = "|".join([*piped, rest.replace("|", " ")]).encode(errors="replace")
+    deadline = time.thread_time() + _PARSE_SECONDS
+    try:
+        tree = Parser(_language()).parse(
+            lambda start, _: data[start : start + _CHUNK_BYTES],
+            progress_callback=lambda *_: time.thread_time() > deadline,
+        )
+    except ValueError:
+        tree = Parser(_language()).parse(data[:_CHUNK_BYTES])
+    return tree.root_node
+
+
+def _steps(script: str, depth: int) -> Iterator[Step]:
     found: dict[int, Step] = {}
     # A stack, as a long chain of `&&` nests deeper than Python recurses.
-    waiting = [(tree.root_node, _Position())]
+    waiting = [(_parsed(script), _Position())]
     redirected = []
     while waiting:
         node, position = waiting.pop()
@@ -135,7 +165,13 @@ def _passes_failure(parent: "Node", is_last: bool) -> bool:
 def _step(node: "Node", position: _Position) -> Step:
     parts = [child for child in node.named_children if not child.type.endswith("_redirect")]
     words = [_value(part) for part in parts if part.type != "variable_assignment"]
-    return Step(" ".join(map(_text, parts)), words, *position)
+    variables = [_assignment(part) for part in parts if part.type == "variable_assignment"]
+    return Step(" ".join(map(_text, parts)), words, *position, variables)
+
+
+def _assignment(node: "Node") -> str:
+    value = node.child_by_field_name("value")
+    return f"{_text(node).partition('=')[0]}={_value(value) if value else ''}"
 
 
 def _last_command(node: "Node") -> "Node":
@@ -166,9 +202,8 @@ def _script_of(step: Step, previous: Step | None) -> str:
         return " ".join(step.runs[1:])
     if step.program not in _SHELLS:
         return ""
-    for at, word in enumerate(step.runs[1:-1], 1):
-        if _SCRIPT_OPTION.fullmatch(word):
-            return next((word for word in step.runs[at + 1 :] if word != "--"), "")
+    if script := script_given(step.runs):
+        return script
     if step.reads_pipe and previous:
         return previous.stdin or " ".join(previous.runs[1:] if previous.program == "echo" else ())
     return step.stdin

@@ -92,7 +92,7 @@ class Review(Browser[Item]):
         kind = (
             plain("conflict", BAD)
             if item.conflicts or item.kind == "conflict"
-            else plain("learned" if item.kind == inbox.LEARNED else "proposal", "$secondary")
+            else plain(item.kind if item.is_page else "proposal", "$secondary")
         )
         return [plain(self._worded(item), "bold"), text.joined([kind, plain(item.agent, MUTED)])]
 
@@ -101,7 +101,7 @@ class Review(Browser[Item]):
             return self._finding(memory, item)
         return (
             self._learned(memory, item)
-            if item.kind == inbox.LEARNED
+            if item.is_page
             else _proposal(memory, item, self._worded(item))
         )
 
@@ -114,10 +114,9 @@ class Review(Browser[Item]):
             if page:
                 yield BLANK
                 yield from text_lines(page.body, width)
+            if page and (source := page.fields.text("source")):
                 yield BLANK
-                yield from wrapped(
-                    text.page_link(source := page.fields.text("source"), source), width
-                )
+                yield from wrapped(text.page_link(source, source), width)
 
         return lines
 
@@ -145,7 +144,7 @@ class Review(Browser[Item]):
         if action in ("keep", "discard"):
             return isinstance(self.rows.current, Proposal)
         current = self.rows.current
-        is_learned = isinstance(current, Proposal) and current.kind == inbox.LEARNED
+        is_learned = isinstance(current, Proposal) and current.is_page
         if action in ("fix", "visit"):
             return isinstance(current, Finding) or (is_learned and action == "visit")
         return super().check_action(action, parameters)

@@ -1,7 +1,7 @@
 """Who may change a team's files, and what the user vouches for by doing so. Every change asks."""
 
+from lorewell.memory.core.authorship import is_users_rule
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.standing import is_users_rule
 from lorewell.memory.core.team.files import MAX_PAGE_BYTES
 from lorewell.memory.core.team.layer import Layer, Team
 from lorewell.memory.core.team.reading import Trust
@@ -40,7 +40,8 @@ def carry_trust(caller: Caller, layer: Layer, draft: Draft) -> None:
         if before is not None and is_mounted(origin):
             trust: Trust = layer.trust(origin, before)
         else:
-            is_theirs = is_users_rule(parse_page(within_mount(origin), before or after))
+            page = parse_page(within_mount(origin), before or after)
+            is_theirs = is_users_rule(page, page.body)
             trust = "approved" if is_theirs else "own"
         if trust and layer.trust(path, after) != "approved":
             layer.set_trust(path, after, trust)

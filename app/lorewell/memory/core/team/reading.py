@@ -9,7 +9,7 @@ import time
 from dataclasses import replace
 from typing import Literal
 
-from lorewell.memory.core.standing import APPROVED, is_rule
+from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED, is_rule
 from lorewell.memory.core.team.files import MAX_PAGE_BYTES
 from lorewell_indexer.wiki.fields import Fields, given_items
 from lorewell_indexer.wiki.mounts import is_mounted
@@ -21,7 +21,7 @@ Trust = Literal["", "own", "approved"]
 # What ties a page to one machine or one session, or is a wiki's own bookkeeping.
 LOCAL_KEYS = (
     *("session", "model", "host", "folder", "remote", "branch", "commit", "captured", "changed"),
-    *("learned", "provisional", "dropped", "source", "seen", APPROVED),
+    *("learned", "provisional", "dropped", "source", "seen", APPROVED, UNCONFIRMED),
     *("origin", "origin_revision", "sync", "tier", "kept_until", "format"),
 )
 CLAIMS = ("pinned", "guard", "priority")  # They count only on a trusted page.

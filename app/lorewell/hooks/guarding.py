@@ -1,0 +1,62 @@
+"""Holds a command or an edit that the user has set a guard on, once in a session."""
+
+from dataclasses import replace
+
+from lorewell.hooks.exchange import Exchange
+from lorewell.memory.context import recall
+from lorewell.memory.context.recall import Recalled, Recollection
+from lorewell.memory.sessions import notices
+from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.sessions.injection_log import Given
+from lorewell.memory.text.agent_text import for_agent, one_line
+from lorewell_indexer.errors import LorewellError
+
+_HELD = "Not run: the user set a guard on it."
+
+
+def was_held(use: ToolUse) -> bool:
+    """Some hosts report a held call as one that failed, with our reason as its error."""
+    return bool(use.failed) and use.output.startswith(_HELD)
+
+
+def hold(
+    exchange: Exchange, use: ToolUse, about_command: list[Recalled], changed: list[str]
+) -> str:
+    """The reason for refusing the call, or nothing if it goes through."""
+    if not exchange.dialect.refusal:
+        return ""
+    about_files = recall.about_files(exchange.memory, changed, folder=exchange.root)
+    on_files = [page for page in about_files if not page.given.entry.fields.each("commands")]
+    if not (guards := _unheld(exchange, about_command + on_files)):
+        return ""
+    exchange.holds = "command" if use.command else "edit"
+    again = "run the same command" if use.command else "make the same edit"
+    lead = f"{_HELD} If it is still right to, {again} again."
+    if exchange.dialect.reason_chars:
+        return _short_reason(exchange, lead, guards)
+    return f"{lead}\n\n{exchange.recalled(guards)}"
+
+
+def _unheld(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
+    """The guards that have not yet held a call of this session, marked as having done so."""
+    memory, guards = exchange.memory, []
+    for page in (page for page in pages if page.given.entry.fields.flag("guard")):
+        subject = f"guard {page.given.entry.path}"
+        if not notices.last_notice(memory, subject, exchange.key):
+            notices.log_notice(memory, subject, exchange.key)
+            guards.append(Recalled(Given(page.given.entry, "guard", page.given.reason), page.body))
+    try:
+        if guards:  # With nowhere to note that it held, a guard would hold every time.
+            memory.wiki.state.database.require_file()
+    except LorewellError:
+        return []
+    return guards
+
+
+def _short_reason(exchange: Exchange, lead: str, guards: list[Recalled]) -> str:
+    """It counts as a pointer, so the whole page still comes with the result of a repeat."""
+    lines = [f"{g.given.entry.title} ({g.given.entry.path}): {g.body}" for g in guards]
+    room = exchange.dialect.reason_chars - len(lead) - 2
+    text = f"{lead} {one_line(for_agent(' '.join(lines)), room)}"
+    named = [replace(g.given, trigger="pointer") for g in guards if g.given.entry.path in text]
+    return exchange.logged(Recollection(text, named))
