@@ -52,6 +52,12 @@ def test_a_running_session_shares_its_cure_and_each_hears_it_once(memory):
         ("python x.py", "sh: python: command not found", "python3 x.py", "`python3` in place of"),
         ("pytest -q", "No module named 'shop'", "uv run pytest -q", "with `uv run`"),
         ("go vet", "open /c/1: operation not permitted", "GOCACHE=/t go vet", "with `GOCACHE=/t`"),
+        (
+            "go test ./...",
+            "operation not permitted",
+            "env GOCACHE=/t go test ./...",
+            "`GOCACHE=/t`",
+        ),
         ("biome check", "Could not locate executable `biome`", "bunx biome check", "with `bunx`"),
         ("tsc -p .", "tsc: Befehl nicht gefunden.", "./node_modules/.bin/tsc -p .", "node_modules"),
         ("docker-compose up", "見つかりません", "docker compose up", "`docker compose` in place"),
@@ -125,7 +131,13 @@ def test_a_set_up_after_which_the_same_command_passes_is_a_cure_that_lasts(memor
 
 @pytest.mark.parametrize(
     "between",
-    ["pnpm install --force", "sudo pnpm install", "pnpm db:reset", "rm -rf src && pnpm install"],
+    [
+        "pnpm install --force",
+        "sudo pnpm install",
+        "pnpm db:reset",
+        "go build ./...",
+        "rm -rf src && pnpm install",
+    ],
 )
 def test_what_is_no_set_up(memory, between):
     assert [set_up(memory, between, "pnpm test") for _ in range(2)] == ["", ""]

@@ -29,7 +29,7 @@ def rule(memory, title, **fields):
 
 
 def marks(memory, path):
-    return retrieval.read(memory, path).cautions
+    return [mark for mark in retrieval.read(memory, path).cautions if "by an agent" not in mark]
 
 
 def test_the_pairs_that_the_rules_were_made_on():

@@ -7,11 +7,11 @@ in the header with their digest. The mark travels with the file, and lapses on a
 import contextlib
 import hashlib
 import re
+from collections.abc import Mapping
 
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.draft import Draft
-from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page
@@ -64,7 +64,7 @@ def confirm(draft: Draft, path: str) -> None:
     """Record that the user stands behind a rule's present words."""
     page = draft.page(path)
     if is_rule(page.fields) and not (page.problem or _is_plainly_users(page)):
-        draft.write(path, set_fields(page.text, {APPROVED: "true", UNCONFIRMED: None}))
+        draft.write(path, _with_header(page, {APPROVED: "true", UNCONFIRMED: None}))
 
 
 def record(draft: Draft, only: str = "") -> None:
@@ -97,7 +97,7 @@ def record_version(draft: Draft, path: str, old: Page | None) -> None:
 def marked(page: Page, agent: str) -> str:
     """Its text, marked as that agent's."""
     header = {"agent": page.fields.text("agent") or agent, UNCONFIRMED: digest(page, page.body)}
-    return set_fields(page.text, header | {APPROVED: None, "learned": None})
+    return _with_header(page, header | {APPROVED: None, "learned": None})
 
 
 def _is_reworded(old: Page | None, new: Page) -> bool:
@@ -109,6 +109,12 @@ def _is_reworded(old: Page | None, new: Page) -> bool:
         return True
     # Nor does it make its own rule the user's by a change to the header.
     return is_users_rule(new, new.body) and not is_users_rule(old, old.body)
+
+
+def _with_header(page: Page, header: Mapping[str, str | None]) -> str:
+    from lorewell_indexer.wiki.edits import set_fields  # It loads YAML, which reading need not.
+
+    return set_fields(page.text, header)
 
 
 def _is_plainly_users(page: Page) -> bool:

@@ -53,6 +53,7 @@ def is_set_up(step: Step) -> bool:
     return (
         program in _WORDS["set_up_tools"].split()
         and (has_verb or (program in ("make", "yarn", "bundle") and not operands))
+        and " ".join([program, *operands[:1]]) not in _WORDS["mere_checks"]
         and options <= set(_WORDS["set_up_options"].split())
         and not any("://" in word for word in operands)
     )

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorewell.memory.text.data_files import table_beside
@@ -166,6 +167,9 @@ def _step(node: "Node", position: _Position) -> Step:
     parts = [child for child in node.named_children if not child.type.endswith("_redirect")]
     words = [_value(part) for part in parts if part.type != "variable_assignment"]
     variables = [_assignment(part) for part in parts if part.type == "variable_assignment"]
+    assigned = list(takewhile(_ASSIGNMENT.match, words[1:])) if words[:1] == ["env"] else []
+    if assigned and words[len(assigned) + 1 :]:  # `env A=1 make` is `A=1 make`.
+        variables, words = variables + assigned, words[len(assigned) + 1 :]
     return Step(" ".join(map(_text, parts)), words, *position, variables)
 
 
