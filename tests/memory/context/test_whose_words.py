@@ -1,5 +1,7 @@
 """A page is the user's rule when a person wrote or confirmed its present words."""
 
+import unicodedata
+
 import pytest
 
 from lorewell.memory.changes import inbox
@@ -131,8 +133,9 @@ def test_an_agent_that_runs_lorewell_in_its_shell_is_an_agent(memory, monkeypatc
 
 
 def test_an_edit_in_an_editor_is_the_users_and_a_formatters_is_not(memory, file):
-    call(memory, "memory_write", ref="Use tabs", append="* And see [[elsewhere]].")
+    call(memory, "memory_write", ref="Use tabs", append="* And see the café: [[elsewhere]].")
     reformatted = file.read_text().replace("* And", "- and").replace("elsewhere", "moved")
+    reformatted = unicodedata.normalize("NFD", reformatted)
     file.write_bytes(b"\xef\xbb\xbf" + reformatted.replace("\n", "\r\n").encode())
     assert rules(memory) == []
     file.write_bytes(file.read_bytes().replace(b"every file", b"every Go file"))
