@@ -88,6 +88,16 @@ def is_damage(error: BaseException) -> bool:
     return is_garbled or result_code(error) in _DAMAGED
 
 
+def is_mistake(error: BaseException) -> bool:
+    """Whether a statement is wrong in itself, so that no new file would mend it."""
+    signs = ("no such column", "no such function", "has no column", "syntax error", "bindings")
+    return (
+        isinstance(error, sqlite3.Error)
+        and not is_damage(error)
+        and any(sign in str(error) for sign in signs)
+    )
+
+
 def is_unavailable(error: BaseException) -> bool:
     """Whether an error says that the file is read-only, locked, or on a full or failing disk."""
     return result_code(error) in _UNAVAILABLE

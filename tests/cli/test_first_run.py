@@ -18,6 +18,7 @@ def past(wiki, home, repo, monkeypatch):
     """One past session, and a stand-in for `claude` that is never run."""
     text = TRANSCRIPT.read_text().replace("/home/dev/shop-web", str(repo))
     text = text.replace("How do we deploy the shop?", "From now on, deploy the shop from main.")
+    text = text.replace('"sdk-cli"', '"cli"').replace('"sdk"', '"typed"')  # A script teaches none.
     settings = '{"autoMemoryEnabled": false}'
     write(home, {".claude/projects/shop/a.jsonl": text, ".claude/settings.json": settings})
     write(home, {"bin/claude": "#!/bin/sh\nexit 1\n"})

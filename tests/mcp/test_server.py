@@ -55,7 +55,9 @@ def test_a_round_trip_from_a_cold_service(memory, repo, service, mode):
         await text_of(client, "memory_write", title="Cents", body="Prices are integer cents.")
         assert "integer cents" in await text_of(client, "memory_search", query="prices")
         assert "ref" in await text_of(client, "memory_read", failed=True)
-        assert "memory_search" in await text_of(client, "memory_nothing", failed=True)
+        with pytest.raises(MCPError, match="memory_search") as unknown:
+            await client.call_tool("memory_nothing", {})
+        assert unknown.value.code == -32602
         prompts = (await client.list_prompts()).prompts
         assert [prompt.name for prompt in prompts] == ["recall-first", "memory-workflow"]
         said = await client.get_prompt("recall-first", {"task": "Fix the cart"})

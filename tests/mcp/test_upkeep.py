@@ -8,7 +8,7 @@ from lorewell.hooks.handling import Request, handle
 from lorewell.memory.changes import inbox
 from lorewell.memory.mail import messages
 from lorewell.memory.validity import staleness
-from support import run
+from support import eventually, run, tree
 from support.relay import Relay
 from support.upkeep import add, cli, commit, configured, header
 
@@ -63,7 +63,7 @@ def test_a_sessions_hooks_and_mcp_calls_take_the_same_persona(memory, repo, serv
 
 
 @pytest.mark.slow
-def test_a_running_agent_follows_a_profile_switch(memory, repo, service, home):
+def test_a_running_agent_follows_a_profile_switch_only_when_asked(memory, repo, service, home):
     add(memory, "Personal note")
     cli("profile", "add", "work")
     run("--wiki", home / "lorewell-work", "add", "--title", "Work note", "Text")
@@ -74,6 +74,14 @@ def test_a_running_agent_follows_a_profile_switch(memory, repo, service, home):
     with Relay() as relay:
         assert "Personal note" in hook("SessionStart", source="startup")
         cli("profile", "use", "work")
+        relay.call("memory_write", title="Still at home", body="Text")
+        assert "Work note" not in hook("UserPromptSubmit", prompt="what about my quince jam?")
+        hook("Stop", last_assistant_message="It sets at 105 degrees.")
+        assert "Work note" in hook("SessionStart", source="startup", session="a-new-one")
+        eventually(lambda: list(memory.wiki.root.rglob("sessions/*.md")))
+        assert list(memory.wiki.root.rglob("still-at-home.md"))
+        assert not any(b"quince" in data for data in tree(home / "lorewell-work").values())
+        cli("profile", "use", "work", "--running")
         relay.call("memory_write", title="After the switch", body="Text")
         briefing = hook("UserPromptSubmit", prompt="carry on")
         assert "Work note" in briefing

@@ -44,7 +44,8 @@ def configure(memory, **values):
 
 def set_up(memory, server, provider="openai"):
     """Returns a caller who has the key."""
-    destinations.set_up(memory.wiki.home, provider, f"{server.url}/v1", "small")
+    variable = f"{provider.upper()}_API_KEY"
+    destinations.set_up(memory.wiki.home, provider, f"{server.url}/v1", "small", "", variable)
     return memory.acting(environment={"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY})
 
 

@@ -35,7 +35,9 @@ def resolve(uv, platform, python, *flags):
 
 def check(uv, system, machine, python):
     platform = f"{machine}-{system}"
-    wheels = resolve(uv, platform, python, "--only-binary=:all:")
+    # The one package that is compiled anywhere, as the manual says.
+    built = ["--no-binary=tree-sitter"] if platform == "aarch64-unknown-linux-musl" else []
+    wheels = resolve(uv, platform, python, "--only-binary=:all:", *built)
     # An installer takes the newest version even if it must compile it.
     if compiled := resolve(uv, platform, python).items() - wheels.items():
         sys.exit(f"{platform}, Python {python} would compile {sorted(compiled)}")

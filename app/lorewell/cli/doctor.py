@@ -19,6 +19,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import placement
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
+from lorewell.memory.sync.outgoing import check_no_filter
 from lorewell.memory.sync.remote import sync_state
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import redactor_for
@@ -26,7 +27,8 @@ from lorewell.memory.upkeep import status
 from lorewell.server_client.link import Link, Post
 from lorewell.server_client.spool import Spool
 from lorewell.service import door
-from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.errors import LorewellError, Refused
+from lorewell_indexer.wiki.git import GitError
 
 _NAMED_FILES = 5
 _FIX = "Run `lorewell doctor --fix`."
@@ -126,6 +128,9 @@ def _pages(memory: Memory) -> Iterator[Check]:
     if more := len(found.problems[_NAMED_FILES:]):
         yield Check("wiki", "warning", f"{more:,} more like that.", "Run `lorewell status`.")
     yield from _leftovers(memory)
+    if away := [p for p in memory.wiki.root.rglob(".*.md.icloud") if p.is_file()]:
+        message = f"{counted(len(away), 'page')} in iCloud and not on this disk cannot be recalled."
+        yield Check("wiki", "warning", message, 'In Finder, choose "Keep Downloaded" for the wiki.')
     is_meant = found.mode == "hybrid" or memory.keyword_only
     message = f"{found.mode.capitalize()} search: {found.mode_reason}."
     yield Check("model", "ok" if is_meant else "warning", message)
@@ -198,6 +203,12 @@ def _add_remote(memory: Memory) -> str:
 
 
 def _sync(memory: Memory) -> Iterator[Check]:
+    try:
+        check_no_filter(memory.wiki.git)
+    except Refused as error:
+        yield Check("sync", "problem", str(error))
+    except GitError:  # The check of history names that.
+        pass
     if (state := sync_state(memory.wiki)) is None:
         yield Check("sync", "ok", "No remote is set.")
     elif state.last_error:

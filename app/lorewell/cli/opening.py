@@ -1,11 +1,12 @@
 """Opens the wiki for a command, and takes in the text that it is given."""
 
 import logging
+import os
 import sys
 
 from lorewell.cli.output import progress
 from lorewell.client import locations, wire
-from lorewell.hosts.shells import as_its_caller
+from lorewell.hosts.shells import as_its_caller, session_of
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid
@@ -15,6 +16,7 @@ from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
 def open_memory(refresh: bool = True) -> Memory:
     """The active wiki, level with the disk, as whoever runs this command sees it."""
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    locations.follow_session(session_of(os.environ, has_terminal()))
     wiki = open_wiki()
     memory = Memory(wiki, local_caller())
     _ = memory.config  # A bad one is reported before any work.

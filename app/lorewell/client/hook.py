@@ -44,6 +44,7 @@ def _answer(arguments: list[str]) -> bytes:
     if locations.service_is_off() and not remote:
         os.execv(worker[0], worker)
     payload = read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
+    follow_session_of(payload)
     event = (named_event or _field(payload, b"hook_event_name")).lower()
     starts, prompts = event in _START_EVENTS, event in _PROMPT_EVENTS
     # Grok hears of its briefing and its prompt only after a tool.
@@ -78,6 +79,11 @@ def _answer(arguments: list[str]) -> bytes:
         file = last_briefing.file_for(locations.home(), wiki, host, cwd, persona)
         return last_briefing.read(file)
     return answer or b""
+
+
+def follow_session_of(payload: bytes) -> None:
+    names = (b"session_id", b"sessionId", b"conversation_id")
+    locations.follow_session(next(filter(None, (_field(payload, name) for name in names)), ""))
 
 
 def _host_pid() -> str:

@@ -39,6 +39,19 @@ def wiki() -> str:
     return chosen_wiki() or default_wiki()
 
 
+def staying_folder(home: str) -> str:
+    """Holds a file for each session that stays with the wiki which was active when it began."""
+    return os.path.join(home, "staying")
+
+
+def follow_session(session: str) -> None:
+    """Have this process, and those that it starts, use the wiki that a session stays with."""
+    file = os.path.join(staying_folder(home()), key(session))
+    if session and not os.environ.get("LOREWELL_WIKI") and os.path.isfile(file):
+        with open(file, "rb") as stream:
+            os.environ["LOREWELL_WIKI"] = os.fsdecode(stream.read())
+
+
 def key(path: str) -> str:
     """A short, stable name for a path."""
     data = os.fsencode(path)

@@ -25,12 +25,14 @@ _START_SECONDS = 5.0
 _DRAIN_SECONDS = 30.0
 _MAX_RECONNECTS = 4
 _HANDSHAKE = ("initialize", "notifications/initialized")
+# In `_meta`. A request's id may be used again once it is answered, and this key is not.
+CALL_KEY = "lorewell/call"
 _REPLAY_ID = "lorewell-replay"
 
 
 def main() -> None:
     arguments = [part for argument in sys.argv[1:] for part in argument.split("=", 1)]
-    options = {"read_only": "--read-only" in arguments, "tools": "", "key": os.urandom(8).hex()}
+    options = {"read_only": "--read-only" in arguments, "tools": ""}
     rest = [argument for argument in arguments if argument != "--read-only"]
     if len(rest) == 2 and rest[0] == "--tools" and rest[1] in ("ai-memory", "ai-memory-mcp"):
         options["tools"] = rest[1]
@@ -119,11 +121,12 @@ class Relay:
         self._flush_batches()
 
     def _forward_one(self, message: dict[str, object], line: bytes) -> None:
-        # A switch of profile takes effect with the next request.
-        if self.server is None or (not self.unanswered and self.wiki != locations.wiki()):
+        if self.server is None or (not self.unanswered and self.wiki != self._wanted_wiki()):
             self._connect()
         if message.get("method") in _HANDSHAKE:
             self.handshake.append(message)
+        if message.get("method") == "tools/call":
+            line = _with_key(message) or line
         if "method" in message and "id" in message:
             self.unanswered[json.dumps(message["id"])] = line
         cancelled = (
@@ -185,7 +188,7 @@ class Relay:
 
     def _connect(self) -> None:
         """Reach a server and bring it to where the last one was."""
-        self.wiki = locations.wiki()
+        self.wiki = self._wanted_wiki()
         self.server = self._service() or self._own_server()
         self.server.setblocking(False)
         self.from_server = Lines()
@@ -193,6 +196,11 @@ class Relay:
         replay = (json.dumps(m | {"id": _REPLAY_ID} if "id" in m else m).encode() for m in done)
         lines = [*replay, *self.unanswered.values()]
         self.outgoing = bytearray(b"".join(line + b"\n" for line in lines))
+
+    def _wanted_wiki(self) -> str:
+        """A switch of profile leaves a running session where it is, unless it is to move too."""
+        stays = self.wiki and os.path.isdir(locations.staying_folder(locations.home()))
+        return self.wiki if stays else locations.wiki()
 
     def _service(self) -> _socket.socket | None:
         failing = self.reconnects > _MAX_RECONNECTS // 2
@@ -219,9 +227,19 @@ class Relay:
             else "lorewell.mcp"
         )
         command = wire.python_command(module, json.dumps(self.options))
-        wire.spawn(command, {}, theirs.fileno())
+        is_active = self.wiki == locations.wiki()
+        wire.spawn(command, {} if is_active else {"LOREWELL_WIKI": self.wiki}, theirs.fileno())
         theirs.close()
         return ours
+
+
+def _with_key(call: dict[str, object]) -> bytes:
+    """Nothing for a malformed call, which the server refuses as it is."""
+    params = call.get("params")
+    if not (isinstance(params, dict) and isinstance(meta := params.get("_meta") or {}, dict)):
+        return b""
+    keyed = params | {"_meta": meta | {CALL_KEY: os.urandom(8).hex()}}
+    return json.dumps(call | {"params": keyed}, ensure_ascii=False).encode(errors="replace")
 
 
 def _parsed(line: bytes) -> object:

@@ -31,6 +31,7 @@ def _answer(payload: bytes) -> None:
     from lorewell_indexer.sync.room import remove_spares
 
     def open_memory() -> Memory:
+        hook.follow_session_of(payload)
         wiki = open_wiki(create=False)
         wiki.refresh()
         return Memory(wiki, local_caller())

@@ -32,6 +32,11 @@ def as_its_caller(memory: Memory, has_terminal: bool) -> Memory:
     )
 
 
+def session_of(environment: Mapping[str, str], has_terminal: bool) -> str:
+    """The session whose agent runs this command, where its host says."""
+    return (_marked(environment, has_terminal) or ("", ""))[1]
+
+
 def _marked(environment: Mapping[str, str], has_terminal: bool) -> tuple[str, str] | None:
     for agent, (mark, session) in _MARKS.items():
         # Claude Code's commands get no terminal, and its mark may reach one that a person opens.

@@ -1,11 +1,13 @@
 """What the user has agreed to send, and where. It is local: no sync or clone can bring it."""
 
+import hashlib
 import json
+import re
 from dataclasses import dataclass
 
 from lorewell.llm import destinations
 from lorewell.llm.destinations import Destination
-from lorewell.llm.errors import NotAllowed
+from lorewell.llm.errors import NotAllowed, NotReady
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion
 from lorewell.memory.pages.placement import own_project
@@ -14,6 +16,9 @@ from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.paths import fold
 
 GLOBAL = ""  # stands for all that is in no project
+_ROUTING = re.compile(
+    r"(?:ANTHROPIC|OPENAI)_\w*BASE_URL|CLAUDE_CODE_USE_(?:BEDROCK|VERTEX|FOUNDRY)|CLAUDE_CONFIG_DIR"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def disclosure(memory: Memory, *projects: str) -> str:
         lines.append(f"  {place}")
         if place.provider == "command":
             lines.append("    which passes it to the service that this program is signed in to")
-        else:
+        elif place.key_variable:
             lines.append(f"    with the key in ${place.key_variable}, if that is set")
         if place.url.startswith("http:") and not place.is_loopback:
             lines.append("    over a connection that is not encrypted")
@@ -91,18 +96,20 @@ def allow(memory: Memory, project: str) -> list[Consent]:
         db.execute("DELETE FROM llm_consents WHERE project = ?", [fold(project)])
         for consent in given:
             db.execute(*insertion("INSERT", "llm_consents", vars(consent) | {"ties": ties}))
+    memory.wiki.state.set(_route_key(project), _route(memory))
     return given
 
 
 def revoke(memory: Memory, project: str | None) -> list[str]:
     """For every project with None. Returns those that had consent."""
-    sql = "DELETE FROM llm_consents WHERE ?1 IS NULL OR project = ?1 RETURNING project"
-    return sorted(
-        {
-            row["project"]
-            for row in memory.wiki.state.database.rows(sql, [project and fold(project)])
-        }
+    named, values = (
+        "FROM llm_consents WHERE ?1 IS NULL OR project = ?1",
+        [project and fold(project)],
     )
+    with memory.wiki.state.database.transaction() as db:
+        had = {row["project"] for row in db.execute(f"SELECT project {named}", values)}
+        db.execute(f"DELETE {named}", values)
+    return sorted(had)
 
 
 def consents(memory: Memory, place: Destination) -> dict[str, Consent]:
@@ -127,6 +134,33 @@ def require(memory: Memory, place: Destination, projects: set[str]) -> None:
             )
 
 
+def check_route(memory: Memory, projects: set[str]) -> None:
+    """An agent's program goes where its variables say, and each repository can set its own."""
+    here = _route(memory)
+    for project in sorted(projects):
+        agreed = memory.wiki.state.get(_route_key(project), {})
+        if other := [
+            name for name in sorted({*here, *agreed}) if here.get(name) != agreed.get(name)
+        ]:
+            raise NotReady(
+                f"Nothing was sent: ${other[0]} has changed since {label(project)} was allowed. "
+                "To allow this service instead, run `lorewell llm allow` with it set."
+            )
+
+
+def _route(memory: Memory) -> dict[str, str]:
+    """By digests, as an address may hold a key."""
+    return {
+        name: hashlib.sha256(value.encode(errors="replace")).hexdigest()
+        for name, value in memory.caller.environment.items()
+        if value and _ROUTING.fullmatch(name)
+    }
+
+
+def _route_key(project: str) -> str:
+    return f"llm:route:{fold(project)}"
+
+
 def _ties(memory: Memory, project: str) -> set[str]:
     scope = memory.scopes.project(project) if project else None
-    return {*scope.fields.each("remotes"), *scope.fields.each("folders")} if scope else set()
+    return scope.ties if scope else set()

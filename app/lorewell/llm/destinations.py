@@ -20,8 +20,8 @@ _PORTS = {"http": 80, "https": 443}
 HOSTS = ("claude", "codex")
 _OLLAMA_PORT = 11434
 _OLLAMA_WARNING = (
-    "Ollama gives a model 4,096 tokens of context on most machines, and silently cuts off what "
-    "does not fit. Consolidation needs more: start it with OLLAMA_CONTEXT_LENGTH=32768."
+    "Ollama gives a model 4,096 tokens of context on most machines, and an answer to a request "
+    "that it cut is refused. Consolidation needs more: start it with OLLAMA_CONTEXT_LENGTH=32768."
 )
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,64}")
 
@@ -41,11 +41,13 @@ class Destination:
 
     @property
     def is_official(self) -> bool:
-        return self.provider in _URLS and self.origin == origin_of(_URLS[self.provider])
+        """Whether it is the maker's own service, in any of its regions."""
+        own = urlsplit(_URLS.get(self.provider, "")).hostname
+        return bool(own) and f".{self.origin.removeprefix('https://')}".endswith(f".{own}")
 
     @property
     def warning(self) -> str:
-        """Of a trap that its API gives no way to see."""
+        """Of a default that would make most requests fail."""
         is_ollama = self.provider != "rerank" and urlsplit(self.url).port == _OLLAMA_PORT
         return _OLLAMA_WARNING if is_ollama else ""
 
@@ -64,9 +66,10 @@ def chat(config: Llm) -> Destination:
         raise Invalid("Give the name of the variable that holds the key, never the key itself.")
     url = config.url.strip().rstrip("/") or _URLS[config.provider]
     url = url.removesuffix("/chat/completions" if config.provider == "openai" else "/v1")
-    variable = config.key_variable or _KEYS[config.provider]
-    found = Destination(config.provider, origin_of(url), config.model.strip(), url, variable)
-    return replace(found, needs_key=bool(config.key_variable) or found.is_official)
+    found = Destination(config.provider, origin_of(url), config.model.strip(), url)
+    # A key goes to its maker, or where the user sends it.
+    variable = config.key_variable or (_KEYS[config.provider] if found.is_official else "")
+    return replace(found, key_variable=variable, needs_key=bool(variable))
 
 
 def reranker(config: Llm) -> Destination | None:

@@ -11,6 +11,11 @@ from lorewell.llm.errors import BadAnswer, NotReady, Rejected, Unavailable
 from lorewell.llm.exchange import Reply, Request, Stop, counted, late
 
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
+NEW_LIMIT = "max_completion_tokens"
+_NO_CREDIT = ("insufficient_quota", "credit balance is too low")
+# Servers that cut a request short count only what they kept: their context, a power of two.
+_CONTEXTS, _CONTEXT_SLACK = (2048, 4096, 8192, 16_384), 8
+_USUAL_TOKEN_BYTES, _MOST_TOKEN_BYTES = 3, 7
 _PASSING = (408, 409, 425, 429)
 _MAX_RETRY_AFTER = 86_400
 _STOPS: dict[str, Stop] = {
@@ -44,7 +49,7 @@ def send(place: Destination, key: str, request: Request) -> Reply:
 
 def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
     # OpenAI's newer models refuse the old name, and other servers know only that one.
-    limit = "max_completion_tokens" if place.is_official else "max_tokens"
+    limit = request.limit_name or (NEW_LIMIT if place.is_official else "max_tokens")
     options: dict[str, Any] = {limit: request.max_tokens}
     if request.low_effort:
         options["reasoning_effort"] = "low"
@@ -57,6 +62,8 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
     ]
     with _client(sdk, sdk.OpenAI, place, _bearer(key), request.seconds) as client:
         answer = client.chat.completions.create(model=place.model, messages=messages, **options)
+    if error := getattr(answer, "error", None):  # Gateways send one with a 200.
+        raise Rejected(f"{place.origin} gave an error. It said: {json.dumps(error)[:4000]}")
     choice, usage = answer.choices[0], answer.usage
     tokens = counted(usage.prompt_tokens, usage.completion_tokens) if usage else 0
     stop = "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason, "done")
@@ -67,7 +74,19 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
         and 0 < counted(usage.completion_tokens) < request.max_tokens * 0.9
     ):
         stop = "context"
-    return Reply("".join([choice.message.content or ""]), tokens, stop)
+    if usage and _was_cut(request, counted(usage.prompt_tokens)):
+        stop = "context"
+    content = choice.message.content or ""
+    parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    return Reply("".join(part["text"] for part in parts if part["type"] == "text"), tokens, stop)
+
+
+def _was_cut(request: Request, tokens_read: int) -> bool:
+    """Whether the server read only a part of the request, as Ollama does without a word."""
+    size = len(f"{request.system}{request.text}".encode())
+    is_full = any(abs(tokens_read - context) <= _CONTEXT_SLACK for context in _CONTEXTS)
+    token_bytes = _USUAL_TOKEN_BYTES if is_full else _MOST_TOKEN_BYTES
+    return tokens_read >= _CONTEXTS[0] - _CONTEXT_SLACK and size > tokens_read * token_bytes
 
 
 def _anthropic(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
@@ -145,15 +164,26 @@ def _unreachable(place: Destination) -> Unavailable:
     return Unavailable(f"{place.origin} cannot be reached. Check that it is up, and the URL.")
 
 
+def _retry_after(headers: Any) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if (wait := headers.get(name, "").partition(".")[0]).isdecimal():
+            return min(int(wait[:12]) * unit, _MAX_RETRY_AFTER)
+    return None
+
+
 def _refusal(place: Destination, response: Any) -> Exception:
     status = response.status_code
     cause = f"{place.origin} answered {status}"
+    if any(sign in response.text for sign in _NO_CREDIT):
+        return Rejected(f"{cause}: the account has no credit left. Check its billing.")
     if status in _PASSING or status >= 500:
-        wait = response.headers.get("retry-after", "").partition(".")[0]
-        seconds = min(int(wait[:9]), _MAX_RETRY_AFTER) if wait.isdecimal() else None
-        return Unavailable(f"{cause}: it is busy, or over its limit. Try again later.", seconds)
-    if status in (401, 403):  # These quote the key.
+        busy = f"{cause}: it is busy, or over its limit. Try again later."
+        return Unavailable(busy, _retry_after(response.headers))
+    if status in (401, 403) and place.key_variable:  # These quote the key.
         return Rejected(f"{cause}. Check the key in ${place.key_variable}.", status)
+    if status in (401, 403):
+        advice = "Name the variable that holds one: `lorewell llm setup --key-variable NAME`."
+        return Rejected(f"{cause}, and was sent no key. {advice}", status)
     if status < 400:
         return Rejected(f"{cause}, a redirect. Set up the URL that it leads to.", status)
     return Rejected(

@@ -25,6 +25,7 @@ class Request:
     seconds: float
     reasoning_tokens: int = 0  # providers count a model's reasoning against the answer's limit
     low_effort: bool = False
+    limit_name: str = ""  # where a server has asked for another than its usual
 
     @property
     def max_tokens(self) -> int:

@@ -85,6 +85,7 @@ class Gate:
         place = self.place
         if place.provider == "command":
             commands.program(place, self.memory.caller.environment)
+            consent.check_route(self.memory, self.projects)
             return
         if place.needs_key and not self._key:
             raise NotReady(f"${place.key_variable} is not set. Export the key under that name.")
@@ -112,7 +113,8 @@ class Gate:
         system = f"{task}\n{_RULES}\n{json.dumps(schema)}" if task else ""
         text = json.dumps(self._cleaned(data), ensure_ascii=False)
         seconds = self.memory.config.llm.timeout_seconds
-        request = Request(system, text, schema, max_tokens, seconds)
+        limit_name = self.memory.wiki.state.get(self._limit_key, "")
+        request = Request(system, text, schema, max_tokens, seconds, limit_name=limit_name)
         self.prepare()
         if deadline is None:
             return self._persist(purpose, request, read)
@@ -139,7 +141,10 @@ class Gate:
             except Rejected as error:
                 if error.status not in (400, 422):
                     raise
-                if request.low_effort and _ABOUT_EFFORT.search(str(error)):
+                if endpoints.NEW_LIMIT in str(error) and self._has_old_limit(request):
+                    state.set(self._limit_key, endpoints.NEW_LIMIT)
+                    request = replace(request, limit_name=endpoints.NEW_LIMIT)
+                elif request.low_effort and _ABOUT_EFFORT.search(str(error)):
                     state.set(no_effort, True)
                     request = replace(request, low_effort=False)
                 elif request.reasoning_tokens and _ABOUT_LENGTH.search(str(error)):
@@ -150,6 +155,15 @@ class Gate:
                     request = replace(request, low_effort=False)
                 else:
                     raise
+
+    @property
+    def _limit_key(self) -> str:
+        return f"llm:limit:{self.place}"
+
+    def _has_old_limit(self, request: Request) -> bool:
+        return self.place.provider == "openai" and not (
+            request.limit_name or self.place.is_official
+        )
 
     def _call(self, purpose: str, request: Request, read: Callable[[Reply], A]) -> A:
         memory, place = self.memory.acting(), self.place  # With the cap as it is now.
@@ -199,7 +213,7 @@ class Gate:
                 "Try again, or a model that reasons less.",
             )
         if reply.stop == "context":
-            advice = self.place.warning or "Give the model a context of 32,768 tokens."
+            advice = "Give it a context of 32,768 tokens; for Ollama, set OLLAMA_CONTEXT_LENGTH."
             raise BadAnswer("was cut short because its context was full", advice)
         if reply.stop == "refusal":
             raise BadAnswer("was a refusal")

@@ -12,7 +12,7 @@ from lorewell.llm.exchange import TASKS
 from lorewell.llm.gate import Answer, Gate
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit
-from lorewell.memory.text.private import without_private
+from lorewell_indexer.wiki.private import without_private
 
 _QUERY_CHARS, _PASSAGE_CHARS = 1500, 400
 _IRRELEVANT = 0.05  # a reranker's probability

@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from lorewell.client.relay import MAX_LINE_BYTES
 from lorewell.hosts.dialects import agent_name
 from lorewell.mcp.folders import Folders, turn_metadata
-from lorewell.mcp.server import Serving, build_server
+from lorewell.mcp.server import Serving, build_server, call_key
 from lorewell.mcp.tools import tools_named
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
@@ -27,7 +27,7 @@ def serve_connection(
     memory_of: Callable[[Caller], Memory],
     serving: Serving = contextlib.nullcontext,
 ) -> None:
-    """Returns when the other side hangs up. `options` are the relay's flags and its key."""
+    """Returns when the other side hangs up. `options` are the relay's flags."""
     tools = tools_named(options.get("tools", ""), options["read_only"])
     folders = Folders(caller)
 
@@ -47,7 +47,7 @@ def serve_connection(
                 session=str((context.meta or {}).get("sessionId") or inherited or ""),
                 model=str(turn.get("model") or ""),
                 read_only=options["read_only"],
-                request_key=f"{options['key']}/{context.request_id}",
+                request_key=call_key(context),
             )
         )
         if running := running_session(memory):

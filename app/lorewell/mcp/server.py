@@ -2,19 +2,23 @@
 
 import contextlib
 import logging
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import anyio.to_thread
 from mcp.server.lowlevel import Server
+from mcp.shared.exceptions import MCPError
 
 from lorewell import __version__
+from lorewell.client.relay import CALL_KEY
 from lorewell.mcp import prompts
 from lorewell.mcp.tool import Tool
+from lorewell.mcp.tools import tools_named
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell.memory.text.agent_text import safe_reply
-from lorewell_indexer.errors import LorewellError, NotFound, Refused
+from lorewell_indexer.errors import LorewellError, Refused
 from mcp import types
 
 log = logging.getLogger(__name__)
@@ -27,6 +31,11 @@ class NeedsInput(Exception):
 
     def __init__(self, requests: types.InputRequests) -> None:
         self.requests = requests
+
+
+def call_key(context: Any) -> str:
+    """The same when a relay sends one call again, and different for every other call."""
+    return str((context.meta or {}).get(CALL_KEY) or secrets.token_hex(8))[:32]
 
 
 def build_server(
@@ -44,7 +53,7 @@ def build_server(
 
     def run(context: Any, params: types.CallToolRequestParams) -> str:
         if params.name not in by_name:
-            raise NotFound(f"There is no tool {params.name!r}. The tools: {', '.join(by_name)}.")
+            raise Refused("This connection is read-only. Nothing was changed.")
         memory, tool = memory_for(context), by_name[params.name]
         arguments = tool.fit(params.arguments or {})
         named = arguments.get("project")
@@ -61,6 +70,9 @@ def build_server(
     async def call_tool(
         context: Any, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        if all(params.name != tool.name for tool in tools_named(tool_set)):
+            cause = f"There is no tool {params.name!r}. The tools: {', '.join(by_name)}."
+            raise MCPError(types.INVALID_PARAMS, cause)
         try:
             with serving():
                 text, failed = await anyio.to_thread.run_sync(run, context, params), False

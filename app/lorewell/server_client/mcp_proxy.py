@@ -16,7 +16,7 @@ from mcp.server.stdio import stdio_server
 
 from lorewell.client import locations
 from lorewell.mcp.folders import Folders
-from lorewell.mcp.server import build_server
+from lorewell.mcp.server import build_server, call_key
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.tools import tools_named
 from lorewell.memory.admin.wikis import local_caller
@@ -76,8 +76,7 @@ async def _serve(connection: socket.socket, options: dict[str, Any]) -> None:
     ]
 
     def memory_for(context: Any) -> Memory:
-        key = locations.key(json.dumps(context.request_id))
-        here = replace(caller, cwd=folders.current(context), request_key=f"{options['key']}/{key}")
+        here = replace(caller, cwd=folders.current(context), request_key=call_key(context))
         return link.local_memory(here)
 
     server = build_server(tools, memory_for, options["tools"])

@@ -8,8 +8,8 @@ from typing import Any
 from lorewell.hosts.dialects import Dialect, read_event
 from lorewell.hosts.events import Event
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.text.private import without_private
 from lorewell.memory.text.redaction import printable
+from lorewell_indexer.wiki.private import without_private
 
 _END_CHARS = 24_000
 # A secret that a cut has halved would not be recognised, so this much beside the cut goes too.

@@ -1,5 +1,6 @@
 """Requests that wait, already redacted, until the server is back."""
 
+import contextlib
 import json
 import logging
 import os
@@ -27,7 +28,7 @@ class Spool:
 
     def add(self, post: Post, made_at: int = 0) -> None:
         """`made_at`, in nanoseconds, gives its place in the order."""
-        if len(self.waiting()) >= MAX_WAITING:
+        if len(self.waiting()) >= MAX_WAITING and not self._drop_an_event():
             raise Away(
                 f"{self.link.url} is away, and {MAX_WAITING:,} requests wait for it already."
             )
@@ -45,6 +46,15 @@ class Spool:
                     self._send(file)
         except Busy:
             raise Away(f"Earlier requests are still on their way to {self.link.url}.") from None
+
+    def _drop_an_event(self) -> bool:
+        """The oldest of a session's events gives way. A page or a handoff never does."""
+        for file in self.waiting():
+            with contextlib.suppress(OSError, ValueError, LookupError):
+                if json.loads(file.read_bytes())["path"].startswith("/api/hooks/"):
+                    file.unlink()
+                    return True
+        return False
 
     def _send(self, file: Path) -> None:
         try:

@@ -145,7 +145,7 @@ def _size_to_fetch(model: ModelFiles) -> int:
         urls = (
             hf_hub_url(spec.repo, n, revision=spec.revision) for n in (spec.onnx, spec.tokenizer)
         )
-        return sum(get_hf_file_metadata(url).size or 0 for url in urls)
+        return sum(get_hf_file_metadata(url, token=model.token).size or 0 for url in urls)
     return 0
 
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import Request
 
+from lorewell.memory.admin import tokens
 from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core import project_match
 from lorewell.memory.core.access import OutsideLimits
@@ -47,7 +48,7 @@ class Hosted:
         """It blocks, so call it on a worker thread."""
         token: Token = request.state.token
         self.wiki.refresh_if_quick(_RESCAN_SECONDS)
-        caller = token.caller(self.owner)
+        caller = tokens.followed(self.wiki, token).caller(self.owner)
         if key := _header(request, "idempotency-key"):
             caller = replace(caller, request_key=f"{token.name}/{key}")
         memory = Memory(self.wiki, caller)
@@ -83,7 +84,8 @@ def _project_of_folder(memory: Memory, request: Request) -> str:
         _header(request, "lorewell-project"),
         lambda project: memory.may_see(Place(project)),
     )
-    if untied and not memory.caller.is_limited:
+    only_reads = request.method in ("GET", "HEAD") or getattr(request.state, "only_reads", False)
+    if untied and not only_reads and not memory.caller.is_limited:
         _tie(memory, untied, remote)
     return name
 

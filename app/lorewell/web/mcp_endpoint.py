@@ -75,6 +75,7 @@ class McpEndpoint:
             max_request_body_size=MAX_BODY_BYTES,
         )
         writes = _may_write(message, tools)
+        request.state.only_reads = not writes
         async with self.hosted.writing if writes else contextlib.nullcontext(), manager.run():
             await manager.handle_request(scope, receive, send)
 
@@ -83,7 +84,7 @@ class McpEndpoint:
 
 
 def _may_write(message: Any, tools: Sequence[Tool]) -> bool:
-    """It only chooses a queue. What is malformed is for the SDK to answer."""
+    """It grants nothing. What is malformed is for the SDK to answer."""
     try:
         name = message["params"]["name"]
     except (LookupError, TypeError):

@@ -6,10 +6,13 @@ import os
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from lorewell_indexer.errors import LorewellError
 
 NO_RUNTIME = "onnxruntime, which runs the model, is not installed; some systems have no build of it"
+
+_HUB = "https://huggingface.co"
 
 
 class ModelError(LorewellError):
@@ -87,13 +90,21 @@ class ModelFiles:
             shutil.rmtree(staging, ignore_errors=True)
         return wanted
 
+    @property
+    def token(self) -> Literal[False] | None:
+        """None sends the user's token to Hugging Face, which only their own model may need."""
+        is_mirror = os.environ.get("HF_ENDPOINT", _HUB).rstrip("/") != _HUB
+        return False if is_mirror or self.spec.sha256 else None
+
     def _download(self, name: str, staging: Path) -> Path:
         os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         from huggingface_hub import hf_hub_download
 
         try:
             repo, revision = self.spec.repo, self.spec.revision
-            return Path(hf_hub_download(repo, name, revision=revision, local_dir=staging))
+            return Path(
+                hf_hub_download(repo, name, revision=revision, local_dir=staging, token=self.token)
+            )
         except Exception as error:  # The hub's client raises its transport's errors too.
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(

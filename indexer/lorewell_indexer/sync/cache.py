@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Raise it with any change to the schemas, the analysis, the cutting of passages, or the rules by
 # which pages are compared.
-VERSION = 10
+VERSION = 11
 _BATCH = 500
 # Tantivy goes on counting a removed page in BM25's statistics, so scores would depend on past
 # edits. That shows in a small wiki, which is quickly indexed afresh.

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from lorewell_indexer.database import is_mistake
 from lorewell_indexer.errors import LorewellError, NotFound
 from lorewell_indexer.locks import Busy, locked
 from lorewell_indexer.search.analysis import analysed
@@ -320,6 +321,8 @@ class Index:
                 cache = self._current()
                 return action(cache)
             except (*_DAMAGE, OSError) as error:
+                if is_mistake(error):
+                    raise
                 if attempt == _ATTEMPTS:
                     raise LorewellError(
                         f"The index in {self.home} cannot be built: {error}. Check that disk."

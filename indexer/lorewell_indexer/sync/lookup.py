@@ -101,6 +101,9 @@ class Lookup:
         sql = f"SELECT path, body FROM pages JOIN texts USING (id) WHERE path {IN_LIST}"
         return dict(self._rows(sql, [as_list(paths)]))
 
+    def paths_holding(self, text: str) -> list[str]:
+        return [row[0] for row in self._rows("SELECT path FROM pages WHERE instr(path, ?)", [text])]
+
     def folders(self) -> list[str]:
         """Every folder that holds a page itself, found by hopping along the index."""
         sql = """

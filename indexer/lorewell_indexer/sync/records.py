@@ -2,16 +2,19 @@
 
 import json
 from array import array
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
 from lorewell_indexer.wiki.dialects import logseq_block_ids
+from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.links import Link, body_links, find_links, names_asked
 from lorewell_indexer.wiki.mounts import Mounts
 from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
 from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
+from lorewell_indexer.wiki.private import PRIVATE, without_private
 from lorewell_indexer.wiki.signatures import UNSETTLED, settled_signature
 from lorewell_indexer.wiki.tags import with_parents
 
@@ -69,11 +72,11 @@ def parts_of_passage(about: str, body: str, spans: bytes, number: int) -> tuple[
 
 
 def _record(page: Page, signature: int) -> Record:
+    page, links = _public_part(page)
     about = header_text(page)
     spans = array("I", [at for span in passage_spans(about + page.body) for at in span]).tobytes()
     passages = passages_of(about, page.body, spans)
     keys = b"".join([passage_key(page.title, passage) for passage in passages])
-    links = _links(page)
     targets = list(dict.fromkeys((link.target, link.wiki, link.key) for link in links))
     tags = page.tags
     facts = _facts(page, tags)
@@ -86,6 +89,22 @@ def _record(page: Page, signature: int) -> Record:
         (about, page.body, spans, json.dumps(targets) if targets else "", _tokens(page, passages)),
         tuple(facts),
     )
+
+
+def _public_part(page: Page) -> tuple[Page, list[Link]]:
+    """No private section enters the index, so nothing drawn from it can hold one.
+
+    Only its links do, marked as such, for a move has to mend them.
+    """
+    links = _links(page)
+    if (text := without_private(page.text)) == page.text:
+        return page, links
+    public = parse_page(page.path, text.encode(), page.modified)
+    fields = Fields({**public.fields, "sync": "false", PRIVATE: "true"})
+    public = replace(public, fields=fields, revision=page.revision, dialect=page.dialect)
+    shown = _links(public)
+    targets = {link.target for link in shown}
+    return public, shown + [replace(k, key=PRIVATE) for k in links if k.target not in targets]
 
 
 def _links(page: Page) -> list[Link]:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.sync.index import Index
-from lorewell_indexer.wiki.paths import is_ignored
+from lorewell_indexer.wiki.paths import fold, is_ignored
 
 log = logging.getLogger(__name__)
 _STEP_MS = 60  # watchfiles wakes this often even when idle, and a save waits one or two steps
@@ -84,7 +84,7 @@ class Watcher:
             force_polling=False,  # Left to itself, it polls every disk under WSL.
         ):
             self.state = state
-            paths = {os.path.relpath(path, root) for _, path in events}
+            paths = {_inside(root, path) for _, path in events}
             if "." in paths or root.stat().st_ino != inode:
                 self._refresh(None)
                 return
@@ -126,3 +126,11 @@ def _disk_type(folder: Path) -> str:
             types[Path(point.replace("\\040", " "))] = kind
     real = folder.resolve()
     return next((types[point] for point in (real, *real.parents) if point in types), "")
+
+
+def _inside(root: Path, path: str) -> str:
+    """A Mac reports a path as its disk spells it, in whatever case the wiki's was typed."""
+    parts, depth = Path(path).parts, len(root.parts)
+    if fold(str(Path(*parts[:depth]))) == fold(str(root)):
+        return "/".join(parts[depth:]) or "."
+    return os.path.relpath(path, root)

@@ -6,7 +6,7 @@ from pathlib import Path
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.mounts import Mounts, is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, decode, parse_page
-from lorewell_indexer.wiki.paths import is_canvas, is_page, writable
+from lorewell_indexer.wiki.paths import is_canvas, is_evicted, is_page, writable
 
 MAX_MOVED_BYTES = 100_000_000
 
@@ -57,6 +57,8 @@ class Draft:
             return self.after[path]
         if path not in self.before:
             file = self._writable(path)
+            if is_evicted(self.root, path):
+                raise Invalid(f"{path} is in iCloud, and not on this disk. Download it first.")
             if file.is_dir():
                 raise Invalid(f"{path} is a folder. Name a file.")
             if file.is_file() and file.stat().st_size > MAX_MOVED_BYTES:
@@ -65,7 +67,9 @@ class Draft:
         return self.before[path]
 
     def exists(self, path: str) -> bool:
-        return self.after[path] is not None if path in self.after else self._file(path).exists()
+        if path in self.after:
+            return self.after[path] is not None
+        return self._file(path).exists() or is_evicted(self.root, path)
 
     def text(self, path: str) -> str:
         data = self.read(path)

@@ -16,6 +16,8 @@ _SETTINGS = (
     "core.fsmonitor=false",
     "core.quotePath=false",
     "core.ignoreCase=false",  # Or a rename that only changes letter case would go unrecorded.
+    # Git for macOS would respell the names in its arguments, but not those on its input.
+    "core.precomposeUnicode=false",
     "core.attributesFile=/dev/null",
     "log.showSignature=false",
     "core.fsyncMethod=fsync",  # On macOS, git by default leaves a commit in the drive's cache.

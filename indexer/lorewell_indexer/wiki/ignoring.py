@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+# Stands above each pattern that Lorewell adds to the owner's `info/exclude`.
+OUR_LINE = "# Lorewell: these hold your prompts"
+
 
 class IgnoreRules:
     """`patterns_in` gives a folder's patterns. Folders are named with their closing slash."""
@@ -57,13 +60,14 @@ def git_rules(root: Path, exclude: Path | None, ignores_case: bool = False) -> I
     """The `.gitignore` files at and under the root, and a repository's `info/exclude`."""
 
     def patterns_in(folder: str) -> list[str]:
-        weaker = _lines(exclude) if exclude and not folder else []
-        return weaker + _lines(root / folder / ".gitignore")
+        lines = lines_of(exclude) if exclude and not folder else []
+        weaker = [line for above, line in itertools.pairwise(["", *lines]) if above != OUR_LINE]
+        return weaker + lines_of(root / folder / ".gitignore")
 
     return IgnoreRules(patterns_in, ignores_case)
 
 
-def _lines(file: Path) -> list[str]:
+def lines_of(file: Path) -> list[str]:
     try:
         return file.read_text("utf-8-sig", "surrogateescape").split("\n")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):

@@ -105,9 +105,15 @@ def is_missing(root: Path, path: str) -> bool:
         os.lstat(root / path)
         return ignores_case(root) and not _is_spelled_so(root, path)
     except (FileNotFoundError, NotADirectoryError):
-        return True
+        return not is_evicted(root, path)
     except OSError:
         return False
+
+
+def is_evicted(root: Path, path: str) -> bool:
+    """Whether iCloud has taken the file off this disk, and left a placeholder."""
+    folder, name = os.path.split(root / path)
+    return not os.path.lexists(root / path) and os.path.lexists(f"{folder}/.{name}.icloud")
 
 
 def _is_spelled_so(root: Path, path: str) -> bool:

@@ -146,7 +146,7 @@ def test_a_loss_is_accepted_on_each_machine(vault, other, monkeypatch):
     run("missing", "--accept", ok=False)
     run("missing", "--accept", "--yes")
     vault.sync()
-    with pytest.raises(RemoteLoss, match="would delete 12 pages"):
+    with pytest.raises(RemoteLoss, match="delete or empty 12 pages"):
         other.sync()
     assert len(other.files()) == 13 and "sync --yes" in health.held(other.wiki)
     assert "sync --yes" in health.problems(other.memory)[0].advice

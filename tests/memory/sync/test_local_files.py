@@ -58,7 +58,8 @@ def test_a_local_page_is_not_merged_into_a_shared_one(pair):
 
 def test_a_proposal_is_as_local_as_the_page_that_it_quotes(vault):
     write(vault.wiki.home, {"config.toml": 'approval = "review"\n'})
-    updates.edit(vault.memory.acting(kind="agent"), "diary", append="More")
+    vault.write({"plan.md": f"---\nsync: false\n---\n{SECRET}\n"})
+    updates.edit(vault.memory.acting(kind="agent"), "plan", append="More")
     assert_nothing_left(vault)
     inbox.keep(vault.memory, inbox.list_proposals(vault.memory)[0].id)
     assert_nothing_left(vault)

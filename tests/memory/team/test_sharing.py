@@ -59,15 +59,19 @@ def test_a_shared_page_tells_nothing_of_the_person_or_the_machine(team, repo, ho
     own = add(agent, "Release", body, description="Soon")
     file = team.wiki.root / own.path
     text = file.read_text().replace("Soon", f"{TOKEN} is the key")
-    file.write_text(f"{text}{TOKEN}\n<private>My manager</private>\n")
+    file.write_text(private := f"{text}{TOKEN}\n<private>My manager</private>\n")
+    with pytest.raises(Invalid, match="private section"):
+        share(team, own.path)
+    assert file.read_text() == private
+    file.write_text(f"{text}{TOKEN}\n")
     plan = share(team, own.path)
     shared = shown(team, own.id).page
-    for detail in (str(home), "anns-laptop", "0199-session", TOKEN, "manager", "example.com"):
+    for detail in (str(home), "anns-laptop", "0199-session", TOKEN, "example.com"):
         assert detail not in shared.text
     assert "Run bin/x from ~/tmp" in shared.body and not shared.problem
-    assert "5 secret" in plan.warnings[0]
+    assert "4 secret" in plan.warnings[0]
     reversal.undo(team.acting())
-    assert "My manager" in file.read_text() and list(tree(repo)) == [".lorewell.toml"]
+    assert TOKEN in file.read_text() and list(tree(repo)) == [".lorewell.toml"]
 
 
 def test_links_hold_for_the_sharer_and_lost_ones_are_named(team, repo):

@@ -8,8 +8,8 @@ from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
 from lorewell.memory.sessions import session_store
 from lorewell.memory.text.agent_text import without_injected, wrapped
-from lorewell.memory.text.private import PRIVATE_MARK, without_private
 from lorewell.server_client.screening import redacted, screened
+from lorewell_indexer.wiki.private import PRIVATE_MARK, without_private
 from support import write
 from support.agents import Agent, stored
 from support.imports import bring

@@ -49,9 +49,13 @@ def add(
 
 
 @profile.command()
-def use(name: Name, as_json: Json = False) -> None:
-    """Switch to a profile. Running agents follow with their next prompt."""
-    active = profiles.use(Path(locations.home()), name)
+def use(
+    name: Name,
+    running: Annotated[bool, typer.Option("--running", help="Move running sessions too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Switch to a profile, for new sessions."""
+    active = profiles.use(Path(locations.home()), name, running)
     report(as_json, active, f"Using {active.name}, in {active.folder}.")
     if os.environ.get("LOREWELL_WIKI") and locations.wiki() != active.folder:
         tell(f"Where LOREWELL_WIKI is set, as it is here, the wiki is still {locations.wiki()}.")

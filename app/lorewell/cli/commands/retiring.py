@@ -130,7 +130,7 @@ def erase(ref: Ref, dry_run: DryRun = False, yes: Yes = False, as_json: Json = F
 def _going(erased: erasure.Erased) -> Iterator[str]:
     yield f"the page, with {counted(erased.versions, 'version')} in git"
     yield from (f"its past as {path}" for path in erased.paths if path != erased.path)
-    yield from (f"the proposal {path}" for path in erased.proposals)
+    yield from (f"{path}, which came of it" for path in erased.proposals)
     yield from (f"its text in {path}" for path in erased.sessions)
     if erased.events:
         yield counted(erased.events, "captured event")

@@ -11,6 +11,8 @@ from lorewell.cli.options import Json, OnlyProject, by_default, command_group
 from lorewell.cli.output import report
 from lorewell.client import locations
 from lorewell.memory.admin import switches
+from lorewell.memory.admin.wikis import active_wiki
+from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings import config_edits
 from lorewell.memory.settings.config import config_file
 
@@ -44,6 +46,8 @@ def set_value(
 ) -> None:
     """Change one setting. The file's comments stay."""
     stored = config_edits.set_text(_home(), key, value)
+    if key == "ignore" and (root := active_wiki(_home())):
+        Wiki(root, _home()).remember_ignored()
     report(as_json, {"key": key, "value": stored}, f"{key} = {_shown(stored)}")
 
 

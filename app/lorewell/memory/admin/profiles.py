@@ -3,6 +3,7 @@
 import itertools
 import os
 import random
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from pathlib import Path
 from lorewell.client import locations
 from lorewell.memory.admin.wikis import activate, create_wiki
 from lorewell.memory.core.scopes import scope_name
+from lorewell.memory.core.state import State
+from lorewell.memory.core.wiki import local_folder
 from lorewell.memory.settings import config_edits
 from lorewell.memory.settings.config import load_config
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
@@ -66,11 +69,16 @@ def add(
     return added
 
 
-def use(home: Path, name: str) -> Profile:
+def use(home: Path, name: str, moves_running: bool = False) -> Profile:
     profile = _known(home, name)
     if not Path(profile.folder).is_dir():
         raise NotFound(f"{profile.folder} is missing. Restore it, or remove the profile.")
     _save(home, list_profiles(home))
+    staying = Path(locations.staying_folder(str(home)))
+    if moves_running:
+        shutil.rmtree(staying, ignore_errors=True)
+    else:
+        _hold_sessions(home, staying)
     activate(Path(profile.folder), home)
     return Profile(profile.name, profile.folder, True)
 
@@ -82,6 +90,16 @@ def remove(home: Path, name: str) -> Profile:
         raise Conflict(f"{profile.name} is the active profile. Switch to another first.")
     config_edits.store(home, ["profiles", profile.name], None)
     return profile
+
+
+def _hold_sessions(home: Path, staying: Path) -> None:
+    """Tie the active wiki's unended sessions to it, or a work session would go on in another."""
+    staying.mkdir(mode=0o700, exist_ok=True)
+    if (root := _active(home)).is_dir():
+        state = State(local_folder(home, root) / "state.db")
+        for (session,) in state.database.rows("SELECT id FROM sessions WHERE local AND NOT ended"):
+            if not (file := staying / locations.key(session)).exists():
+                file.write_bytes(os.fsencode(root))
 
 
 def _save(home: Path, profiles: list[Profile]) -> None:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from lorewell.memory.admin import tokens
 from lorewell.memory.core import project_match
 from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
@@ -60,7 +61,10 @@ def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = Fal
         aliases = [a for a in {*project.fields.aliases, project.project} if a != folder_name]
         file = plan.moves.get(project.file, project.file)
         set_header(draft, file, {"title": new_name, "aliases": sorted(aliases) or None})
-        return _finished(draft, plan, dry_run)
+        plan = _finished(draft, plan, dry_run)
+    if plan.outcome.change and not plan.outcome.proposal:
+        tokens.rename_project(memory.wiki, project.project, folder_name)
+    return plan
 
 
 def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) -> Plan:

@@ -6,7 +6,7 @@ import re
 import secrets
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from lorewell.memory.core.caller import Caller
@@ -60,7 +60,38 @@ def create(
         memory.wiki.state.database.rows(*insertion("INSERT", "tokens", row))
     except sqlite3.IntegrityError:
         raise Conflict(f"There is a token {name!r}. Revoke it, or choose another name.") from None
+    memory.wiki.state.take(_ties_key(token))
+    followed(memory.wiki, token)
     return token, secret
+
+
+def followed(wiki: Wiki, token: Token) -> Token:
+    """With its projects as they are named now. A name may have passed to another repository."""
+    if token.projects is None:
+        return token
+    known: dict[str, list[str]] = wiki.state.get(_ties_key(token), {})
+    ties = {scope.project: scope.ties for scope in wiki.scopes.projects}
+    if new := {
+        name: sorted(ties[name]) for name in token.projects if ties.get(name) and name not in known
+    }:
+        wiki.state.set(_ties_key(token), known := known | new)
+    names = []
+    for name in token.projects:
+        own = set(known.get(name, ()))
+        is_same = not own or not own.isdisjoint(ties.get(name, ()))
+        names += [name] if is_same else [other for other in ties if ties[other] == own]
+    return replace(token, projects=names)
+
+
+def rename_project(wiki: Wiki, old: str, new: str) -> None:
+    for token in (token for token in list_tokens(wiki) if old in (token.projects or ())):
+        projects = sorted({new if name == old else name for name in token.projects or ()})
+        sql = "UPDATE tokens SET projects = ? WHERE name = ?"
+        wiki.state.database.rows(sql, [json.dumps(projects), token.name])
+
+
+def _ties_key(token: Token) -> str:
+    return f"token:{token.name.lower()}:ties"
 
 
 def list_tokens(wiki: Wiki) -> list[Token]:

@@ -42,6 +42,8 @@ def init(root: Path, home: Path, moved_from: Path | None = None) -> tuple[Wiki, 
     is_new = not root.exists() or not any(root.iterdir())
     wiki = create_wiki(root, home) if is_new else Wiki(root, home)
     activate(wiki.root, home)
+    with contextlib.suppress(Invalid):  # A broken setting is reported by whatever needs it.
+        wiki.remember_ignored()
     return wiki, is_new
 
 

@@ -37,7 +37,7 @@ class Erased:
     path: str
     paths: list[str]  # every name that the page has had
     versions: int  # in git, its proposals' included
-    proposals: list[str]  # those still waiting
+    proposals: list[str]  # those still waiting, and what was learned from a session
     sessions: list[str]  # pages from which its text is taken out
     events: int
     repeated_in: list[str]  # other pages that hold some of its text
@@ -151,6 +151,7 @@ def _complete(memory: Memory, plan: Plan) -> None:
             _erase_from_git(wiki, plan)
         _erase_from_attic(wiki, plan)
     wiki.state.purge(plan.texts)
+    _erase_drafts(wiki, plan)
     # Neither index overwrites what it deletes.
     shutil.rmtree(wiki.index.home / "briefings", ignore_errors=True)
     wiki.index.rebuild()
@@ -178,6 +179,15 @@ def _erase_from_git(wiki: Wiki, plan: Plan) -> None:
             f"worktree, the index or a `.keep` file in {git.directory} can cause that. "
             "Remove it, and erase the page again."
         )
+
+
+def _erase_drafts(wiki: Wiki, plan: Plan) -> None:
+    """Those of the page itself, and any that holds its text."""
+    texts = [json.dumps(text)[1:-1] for text in plan.texts]
+    texts += [f'"name": {json.dumps(path)}' for path in plan.paths]
+    for file in wiki.drafts.glob("*/*"):
+        if file.is_file() and any(text in file.read_text(errors="replace") for text in texts):
+            shutil.rmtree(file.parent, ignore_errors=True)
 
 
 def _erase_from_attic(wiki: Wiki, plan: Plan) -> None:

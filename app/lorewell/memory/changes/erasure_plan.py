@@ -5,15 +5,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from lorewell.memory.changes.page_trail import Trail
+from lorewell.memory.changes.provisional import PROVISIONAL
 from lorewell.memory.changes.traces import Traces, spread_of, traces_of
 from lorewell.memory.core import proposal_format
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import PROPOSALS
+from lorewell.memory.core.scopes import PROPOSALS, holds_prompts
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.fields import TRUE_WORDS
 from lorewell_indexer.wiki.lifelines import Lifelines
-from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, revision_of
+from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, stem
 
 _BATCH = 2000
@@ -25,7 +27,7 @@ class Plan:
 
     path: str
     paths: list[str]  # every name that the page has had
-    files: dict[str, str]  # the page and its waiting proposals, each with its revision
+    files: dict[str, str]  # the page and what only repeats it, each with its revision
     versions: list[tuple[str, str, str]]  # the commit, path and blob of each that git holds
     attic: list[str]  # revisions that hold its text
     notes: dict[str, list[str]]  # by change, its paths in the attic's note
@@ -46,21 +48,29 @@ def plan_for(
     pages = trail.pages | _offshoots(lifelines, versions)
     going = {name: revision_of(read_bytes(wiki.root / name)) for name in files}
     going |= _waiting_proposals(wiki, versions)
+    sessions = {page.fields.text("session") for page in versions if page.type == "session"} - {""}
+    learned = _left_by(wiki, sessions, {page.path for page in versions})
+    going |= {entry.path: entry.revision for entry in learned}
     traces = traces_of(versions)
     spread = spread_of(memory, versions, traces, going)
-    paths = {path, *(page.path for page in versions), *(name for _, name in trail.changes)}
+    paths = {path, *(name for name, _ in contents), *(name for _, name in trail.changes)}
     # Rows of local state name a page by its id or path. A bare file name could be anyone's.
     names = {
         name for name in paths if "/" in name and (name in going or not wiki.lookup.entry(name))
     }
-    names |= {page_id for page in versions if len(page_id := page.fields.text("id")) >= 12}
+    ids = {*sessions, *(page.fields.text("id") for page in (*versions, *learned))}
+    names |= {each for each in ids if len(each) >= 12} | {entry.path for entry in learned}
     held = [version for page in sorted(pages) for version in lifelines.versions[page]]
     return Plan(
         path,
         sorted(paths),
         going,
         [(version.commit, version.path, version.blob) for version in held],
-        sorted(trail.revisions | _attic_holding(wiki, versions, spread.texts)),
+        sorted(
+            trail.revisions
+            | _attic_holding(wiki, versions, spread.texts)
+            | {entry.revision for entry in learned}
+        ),
         {commit.note.id: [] for commit, _ in trail.changes}
         | {change: sorted(own) for change, own in trail.local.items()},
         spread.sessions,
@@ -107,6 +117,20 @@ def _waiting_proposals(wiki: Wiki, versions: list[Page]) -> dict[str, str]:
     folders = frozenset(f for f, place in wiki.scopes.folders.items() if place.special == PROPOSALS)
     waiting = wiki.lookup.revisions(Filter(folders))
     return {p: seen for p, seen in waiting.items() if _quotes(read_bytes(wiki.root / p), versions)}
+
+
+def _left_by(wiki: Wiki, sessions: set[str], paths: set[str]) -> list[Entry]:
+    """A session's automatic handoff, and what was learned from it that nobody has kept."""
+    if not sessions:
+        return []
+    lookup = wiki.lookup
+    learned = [
+        entry
+        for entry in lookup.entries(lookup.having([PROVISIONAL], *TRUE_WORDS))
+        if entry.fields.text("session") in sessions or entry.fields.text("source") in paths
+    ]
+    own = lookup.entries(filter(holds_prompts, lookup.having(["session"], *sessions)))
+    return learned + [entry for entry in own if entry.type == "handoff"]
 
 
 def _quotes(proposal: bytes, versions: list[Page]) -> bool:

@@ -20,6 +20,7 @@ from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, is_under, parent
+from lorewell_indexer.wiki.private import has_private, without_private
 from lorewell_indexer.wiki.renames import find_moves
 
 log = logging.getLogger(__name__)
@@ -62,7 +63,8 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
     if _sees_everything(memory):
         return [described(commit) for commit in recorded.log(None, limit, offset)]
     commits = recorded.within(partial(_sees_folder, memory), max(_BATCH, limit + offset))
-    visible = (c for c in commits if all(_sees_folder(memory, parent(p)) for p in c.note.local))
+    is_plain = not memory.audience.hidden()  # Then no commit's files need be looked up.
+    visible = (c for c in commits if (is_plain and not c.note.local) or is_visible(memory, c))
     return [described(commit) for commit in itertools.islice(visible, offset, offset + limit)]
 
 
@@ -93,6 +95,8 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
             wiki.history.attic.version(before),
             now if is_current else wiki.history.attic.version(after) or shared,
         )
+    if not memory.audience.is_owner:
+        contents = {path: (_public(old), _public(new)) for path, (old, new) in contents.items()}
     origins = {new: old for old, new in note.moves.items() if old in contents}
     vacated = set(origins.values()) - origins.keys()  # A file there now is a new one.
     return [
@@ -105,6 +109,11 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
         for path, (_, after) in contents.items()
         if after is not None or path not in origins.values()
     ]
+
+
+def _public(data: bytes | None) -> bytes | None:
+    is_private = data is not None and has_private(data)
+    return without_private(data.decode(errors="replace")).encode() if data and is_private else data
 
 
 def find_change(memory: Memory, change_id: str) -> Commit:
@@ -126,7 +135,9 @@ def is_visible(memory: Memory, commit: Commit) -> bool:
     if _sees_everything(memory):
         return True
     paths = [*memory.wiki.history.paths(commit), *commit.note.local]
-    return all(_sees_folder(memory, parent(path)) for path in paths)
+    if commit.note.local and not (memory.audience.is_owner or memory.caller.is_local):
+        return False  # Its pages may be gone, with whatever said whose they were.
+    return all(_sees_folder(memory, parent(path)) and memory.audience.sees(path) for path in paths)
 
 
 def _sees_everything(memory: Memory) -> bool:

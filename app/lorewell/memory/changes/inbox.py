@@ -12,9 +12,11 @@ from lorewell.memory.core.scopes import PROPOSALS
 from lorewell.memory.validity import quotations, standing
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.wiki.conflict_copies import original_of
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
+from lorewell_indexer.wiki.private import without_private
 
 LEARNED, SAVED = "learned", "saved"  # the kinds that are pages in use, and no proposals
 
@@ -66,6 +68,8 @@ def diff(memory: Memory, ref: str) -> str:
         else:
             old = (disk.read(step.path) or b"").decode(errors="replace")
         new = "" if step.action == "delete" else old if step.text is None else step.text
+        if not memory.audience.is_owner:
+            old, new = without_private(old), without_private(new)
         names = step.path, step.to or step.path
         lines.append(step.label)
         lines += difflib.unified_diff(old.splitlines(), new.splitlines(), *names, lineterm="")
@@ -129,14 +133,17 @@ def _paths(memory: Memory) -> list[str]:
     filed = reversed(memory.lookup.listing(Filter(folders), "created"))
     proposed = [entry for entry in filed if not entry.fields.flag(provisional.PROVISIONAL)]
     pages = provisional.waiting(viewer) + saved_rules.waiting(viewer)
-    is_reviewer = memory.caller.kind == "person" or memory.caller.admin
-    others = frozenset() if is_reviewer else quotations.of_others(memory)
-    return [entry.path for entry in proposed + pages if entry.path not in others]
+    return [entry.path for entry in proposed + pages] + _conflict_copies(viewer)
+
+
+def _conflict_copies(memory: Memory) -> list[str]:
+    """What another sync tool left beside a page. No agent is given them."""
+    return sorted(filter(memory.can_see, memory.audience.conflict_copies))
 
 
 def _id_of(memory: Memory, path: str) -> str:
-    """A file that Lorewell named ends in its id. A saved rule's is made from its path."""
-    if _is_saved(memory, path):
+    """A file that Lorewell named ends in its id. Any other's is made from its path."""
+    if _is_saved(memory, path) or original_of(path):
         return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:8]
     return stem(path).rpartition("-")[2]
 
@@ -156,6 +163,10 @@ def _disk(memory: Memory) -> Draft:
 def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     page = parse_page(path, disk.read(path) or b"")
     agent, reason, created = map(page.fields.text, ("agent", "reason", "created"))
+    if original := original_of(path):
+        swap = Step("change", original, base_of(disk.read(original)), page.text)
+        title, why = f"Conflict in {original}", f"A sync tool left another version, as {path}."
+        return Proposal(_id_of(memory, path), path, title, "conflict", "sync", why, "", [swap], [])
     name, kind = _id_of(memory, path), page.fields.word("kind") or "change"
     is_learned = page.fields.flag(provisional.PROVISIONAL)
     if is_learned or _is_saved(memory, path):

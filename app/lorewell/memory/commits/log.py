@@ -32,10 +32,10 @@ def commit_ids(git: Git, most: int, *selection: str) -> list[str]:
 
 
 def read_commits(git: Git, ids: Sequence[str]) -> list[Commit]:
-    """These commits, in this order."""
+    """These commits, in this order, but for any that git has since pruned."""
     if not ids:
         return []
-    command = ("log", "--no-walk=unsorted", "--stdin", *_FORMAT)
+    command = ("log", "--no-walk=unsorted", "--ignore-missing", "--stdin", *_FORMAT)
     listed = "\n".join([*ids, ""]).encode()
     try:
         output = git.run(*command, *_WITH_FILES, stdin=listed)

@@ -227,9 +227,10 @@ def presented(
         if any(map(add, forms)):
             given.append(page.given)
     for told in past:
-        if budget.add(told.text):
+        # An earlier release may have stored what today's rules leave out.
+        if budget.add(memory.redact(told.text)):
             given += told.records
-        elif told.shorter and budget.add(told.shorter):
+        elif told.shorter and budget.add(memory.redact(told.shorter)):
             given += [replace(record, trigger="mentioned") for record in told.records[:1]]
     return Recollection(budget.text(), given)
 

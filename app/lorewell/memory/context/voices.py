@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from lorewell.memory.core.audiences import is_quotation
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.budget import Budget
 from lorewell.memory.validity import quotations, standing
@@ -17,7 +18,7 @@ class Voices:
         """A rule that an agent saved is a note, and the user's words behind it are quoted."""
         if entry.path in self._rules:
             return budget.add(text, "rules", may_take_spare)
-        if quotations.is_quotation(entry):
+        if is_quotation(entry):
             return budget.add(text, "quotes", may_take_spare)
         if (is_added := budget.add(text, "notes", may_take_spare)) and entry.path in self._behind:
             said = f"{self._behind[entry.path]}\nThe agent's note of it is below: {entry.path}"

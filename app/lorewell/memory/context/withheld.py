@@ -21,4 +21,6 @@ def withheld(memory: Memory) -> frozenset[str]:
         "withheld", lambda: frozenset(memory.lookup.having(["tag"], WITHHELD_TAG))
     )
     said_elsewhere = quotations.of_others(memory) | quotations.of_other_folders(memory)
-    return tagged | copies.unwanted(memory) | said_elsewhere
+    # A person who previews a briefing sees what an agent would.
+    unseen = memory.acting(kind="agent").audience.hidden() if memory.audience.is_owner else ()
+    return tagged.union(copies.unwanted(memory), said_elsewhere, unseen)

@@ -16,6 +16,7 @@ from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page
 from lorewell_indexer.wiki.paths import fold, is_page
+from lorewell_indexer.wiki.private import without_private
 
 APPROVED = "approved"  # the header key of a rule that a person confirmed
 UNCONFIRMED = "unconfirmed"  # the header key with the digest of an agent's words
@@ -36,7 +37,7 @@ def is_rule(fields: Fields) -> bool:
 def digest(entry: Entry, body: str) -> str:
     """Of what an agent is told of a page, but for its file's name, which a move changes."""
     parts = (entry.fields.text("title"), entry.fields.text("description"), body)
-    words = _WORD.findall(fold(_LINK.sub(" ", "\n".join(parts))))
+    words = _WORD.findall(fold(_LINK.sub(" ", without_private("\n".join(parts)))))
     # It starts with a letter, or an editor might take it for a number and rewrite it.
     return "w" + hashlib.sha256(" ".join(words).encode(errors="replace")).hexdigest()[:12]
 

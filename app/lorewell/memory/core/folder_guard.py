@@ -18,7 +18,7 @@ from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.page import blob_name
-from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki.paths import is_evicted, is_page
 from lorewell_indexer.wiki.renames import find_moves
 from lorewell_indexer.wiki.store import Store
 
@@ -97,6 +97,7 @@ class FolderGuard:
         """Raise `Held` unless these outside edits may be recorded without asking."""
         seen, git = self._seen(), self._history.git
         lost = [path for path, (_, now) in changes.items() if now is None and path not in moves]
+        lost += [path for path, (old, now) in changes.items() if old and now == b""]
         if self._is_swapped(seen):
             missing = self._missing_witnesses(seen)
             lost += self._reverted(changes)
@@ -113,7 +114,7 @@ class FolderGuard:
         if not self._index.is_complete():
             self._index.refresh()
         pages = self._index.lookup.revisions(Filter())
-        witnesses = [path for path in _sample(pages) if os.path.lexists(self._root / path)]
+        witnesses = [path for path in _sample(pages) if self._is_there(path)]
         inode, has_repository = self._root.stat().st_ino, self._history.checkout.is_shared
         self._save(_Seen(inode, has_repository, witnesses))
 
@@ -136,7 +137,13 @@ class FolderGuard:
         raise Held(cause, sorted(lost))
 
     def _missing_witnesses(self, seen: _Seen) -> list[str]:
-        return [path for path in seen.witnesses if not os.path.lexists(self._root / path)]
+        return [path for path in seen.witnesses if not self._is_there(path)]
+
+    def _is_there(self, path: str) -> bool:
+        """A sync tool that fails leaves files of no bytes, and those are as good as gone."""
+        with contextlib.suppress(OSError):
+            return os.lstat(self._root / path).st_size > 0
+        return is_evicted(self._root, path)
 
     def _seen(self) -> _Seen:
         try:

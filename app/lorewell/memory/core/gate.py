@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from lorewell.memory.core.scopes import ARCHIVE, HANDOFFS, PROPOSALS, holds_prompts, scope_file_of
-from lorewell.memory.settings.config import Config
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import FALSE_WORDS, Fields
 from lorewell_indexer.wiki.ignoring import IgnoreRules, git_rules, listed_rules
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, parse_page, read_bytes
 from lorewell_indexer.wiki.paths import ignores_case, is_page, is_under
+from lorewell_indexer.wiki.private import has_private
 
 # The lists of what has been imported are the only files of ours that are not pages.
 _IMPORT_LIST = re.compile(r"_imports/[^/]+\.txt")
@@ -25,14 +25,18 @@ _HEADER_LINE = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:[ \t]*["']?([\w-]*)""", 
 class Gate:
     """The rules as they are now. `exclude` is the `info/exclude` of the owner's repository."""
 
-    def __init__(self, root: Path, config: Config, exclude: Path | None) -> None:
+    def __init__(
+        self, root: Path, ignored: list[str], shares_sessions: bool, exclude: Path | None
+    ) -> None:
         self._root = root
-        self._config = config
-        self.shares_sessions = config.sync.sessions
+        self._ignored = ignored
+        self.shares_sessions = shares_sessions
         self._exclude = exclude
 
     def is_local(self, path: str, data: bytes, in_git: bool = False) -> bool:
         """Whether this version of a file stays out of git, which may have an earlier one."""
+        if is_page(path) and has_private(data):
+            return True
         if is_page(path) and len(data) <= MAX_PAGE_BYTES:
             return self._is_local_page(path, _header(path, data)) or self._quotes_local(path, data)
         return not (in_git or _IMPORT_LIST.fullmatch(path)) or self.ignores(path)
@@ -64,13 +68,17 @@ class Gate:
         return any(rules.matches(place) for rules in self._rules for place in places)
 
     def is_private(self, path: str) -> bool:
-        """Whether the owner chose to keep this file here, by a pattern or with `sync: false`."""
+        """Whether the owner keeps this file here, by a pattern, a key or a private section."""
+        return self.is_opted_out(path) or has_private(self._read(path) or b"")
+
+    def is_opted_out(self, path: str) -> bool:
+        """Whether a pattern or `sync: false` keeps it here. No other machine may then change it."""
         return self.ignores(path) or _opts_out(_header(path, self._read(path) or b""))
 
     @cached_property
     def _rules(self) -> list[IgnoreRules]:
         folds = ignores_case(self._root)
-        listed = [listed_rules(self._config.ignore, folds)] if self._config.ignore else []
+        listed = [listed_rules(self._ignored, folds)] if self._ignored else []
         return [git_rules(self._root, self._exclude, folds), *listed]
 
     def _is_filed_as_session(self, path: str, fields: Fields) -> bool:
@@ -87,7 +95,7 @@ class Gate:
         with contextlib.suppress(Invalid):
             for step in proposal_format.parse(data.decode(errors="replace")):
                 versions = ((step.text or "").encode(), self._read(step.path) or b"")
-                if step.to and self.ignores(step.to):
+                if (step.to and self.ignores(step.to)) or any(map(has_private, versions)):
                     return True
                 if any(self._is_local_page(step.path, _header(step.path, v)) for v in versions):
                     return True

@@ -12,7 +12,15 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from lorewell.memory.core import access, authorship, guards, project_match
+from lorewell.memory.core import (
+    access,
+    authorship,
+    guards,
+    private_sections,
+    project_match,
+    prompt_files,
+)
+from lorewell.memory.core.audiences import Audience
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.models import load_encoder, model_files
@@ -171,7 +179,11 @@ class Memory:
         return self.may_see(Place(Scope("", access.resolved(self.scopes, name), persona)))
 
     def can_see(self, path: str) -> bool:
-        return self.may_see(self.scopes.place(path))
+        return self.may_see(self.scopes.place(path)) and self.audience.sees(path)
+
+    @cached_property
+    def audience(self) -> Audience:
+        return Audience(self.wiki, self.caller)
 
     @property
     def model(self) -> ModelFiles:
@@ -246,6 +258,7 @@ class Memory:
         with wiki.store.lock() as recovered:
             wiki.index.look_again()
             wiki.check_folder()
+            wiki.remember_ignored()
             if recovered:
                 wiki.index.refresh()
             note = Note(self._change_id(), summary, self.actor, self.caller.kind, self.now())
@@ -254,6 +267,7 @@ class Memory:
             try:
                 yield draft
                 draft.describe("Edit")
+                private_sections.restore(draft)
                 authorship.record(draft)
                 access.check_change(self.caller, draft)
                 team_changes.check_change(self.caller, self.team, draft)
@@ -265,6 +279,7 @@ class Memory:
             team_changes.carry_trust(self.caller, wiki.layer, draft)
             changed = wiki.store.apply(draft)
             self._follow(changed, recorded)
+            prompt_files.protect(wiki, (path for path in changed if draft.before[path] is None))
         if changed:
             draft.outcome.change = note.id
             for listener in wiki.listeners:

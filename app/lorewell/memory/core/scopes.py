@@ -71,6 +71,11 @@ class Scope:
         return self.fields.text("workspace")
 
     @property
+    def ties(self) -> set[str]:
+        """What tells a project from a later one of the same name."""
+        return {*self.fields.each("remotes"), *self.fields.each("folders")}
+
+    @property
     def work_folders(self) -> list[Path]:
         """Where a project's code is, on the machines that have named a place."""
         named = self.fields.each("folders")

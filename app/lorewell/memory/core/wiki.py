@@ -13,6 +13,7 @@ from lorewell.client import locations
 from lorewell.memory.core.derived import Derived
 from lorewell.memory.core.folder_guard import FolderGuard
 from lorewell.memory.core.gate import Gate
+from lorewell.memory.core.ignore_list import IgnoreList
 from lorewell.memory.core.outside_edits import OutsideEdits
 from lorewell.memory.core.scopes import Scopes, holds_prompts
 from lorewell.memory.core.state import State
@@ -52,8 +53,9 @@ class Wiki:
         self.local = local_folder(home, self.root)
         cache = Path(locations.cache_folder(str(home), str(self.root)))
         self.state = State(self.local / "state.db")
+        self.ignore_list = IgnoreList(self.root, self.state)
         self.layer = Layer(self.root, self.local / "checkouts", self.state)
-        self.index = Index(self.root, cache, lambda: self.config.ignore, self.layer)
+        self.index = Index(self.root, cache, lambda: self.ignored, self.layer)
         self.index.is_minor = lambda folder: holds_prompts(f"{folder}/")
         self.lookup = self.index.lookup
         self.git = Git(self._repository(), self.root)
@@ -73,6 +75,19 @@ class Wiki:
     @property
     def config(self) -> Config:
         return load_config(self.home)
+
+    @property
+    def ignored(self) -> list[str]:
+        """The patterns of what is neither indexed, recorded nor synced."""
+        return self.ignore_list.patterns(self.config.ignore)
+
+    def remember_ignored(self) -> None:
+        self.ignore_list.remember(self.config.ignore)
+
+    @property
+    def drafts(self) -> Path:
+        """Holds a folder for each text that the app's editor has not saved."""
+        return self.home / "drafts" / self.local.name
 
     @property
     def scopes(self) -> Scopes:
@@ -107,7 +122,8 @@ class Wiki:
         checkout = self.history.checkout
         # In a repository of ours, `info/exclude` is of our own writing.
         owners = None if checkout.is_shared else checkout.owners
-        return Gate(self.root, self.config, owners.directory / "info/exclude" if owners else None)
+        exclude = owners.directory / "info/exclude" if owners else None
+        return Gate(self.root, self.ignored, self.config.sync.sessions, exclude)
 
     def is_local(self, path: str) -> bool:
         """Whether a file, as it is on the disk, stays out of git and of sync."""

@@ -76,7 +76,8 @@ def _record(memory: Memory, origin: Origin, cure: Cure, event: Event) -> None:
     scope = origin.scope
     row = vars(cure) | {"scope": scope.folder, "session": event.session, "event": event.id}
     sql, values = insertion("INSERT OR IGNORE", "cures", row | {"time": memory.now()})
-    is_new = memory.wiki.state.database.rows(f"{sql} RETURNING event", values)
+    with memory.wiki.state.database.transaction() as db:
+        is_new = db.execute(sql, values).rowcount
     sql = "SELECT session FROM cures WHERE scope = ? AND signature = ?"
     rows = memory.wiki.state.database.rows(sql, [scope.folder, cure.signature])
     has_recurred = len({row["session"] for row in rows}) > 1 or len(rows) >= _TIMES_IN_ONE_SESSION
@@ -108,6 +109,8 @@ def _proven_steps(command: str) -> set[str]:
 def _retire(memory: Memory, scope: Scope, signature: str, step: str, event: Event) -> None:
     # A cure that this session found later still stands, when the turn is gone through again.
     sql = """DELETE FROM cures WHERE scope = ? AND signature = ?
-             AND NOT (session = ? AND event > ?) RETURNING event"""
-    if memory.wiki.state.database.rows(sql, [scope.folder, signature, event.session, event.id]):
+             AND NOT (session = ? AND event > ?)"""
+    with memory.wiki.state.database.transaction() as db:
+        had_cure = db.execute(sql, [scope.folder, signature, event.session, event.id]).rowcount
+    if had_cure:
         lessons.retire(memory, scope, signature, f"{step} works again")

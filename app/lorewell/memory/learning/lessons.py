@@ -6,6 +6,7 @@ from typing import Literal
 
 from lorewell.memory.changes import provisional
 from lorewell.memory.changes.provisional import DROPPED, PROVISIONAL
+from lorewell.memory.core.audiences import speaker_of
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROPOSALS, Scope
 from lorewell.memory.pages.headers import provenance
@@ -13,7 +14,6 @@ from lorewell.memory.pages.updates import set_header
 from lorewell.memory.sessions.markup import unlinked
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.times import stamp_of
-from lorewell.memory.validity.quotations import speaker_of
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry

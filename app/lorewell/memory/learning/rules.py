@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from lorewell.memory.changes import provisional, saved_rules
 from lorewell.memory.changes.provisional import PROVISIONAL
+from lorewell.memory.core.audiences import is_quotation, speaker_of
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion
 from lorewell.memory.learning import instructions, lessons
@@ -53,7 +54,7 @@ def is_repeated(memory: Memory, origin: Origin, prompt: str) -> bool:
 def judge_again(memory: Memory) -> None:
     """Release 0.2.0 also learned remarks, and let every quotation fade. Only remarks go now."""
     fading = (e for e in provisional.waiting(memory) if "expires" in e.fields)
-    if not (old := list(filter(quotations.is_quotation, fading))):
+    if not (old := list(filter(is_quotation, fading))):
         return
     bodies = memory.lookup.bodies(entry.path for entry in old)
     yesterday = stamp_of(memory.now() - 86_400)
@@ -76,12 +77,12 @@ def _key(origin: Origin, words: str) -> str:
 def _withdraw(memory: Memory, origin: Origin, retraction: str, earlier: Sequence[Event]) -> None:
     """Withdraw what it names or, where it names nothing, what the prompt before it laid down."""
     named = topics(retraction) - _RETRACTING_WORDS
-    speaker = quotations.speaker_of(origin.session)
+    speaker = speaker_of(origin.session)
     learned = [
         entry
-        for entry in filter(quotations.is_quotation, provisional.waiting(memory))
+        for entry in filter(is_quotation, provisional.waiting(memory))
         if entry.path.startswith(f"{origin.scope.folder}/")
-        if quotations.speaker_of(entry.fields.text("session")) == speaker
+        if speaker_of(entry.fields.text("session")) == speaker
     ]
     saved = saved_rules.waiting(memory)
     behind = quotations.behind(memory, saved)
@@ -90,7 +91,7 @@ def _withdraw(memory: Memory, origin: Origin, retraction: str, earlier: Sequence
     last = " ".join(earlier[-1].text.replace("’", "'").split()) if earlier else ""
     meant = [entry for entry, words in spoken if named and named <= topics(words)]
     for entry in meant or [entry for entry, words in spoken if words.rstrip(" …") in last]:
-        if quotations.is_quotation(entry):
+        if is_quotation(entry):
             lessons.remove(memory, entry)
         else:
             with memory.change(f"Withdraw {entry.path}, which the user took back") as draft:

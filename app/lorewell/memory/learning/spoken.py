@@ -65,5 +65,5 @@ def _session(memory: Memory) -> Session | None:
     """A call to a server names no session, so it is taken for its token's latest."""
     if memory.caller.is_local:
         return session_store.running_session(memory)
-    own = (s for s in session_store.list_sessions(memory) if quotations.is_callers(memory, s.id))
+    own = (s for s in session_store.list_sessions(memory) if memory.audience.is_speaker(s.id))
     return next((session for session in own if not session.ended), None)

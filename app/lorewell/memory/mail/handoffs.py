@@ -191,7 +191,8 @@ def remove_closed(memory: Memory, before: float) -> None:
 def handoff_text(memory: Memory, handoff: Handoff, most: int = MAX_HANDOFF_CHARS + 100) -> str:
     more = f" … [more: memory_handoff, action show, id {handoff.id}]"
     when = ago(memory.now() - handoff.created)
-    body = shortened(handoff.body.strip(), most, more)
+    # An earlier release, or an editor, may have stored what today's rules leave out.
+    body = shortened(memory.redact(handoff.body.strip()), most, more)
     return f"## Handoff from {handoff.creator}, {when} ({handoff.path})\n{body}"
 
 

@@ -12,11 +12,12 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import refs
 from lorewell.memory.search.reach import known_project
 from lorewell.memory.text.times import stamp_of
-from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.errors import Conflict, Invalid, Refused
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.mounts import is_mounted
-from lorewell_indexer.wiki.page import parse_page, revision_of
+from lorewell_indexer.wiki.page import parse_page, read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_ignored, is_page, is_under
+from lorewell_indexer.wiki.private import has_private
 
 VERSION = 1
 MANIFEST = "lorewell-export.json"
@@ -32,10 +33,19 @@ def chosen_paths(
     if ref:
         if is_mounted(path := refs.resolve(memory, ref)):
             raise Invalid(f"That page is the team's. Copy its file: {memory.wiki.file(path)}")
-        return [path]
+        return _whole(memory, [path])
     folder = known_project(memory, project).folder if project else "global" if shared else ""
     paths = (path for path in _files(memory.wiki.root) if is_under(path, folder))
-    return sorted(filter(memory.can_see, paths))
+    return _whole(memory, sorted(p for p in paths if memory.may_see(memory.scopes.place(p))))
+
+
+def _whole(memory: Memory, paths: list[str]) -> list[str]:
+    """An export that left something out would pass for a backup."""
+    for path in () if memory.audience.is_owner else paths:
+        is_private = is_page(path) and has_private(read_bytes(memory.wiki.root / path))
+        if is_private or not memory.can_see(path):
+            raise Refused("That holds text which is for the user alone. Ask them to export it.")
+    return paths
 
 
 def as_json(memory: Memory, paths: list[str]) -> Iterator[str]:

@@ -31,7 +31,7 @@ _BREAKS_A_LINK = frozenset("#^[]|/")
 
 def on_disk(memory: Memory, within: str = "") -> list[str]:
     """The folders at or under one, those that hold no page included."""
-    root, ignored, found = memory.wiki.root, listed_rules(memory.config.ignore), []
+    root, ignored, found = memory.wiki.root, listed_rules(memory.wiki.ignored), []
     for place, names, _ in os.walk(root / within):
         folder = "" if place == str(root) else os.path.relpath(place, root)
         prefix = f"{folder}/" if folder else ""

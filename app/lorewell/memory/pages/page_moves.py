@@ -116,7 +116,7 @@ def apply_moves(
                 is_same = path in former and relinker.agree(home, former[path], text)
                 draft.write(path, former[path] if is_same else text)
                 rewrites += changed
-    kept_local = _keep_local(memory, draft, moves)
+    kept_local = keep_local(memory, draft, moves)
     draft.move(moves)
     visible = [rewrite for rewrite in rewrites if memory.can_see(rewrite.path)]
     warnings += team_moves.lost_links(memory, draft, moves, relinker.before, relinker.after)
@@ -179,7 +179,7 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
     )
 
 
-def _keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[str]:
+def keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[str]:
     """Mark the pages that only their place keeps on this machine, and return their new paths."""
     gate, marked = memory.wiki.gate(), []
     for old, new in moves.items():

@@ -66,8 +66,8 @@ def _check_shareable(memory: Memory, draft: Draft, path: str) -> None:
         raise Invalid(f"{path} belongs to a session, so it stays. Write a page of what matters.")
     if memory.wiki.gate().is_private(path):
         raise Invalid(
-            f"{path} is kept on this machine, by `sync: false` or an ignore pattern. "
-            "Lift that first."
+            f"{path} is kept on this machine, by `sync: false`, an ignore pattern or a private "
+            "section. Lift that first, or move the section to a page of its own."
         )
 
 

@@ -1,17 +1,17 @@
 """Changes a page that exists. Only what was asked for changes."""
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from lorewell.memory.core import authorship
+from lorewell.memory.core import authorship, private_sections
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, is_scope_file
 from lorewell.memory.pages.bodies import Content, without_header, without_heading
 from lorewell.memory.pages.file_patterns import from_checkout
 from lorewell.memory.pages.headers import clean_fields
 from lorewell.memory.search import refs
-from lorewell.memory.text.redaction import MARK
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid
 from lorewell_indexer.wiki import edits
@@ -22,6 +22,7 @@ from lorewell_indexer.wiki.header import BrokenHeader, read_header
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, revision_of
 
+_MARK = re.compile(rb"\[REDACTED:[a-z-]+\]|\bREDACTED-[a-z]")  # A tag can hold no brackets.
 _CONTENT_KEYS = frozenset(("title", "description"))
 
 
@@ -83,7 +84,7 @@ def edit(
         elif body and old.body != old.text and not is_scope_file(path):
             # A scope file's header holds settings, which no body may change.
             content = without_header(memory, body, content.fields, old.fields)
-        content = cleaned(memory, content, place, replaces=old.text)
+        content = cleaned(memory, content, place, old.text if memory.audience.is_owner else "")
         body, changes = None if body is None else content.body, content.fields
         append = clean_body(memory, append)
         with naming(path):
@@ -153,11 +154,13 @@ def refreshed(memory: Memory, text: str) -> str:
 
 
 def receipt(draft: Draft, path: str) -> Receipt:
-    authorship.record(draft, path)  # It changes the revision.
+    # These change the revision.
+    private_sections.restore(draft, path)
+    authorship.record(draft, path)
     page, before = draft.page(path), draft.before.get(path)
     changed = before is None or revision_of(before) != page.revision
-    word = MARK.strip("[:")  # A tag keeps no more of the mark.
-    redactions = max(0, page.text.count(word) - (before or b"").count(word.encode()))
+    marks, old_marks = (len(_MARK.findall(data or b"")) for data in (draft.read(path), before))
+    redactions = max(0, marks - old_marks)
     page_id = page.fields.text("id")
     return Receipt(page_id, path, page.title, page.revision, changed, redactions, draft.outcome)
 

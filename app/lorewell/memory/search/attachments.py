@@ -38,8 +38,8 @@ def resolver(memory: Memory) -> Resolver:
     wiki = memory.wiki
 
     def named(name: str) -> list[str]:
-        listing = wiki.derived("attachments", _Listing).current(wiki.root, wiki.config.ignore)
+        listing = wiki.derived("attachments", _Listing).current(wiki.root, wiki.ignored)
         places = ((path, memory.scopes.place(path)) for path in listing.get(name, ()))
-        return [path for path, place in places if memory.may_see(place) and not place.special]
+        return [path for path, place in places if memory.can_see(path) and not place.special]
 
     return Resolver(named, lambda _: [], memory.scopes.qualifiers)

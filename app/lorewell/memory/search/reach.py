@@ -6,7 +6,6 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.project_match import project_of
 from lorewell.memory.core.scopes import Place, Scope
 from lorewell.memory.text.times import past_moment
-from lorewell.memory.validity import quotations
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.lookup import Filter
@@ -79,8 +78,7 @@ def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
         return projects is None or fold(place.scope.project) in projects
 
     hidden = reach.without | _scope_files(memory, guidance)
-    if memory.caller.kind == "agent":
-        hidden |= quotations.of_others(memory)
+    hidden |= memory.audience.hidden(reach.unfiled)
     if team:
         hidden |= _unreadable_in_checkouts(memory)
     if not reach.include_expired:

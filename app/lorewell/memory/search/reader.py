@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.private_sections import without_sections
 from lorewell.memory.core.scopes import Place
 from lorewell.memory.core.team.reading import is_trusted
 from lorewell.memory.search import refs
@@ -11,6 +12,7 @@ from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.links import names_asked, names_of
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes
+from lorewell_indexer.wiki.private import PRIVATE
 from lorewell_indexer.wiki.resolver import Resolver
 
 
@@ -35,7 +37,7 @@ def show(memory: Memory, ref: str) -> Shown:
 def read(memory: Memory, ref: str) -> Page:
     """Read a page as it is now: in the change in hand, if that holds it, or else on the disk."""
     if (draft := memory.wiki.thread.draft) and draft.after.get(ref) is not None:
-        return draft.page(ref)
+        return _as_seen(memory, draft.page(ref))
     path = refs.resolve(memory, ref)
     file = memory.wiki.file(path)
     try:
@@ -48,7 +50,15 @@ def read(memory: Memory, ref: str) -> Page:
     known = memory.lookup.entry(path)
     if known is None or known.revision != page.revision:
         memory.wiki.index.refresh([path])
-    return page
+    return _as_seen(memory, page)
+
+
+def _as_seen(memory: Memory, page: Page) -> Page:
+    return page if memory.audience.is_owner else without_sections(page)
+
+
+def _is_seen(memory: Memory, link_key: str) -> bool:
+    return link_key != PRIVATE or memory.audience.is_owner
 
 
 def resolver(memory: Memory) -> Resolver:
@@ -56,8 +66,7 @@ def resolver(memory: Memory) -> Resolver:
     everything, scopes = memory.lookup.resolver(memory.scopes.qualifiers), memory.scopes
 
     def visible(paths: list[str]) -> list[str]:
-        places = ((path, scopes.place(path)) for path in paths)
-        return [path for path, place in places if memory.may_see(place) and not place.special]
+        return [path for path in paths if memory.can_see(path) and not scopes.place(path).special]
 
     return Resolver(
         lambda name: visible(everything.named(name)),
@@ -77,7 +86,7 @@ def links(memory: Memory, paths: Iterable[str]) -> dict[str, list[str]]:
     resolve = resolver(memory).resolve
     found = {}
     for path, written in memory.lookup.link_targets(paths).items():
-        targets = (resolve(path, target, wiki) for target, wiki, _ in written)
+        targets = (resolve(path, t, wiki) for t, wiki, key in written if _is_seen(memory, key))
         found[path] = list(dict.fromkeys(t for t in targets if t and t != path))
     return found
 
@@ -86,7 +95,7 @@ def backlinks(memory: Memory, entry: Entry) -> list[str]:
     scopes = memory.scopes
     places = ((path, scopes.place(path)) for path in memory.lookup.mentioning([entry]))
     sources = [
-        p for p, place in places if memory.may_see(place) and not (place.special or place.archived)
+        p for p, place in places if memory.can_see(p) and not (place.special or place.archived)
     ]
     resolve, names = resolver(memory).resolve, names_of(entry)
     # A source may have thousands of other links, which need not be resolved.
@@ -95,7 +104,7 @@ def backlinks(memory: Memory, entry: Entry) -> list[str]:
         for path, written in memory.lookup.link_targets(set(sources) - {entry.path}).items()
         if any(
             resolve(path, target, wiki) == entry.path
-            for target, wiki, _ in written
-            if not names.isdisjoint(names_asked(target))
+            for target, wiki, key in written
+            if _is_seen(memory, key) and not names.isdisjoint(names_asked(target))
         )
     )

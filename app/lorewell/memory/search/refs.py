@@ -6,7 +6,6 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROMPTS
 from lorewell.memory.search.reach import Reach, filter_for, superseded
 from lorewell.memory.text.agent_text import one_line
-from lorewell.memory.validity import quotations
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.analysis import tokens
 from lorewell_indexer.search.query import Query
@@ -96,12 +95,10 @@ def _candidates(memory: Memory, name: str, archived: bool, team: bool = False) -
     def visible(paths: list[str]) -> list[str]:
         places = ((path, scopes.place(path)) for path in paths)
         for_person = memory.caller.kind != "agent"
-        others = frozenset() if for_person or memory.caller.admin else quotations.of_others(memory)
         return [
             p
             for p, place in places
-            if p not in others
-            if memory.may_see(place) and (for_person or place.special in ("", PROMPTS))
+            if memory.can_see(p) and (for_person or place.special in ("", PROMPTS))
         ]
 
     whole = [f"_archive/{name}", name] if archived else [name]

@@ -14,11 +14,13 @@ from lorewell.memory.validity import quotations, staleness, usage
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.private import private_sections
 
 # Given a query, its hits and whether it may make a call, it returns a better order or None.
 Advisor = Callable[[Memory, str, list[Hit], bool], list[Hit] | None]
 ADVISED_HITS = 30
 _COUNTED_HITS = 3
+_HELD_BACK = "It has a private section, so the page stays on this machine and out of history"
 _SAVED = "Written by an agent, and not yet confirmed by the user"
 _UNAPPROVED = "Only a note for your agents, until `lorewell team approve`"
 
@@ -35,6 +37,7 @@ def search(
 ) -> Results:
     """Find pages. For an agent, the first three hits count as used."""
     queries.check_range(limit, offset)
+    reach = replace(reach, without=reach.without | memory.audience.left_out_of_search())
     query, end = Query(query) if isinstance(query, str) else query, offset + limit
     if advisor:
         results = queries.search(memory, query, reach, min(MAX_HITS, end + ADVISED_HITS))
@@ -65,6 +68,7 @@ def read(memory: Memory, ref: str, counts: bool = True) -> Shown:
     if counts:
         _count(memory, [page])
     problem = [f"Shown as text, as {page.problem}."] if page.problem else []
+    problem += [_HELD_BACK] if memory.audience.is_owner and private_sections(page.text) else []
     said = list(map(str, quotations.behind(memory, [page]).values()))
     return replace(shown, cautions=problem + cautions(memory, [page])[page.path] + said)
 

@@ -15,8 +15,8 @@ from lorewell.memory.sessions.session_store import Kind
 from lorewell.memory.text.agent_text import shortened, without_injected
 from lorewell.memory.text.commit_messages import without_trailers
 from lorewell.memory.text.excerpts import both_ends, sentences
-from lorewell.memory.text.private import without_private
 from lorewell.memory.text.reasons import CAUSE, stated_reasons
+from lorewell_indexer.wiki.private import without_private
 
 MAX_TEXT_CHARS = 4000
 MAX_COMMAND_CHARS = 500

@@ -65,7 +65,7 @@ def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: 
         """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
                                  process, prompts)
            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10)
-           ON CONFLICT DO UPDATE SET
+           ON CONFLICT (id) DO UPDATE SET
                last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
                model = iif(?3 = '', model, ?3), process = iif(?11, ?9, process),
                project = iif(project = '' AND folder = ?4 AND NOT refiled, ?6, project)""",
@@ -272,4 +272,9 @@ def _select(memory: Memory, test: str, *values: object, hidden: bool = False) ->
     """Most lately active first."""
     sql = f"SELECT * FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
     found = records(Session, memory.wiki.state.database.rows(sql, values))
-    return [s for s in found if hidden or memory.may_see_project(s.project, s.persona)]
+    return [session for session in found if hidden or _is_seen(memory, session)]
+
+
+def _is_seen(memory: Memory, session: Session) -> bool:
+    is_in_reach = memory.may_see_project(session.project, session.persona)
+    return is_in_reach and memory.audience.sees_session(session.id, session.project)

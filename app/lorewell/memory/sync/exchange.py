@@ -19,7 +19,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki, local_folder
 from lorewell.memory.pages.placement import ensure_global
 from lorewell.memory.sync import remote, working_tree
-from lorewell.memory.sync.outgoing import withhold
+from lorewell.memory.sync.outgoing import check_no_filter, withhold
 from lorewell.memory.sync.remote import TRACKING, Remote, commit_at, count_between
 from lorewell.memory.sync.transport import Overtaken, Transport
 from lorewell.memory.text.plurals import listed
@@ -144,7 +144,7 @@ class _Run:
 
     def _exchange(self, pull_only: bool) -> Synced:
         with self._committed():  # So that what is ahead is counted even when offline.
-            pass
+            check_no_filter(self.git)
         fetched = self._fetch()
         fetched, theirs = self._face_erasures(fetched) if fetched else ("", "")
         with self._committed():

@@ -1,15 +1,18 @@
 """What a push takes with it. The gate is asked once more, as its rules may have changed."""
 
+import os
 from collections import Counter
 from dataclasses import dataclass, replace
 
 from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.sync.trees import Blobs
+from lorewell_indexer.errors import Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.attic import public_note
 from lorewell_indexer.wiki.commits import Diff, message_of, read_diffs
-from lorewell_indexer.wiki.paths import is_direct, is_ignored
+from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
 from lorewell_indexer.wiki.rewriting import Edit, rewrite
 
 
@@ -30,6 +33,20 @@ def outgoing(wiki: Wiki) -> Outgoing:
 def by_folder(paths: list[str]) -> dict[str, int]:
     """How many of the pages each top folder has. Those at the root count as `./`."""
     return dict(Counter(f"{p.partition('/')[0]}/" if "/" in p else "./" for p in paths))
+
+
+def check_no_filter(git: Git) -> None:
+    """Commits hold the exact bytes, so pages that are meant to be encrypted must not be pushed."""
+    pages = (path for path in git.tree() if is_page(path) and ".." not in path.split("/"))
+    paths = b"".join(os.fsencode(path) + b"\0" for path in pages)
+    answers = git.run("check-attr", "--stdin", "-z", "filter", stdin=paths).split(b"\0")
+    for path, name in zip(answers[::3], answers[2::3], strict=False):
+        if name not in (b"unspecified", b"unset", b"set"):
+            raise Refused(
+                f"Nothing syncs: {os.fsdecode(path)} has the git filter {os.fsdecode(name)!r}, "
+                "which Lorewell does not run, so the remote would get its plain text. "
+                "Encrypt the remote as a whole, or take the filter out of .gitattributes."
+            )
 
 
 def withhold(wiki: Wiki, theirs: str) -> list[str]:

@@ -58,7 +58,7 @@ def _follow_renamed_projects(files: list[Lineage]) -> None:
     theirs = {project_name(f.theirs): project_name(f.path) for f in scopes if f.theirs}
     for file in files:
         if file.path != file.base and file not in scopes:
-            file.path = _renamed(file.path, theirs if file.path == file.theirs else ours)
+            file.path = renamed(file.path, theirs if file.path == file.theirs else ours)
 
 
 def _keep_scopes_in_use(files: list[Lineage]) -> None:
@@ -92,7 +92,7 @@ def _match_projects(sides: Sides, files: list[Lineage]) -> None:
             continue
         for member in files:
             if not (clashes and member.path == member.theirs):
-                member.path = _renamed(member.path, {name: new_name})
+                member.path = renamed(member.path, {name: new_name})
 
 
 def _twin(
@@ -126,7 +126,7 @@ def _name_by_owner(name: str, remote: str, taken: Collection[str]) -> str:
     return next(n for n in itertools.chain([owned], numbered) if n not in taken)
 
 
-def _renamed(path: str, projects: Mapping[str, str]) -> str:
+def renamed(path: str, projects: Mapping[str, str]) -> str:
     found = _IN_PROJECT.fullmatch(path)
     return f"{found[1]}{projects.get(found[2], found[2])}{found[3]}" if found else path
 

@@ -35,6 +35,7 @@ _NO_PROMPTS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+_OTHER_HASH = re.compile(r"hash algorithm|mismatched algorithms|object format", re.IGNORECASE)
 _OVERTAKEN = re.compile(
     r"fetch first|non-fast-forward|stale info|cannot lock ref|failed to update ref"
     r"|incorrect old value|reference already exists"
@@ -127,6 +128,11 @@ class Transport:
         causes = [line for line in lines if line and not line.startswith(("hint:", "To "))]
         cause = " ".join(" ".join(causes[:2]).split()).rstrip(".")
         failed = "could not be pushed to" if command == "push" else "could not be read"
+        if _OTHER_HASH.search(said):
+            return Unreachable(
+                f"{without_credentials(self.url)} is a SHA-256 repository, and a wiki's history "
+                "is SHA-1. Make the remote with `git init --bare --object-format=sha1`."
+            )
         kind = Overtaken if command == "push" and _OVERTAKEN.search(said) else Unreachable
         return kind(
             printable(without_credentials(f"{self.url} {failed}: {cause}. "))

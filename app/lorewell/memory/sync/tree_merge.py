@@ -34,6 +34,7 @@ class Merged:
     files: dict[str, Content] = field(default_factory=dict)
     clashes: list[Clash] = field(default_factory=list)
     moves: dict[str, str] = field(default_factory=dict)  # of our files, made by the merge itself
+    places: dict[str, str] = field(default_factory=dict)  # the new path of each of ours that moves
 
 
 def merge(sides: Sides, ignores_case: bool = False) -> Merged:
@@ -47,6 +48,7 @@ def merge(sides: Sides, ignores_case: bool = False) -> Merged:
     merged.moves = {
         f.ours: f.path for f in files if f.ours and f.path not in ("", f.ours, f.theirs)
     }
+    merged.places = {f.ours: f.path for f in files if f.ours and f.path not in ("", f.ours)}
     return merged
 
 

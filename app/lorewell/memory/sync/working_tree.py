@@ -14,6 +14,7 @@ from lorewell.memory.core.folder_guard import is_large_loss, notes_among
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.sync import local_files
 from lorewell.memory.sync.lineage import Sides
 from lorewell.memory.sync.remote import commit_at, count_between
 from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_name, merge
@@ -23,11 +24,12 @@ from lorewell_indexer.errors import Conflict, Invalid, Refused
 from lorewell_indexer.wiki.commits import quote_path, sized
 from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.history import new_change_id
-from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode, revision_of
-from lorewell_indexer.wiki.paths import fold, ignores_case, is_page
+from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, blob_name, decode, revision_of
+from lorewell_indexer.wiki.paths import fold, ignores_case, is_evicted, is_page
 from lorewell_indexer.wiki.renames import Changes, find_moves
 
 _INCOMING = "refs/lorewell/incoming"
+_EMPTY = blob_name(b"")
 _SUMMARY = "Merge changes from another machine"
 
 
@@ -42,7 +44,9 @@ class RemoteLoss(Refused):
 
     def __init__(self, pages: list[str]) -> None:
         self.pages = pages
-        self.cause = f"The remote would delete {counted(len(pages), 'page')} here: {listed(pages)}"
+        self.cause = (
+            f"The remote would delete or empty {counted(len(pages), 'page')} here: {listed(pages)}"
+        )
         super().__init__(f"{self.cause}. Nothing was synced; `lorewell sync --yes` allows it.")
 
 
@@ -58,7 +62,9 @@ def land(memory: Memory, theirs: str, accepts_loss: bool = False) -> Landed:
     if not accepts_loss:
         _check_loss(sides, merged)
     draft = Draft(wiki.root, _note(memory))
-    _write_files(wiki, draft, sides, merged)
+    settled = local_files.keep_private_sections(memory, draft, sides, merged)
+    _write_files(wiki, draft, sides, merged, settled)
+    local_files.follow_moves(memory, draft, sides, merged)
     for clash in merged.clashes:
         proposal = _file_for_review(memory, draft, clash)
         merged.files[proposal] = draft.read(proposal) or b""
@@ -100,25 +106,26 @@ def settle(memory: Memory) -> None:
 
 def _check_loss(sides: Sides, merged: Merged) -> None:
     ours, blobs = sides.ours.files, sides.blobs
+    emptied = {path for path in ours if merged.files.get(path) == _EMPTY != ours[path]}
     gone = ours.keys() - merged.files.keys()
-    if not is_large_loss(gone, ours):
+    if not is_large_loss(gone | emptied, ours):
         return
     added = {path: content for path, content in merged.files.items() if path not in ours}
     blobs.load([*(ours[path] for path in gone), *(c for c in added.values() if isinstance(c, str))])
     changes: Changes = {path: (blobs[ours[path]], None) for path in gone}
     changes |= {path: (None, blobs[c] if isinstance(c, str) else c) for path, c in added.items()}
-    if is_large_loss(lost := gone - find_moves(changes).keys(), ours):
+    if is_large_loss(lost := (gone - find_moves(changes).keys()) | emptied, ours):
         raise RemoteLoss(sorted(notes_among(lost)))
 
 
-def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None:
+def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged, settled: set[str]) -> None:
     ours, blobs, gate = sides.ours.files, sides.blobs, wiki.gate()
     wanted = {path: merged.files.get(path) for path in sorted(ours.keys() | merged.files.keys())}
     wanted = {path: content for path, content in wanted.items() if content != ours.get(path)}
     for path in list(wanted):
         # What the owner keeps to this machine, no other machine may change or delete.
         is_kept = gate.ignores(path) or (path in ours and gate.is_private(path))
-        if is_kept and os.path.lexists(wiki.root / path):
+        if path in settled or (is_kept and os.path.lexists(wiki.root / path)):
             del wanted[path]
     blobs.load(content for content in wanted.values() if isinstance(content, str))
     leaving = {fold(path): path for path, content in wanted.items() if content is None}
@@ -145,6 +152,11 @@ def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged) -> None
 
 
 def _on_disk(draft: Draft, path: str) -> bytes | None:
+    if is_evicted(draft.root, path):
+        raise Invalid(
+            f"Nothing was brought in: the remote has changed {path}, which is in iCloud and not "
+            "on this disk. Download it, then sync again."
+        )
     try:
         draft.read(path)
     except PermissionError:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from lorewell.memory.text.disguises import without_invisible, without_tags
 from lorewell.memory.text.plurals import counted
-from lorewell.memory.text.private import PRIVATE_MARK, without_private
 from lorewell.memory.text.redaction import printable
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.private import PRIVATE_MARK, without_private
 
 TAG = "lorewell-notes"
 REMINDER_TAG = "lorewell-reminder"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lorewell.memory.text.private import without_private
 from lorewell.memory.text.secrets import commands, names, shapes
 from lorewell.memory.text.secrets.rules import Secret, compiled
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.private import without_private
 
 MARK = "[REDACTED:"
 _ESCAPES = (

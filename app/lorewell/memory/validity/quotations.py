@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lorewell.memory.core import authorship
+from lorewell.memory.core.audiences import is_quotation
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
 from lorewell.memory.text.times import local_day
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 from lorewell_indexer.wiki.page import Entry
-
-SPOKEN = ("instruction", "request")  # the kinds of learned page that hold the user's words
 
 
 @dataclass(frozen=True)
@@ -29,24 +28,11 @@ class Quotation:
         return f"{self.lead} “{self.words}”"
 
 
-def is_quotation(entry: Entry) -> bool:
-    """Whether it is a learned page of the user's words, which they have yet to confirm."""
-    fields = entry.fields
-    return fields.word("learned") in SPOKEN and fields.flag("provisional") and entry.type == "rule"
-
-
-def speaker_of(session: str) -> str:
-    """The token whose session it is, and nothing for the wiki's owner."""
-    return session.partition("@")[2]
-
-
-def is_callers(memory: Memory, session: str) -> bool:
-    return speaker_of(session) == ("" if memory.caller.is_local else memory.caller.name)
-
-
 def of_others(memory: Memory) -> frozenset[str]:
     """The learned pages that quote anyone but the person whom the caller acts for."""
-    others = (e for e in _learned(memory) if not is_callers(memory, e.fields.text("session")))
+    others = (
+        e for e in _learned(memory) if not memory.audience.is_speaker(e.fields.text("session"))
+    )
     return frozenset(entry.path for entry in others)
 
 
@@ -77,7 +63,7 @@ def behind(memory: Memory, entries: Iterable[Entry]) -> dict[str, Quotation]:
     for entry in (entry for entry in marked if entry.path in waiting):
         sql = "SELECT * FROM quotations WHERE page = ?"
         for said in records(Quotation, memory.wiki.state.database.rows(sql, [_key(entry)])):
-            found |= {entry.path: said} if is_callers(memory, said.session) else {}
+            found |= {entry.path: said} if memory.audience.is_speaker(said.session) else {}
     return found
 
 

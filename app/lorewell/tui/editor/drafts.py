@@ -5,7 +5,6 @@ import json
 import secrets
 import shutil
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.locks import Busy, locked
@@ -28,7 +27,7 @@ class Keeper:
 
     def __init__(self, wiki: Wiki, key: str = "") -> None:
         self.key = key or secrets.token_hex(6)
-        self._folder = _drafts(wiki) / self.key
+        self._folder = wiki.drafts / self.key
         self._lock: contextlib.ExitStack | None = None
 
     def hold(self) -> None:
@@ -56,11 +55,7 @@ class Keeper:
 def left_behind(wiki: Wiki) -> list[Unsaved]:
     """The drafts that no editor has open."""
     found = []
-    for file in sorted(_drafts(wiki).glob(f"*/{_FILE}")):
+    for file in sorted(wiki.drafts.glob(f"*/{_FILE}")):
         with contextlib.suppress(Busy, OSError, ValueError, TypeError), locked(file.parent, 0):
             found.append(Unsaved(**json.loads(file.read_text()) | {"key": file.parent.name}))
     return found
-
-
-def _drafts(wiki: Wiki) -> Path:
-    return wiki.home / "drafts" / wiki.local.name

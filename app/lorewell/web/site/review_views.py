@@ -2,6 +2,7 @@
 
 import hashlib
 import hmac
+from dataclasses import replace
 
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
@@ -18,6 +19,7 @@ from lorewell.web.site.sign_in_views import form_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.wiki.page import read_bytes
 from lorewell_indexer.wiki.paths import writable
+from lorewell_indexer.wiki.private import without_private
 
 _DONE = {"keep": "The proposal was kept.", "discard": "The proposal was discarded."}
 
@@ -92,7 +94,11 @@ def _files(memory: Memory, proposal: Proposal) -> list[FileChange]:
         if step.to and (overwritten := text(step.to)) is not None:
             files.append(FileChange(step.to, overwritten, None))
         files.append(FileChange(step.to or step.path, before, after, step.path if step.to else ""))
-    return files
+    return [replace(file, before=_public(file.before), after=_public(file.after)) for file in files]
+
+
+def _public(text: str | None) -> str | None:
+    return text and without_private(text)
 
 
 def _form_key(request: Request) -> str:

@@ -24,7 +24,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
     """`live` are the pages that are still recalled."""
     scopes, root = memory.scopes, memory.wiki.root
     places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
-    files = {path for path, place in places if memory.may_see(place) and not place.special}
+    files = {path for path, place in places if memory.can_see(path) and not place.special}
     if memory.caller.is_local:  # A link to a page that was shared holds in that checkout.
         mounted = frozenset(filter(is_mounted, scopes.folders))
         files.update(memory.lookup.revisions(Filter(mounted)))

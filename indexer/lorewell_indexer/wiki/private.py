@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 PRIVATE_MARK = "[REDACTED:private]"
+# In the index, a header key of a page that has such sections, and the kind of a link in one.
+PRIVATE = "private sections"
 _TAG = r"(?i)<[ \t]{0,8}(/?)[ \t]{0,8}private[ \t]{0,8}>"
 _CODE = r"(?s:```.*?```)|``[^\n]{1,500}?``|`[^`\n]{1,500}+`"
 _TYPE_NAME = r"\b[A-Z]\w*$"
@@ -15,15 +17,28 @@ def without_private(text: str) -> str:
     A section that is never closed runs to the end, and one that was never opened from the start,
     so a piece that was cut from a longer text is safe if it holds either tag.
     """
-    if "<" not in text or "private" not in text.lower():
-        return text
     kept, at = [], 0
-    for start, end in _sections(text):
-        is_mention = not re.sub(_TAG, "", text[start:end]).strip("`.… \t\r\n")
-        if not is_mention:
-            kept += [text[at:start], PRIVATE_MARK]
-            at = end
-    return "".join([*kept, text[at:]])
+    for start, end in _spans(text):
+        kept += [text[at:start], PRIVATE_MARK]
+        at = end
+    return "".join([*kept, text[at:]]) if kept else text
+
+
+def private_sections(text: str) -> list[str]:
+    """Each with its tags."""
+    return [text[start:end] for start, end in _spans(text)]
+
+
+def has_private(data: bytes) -> bool:
+    return bool(re.search(_TAG.encode(), data) and _spans(data.decode(errors="replace")))
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    """Without those that only mention the tags."""
+    if "<" not in text or not re.search(_TAG, text):
+        return []
+    said = ((span, re.sub(_TAG, "", text[span[0] : span[1]])) for span in _sections(text))
+    return [span for span, words in said if words.strip("`.… \t\r\n")]
 
 
 def _sections(text: str) -> list[tuple[int, int]]:
