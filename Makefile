@@ -18,6 +18,9 @@ DEPENDENCY_TESTS := tests/indexer/test_search.py tests/indexer/test_vectors.py \
 	tests/llm/test_providers.py tests/memory/settings tests/memory/validity/test_branches.py \
 	tests/memory/validity/test_staleness.py tests/memory/sync/test_merging.py \
 	tests/memory/sync/test_owners_git.py tests/memory/team/test_sharing.py tests/release/test_samples.py
+SQLITE_TESTS := tests/memory/sessions/test_capture.py tests/memory/learning/test_fixes.py \
+	tests/memory/core/test_state.py tests/memory/core/test_private_by_default.py tests/llm/test_jobs.py
+OLD_SQLITE := .cache/sqlite-oldest/lib/libsqlite3.so.0
 
 # The tests start thousands of processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
@@ -41,12 +44,14 @@ test-hosts: model
 test-browser: $(READY)
 	$(BIN)/pytest -q -m browser $(ARGS)
 
-# The lowest dependencies with the oldest git, then the newest git. Needs micromamba.
-test-systems: model $(LOWEST)/.ready .cache/git-oldest/bin/git .cache/git-newest/bin/git
+# The lowest dependencies with the oldest git, then the newest git and the oldest SQLite. Needs micromamba.
+test-systems: model $(LOWEST)/.ready .cache/git-oldest/bin/git .cache/git-newest/bin/git $(OLD_SQLITE)
 	PATH="$(CURDIR)/.cache/git-oldest/bin:$$PATH" $(TESTING) \
 		$(LOWEST)/bin/pytest -q $(JOBS) $(GIT_TESTS) $(DEPENDENCY_TESTS) $(ARGS)
 	PATH="$(CURDIR)/.cache/git-newest/bin:$$PATH" $(TESTING) \
 		$(BIN)/pytest -q $(JOBS) $(GIT_TESTS) $(ARGS)
+	OLD_SQLITE="$(CURDIR)/$(OLD_SQLITE)" PYTHONPATH=tests $(TESTING) \
+		$(BIN)/pytest -q $(JOBS) -p systems.old_sqlite -m "not slow" $(SQLITE_TESTS) $(ARGS)
 
 # Whether each system and Python has wheels of every dependency.
 test-resolve: $(UV)
@@ -104,3 +109,6 @@ $(LOWEST)/.ready: pyproject.toml models.lock $(wildcard themes/*) | $(UV)
 
 .cache/git-newest/bin/git:
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/git-newest" -c conda-forge "git>=2.48"
+
+$(OLD_SQLITE):
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.cache/sqlite-oldest" -c conda-forge sqlite=3.34

@@ -73,7 +73,7 @@ def real_texts(folder):
         yield file.read_text(encoding="utf-8")
     for file in sorted(folder.rglob("*.jsonl.gz")):
         for line in gzip.decompress(file.read_bytes()).splitlines():
-            for event in json.loads(line)["events"]:
+            for event in json.loads(line).get("events", ()):
                 yield from filter(None, map(event.get, ("text", "command", "output")))
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import sqlite3
 import tempfile
 
 import pytest
@@ -222,3 +223,12 @@ def test_saves_in_the_middle_of_a_commit_of_keywords_are_each_found_once(folder,
     assert sorted(folder.find("apple apricot banana cherry damson")) == ["a.md", "c.md", "d.md"]
     assert folder.index.frequencies(["banana", "damson"]) == {"banana": 0, "damson": 1}
     folder.index._current().verify()
+
+
+def test_a_wrong_statement_is_raised_and_not_taken_for_damage(folder, caplog):
+    write(folder.root, {"a.md": "apple"})
+    folder.index.refresh()
+    version = folder.index.version()
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        folder.index.lookup._rows("SELECT paht FROM pages", [])
+    assert folder.index.version() == version and not caplog.records

@@ -109,3 +109,16 @@ def test_a_child_that_hangs_is_stopped(memory, home):
         status.try_out(configure(with_program(memory, "claude", source), timeout_seconds=2))
     with pytest.raises(ProcessLookupError):
         os.kill(int(eventually(Path(home / "pid").read_text)), 0)
+
+
+def test_a_session_goes_only_to_the_endpoint_that_was_allowed(memory, home):
+    worked(memory)
+    source = f"import sys; sys.stdin.read(); open({str(home / 'ran')!r}, 'w'); sys.exit(1)"
+    allowed = with_program(memory, "claude", source)
+    elsewhere = dict(os.environ) | {"ANTHROPIC_BASE_URL": "https://gateway.example.com"}
+    with pytest.raises(NotReady, match="ANTHROPIC_BASE_URL"):
+        consolidate(allowed.acting(environment=elsewhere))
+    assert not (home / "ran").exists()
+    with pytest.raises(Unavailable):
+        consolidate(allow(allowed.acting(environment=elsewhere)))
+    assert (home / "ran").exists()

@@ -1,6 +1,7 @@
 """The real SDKs against a scripted server."""
 
 import json
+import os
 import sys
 
 import pytest
@@ -10,8 +11,9 @@ from lorewell.llm.consolidating import consolidate
 from lorewell.llm.errors import BadAnswer, Late, NotReady, Rejected, Unavailable
 from lorewell_indexer.errors import Invalid
 from support import run, tree
-from support.agents import stored
+from support.agents import Agent, stored
 from support.llm import KEY, Server, Step, allow, configure, lesson, lessons, set_up, worked
+from support.socks import socks_proxy
 
 PAGE = "projects/shop/decisions/prices-are-integer-cents.md"
 
@@ -213,3 +215,102 @@ def test_ollamas_small_context_is_warned_of(memory):
     assert "4,096" in status.status(memory.acting()).warnings[0]
     destinations.set_up(memory.wiki.home, "openai", "http://localhost:8080/v1", "small")
     assert not status.status(memory.acting()).warnings
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_the_makers_key_goes_to_no_other_server(memory, server, provider):
+    worked(memory)
+    keyed = set_up(memory, server, provider)
+    destinations.set_up(memory.wiki.home, provider, f"{server.url}/v1", "small")
+    server.says(Step(status=401))
+    with pytest.raises(Rejected, match="--key-variable"):
+        consolidate(allow(keyed.acting()))
+    assert server.headers and KEY not in json.dumps(server.headers)
+
+
+@pytest.mark.parametrize(
+    ("url", "variable"),
+    [
+        ("", "OPENAI_API_KEY"),
+        ("https://eu.api.openai.com/v1", "OPENAI_API_KEY"),
+        ("https://api.openai.com.example.com/v1", ""),
+        ("https://notapi.openai.com/v1", ""),
+        ("http://api.openai.com/v1", ""),
+        ("http://eu.api.openai.com/v1", ""),
+    ],
+)
+def test_the_maker_is_known_in_each_region(memory, url, variable):
+    assert destinations.set_up(memory.wiki.home, "openai", url, "small").key_variable == variable
+
+
+def completion(content, tokens_read=90):
+    choice = {"message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
+    usage = {"prompt_tokens": tokens_read, "completion_tokens": 10}
+    return Step(raw=json.dumps({"choices": [choice], "usage": usage}))
+
+
+def test_a_server_that_wants_the_new_name_of_the_limit_gets_it(allowed, server):
+    worked(allowed)
+    refusal = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+    server.says(Step(refusal, status=400), lessons())
+    assert consolidate(allowed).added == [PAGE]
+    consolidate(allowed.acting(), worked(allowed).session)
+    assert ["max_tokens" in request for request in server.requests] == [True, False, False]
+
+
+def test_content_in_parts_is_read(allowed, server):
+    worked(allowed)
+    parts = [
+        {"type": "thinking", "thinking": "Hm"},
+        {"type": "text", "text": json.dumps(lessons())},
+    ]
+    server.says(completion(parts))
+    assert consolidate(allowed).added == [PAGE]
+
+
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (Step(status=429, answer="insufficient_quota"), "no credit"),
+        (Step(raw='{"error": {"message": "No endpoint for this model"}}'), "No endpoint"),
+    ],
+)
+def test_a_lasting_error_is_named_and_not_tried_again(allowed, server, step, cause):
+    worked(allowed)
+    server.says(step)
+    with pytest.raises(Rejected, match=cause):
+        consolidate(allowed)
+    assert len(server.requests) == 1
+
+
+def test_a_wait_in_milliseconds_is_obeyed(allowed, server):
+    worked(allowed)
+    server.says(Step(status=429, headers={"retry-after-ms": 700_000}))
+    with pytest.raises(Unavailable):
+        consolidate(allowed)
+    assert queue.unfinished(allowed)[0].due == allowed.now() + 700
+
+
+def test_an_answer_to_a_request_that_was_cut_is_refused(allowed, server):
+    agent = Agent(allowed)
+    agent.start()
+    for number in range(12):
+        agent.prompt(f"Step {number}. " + "Prices are to be integer cents everywhere. " * 30)
+        agent.stop("Because floats round. " * 40)
+    agent.end()
+    server.says(completion(json.dumps(lessons()), tokens_read=4096))
+    with pytest.raises(BadAnswer, match="OLLAMA_CONTEXT_LENGTH"):
+        consolidate(allowed)
+    assert not (allowed.wiki.root / PAGE).exists()
+
+
+def test_a_socks_proxy_is_used(allowed, server, monkeypatch):
+    worked(allowed)
+    with socks_proxy() as (url, targets):
+        monkeypatch.setenv("ALL_PROXY", url)
+        for name in ("NO_PROXY", "no_proxy", "HTTP_PROXY", "http_proxy", "all_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        address = f"http://models.example.com:{server.server_port}/v1"
+        destinations.set_up(allowed.wiki.home, "openai", address, "small")
+        assert consolidate(allow(allowed.acting(environment=dict(os.environ)))).added == [PAGE]
+    assert targets == ["models.example.com"]

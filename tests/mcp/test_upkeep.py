@@ -140,3 +140,11 @@ def test_the_reminder_comes_every_few_prompts(memory):
     memory = configured(memory, remind_every="2")
     answers = [told(memory, "UserPromptSubmit", prompt=f"step {number}") for number in range(4)]
     assert ["memory_write" in text for text in answers] == [False, True, False, True]
+
+
+def test_an_id_may_be_used_again_once_it_is_answered(memory, service):
+    with Relay() as relay:
+        for title in ("First", "Second"):
+            relay.count = 7
+            assert "lready" not in relay.call("memory_write", title=title, body=f"The {title}")
+    assert len(list(memory.wiki.root.glob("projects/shop/notes/*.md"))) == 2

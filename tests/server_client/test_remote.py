@@ -11,6 +11,8 @@ from lorewell.client import servers
 from lorewell.hosts.dialects import dialect_of, read_event
 from lorewell.memory.admin import projects
 from lorewell.memory.pages import additions
+from lorewell.server_client import spool
+from lorewell.server_client.link import Link, Post
 from lorewell.server_client.screening import screened
 from support import eventually, repository, run, tree, write
 from support.relay import Relay
@@ -150,3 +152,12 @@ def test_a_files_content_never_leaves(memory):
     payload |= {"tool_response": {"content": "private"}}
     sent = screened(memory, dialect_of("claude"), json.dumps(payload).encode(), "PostToolUse")
     assert sent == {"tool_name": "Write", "tool_input": {"file_path": "/a.py"}}
+
+
+def test_events_give_way_to_a_page_when_too_much_waits(monkeypatch):
+    monkeypatch.setattr(spool, "MAX_WAITING", 3)
+    waiting = spool.Spool(Link("http://127.0.0.1:1"))
+    for path in ("/api/pages", "/api/hooks/claude", "/api/hooks/codex", "/api/handoffs"):
+        waiting.add(Post(path, {}))
+    paths = [json.loads(file.read_text())["path"] for file in waiting.waiting()]
+    assert paths == ["/api/pages", "/api/hooks/codex", "/api/handoffs"]

@@ -1,6 +1,7 @@
 """Real full and read-only disks, for programs run in a mount namespace of their own."""
 
 import contextlib
+import ctypes
 import os
 import subprocess
 from pathlib import Path
@@ -8,6 +9,32 @@ from pathlib import Path
 import pytest
 
 from support import BIN
+
+_CAPABILITIES_3 = 0x20080522
+_OVERRIDES_MODES = 0b110  # CAP_DAC_OVERRIDE and CAP_DAC_READ_SEARCH
+
+
+def _give_up(cause):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(cause)
+
+
+@contextlib.contextmanager
+def bound_by_modes():
+    """Have this thread obey the files' permissions, even as root."""
+    if os.geteuid():
+        yield
+        return
+    libc = ctypes.CDLL(None)
+    header, powers = (ctypes.c_uint32 * 2)(_CAPABILITIES_3, 0), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, powers) == 0
+    effective = powers[0]
+    powers[0] &= ~_OVERRIDES_MODES
+    assert libc.capset(header, powers) == 0
+    try:
+        yield
+    finally:
+        powers[0] = effective
+        libc.capset(header, powers)
 
 
 class Mounts:
@@ -18,10 +45,10 @@ class Mounts:
         try:
             self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         except FileNotFoundError:
-            pytest.skip("There is no `unshare` here.")
+            _give_up("There is no `unshare` here.")
         if not self._holder.stdout.readline():
             self.close()
-            pytest.skip("Mount namespaces are not allowed here.")
+            _give_up("Mount namespaces are not allowed here.")
 
     def close(self):
         self._holder.communicate()
@@ -66,4 +93,4 @@ class Mounts:
 
     def _shell(self, script, folder):
         if (done := self.run("sh", "-c", script, folder)).returncode:
-            pytest.skip(f"Mounting is not allowed here: {done.stderr}")
+            _give_up(f"Mounting is not allowed here: {done.stderr}")

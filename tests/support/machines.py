@@ -70,3 +70,16 @@ def converge(*machines):
     conflicts = [c for machine in (*machines, *machines[:-1]) for c in machine.sync().conflicts]
     assert all(machine.files() == machines[0].files() for machine in machines)
     return conflicts
+
+
+def evict(machine, path):
+    """As iCloud does to save room. Returns what `download` needs."""
+    file = machine.root / path
+    data = file.read_bytes()
+    file.rename(file.with_name(f".{file.name}.icloud")).write_bytes(b"bplist00")
+    return data
+
+
+def download(machine, path, data):
+    (file := machine.root / path).write_bytes(data)
+    file.with_name(f".{file.name}.icloud").unlink()

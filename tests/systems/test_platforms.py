@@ -3,6 +3,7 @@
 import fcntl
 import os
 import platform
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import pytest
 import watchfiles.main
 
 from lorewell.client.atomic import write_atomically
+from lorewell.memory.changes.history import catch_up
 from lorewell.memory.core import models
 from lorewell.memory.core.index_jobs import search_mode
-from lorewell.memory.pages import additions
+from lorewell.memory.pages import additions, removal
 from lorewell.memory.search import queries
 from lorewell_indexer.search.models import ModelError
 from lorewell_indexer.sync import watcher
@@ -84,3 +86,36 @@ def test_with_no_onnxruntime_search_is_by_keywords_and_says_why(hybrid, monkeypa
     assert mode == "keyword" and "onnxruntime" in cause
     with pytest.raises(ModelError, match="Keyword search works"):
         hybrid.model.fetch()
+
+
+def test_a_mac_reports_events_in_the_disks_own_letter_case(wiki, watching, monkeypatch):
+    real = watchfiles.watch
+
+    def watch(*arguments, **options):
+        for events in real(*arguments, **options):
+            yield {(kind, path.replace("/wiki/", "/Wiki/")) for kind, path in events}
+
+    monkeypatch.setattr(watchfiles, "watch", watch)
+    watching.start()
+    eventually(lambda: watching.state == "watching")
+    write(wiki.root, {"new.md": "Text."})
+    eventually(lambda: wiki.lookup.entry("new.md"))
+
+
+def test_a_macs_git_is_told_to_leave_names_as_they_are(memory, home, monkeypatch):
+    """It would compose the names in its arguments, and not those on its input."""
+    source = f"""#!{sys.executable} -S
+import os, sys, unicodedata
+is_off = "core.precomposeUnicode=false" in sys.argv
+words = [word if is_off else unicodedata.normalize("NFC", word) for word in sys.argv[1:]]
+os.execv({shutil.which("git")!r}, ["git", *words])
+"""
+    write(home, {"bin/git": source})
+    (home / "bin/git").chmod(0o700)
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    name = "cafe\u0301.md"
+    write(memory.wiki.root, {name: "Text."})
+    catch_up(memory.wiki)
+    assert name in memory.wiki.git.tree()
+    removal.delete(memory.acting(), [name])
+    assert name not in memory.wiki.git.tree()

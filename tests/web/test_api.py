@@ -8,7 +8,7 @@ import httpx2
 import jsonschema
 import pytest
 
-from support import BIN, run, run_json, write
+from support import BIN, run, run_json, tree, write
 from support.serving import call_tool
 
 PAGE = "/api/pages/projects/shop/notes/cents.md"
@@ -204,3 +204,14 @@ def test_the_commands(wiki):
         finally:
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
+
+
+def test_reading_ties_no_project_to_a_remote(served, ann):
+    ann.post("/api/pages?project=api", json={"title": "One", "body": "x"})
+    before = tree(served.hosted.wiki.root)
+    ann.headers["Lorewell-Remote"] = "git@example.com:acme/api.git"
+    assert ann.get("/api/search?q=one").json()["hits"]
+    assert "One" in call_tool(ann, "memory_search", query="one")[1]
+    assert tree(served.hosted.wiki.root) == before
+    call_tool(ann, "memory_write", title="Two", body="x")
+    assert b"acme/api" in tree(served.hosted.wiki.root)["projects/api/_project.md"]

@@ -43,7 +43,8 @@ class Destination:
     def is_official(self) -> bool:
         """Whether it is the maker's own service, in any of its regions."""
         own = urlsplit(_URLS.get(self.provider, "")).hostname
-        return bool(own) and f".{self.origin.removeprefix('https://')}".endswith(f".{own}")
+        scheme, _, host = self.origin.partition("://")
+        return bool(own) and scheme == "https" and f".{host}".endswith(f".{own}")
 
     @property
     def warning(self) -> str:

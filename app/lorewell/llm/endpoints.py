@@ -15,7 +15,7 @@ NEW_LIMIT = "max_completion_tokens"
 _NO_CREDIT = ("insufficient_quota", "credit balance is too low")
 # Servers that cut a request short count only what they kept: their context, a power of two.
 _CONTEXTS, _CONTEXT_SLACK = (2048, 4096, 8192, 16_384), 8
-_USUAL_TOKEN_BYTES, _MOST_TOKEN_BYTES = 3, 7
+_LEAST_TOKEN_BYTES, _MOST_TOKEN_BYTES = 2, 7
 _PASSING = (408, 409, 425, 429)
 _MAX_RETRY_AFTER = 86_400
 _STOPS: dict[str, Stop] = {
@@ -74,7 +74,7 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
         and 0 < counted(usage.completion_tokens) < request.max_tokens * 0.9
     ):
         stop = "context"
-    if usage and _was_cut(request, counted(usage.prompt_tokens)):
+    if usage and not place.is_official and _was_cut(request, counted(usage.prompt_tokens)):
         stop = "context"
     content = choice.message.content or ""
     parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
@@ -85,7 +85,7 @@ def _was_cut(request: Request, tokens_read: int) -> bool:
     """Whether the server read only a part of the request, as Ollama does without a word."""
     size = len(f"{request.system}{request.text}".encode())
     is_full = any(abs(tokens_read - context) <= _CONTEXT_SLACK for context in _CONTEXTS)
-    token_bytes = _USUAL_TOKEN_BYTES if is_full else _MOST_TOKEN_BYTES
+    token_bytes = _LEAST_TOKEN_BYTES if is_full else _MOST_TOKEN_BYTES
     return tokens_read >= _CONTEXTS[0] - _CONTEXT_SLACK and size > tokens_read * token_bytes
 
 

@@ -3,9 +3,11 @@ import shutil
 import pytest
 
 from lorewell.memory.commits import commit_index
+from lorewell.memory.commits.log import read_commits
 from lorewell.memory.context.why import why
+from lorewell.memory.upkeep import lint
 from support import git, tree, write
-from support.agents import TOKEN, stored
+from support.agents import TOKEN, add, stored
 from support.pasts import begun, commit, errands
 from support.upkeep import configured
 
@@ -85,4 +87,13 @@ def test_a_partial_clone_is_never_made_to_fetch(memory, repo, home, lacking):
     assert name in begun(there).prompt(PROMPT)
     for target in ("retry.py", "retry.py:1", "10"):
         why(there, target)
+    add(there, "Retries", "Capped.", files="retry.py")
+    commit(clone, "Change", {"retry.py": "11"})
+    lint.lint(there.acting())
     assert sorted(clone.glob(".git/objects/pack/*")) == packs
+
+
+def test_a_commit_that_git_has_pruned_is_passed_over(memory, repo):
+    head = git(repo, "rev-parse", "HEAD").strip()
+    found = read_commits(commit_index.git_of(memory), ["1" * 40, head])
+    assert [each.id for each in found] == [head]

@@ -1,7 +1,5 @@
 """What stays on a machine stays there, by every route."""
 
-import os
-
 import pytest
 
 from lorewell.memory.admin import projects
@@ -11,6 +9,7 @@ from lorewell.memory.pages import additions, merges, page_moves, removal, update
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.ignoring import git_rules
 from support import git, repository, write
+from support.disks import bound_by_modes
 from support.machines import Machine, objects_in
 
 SECRET = "what I told nobody"
@@ -188,10 +187,9 @@ def test_an_unreadable_folder_is_named_and_the_rest_goes_on(sharing):
     a.write({"open.md": "new\n"})
     (a.root / "closed").chmod(0)
     try:
-        if os.access(a.root / "closed", os.R_OK, effective_ids=True):
-            pytest.skip("root can read anything")
-        a.sync()
-        assert [problem.path for problem in file_problems(a.memory)] == ["closed/"]
+        with bound_by_modes():
+            a.sync()
+            assert [problem.path for problem in file_problems(a.memory)] == ["closed/"]
     finally:
         (a.root / "closed").chmod(0o755)
     b.sync()

@@ -214,3 +214,19 @@ def test_a_team_page_links_only_to_the_teams(team, repo):
     relations.link(team.acting(), "Mine", "B")
     relations.link(team.acting(), "B", "A", "supersedes")
     assert titles(team) == ["B", "Mine"] and shown(team, "Mine").links == [f"{FOLDER}/b.md"]
+
+
+@pytest.mark.parametrize("is_removed", [True, False])
+def test_undo_brings_back_a_page_that_was_shared_on_an_abandoned_branch(team, repo, is_removed):
+    git(repo, "add", "-A")
+    git(repo, "commit", "-qm", "Team")
+    git(repo, "worktree", "add", "-q", "-b", "try", str(worktree := repo.with_name("try")))
+    own = add(team, "Release", "Tag first.")
+    before = (team.wiki.root / own.path).read_bytes()
+    share(team.acting(cwd=str(worktree)), own.path)
+    if is_removed:
+        git(repo, "worktree", "remove", "--force", str(worktree))
+    else:
+        git(worktree, "clean", "-qfd")
+    reversal.undo(team.acting())
+    assert (team.wiki.root / own.path).read_bytes() == before

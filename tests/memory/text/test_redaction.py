@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -88,6 +89,31 @@ def test_only_the_secret_goes():
     assert Redactor()(text).replace("[REDACTED:secret]", "X") == (
         "mysql -uapp -pX shop && curl 'h/?api_key=X&page=2'; f(token=X)"
     )
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '{"name":"DB_PASSWORD","value":"«walrus-tundra-7»"}',
+        '{"ParameterKey": "DBPassword", "ParameterValue": "«Walrus42!»"}',
+        "SMTP_PASS=«qwhd efgk ijzl mnxp»\nSMTP_PORT=587",
+        "MNEMONIC=«ship this copper marmot when velvet harbor tundra pickle dragon meadow falcon»",
+        "Seed phrase: «ship copper marmot velvet harbor tundra pickle dragon meadow oak elm fir»",
+        "passphrase: «correct horse battery staple»",
+        "login with admin / «Walrus42!»",
+        "Sign in as ann with «walrus4242».",
+        "https://mainnet.example.com/v3/«a0f374a44a50fbcecd300096b9aeac40»",
+        "Пароль от админки: «Marmot1435@»",
+        "数据库密码是«Meadow#walrus1322»，请帮我连接一下。",
+        "$ terraform output -raw db_password\n«PCVjLzH0uzcbMvXZ»",
+        "PGPASSWORD=«swordfish» psql shop now",
+        "password: must be at least twelve characters",
+        "git diff 368750cee35f31935640a34ad199e889fc60f1a8 -- internal/auth",
+    ],
+)
+def test_phrases_pairs_and_values_near_a_word_for_a_secret(form):
+    redacted = Redactor()(re.sub("[«»]", "", form))
+    assert re.sub(r"\[REDACTED:[a-z]+\]", "X", redacted) == re.sub("«.*»", "X", form)
 
 
 def test_the_forms_that_the_rules_were_made_for_keep_their_rates():

@@ -24,6 +24,7 @@ from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.merging import merge_bytes
+from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 from lorewell_indexer.wiki.page import revision_of
 from lorewell_indexer.wiki.paths import holds_links, is_under, parent
 
@@ -147,6 +148,13 @@ def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
     changes: Changes = {}
     local = dict(commit.note.local)
     for old_path, new_path in commit.note.moves.items():
+        if (
+            is_mounted(new_path)
+            and not is_mounted(old_path)
+            and not _has_checkout(memory, new_path)
+        ):
+            local.pop(new_path, None)  # It was shared in a worktree that is gone.
+    for old_path, new_path in commit.note.moves.items():
         if not holds_links(old_path) and local.keys() >= {old_path, new_path}:
             del local[old_path], local[new_path]  # An attachment goes back as it is now.
             if (data := draft.read(new_path)) is not None:
@@ -159,6 +167,11 @@ def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
             raise NotFound(f"{path} was kept on another machine. Undo the change there.")
         changes[path] = (old, now)
     return changes
+
+
+def _has_checkout(memory: Memory, path: str) -> bool:
+    top = memory.wiki.layer.top(mount_of(path))
+    return top is not None and top.is_dir()
 
 
 def _reverse(

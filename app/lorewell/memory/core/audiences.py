@@ -4,7 +4,8 @@
 | Unfiled and git-ignored; excluded in Obsidian | yes   | no           | no                 |
 | A sync tool's conflict copy                   | yes   | no           | no                 |
 | Local: ignored, `sync: false`, or private     | yes   | yes          | if it wrote it     |
-| A session, or what was learned from one       | yes   | their own    | its own; an admin  |
+| A session, or a fix that was learned from one | yes   | yes          | its own; an admin  |
+| What a person typed, as a learned page        | yes   | the owner's  | its own; an admin  |
 
 A private section is for the owner alone.
 `gate` answers for git, and an LLM gets only what has its consent.

@@ -52,6 +52,16 @@ def trace(sides: Sides) -> list[Lineage]:
     return files
 
 
+def moves_here(sides: Sides, files: list[Lineage]) -> dict[str, str]:
+    """The new path of each of our files that the merge moves."""
+    ours, theirs = sides.ours.files, sides.theirs.files
+    if ours == sides.base.files:  # With nothing to merge, `trace` has followed no move.
+        places = _followed(sides, sides.theirs, matters=not ours.keys() <= theirs.keys())
+    else:
+        places = {file.ours: file.path for file in files if file.ours and file.path}
+    return {old: new for old, new in places.items() if old != new}
+
+
 def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
     """Where each file of the base is on one side, unless it was deleted."""
     base, blobs = sides.base.files, sides.blobs

@@ -5,7 +5,7 @@ import itertools
 from dataclasses import dataclass, field
 
 from lorewell.memory.core.scopes import is_bookkeeping, is_scope_file
-from lorewell.memory.sync.lineage import Lineage, Sides, trace
+from lorewell.memory.sync.lineage import Lineage, Sides, moves_here, trace
 from lorewell.memory.sync.path_merge import free_name, place, project_name
 from lorewell.memory.sync.text_merge import join_pages, merge_page
 from lorewell.memory.sync.trees import fields_of
@@ -48,7 +48,7 @@ def merge(sides: Sides, ignores_case: bool = False) -> Merged:
     merged.moves = {
         f.ours: f.path for f in files if f.ours and f.path not in ("", f.ours, f.theirs)
     }
-    merged.places = {f.ours: f.path for f in files if f.ours and f.path not in ("", f.ours)}
+    merged.places = moves_here(sides, files)
     return merged
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lorewell.memory.text.secrets import commands, names, shapes
+from lorewell.memory.text.secrets import commands, names, nearby, shapes
 from lorewell.memory.text.secrets.rules import Secret, compiled
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.private import without_private
@@ -33,6 +33,7 @@ _FINDERS = (
     names.in_columns,
     commands.in_commands,
     shapes.unlabelled,
+    nearby.near_mentions,
 )
 _MAX_PASSES = 5
 

@@ -1,1 +1,1 @@
-"""Finds secrets by their shape, by the name that they are given, or by the program they go to."""
+"""Finds secrets by their shape, by their name, by the words near them, or by their program."""

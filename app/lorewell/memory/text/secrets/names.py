@@ -19,6 +19,13 @@ class Meaning(Enum):
 _NAME_CHARS = 60
 _NAME_LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _MAX_COLUMNS = 30
+_PHRASE = (
+    r"(?m)\**(?: ?[:=]\** ?| is:? )((?:[a-z]{2,12} ){3,23}[a-z]{2,12})(?=[.,]? *\r?$|[.,] | +#)"
+)
+# What a plain `key` is as a rule: a UUID, a GPG key's id, a row's columns, or words with a number.
+_ID = r"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9A-F]{16}|\(.*|(?:[A-Za-z][a-z]+[_:/.-]){2}.*|[a-z]{3,}[:/-].*"
+_PHRASES = ("phrase", "mnemonic", "seed")
+_SEED_WORDS = 12
 
 
 def named(text: str, lowered: str) -> Iterator[Secret]:
@@ -31,10 +38,15 @@ def named(text: str, lowered: str) -> Iterator[Secret]:
         name = before[len(lead) :] + text[hint.start() : at]
         is_argument = lead.endswith(" ") and text.startswith("=", at)
         meaning = meaning_of(name, "" if is_argument else _word_before(lead))
+        is_command = name == "passwd" and lead.endswith(("sudo ", "$ "))
+        is_field = lead.endswith("=") and text.startswith(" ", at)  # -field=password PATH
         is_test_result = name == "PASS" and not text.startswith("=", at)
-        if meaning is None or is_test_result or lead.endswith("[REDACTED:"):
+        is_place = "arn:" in before.rpartition(" ")[2]
+        is_other_use = is_command or is_field or is_test_result or is_place
+        if meaning is None or is_other_use or lead.endswith("[REDACTED:"):
             continue
-        if secret := _value_after(text, at, lead, name, meaning):
+        phrase = _phrase_after(text, at, name) if meaning is Meaning.PASSWORD else None
+        if secret := phrase or _value_after(text, at, lead, name, meaning):
             at = secret.end
             yield secret
 
@@ -48,9 +60,9 @@ def in_columns(text: str, lowered: str) -> Iterator[Secret]:
         if columns and line.count(bar) == width:
             yield from _cells(line.split(bar), at, columns)
         elif line.strip("-+=|: \r\n") or not line.strip():
-            bar = "|" if "|" in line else ","
+            bar = next((bar for bar in "|\t" if bar in line), ",")
             width = line.count(bar)
-            is_header = 0 < width < _MAX_COLUMNS and (bar == "|" or ", " not in line)
+            is_header = 0 < width < _MAX_COLUMNS and (bar != "," or ", " not in line)
             columns = _secret_columns(line.split(bar)) if is_header else {}
         at += len(line)
 
@@ -64,12 +76,16 @@ def meaning_of(name: str, earlier: str = "") -> Meaning | None:
     if not parts or parts[-1] in words("names", "harmless_after"):
         return None
     *_, previous, last = ["", *pieces(earlier), *parts]
-    if last.endswith(tuple(words("names", "passwords"))):
+    if last.endswith(tuple(words("names", "passwords"))) and previous != "no":
+        return Meaning.PASSWORD
+    if last == "phrase" and previous in words("names", "secret_phrases"):
         return Meaning.PASSWORD
     if last in words("names", "short_passwords"):
         if parts != ["pass"]:
             return Meaning.PASSWORD
         return Meaning.DOUBTFUL if earlier.isalpha() else Meaning.TOKEN  # "All checks pass:"
+    if "public" in parts and "key" in parts:
+        return None
     if last in ("key", "keys") and previous in words("names", "harmless_keys"):
         return None
     if last in ("token", "secret") and previous in words("names", "harmless_tokens"):
@@ -103,8 +119,24 @@ def _value_after(text: str, at: int, lead: str, name: str, meaning: Meaning) -> 
         elif rule.get("prose") and meaning is Meaning.TOKEN and "_" not in name:
             quoted = bare = RANDOM
         if secret := secret_at(text, link.end(), quoted, bare):
-            return secret
+            names_a_thing = compiled(_ID).fullmatch(text, secret.start, secret.end)
+            is_plain_key = name.lower() in ("key", "signingkey")
+            return None if names_a_thing and is_plain_key else secret
     return None
+
+
+def _phrase_after(text: str, at: int, name: str) -> Secret | None:
+    """Words with no quotes around them: a passphrase, a wallet's seed or an app's password."""
+    if not (found := compiled(_PHRASE).match(text, at)):
+        return None
+    parts = found[1].split()
+    is_grouped = len(parts) == 4 and all(len(part) == 4 for part in parts)
+    is_sentence = len(parts) < _SEED_WORDS and not words("values", "fillers", "small").isdisjoint(
+        parts
+    )
+    # In a shell, the words after `PASSWORD=x` are a command.
+    is_command = "= " not in found[0] and "=" in found[0] and not name.lower().endswith(_PHRASES)
+    return Secret(*found.span(1)) if is_grouped or not (is_sentence or is_command) else None
 
 
 def _takes_plain_words(
@@ -112,7 +144,7 @@ def _takes_plain_words(
 ) -> bool:
     """Whether a bare word here is the secret, and not a variable or the rest of a sentence."""
     if name.startswith("-"):
-        return link == "=" or (link == " " and name.startswith("--"))
+        return link == "=" or (link == " " and (name.startswith("--") or "store" in name))
     if link == "=" and name.isupper():
         return True
     if meaning is not Meaning.PASSWORD:

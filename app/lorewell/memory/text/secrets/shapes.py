@@ -7,7 +7,7 @@ from lorewell.memory.text.secrets.rules import Secret, compiled, rules, words
 from lorewell.memory.text.secrets.values import Look, is_random, look, pieces
 
 _LONG_WORD = r"(?a)(?:\\[nt]|%3D|%20|(?<![\w-]))(\w[\w.~-]{18,}+)"
-_SHORTEST_TAIL = 16
+_SHORTEST_TAIL, _FEWEST_LETTERS = 16, 4
 # Unlike the rest of `npm_config_registry`: a long run, a long number, or digits among both cases.
 _NO_NAME = r"[A-Za-z0-9]{20}|.{0,40}?\d{8}|(?=.{0,40}?\d)(?=.{0,40}?[a-z]).{0,40}?[A-Z]"
 # A word by itself: not a part of a path, an address or a digest such as `h1:…`.
@@ -46,7 +46,7 @@ def unlabelled(text: str, lowered: str) -> Iterator[Secret]:
     for found in compiled(_LONE_WORD).finditer(text):
         word, start = found[0].rstrip("."), found.start()
         end = start + len(word)
-        if len(word) <= _LONGEST_TOKEN and _is_gibberish(word) and not _is_public(text, start, end):
+        if len(word) <= _LONGEST_TOKEN and _is_gibberish(word) and not is_public(text, start, end):
             yield Secret(start, end, "token")
 
 
@@ -54,6 +54,8 @@ def _is_token(word: str) -> bool:
     if not word.startswith(_prefixes()):
         return False
     tail = word.removeprefix(next(filter(word.startswith, _prefixes())))
+    if len(set(tail)) < _FEWEST_LETTERS:  # ghp_xxxx…
+        return False
     return len(tail) >= _SHORTEST_TAIL and bool(compiled(_NO_NAME).match(tail) or is_random(tail))
 
 
@@ -71,13 +73,14 @@ def _is_gibberish(word: str) -> bool:
     return is_random(longest) and len(longest) < 3.5 * len(pieces(longest))
 
 
-def _is_public(text: str, start: int, end: int) -> bool:
+def is_public(text: str, start: int, end: int) -> bool:
     if text.startswith(tuple(words("tokens", "public_prefixes")), start):
         return not text.startswith("eyJrIjoi", start)  # Grafana's keys are JSON in base64 too.
     before = text[max(0, start - 40) : start]
     if compiled(_PARAMETER).search(before):
         return True  # Addresses are full of ids. A secret in one goes by its name.
-    if not words("tokens", "public_words").isdisjoint(pieces(before.rpartition("\n")[2])[-3:]):
+    label = before.rpartition("\n")[2].rpartition(", ")[2]  # An earlier argument is no label.
+    if not words("tokens", "public_words").isdisjoint(pieces(label)[-3:]):
         return True
     # A line among others of its kind belongs to a certificate or a file.
     is_line = not before.rpartition("\n")[2].strip()

@@ -31,7 +31,7 @@ _PLACEHOLDER = (
     # A variable of the shell, or a pointer to a store of secrets
     r"|\$\(|.*?\$\{|\$[A-Z_][A-Z0-9_]*+(?:$|[/:.\\-])|\$\d$|%\w+%$|\$?env:|![a-z]+$|ENC[\[(]"
     # What was blanked out, or is for the reader to fill in
-    r"|\[REDACTED|.{0,20}?(?:\*{3}|\.{3}|…|•{3}|[xX]{5})|[xX]+$"
+    r"|\[REDACTED|.{0,20}?(?:\*{3}|\.{3}|…|•{3}|[xX]{5})|(?:[a-z_-]*[_-])?[xX]{3,}$"
     r"|(?i:my|example|(?:[a-z]{2,8}[_-]){0,3}your)[_ -][A-Za-z_ -]*$"
     # What lies between two strings, when a closing quote was taken for an opening one
     r"|[,+] |\)"
@@ -46,8 +46,15 @@ _FIGURE = (
     r"|(?:[a-z-]+:)?[\^~>=v]*\d+(?:[.:]\d+)+(?:-[a-z.\d]+)?|\d{4}-\d\d-\d\d[T\d:.Z+-]*"
     r"|\d{1,5}[ -]?(?:[mnµ]?s|[hmkKM]|[kKMG]i?[bB]|px|bits?|bytes?|chars?|days?)|#[\da-fA-F]{6}"
 )
+_VALIDATION = r"[a-z_]+(?:\|[a-z_]+(?::[\w,]+)?)+"  # required|min:12
 # A call, an attribute, an index, a literal.
 _CODE = r"[$&*!@:(\[{]*[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]|!?[(\[<{])|[(\[{]"
+_CHOSEN = (
+    # With a symbol, but no package's version or ticket's number
+    r"(?![\w.-]+@[\d.v]+$|[A-Za-z]{0,5}#\d+$).*[!@#$%^&*].*"
+    # Words and a number
+    r"|(?=.*[A-Za-z_]\d{3,4}$)[A-Za-z][a-z\d_]*+[A-Z]?[a-z\d_]*+|[a-z]+-[a-z]+-\d{2,4}"
+)
 _VARIABLE = r"[$&*:][A-Za-z_]+\d?"
 
 
@@ -83,15 +90,29 @@ def look(value: str, may_be_code: bool = False) -> Look:
     if is_code or (may_be_code and compiled(_VARIABLE).fullmatch(value)):
         return Look.HARMLESS
     parts = pieces(plain)
-    if value.isascii() and words("values", "fillers").issuperset(parts):
+    if value.isascii() and words("values", "fillers", "small").issuperset(parts):
+        return Look.HARMLESS
+    label = compiled(_password_words())
+    if compiled(_VALIDATION).fullmatch(value) or label.fullmatch(value.lower()):
         return Look.HARMLESS
     if " " in value:
         # "Password is too short" is a message; "correct horse battery staple" is not.
         is_message = not words("names", "passwords", "tokens", "doubtful").isdisjoint(parts)
-        return Look.HARMLESS if is_message else Look.WORDS
+        return Look.HARMLESS if is_message or label.search(value.lower()) else Look.WORDS
     if len(value) >= 16 and value.isalpha() and sum(not _is_word(part) for part in parts) > 1:
         return Look.MIXED
     return Look.MIXED if compiled(r"\d|[!@#$%^&*+=?~]").search(plain.rstrip("?")) else Look.WORDS
+
+
+def is_chosen(value: str) -> bool:
+    """Whether it reads as a password even where nothing says that it is one."""
+    if not (8 <= len(value) <= 40 and look(value) >= Look.MIXED) or "/" in value:
+        return False
+    if not (compiled(r"[A-Za-z]").search(value) and compiled(r"\d").search(value)):
+        return False
+    has_both_cases = value != value.lower() and value != value.upper()
+    is_random_word = has_both_cases and look(value) is Look.RANDOM
+    return is_random_word or bool(compiled(_CHOSEN).fullmatch(value))
 
 
 def is_random(value: str) -> bool:
@@ -124,6 +145,11 @@ def _bare_value(text: str, start: int, repeats: str) -> str:
     """Without the punctuation of the sentence or the code around it."""
     found = compiled(_BARE % repeats).match(text, start)
     return found[0].rstrip(".:)]}>|").removesuffix("**") if found else ""
+
+
+@cache
+def _password_words() -> str:
+    return "|".join(rules()["nearby"]["passwords"].split())
 
 
 @cache
