@@ -14,17 +14,21 @@ import pytest
 import typer.main
 from typer.testing import CliRunner
 
+from lorewell.advice import advisor_for
 from lorewell.cli.application import build_app
+from lorewell.llm import consent
 from lorewell.llm.consolidating import consolidate
 from lorewell.mcp.tools import tools_named
 from lorewell.memory.changes import history
 from lorewell.memory.pages import updates
+from lorewell.memory.search import retrieval
+from lorewell.memory.search.reach import Reach
 from lorewell.memory.team import sharing
 from lorewell.web.api.routes import ENDPOINTS
 from lorewell_indexer.errors import LorewellError
 from support import git, tree, write
 from support.agents import Agent
-from support.llm import Server, allow, lessons, set_up
+from support.llm import Server, allow, configure, lessons, set_up
 from support.machines import Machine, bare, objects_in
 from support.serving import Served
 from support.teams import page, team_files
@@ -295,7 +299,11 @@ def test_a_model(vault):
     server = Server()
     try:
         server.says(lessons())
-        consolidate(allow(set_up(vault.memory, server)))
+        memory = allow(set_up(vault.memory, server))
+        consent.allow(memory, consent.GLOBAL)
+        consolidate(memory)
+        memory = configure(memory, advisor="rank")
+        retrieval.search(memory, "quokka in cart", Reach(), 10, advisor=advisor_for(memory))
     finally:
         server.close()
-    check("llm", [("consolidate", "", server.heard)], {"prompt"})
+    check("llm", [("consolidate", "", server.heard)], {"prompt", "public"})

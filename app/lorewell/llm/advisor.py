@@ -70,7 +70,7 @@ def _graded(
         places = [
             at
             for at, hit in enumerate(hits[:ADVISED_HITS])
-            if fold(consent.project_of(memory, hit.entry.path)) in allowed
+            if consent.covers(memory, allowed, hit.entry.path)
             and not (hit.entry.pinned or _is_named(memory, text, hit))
         ]
         if len(places) < (1 if config.advisor == "select" else 2):

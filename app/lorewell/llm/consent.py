@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 from lorewell.llm import destinations
@@ -121,6 +122,12 @@ def consents(memory: Memory, place: Destination) -> dict[str, Consent]:
         if not (then := json.loads(ties)) or not _ties(memory, project).isdisjoint(then):
             found[project] = Consent(project, place.provider, place.origin, time)
     return found
+
+
+def covers(memory: Memory, allowed: Container[str], path: str) -> bool:
+    """Whether a page may be sent without being named. A model sees no more than an agent does."""
+    is_seen = memory.acting(kind="agent").audience.sees(path)
+    return is_seen and fold(project_of(memory, path)) in allowed
 
 
 def require(memory: Memory, place: Destination, projects: set[str]) -> None:

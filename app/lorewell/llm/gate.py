@@ -17,7 +17,6 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell.memory.text.redaction import MARK, redactor_for
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import fold
 
 AGENT = "lorewell-llm"
 _RULES = (
@@ -61,7 +60,7 @@ class Gate:
         return cls(memory, {consent.project_of(memory, path) for path in paths})
 
     def covers(self, path: str) -> bool:
-        return fold(consent.project_of(self.memory, path)) in self._allowed
+        return consent.covers(self.memory, self._allowed, path)
 
     def writer(self, request_key: str = "") -> Memory:
         """An agent, so that the approval mode applies."""

@@ -11,7 +11,7 @@ COOKIE = "lorewell_session"
 SESSION_SECONDS = 30 * 86_400
 LINK_SECONDS = 3600
 _MAX_SESSIONS = 10_000
-_OWNER = Token("owner", "read")
+_OWNER = Token("", "read")  # It has no name, as the owner's own sessions have none.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lorewell.memory.changes import erasure, inbox
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
-from lorewell.memory.pages import updates
+from lorewell.memory.pages import merges, updates
 from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell.tui.editor.drafts import Keeper, Unsaved, left_behind
@@ -56,6 +56,12 @@ def test_an_agents_merge_keeps_the_sections_of_both_pages(memory):
     kept = b"".join(tree(memory.wiki.root).values()).decode()
     assert SECTION in kept and "Bob left" in kept
     assert not any(word in git(memory.wiki.root, "log", "-p") for word in ("Ann is", "Bob left"))
+
+
+def test_a_merged_text_that_a_model_wrote_keeps_the_section(memory):
+    saved(memory, {PLAN: f"Plan.\n{SECTION}\n", "global/notes/other.md": "Other.\n"})
+    merges.merge(memory, [PLAN, "other"], body="Plan and other.")
+    assert SECTION in (memory.wiki.root / PLAN).read_text()
 
 
 def test_obsidians_excluded_files_stay_out_of_the_owners_search(memory):
@@ -154,6 +160,7 @@ def test_erasing_a_session_takes_what_was_learned_from_it_and_its_drafts(memory,
     for unsaved in (Unsaved(path, "A quokka, half typed"), Unsaved("Another", "Still wanted")):
         (keeper := Keeper(memory.wiki)).keep(unsaved)
         keeper.release()
+    write(memory.wiki.home / "drafts/tmp1", {path.split("/")[-1]: tree(memory.wiki.root)[path]})
     assert "quokka" in Agent(memory).start()
     erased = erasure.erase(memory.acting(), path)
     assert any("learned/" in path for path in erased.proposals)

@@ -1,5 +1,6 @@
 """Removes every trace of a page that this machine holds. It cannot be undone."""
 
+import contextlib
 import json
 import shutil
 from collections.abc import Collection
@@ -182,12 +183,16 @@ def _erase_from_git(wiki: Wiki, plan: Plan) -> None:
 
 
 def _erase_drafts(wiki: Wiki, plan: Plan) -> None:
-    """Those of the page itself, and any that holds its text."""
-    texts = [json.dumps(text)[1:-1] for text in plan.texts]
-    texts += [f'"name": {json.dumps(path)}' for path in plan.paths]
-    for file in wiki.drafts.glob("*/*"):
-        if file.is_file() and any(text in file.read_text(errors="replace") for text in texts):
-            shutil.rmtree(file.parent, ignore_errors=True)
+    """The app's unsaved texts of the page, and the copies that were made for `$EDITOR`."""
+    for file in wiki.drafts.glob("*/*.json"):
+        with contextlib.suppress(ValueError, LookupError):
+            if json.loads(file.read_bytes())["name"] in plan.paths:
+                shutil.rmtree(file.parent)
+    names = {path.rpartition("/")[2] for path in plan.paths}
+    for file in wiki.drafts.parent.glob("*/*"):
+        # Other pages have the same file name.
+        if file.name in names and any(text.encode() in file.read_bytes() for text in plan.texts):
+            shutil.rmtree(file.parent)
 
 
 def _erase_from_attic(wiki: Wiki, plan: Plan) -> None:

@@ -5,7 +5,12 @@ from dataclasses import replace
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import is_page
-from lorewell_indexer.wiki.private import PRIVATE_MARK, private_sections, without_private
+from lorewell_indexer.wiki.private import (
+    PRIVATE_MARK,
+    has_private,
+    private_sections,
+    without_private,
+)
 
 
 def without_sections(page: Page) -> Page:
@@ -17,10 +22,7 @@ def without_sections(page: Page) -> Page:
 
 
 def restore(draft: Draft, only: str = "") -> None:
-    """An agent never saw them, so its edit cannot remove them. Doing so again changes nothing.
-
-    Each goes back where the edit kept its mark, and otherwise to the end of the page.
-    """
+    """An agent never saw them, so its edit cannot remove them. Doing so again changes nothing."""
     if draft.note.kind != "agent" or draft.note.undoes:
         return
     origins = {new: old for old, new in draft.note.moves.items()}
@@ -28,15 +30,16 @@ def restore(draft: Draft, only: str = "") -> None:
         before, after = draft.before.get(origins.get(path, path)), draft.after.get(path)
         if not (before and after and before != after and is_page(path)):
             continue
-        own = private_sections(before.decode(errors="replace"))
-        text = draft.text(path) if own else ""
-        # Where as many are left, they are the same, with their links mended.
-        if len(private_sections(text)) < len(own):
-            draft.write(path, _with_sections(text, [each for each in own if each not in text]))
+        if has_private(before):
+            draft.write(path, with_sections_of(before.decode(errors="replace"), draft.text(path)))
 
 
-def _with_sections(text: str, sections: list[str]) -> str:
-    for section in sections:
+def with_sections_of(old: str, text: str) -> str:
+    """Each section goes back where the new text kept its mark, and otherwise to the end."""
+    own = private_sections(old)
+    if len(private_sections(text)) >= len(own):  # They are the same, with their links mended.
+        return text
+    for section in [each for each in own if each not in text]:
         # One that lacks a tag ran to an end of the page, and must not take more with it now.
         section = section if section.startswith("<") else f"<private>{section}"
         section = section if section.endswith(">") else f"{section.rstrip()}</private>"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.private_sections import with_sections_of
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages import updates
 from lorewell.memory.pages.headers import MAX_ENTITIES, clean_title
@@ -74,6 +75,7 @@ def merge(
                 text = edits.append(first.text, _joined(memory, draft, first, others))
             else:
                 text = edits.replace_body(first.text, updates.clean_body(memory, body, first.text))
+                text = with_sections_of(first.text, text)  # A model may have written it.
             draft.write(first.path, updates.refreshed(memory, text))
         renamed = {"title": clean_title(memory, title)} if title else {}
         updates.set_header(draft, first.path, _inherited(memory, first, others) | renamed)

@@ -50,7 +50,7 @@ class Frame:
         waiting = memory.wiki.derived(
             ("waiting", caller.projects), lambda: len(visibility.proposals(memory))
         )
-        frame = {"tree": tree, "here": here, "crumbs": crumbs, "reader": caller.name}
+        frame = {"tree": tree, "here": here, "crumbs": crumbs, "reader": caller.name or "owner"}
         frame |= {"screen": name, "waiting": waiting}
         return self.alone(name, 200, **frame, last=lambda entry: changes().of(entry), **values)
 
