@@ -117,10 +117,11 @@ def _stop_processes_of(home):
     """Services and workers are detached, so they are found by their HOME."""
     mark = f"HOME={home}\0".encode()
     pids = set()
-    for file in Path("/proc").glob("[0-9]*/environ"):
+    # A glob would fail for a process that ends meanwhile.
+    for pid in filter(str.isdigit, os.listdir("/proc") if os.path.isdir("/proc") else ()):
         with contextlib.suppress(OSError):
-            if mark in file.read_bytes():
-                pids.add(int(file.parent.name))
+            if mark in Path(f"/proc/{pid}/environ").read_bytes():
+                pids.add(int(pid))
     for file in home.parent.rglob("run/*.pid"):
         pids.add(holder(str(file)))
     for pid in pids - {os.getpid(), None}:

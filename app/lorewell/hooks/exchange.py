@@ -21,7 +21,8 @@ _UNANNOUNCED = ("pointer", "mentioned")
 
 @dataclass
 class Exchange:
-    memory: Memory  # acting as the session's agent
+    here: Memory  # acting as the session's agent, in its current folder
+    places: list[tuple[Memory, str]]  # where the event takes place, as `places_of` gives them
     host: str
     dialect: Dialect
     event: Event
@@ -34,11 +35,16 @@ class Exchange:
     holds: str = ""  # what a guard refuses, if anything: a command or an edit
     room: int = MAX_HOOK_BYTES  # what the answer may still take
 
-    @cached_property
-    def folder(self) -> str:
-        return self.memory.caller.cwd or self.event.cwd
+    @property
+    def memory(self) -> Memory:
+        """The agent, in the event's main place."""
+        return self.places[0][0]
 
     @cached_property
+    def folder(self) -> str:
+        return self.here.caller.cwd or self.event.cwd
+
+    @property
     def root(self) -> str:
         """Where paths start. Of a session on another machine, only its first folder is known."""
         if identity := self.memory.identity:
@@ -49,7 +55,7 @@ class Exchange:
 
     @cached_property
     def policy(self) -> Policy:
-        return Policy(self.memory, self.folder)
+        return Policy(self.here, self.folder)
 
     @cached_property
     def writes(self) -> bool:
@@ -60,7 +66,9 @@ class Exchange:
 
     @property
     def captures(self) -> bool:
-        return self.writes and self.policy.switch().captured
+        if not (self.writes and self.policy.switch().captured):
+            return False
+        return self.memory is self.here or Policy(self.memory).switch().captured
 
     @property
     def is_heard(self) -> bool:

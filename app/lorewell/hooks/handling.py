@@ -10,6 +10,7 @@ from lorewell.client import locations
 from lorewell.client.hook import MAX_EVENT_BYTES
 from lorewell.hooks import on_pause, on_prompt, on_return, on_start, on_tool
 from lorewell.hooks.exchange import Exchange
+from lorewell.hooks.places import places_of
 from lorewell.hosts import tool_sets
 from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import Dialect, Reply
@@ -81,7 +82,8 @@ def handle_opening(
         if event.moment is None:
             return Answer()
         memory = _as_agent(open_memory(), dialect, event)
-        exchange = Exchange(memory, host, dialect, event, request.key, report)
+        places = [place for place in places_of(memory, event) if is_on(place[0])]
+        exchange = Exchange(memory, places, host, dialect, event, request.key, report)
         output = dialect.output(event, _reply(exchange))
     except Exception as error:
         report(error)
@@ -91,18 +93,19 @@ def handle_opening(
 
 
 def _reply(exchange: Exchange) -> Reply:
-    memory, event = exchange.memory, exchange.event
-    if not is_on(memory):
+    here, event = exchange.here, exchange.event
+    if not (exchange.places and (exchange.memory is here or is_on(here))):
         if event.moment == "start":
-            briefing_cache.mark(memory, False)
-            briefing_cache.keep_last(memory, exchange.host, b"")
+            briefing_cache.mark(here, False)
+            briefing_cache.keep_last(here, exchange.host, b"")
         return Reply()
+    memory = exchange.memory
     if exchange.dialect.borrows_hooks and not _is_first_delivery(exchange):
         return Reply()
     typed = on_prompt.typed(exchange) if event.moment == "prompt" else ""
     if exchange.writes and event.moment != "before_tool":
         begins, prompts = event.moment == "start", bool(typed) and not event.subagent
-        capture.note_activity(memory, exchange.folder, begins=begins, prompts=prompts)
+        capture.note_activity(here, exchange.folder, begins=begins, prompts=prompts)
     text = ""
     match event.moment:
         case "start" if event.source in ("resume", "fork") and exchange.dialect.keeps_context:

@@ -6,10 +6,12 @@ from lorewell.hosts.dialects import Reply
 from lorewell.memory.changes import provisional
 from lorewell.memory.context import briefing, briefing_cache
 from lorewell.memory.context.recall import Recollection
+from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
 from lorewell.memory.mail import handoffs
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.sessions import endings, injection_log, notices
+from lorewell.memory.sessions.shell_commands import is_at_work
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.validity import copies
@@ -51,14 +53,41 @@ def compacting(exchange: Exchange) -> None:
 def owed(exchange: Exchange) -> str:
     """The briefing that a session could not hear, missed or lost. It leaves room for recall."""
     memory, is_deaf = exchange.memory, "start" not in exchange.dialect.hears
-    if exchange.event.subagent or not briefing_cache.is_owed(memory, if_unknown=is_deaf):
+    if exchange.event.subagent:
         return ""
+    if not briefing_cache.is_owed(memory, if_unknown=is_deaf):
+        return _on_arrival(exchange)
     had, lost = (notices.last_notice(memory, s, exchange.key) for s in (BRIEFED, _COMPACTED))
     # Tools run side by side, and only one of them is to bring it.
     if not notices.is_first(memory, f"briefing after {had and had.key}", exchange.key):
         return ""
     is_compacted = lost is not None and (had is None or lost.time >= had.time)
     return _brief(exchange, is_compacted, MAX_HOOK_BYTES * 2 // 3)
+
+
+def _on_arrival(exchange: Exchange) -> str:
+    """The briefing of a project that the work has moved to. A look into one is not a move."""
+    memory, use, here = exchange.memory, exchange.event.tool, exchange.here.identity
+    is_look = use and not (use.edited or use.wrote or is_at_work(use.command))
+    if not (memory.project and memory.identity and memory.identity.repository):
+        return ""
+    if is_look and memory is not exchange.here and here and here.repository:
+        return ""
+    if (briefed := notices.last_notice(memory, BRIEFED, exchange.key)) is None:
+        return ""
+    seconds = memory.now() - briefed.time + 1
+    if not notices.is_first(memory, _subject_for(memory), exchange.key, seconds):
+        return ""
+    had = exchange.given()
+    told = briefing.on_arrival(memory, lambda entry: entry.path not in had, MAX_HOOK_BYTES // 2)
+    if told.pages:
+        exchange.news.append(f"gave the agent {counted(len(told.pages), 'page')} of this project")
+    return exchange.logged(told)
+
+
+def _subject_for(memory: Memory) -> str:
+    """By its folder, as a project may be made in mid-session."""
+    return f"{BRIEFED} in {memory.identity.repository if memory.identity else ''}"
 
 
 def catch_up(exchange: Exchange) -> None:
@@ -97,6 +126,7 @@ def deliver(exchange: Exchange, told: Recollection, handoff: Handoff | None) -> 
     """Log a briefing, and tell the person what it holds."""
     memory = exchange.memory
     notices.log_notice(memory, BRIEFED, exchange.key)
+    notices.log_notice(memory, _subject_for(memory), exchange.key)
     listed = sum(page.trigger == "listed" for page in told.pages)
     shown = sum(page.reason != briefing.STANDING for page in told.pages) - listed
     parts = [counted(shown, "page")] if shown else []

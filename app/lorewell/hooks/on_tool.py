@@ -1,5 +1,7 @@
 """A tool call: before it a guard may hold it, and after it is stored and may bring pages."""
 
+from dataclasses import replace
+
 from lorewell.hooks import guarding, on_prompt, own_tools, spoken
 from lorewell.hooks.exchange import Exchange
 from lorewell.memory.context import command_pages, past_work, recall, work_warnings
@@ -10,17 +12,19 @@ from lorewell.memory.sessions.capture import Observation, ToolUse
 
 
 def before_tool(exchange: Exchange, use: ToolUse) -> str:
-    memory = exchange.memory
-    pages = command_pages.for_command(memory, use.command)
-    changed = list(capture.files_changed(use, exchange.policy))
-    if reason := guarding.hold(exchange, use, pages, changed):
-        return reason
+    memory, changed = exchange.memory, list(capture.files_changed(use, exchange.policy))
+    about_command = [command_pages.for_command(*place) for place in exchange.places]
+    for place, pages in zip(exchange.places, about_command, strict=True):
+        there = replace(exchange, places=[place])
+        if reason := guarding.hold(there, use, pages, changed):
+            exchange.holds = there.holds
+            return reason
     own_tools.before(exchange, use)
     if not exchange.is_heard:
         return ""
     files = _files(capture.observed(memory, use, exchange.policy))
     found = recall.for_files(memory, files, exchange.given(), exchange.root)
-    return exchange.recalled(_not_yet_given(exchange, pages) + found)
+    return exchange.recalled(_not_yet_given(exchange, about_command[0]) + found)
 
 
 def after_tool(exchange: Exchange, use: ToolUse | None) -> str:
@@ -48,7 +52,7 @@ def _recall(exchange: Exchange, use: ToolUse, lines: list[str]) -> str:
     found = [
         page for page in recall.named_in(memory, use.planned) if page.given.entry.path not in had
     ]
-    found += _not_yet_given(exchange, command_pages.for_command(memory, use.command))
+    found += _not_yet_given(exchange, command_pages.for_command(*exchange.places[0]))
     for failure in (item for item in seen if item.kind == "failure"):
         line, page = _cure(exchange, failure)
         line = line or work_warnings.already_red_line(

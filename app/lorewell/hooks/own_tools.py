@@ -38,6 +38,5 @@ def _named(exchange: Exchange, use: ToolUse) -> list[str]:
     """The pages that the call may change: a script's arguments count, and those of `cat` do not."""
     working = (step for step in shell.steps(use.command) if not shell_commands.is_filter(step))
     words = [word for step in working for word in shell_commands.possible_paths(step.text)]
-    folder = shell_commands.folder_entered(use.command)
-    files = [exchange.policy.absolute(word, folder) for word in words]
+    files = [exchange.policy.absolute(word, use.entered) for word in words]
     return file_edits.pages_among(exchange.memory, [*files_changed(use, exchange.policy), *files])

@@ -21,6 +21,7 @@ _OUTPUT_KEYS = (
     *("llm_content", "text_result_for_llm", "output_for_prompt", "output", "stdout", "stderr"),
     *("text", "result", "message", "error", "content"),
 )
+_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory", "working_directory")
 _TASK_KEYS = ("background_task_id", "backgroundTaskId")
 _PATCHED = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$", re.MULTILINE)
 _EXIT_LINE = re.compile(
@@ -83,6 +84,7 @@ def tool_use(payload: Mapping[str, Any], failed: bool, reports_failure: bool) ->
             return ToolUse(said=(Observation("report", _text(response)),))
         case "patch" | "shell":
             use = _ran(kind, given, response, error, failed, reports_failure)
+            use = replace(use, folder="".join(_paths(first_text(given, *_FOLDER_KEYS))))
             # The user stopped it, so it did not fail.
             return replace(use, output="", failed=False) if payload.get("is_interrupt") else use
     return None

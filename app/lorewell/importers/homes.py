@@ -6,8 +6,9 @@ from pathlib import Path, PurePath
 from lorewell.importers.records import GLOBAL, Home
 from lorewell.memory.core import project_match
 from lorewell.memory.core.caller import ALL_PERSONAS
-from lorewell.memory.core.identity import identify, is_too_broad, normalise_remote
+from lorewell.memory.core.identity import identify, is_too_broad
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages import placement
 from lorewell_indexer.wiki.draft import Draft

@@ -19,6 +19,7 @@ from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.page_turns import USER_KINDS
 from lorewell.memory.sessions.related_pages import chosen_session
 from lorewell.memory.sessions.session_store import Event, Session
+from lorewell.memory.sessions.visits import visits
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid, LorewellError
 from lorewell_indexer.locks import Busy, locked
@@ -98,7 +99,8 @@ def run(memory: Memory, session: Session, instructions: str = "", again: bool = 
     memory.check_writable()
     endings.settle(memory, session.id)
     session = session_store.get(memory, session.id) or session
-    gate = Gate(session_store.acting_as(memory, session), [session.project])
+    projects = [session.project, *(visit.session.project for visit in visits(memory, session))]
+    gate = Gate(session_store.acting_as(memory, session), projects)
     style, learned = style_for(gate, instructions), Learned()
     if again:
         gate.prepare()

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import socket
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
@@ -51,7 +52,11 @@ def serve_connection(
             )
         )
         if running := running_session(memory):
-            return memory.acting(session=running.id, model=memory.caller.model or running.model)
+            memory = memory.acting(session=running.id, model=memory.caller.model or running.model)
+            # The server stays where it was launched, when its agent enters a worktree.
+            there = memory.acting(cwd=running.current) if os.path.isdir(running.current) else memory
+            if there.identity and memory.identity and there.identity.repository:
+                return memory if there.identity.top == memory.identity.top else there
         return memory
 
     async def run() -> None:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lorewell.client import hook, locations
+from lorewell.hooks.places import places_of
 from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import dialect_of
 from lorewell.hosts.events import ANSWER_KEYS, RELAYED, SCRIPTED_KEY, Event
@@ -66,7 +67,13 @@ def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> 
     if captures and not event.subagent and event.moment in ("prompt", "answer", "compact", "end"):
         fields |= _from_transcript(memory, host, event, policy)
     body = {"event": event.name, "key": key, "payload": fields, "capture": captures}
-    return Post(f"/api/hooks/{host}", body, naming(memory.identity))
+    there = places_of(memory, event)[0][0] if use else memory
+    if not is_on(there):
+        return None
+    if use and there is not memory:
+        body["capture"] = captures and Policy(there).switch().captured
+        fields["cwd"] = cwd if use.command else there.caller.cwd  # Its files are named from there.
+    return Post(f"/api/hooks/{host}", body, naming(there.identity))
 
 
 def _from_transcript(memory: Memory, host: str, event: Event, policy: Policy) -> dict[str, object]:

@@ -15,8 +15,8 @@ from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core import project_match
 from lorewell.memory.core.access import OutsideLimits
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.identity import normalise_remote
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Place, Scope, scope_name
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages.updates import set_header

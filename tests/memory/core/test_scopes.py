@@ -3,7 +3,7 @@ import pytest
 from lorewell.memory.admin import projects
 from lorewell.memory.changes import reversal
 from lorewell.memory.core import project_match
-from lorewell.memory.core.identity import normalise_remote
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.pages import additions
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach

@@ -16,7 +16,7 @@ from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.search.disputes import newer_first
 from lorewell.memory.search.retrieval import cautions
-from lorewell.memory.sessions import endings, session_pages, session_store
+from lorewell.memory.sessions import endings, session_pages, session_store, visits
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.sessions.liveness import is_over
@@ -118,6 +118,18 @@ def news(memory: Memory, handoff: Handoff | None, is_new: Callable[[Entry], bool
     return Recollection(budget.text(), pages)
 
 
+def on_arrival(memory: Memory, is_new: Callable[[Entry], bool], size: int) -> Recollection:
+    """A project's guidance and pages, for a session that was briefed somewhere else."""
+    budget = Budget(min(memory.config.briefing.max_chars, size), size)
+    budget.add(f"The work has moved to {memory.project and memory.project.project}.")
+
+    def is_wanted(entry: Entry) -> bool:
+        return is_new(entry) and not entry.path.startswith("global/")
+
+    pages = _add_guidance(memory, budget, is_wanted) + _add_pages(memory, budget, False, is_wanted)
+    return Recollection(budget.text(), pages) if pages else Recollection()
+
+
 def _add_handoff(memory: Memory, budget: Budget, handoff: Handoff) -> None:
     for share in budget.shares(6):
         if budget.add(handoffs.handoff_text(memory, handoff, share), "lead"):
@@ -134,7 +146,7 @@ def _add_own_state(memory: Memory, budget: Budget) -> str:
     """Add what a compaction may have lost, and return the session's id if there was any."""
     if (session := session_store.get(memory, memory.caller.session)) is None:
         return ""
-    events = session_store.events(memory, session.id)
+    events = visits.whole(memory, session)
     if not any(event.kind != "prompt" for event in events):
         return ""
     prompts = [event.text for event in events if event.kind == "prompt"]

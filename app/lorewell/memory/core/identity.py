@@ -1,7 +1,6 @@
 """Works out what a folder belongs to: its checkout, its remote and its marker file."""
 
 import os
-import re
 import tomllib
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lorewell.memory.core.git_files import GitFiles, read_text
+from lorewell.memory.core.remotes import names_of
 from lorewell.memory.text.nearest import did_you_mean
 
 MARKER = ".lorewell.toml"
@@ -17,7 +17,6 @@ TEAM_TABLE = "team"
 _NAME_KEYS = ("project", "workspace", "persona")
 _TABLE_KEYS = ("capture", "capture.enabled", "capture.ignore_paths", TEAM_TABLE)
 _MAX_FILE_BYTES = 65_536
-_ADDRESS = re.compile(r"(?:[\w+.-]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^@/]*@)?([^/:]+):)(.+)")
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,32 @@ class Identity:
     checkout: Path | None = None  # this worktree's top
     git_folder: Path | None = None  # this worktree's own
     common_folder: Path | None = None  # shared by all the worktrees
-    remote: str = ""
+    remotes: tuple[str, ...] = ()  # the names of its one remote
     marker: Marker | None = None
+
+    @property
+    def remote(self) -> str:
+        return self.remotes[0] if self.remotes else ""
+
+    @property
+    def repository(self) -> str:
+        """The folder that stands for it in all its worktrees. A loose folder has none."""
+        is_marked = self.marker and self.marker.file.parent == self.folder
+        return str(self.folder / self.part) if self.checkout or is_marked else ""
+
+    @property
+    def top(self) -> Path:
+        """Where its project starts in this worktree."""
+        return (self.checkout or self.folder) / self.part
+
+    @property
+    def outer(self) -> "Identity | None":
+        """The checkout of which this one is a submodule."""
+        if not (self.checkout and self.common_folder and "modules" in self.common_folder.parts):
+            return None
+        outer = identify(str(self.checkout.parent))
+        is_inside = outer.common_folder and self.common_folder.is_relative_to(outer.common_folder)
+        return outer if is_inside else None
 
     @property
     def name(self) -> str:
@@ -92,8 +115,8 @@ def identify(cwd: str) -> Identity:
             continue
         common = Path(os.path.realpath(git / read_text(git / "commondir").strip()))
         main = common.parent if common.name == ".git" else top if common == git else common
-        remote = normalise_remote(GitFiles(top, git, common).remote_url())
-        return Identity(main, top, git, common, remote, marker)
+        remotes = names_of(GitFiles(top, git, common).remote_url(), common)
+        return Identity(main, top, git, common, remotes, marker)
     names_it = marker and not is_too_broad(marker.file.parent)
     return Identity(marker.file.parent if marker and names_it else start, marker=marker)
 
@@ -118,14 +141,6 @@ def is_too_broad(folder: Path) -> bool:
 def _home_and_above(home: str) -> frozenset[Path]:
     real = Path(os.path.realpath(home))
     return frozenset((real, *real.parents))
-
-
-def normalise_remote(url: str) -> str:
-    """`host/path` in lower case, the same over SSH and HTTPS, with no credentials."""
-    url = url.strip().rstrip("/").removesuffix(".git")
-    if found := _ADDRESS.fullmatch(url.replace("file://", "", 1)):
-        return f"{found[1] or found[2]}/{found[3].lstrip('/')}".lower()
-    return url.removeprefix("file://") if url.startswith(("/", "file://")) else url.lower()
 
 
 def _is_name(value: object) -> bool:

@@ -22,7 +22,7 @@ from lorewell.memory.core import (
 )
 from lorewell.memory.core.audiences import Audience
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
-from lorewell.memory.core.identity import Identity, identify
+from lorewell.memory.core.identity import Identity
 from lorewell.memory.core.models import load_encoder, model_files
 from lorewell.memory.core.scopes import Place, Scope, Scopes
 from lorewell.memory.core.team import changes as team_changes
@@ -118,7 +118,8 @@ class Memory:
 
     @cached_property
     def identity(self) -> Identity | None:
-        return identify(self.caller.cwd) if self.caller.is_local else None
+        cwd = self.caller.cwd
+        return project_match.working_identity(cwd, self.wiki) if cwd else None
 
     @property
     def project(self) -> Scope | None:

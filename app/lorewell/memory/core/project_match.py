@@ -1,10 +1,11 @@
 """Matches a folder's identity to a project, and decides which of a marker's claims count."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from lorewell.memory.core.identity import Identity, is_too_broad, normalise_remote
+from lorewell.memory.core.identity import Identity, identify, is_too_broad
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope, Scopes, scope_name
 from lorewell.memory.core.state import State
 from lorewell.memory.core.wiki import Wiki
@@ -29,7 +30,7 @@ def waiting_claims(identity: Identity, scopes: Scopes, state: State) -> dict[str
     if (marker := identity.marker) is None:
         return {}
     claims = {"persona": marker.text("persona")} if marker.text("persona") else {}
-    if not _accepts(scopes.project(marker.text("project")), identity.remote):
+    if not _accepts(scopes.project(marker.text("project")), *identity.remotes):
         claims["project"] = marker.text("project")
     approved = state.get(f"marker:{marker.file}", {}) if claims else {}
     return {key: value for key, value in claims.items() if approved.get(key) != value}
@@ -53,8 +54,8 @@ def project_of(identity: Identity, wiki: Wiki) -> Scope | None:
     scopes = wiki.scopes
     if name := claimed("project", identity, scopes, wiki.state):
         return scopes.project(name)
-    if project := _with_remote(scopes.projects, identity.remote):
-        return project
+    if known := with_remotes(scopes, identity.remotes):
+        return known[0]
     stands_alone = identity.checkout or identity.marker
     for folder in (identity.folder, *(() if stands_alone else identity.folder.parents)):
         if folder in scopes.owners and not is_too_broad(folder):
@@ -64,6 +65,29 @@ def project_of(identity: Identity, wiki: Wiki) -> Scope | None:
     namesake = scopes.project(slug(identity.name))
     fits = namesake and is_unclaimed(namesake) and not is_too_broad(identity.folder)
     return namesake if fits else None
+
+
+def with_remotes(scopes: Scopes, remotes: Sequence[str]) -> list[Scope]:
+    """More than one is a repository that was split. That of the name as written comes first."""
+    found = (_with_remote(scopes.projects, remote) for remote in reversed(remotes))
+    return list({project.folder: project for project in found if project}.values())
+
+
+def working_identity(cwd: str, wiki: Wiki) -> Identity:
+    """A submodule that has no project of its own is part of the repository around it."""
+    identity = identify(cwd)
+    while (outer := identity.outer) and not _has_own_project(identity, wiki):
+        identity = outer
+    return identity
+
+
+def _has_own_project(identity: Identity, wiki: Wiki) -> bool:
+    marker, top = identity.marker, identity.checkout
+    if marker and top and marker.file.is_relative_to(top) and marker.text("project"):
+        return True
+    return (
+        bool(with_remotes(wiki.scopes, identity.remotes)) or identity.folder in wiki.scopes.owners
+    )
 
 
 def earlier_project(identity: Identity, wiki: Wiki) -> Scope | None:
@@ -118,11 +142,11 @@ def possible_names(name: str, owner: str) -> Iterator[str]:
     yield from (f"{slug(name)}-{number}" for number in itertools.count(2))
 
 
-def _accepts(project: Scope | None, remote: str) -> bool:
+def _accepts(project: Scope | None, *names: str) -> bool:
     """A marker comes with any clone, so it cannot claim another repository's project."""
     # A project that is part of a repository has the remote `host/path#subfolder`.
     remotes = [known.partition("#")[0] for known in remotes_of(project)] if project else []
-    return not remotes or remote in remotes
+    return not remotes or any(name in remotes for name in names)
 
 
 def _with_remote(projects: Iterable[Scope], remote: str) -> Scope | None:

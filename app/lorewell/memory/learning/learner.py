@@ -9,9 +9,10 @@ from lorewell.memory.core.scopes import Scope
 from lorewell.memory.learning import fixes, rules
 from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.learning.spoken import is_typed
-from lorewell.memory.sessions import session_pages, session_store
+from lorewell.memory.sessions import session_pages, session_store, visits
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Event, Session
+from lorewell.memory.sessions.visits import Visit
 from lorewell.memory.validity import quotations
 
 _DAY = 86_400
@@ -26,12 +27,19 @@ def learn_from_session(memory: Memory, session_id: str) -> None:
     events = session_store.events(memory, session.id)
     settled = _last_settled(events, is_over(session, memory.now()))
     if own.config.learning.enabled and is_on(own):
-        scope = session_pages.scope_of(memory, session)
-        page = session_pages.page_of(own, session.id)
-        source = page.path if page else f"session {session_pages.short_id(session.id)}"
-        origin = Origin(scope, session.id, session.folder, source)
-        learn_from_events(own.acting(), origin, events, session.learned, settled)
+        for visit in visits.visits(memory, session, shares_turns=False):
+            if visit.events[-1].id > session.learned:
+                _learn_from_visit(memory, visit, session.learned, settled)
     session_store.update(memory, session.id, learned=max(settled, session.learned))
+
+
+def _learn_from_visit(memory: Memory, visit: Visit, after: int, settled: int) -> None:
+    session, scope = visit.session, session_pages.scope_of(memory, visit)
+    there = session_store.acting_as(memory, session)
+    page = session_pages.page_in(there, visit, scope)
+    source = page.path if page else f"session {session_pages.short_id(session.id)}"
+    origin = Origin(scope, session.id, session.folder, source)
+    learn_from_events(there, origin, visit.events, after, settled)
 
 
 def learn_from_events(
@@ -76,7 +84,8 @@ def tidy(memory: Memory) -> None:
 
 def _is_here(memory: Memory, session: Session) -> bool:
     is_visible = memory.may_see_project(session.project, session.persona)
-    return is_visible and session_store.is_here(memory, session)
+    is_callers = session.id == memory.caller.session  # It may have started in another project.
+    return is_visible and (is_callers or session_store.is_here(memory, session))
 
 
 def _last_settled(events: Sequence[Event], is_ended: bool) -> int:

@@ -74,10 +74,11 @@ def begin(
 def leave_automatic(
     memory: Memory, scope: Scope, title: str, body: str, folders: list[str], time: float, mark: int
 ) -> None:
-    """For the caller's session, as of its event `mark`. It replaces one still pending."""
+    """For the caller's session, as of its event `mark`. It replaces one still pending there."""
     recorded = memory.config.sync.sessions
     with memory.change("Leave a handoff", recorded=recorded, reviewed=False) as draft:
         own = [e for e in left_by(memory, memory.caller.session) if _is_automatic(e.path)]
+        own = [entry for entry in own if entry.path.startswith(f"{scope.folder}/{HANDOFFS}/")]
         if any(entry.fields.number("captured", 0) >= mark for entry in own):
             return
         for entry in own:

@@ -11,6 +11,7 @@ from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.identity import Identity, is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
+from lorewell.memory.core.remotes import is_shared_name
 from lorewell.memory.core.scopes import (
     FORMAT,
     GLOBAL_FILE,
@@ -122,7 +123,7 @@ def has_new_remote(memory: Memory) -> bool:
     if not (identity and identity.remote and project):
         return False
     listed = [remote.partition("#")[0] for remote in project_match.remotes_of(project)]
-    if identity.remote in listed:
+    if any(name in listed for name in identity.remotes):
         return False
     return project_match.earlier_project(identity, memory.wiki) == project
 
@@ -157,7 +158,8 @@ def _is_part(project: Scope) -> bool:
 def _ties(identity: Identity) -> dict[str, Value]:
     """A remote is the same on every machine, so a project that has one records no folder."""
     if identity.remote:
-        return {"remotes": [f"{identity.remote}#{identity.part}".rstrip("#")]}
+        names = dict.fromkeys([identity.remote, *filter(is_shared_name, identity.remotes[-1:])])
+        return {"remotes": [f"{name}#{identity.part}".rstrip("#") for name in names]}
     if is_too_broad(identity.folder):
         return {}
     folder, home = identity.folder / identity.part, Path.home().resolve()

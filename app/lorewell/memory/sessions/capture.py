@@ -53,12 +53,18 @@ class ToolUse:
     wrote: tuple[str, ...] = ()  # whole files
     named: tuple[str, ...] = ()  # other paths that it was given, which are not kept
     command: str = ""
+    folder: str = ""  # where the host runs the command, if not in the agent's folder
     task: str = ""  # the id under which the command goes on in the background
     searched: str = ""  # the pattern of a search tool
     planned: str = ""  # a to-do list, which is read for the pages that it names but not kept
     said: tuple[Observation, ...] = ()  # a reply, a refusal, a plan or a report that it carried
     output: str = ""
     failed: bool | None = False  # None where the host does not say
+
+    @property
+    def entered(self) -> str:
+        """The folder that the command's relative paths start from, or nothing for the agent's."""
+        return os.path.join(self.folder, shell_commands.folder_entered(self.command)).rstrip("/")
 
 
 class Step(NamedTuple):
@@ -123,7 +129,7 @@ def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
 
 def files_changed(use: ToolUse, policy: Policy) -> dict[str, bool]:
     """The full paths that a call changes or would change, and whether it writes each whole."""
-    inside = shell_commands.folder_entered(use.command)
+    inside = use.entered
     changed = [(path, False) for path in use.edited] + [(path, True) for path in use.wrote]
     changed += shell_commands.files_written(use.command)
     return {policy.absolute(path, inside): is_whole for path, is_whole in changed}
@@ -135,7 +141,7 @@ def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool
         return False
     paths = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
     paths += [*use.read, *use.edited, *use.wrote, *use.named]
-    inside = shell_commands.folder_entered(use.command)
+    inside = use.entered
     # Only the start of a command is kept, so only the start can give anything away.
     words = shell_commands.possible_paths(use.command[: 4 * MAX_COMMAND_CHARS])
     for item in (item for item in seen if item.kind in ("failure", "refusal")):
@@ -196,7 +202,7 @@ def _files(memory: Memory, use: ToolUse, policy: Policy) -> list[tuple[Kind, str
     guessed = [("read", word) for word in shell_commands.files_read(use.command)[:_MAX_FILES]]
     written = shell_commands.files_written(use.command)[:_MAX_FILES]
     guessed += [("wrote" if whole else "edited", path) for path, whole in written]
-    inside = shell_commands.folder_entered(use.command)
+    inside = use.entered
     for kind, word in guessed:
         path = policy.absolute(word, inside)
         if (

@@ -22,7 +22,7 @@ def turns_text(events: Sequence[Event], root: str, after: int = -1) -> str:
     """A section for each turn, of the events `after` one. Paths are given from `root`."""
     dead = amended_away(events)
     shown = [e for e in checks.with_outcomes(events) if e.id > after and e not in dead]
-    return "".join(f"{_turn_text(turn, root)}\n\n" for turn in _turns(shown))[:-1]
+    return "".join(f"{_turn_text(turn, root)}\n\n" for turn in split_turns(shown))[:-1]
 
 
 def turns_from(events: Sequence[Event], root: str = "") -> Sequence[Turn]:
@@ -57,7 +57,7 @@ def failure_text(event: Event, most: int) -> str:
     return code(one_line(event.text, most // 2)) + error
 
 
-def _turns(events: Sequence[Event]) -> Iterator[list[Event]]:
+def split_turns(events: Sequence[Event]) -> Iterator[list[Event]]:
     turn: list[Event] = []
     for event in events:
         if event.kind == "prompt" and turn:

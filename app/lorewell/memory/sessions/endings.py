@@ -13,10 +13,12 @@ from lorewell.memory.sessions import (
     old_pages,
     session_pages,
     session_store,
+    visits,
 )
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.reassignment import follow_touches
 from lorewell.memory.sessions.session_store import Session
+from lorewell.memory.sessions.visits import Visit
 from lorewell.memory.sessions.work_state import work_state
 from lorewell_indexer.errors import LorewellError
 
@@ -33,7 +35,10 @@ def settle(memory: Memory, session_id: str, hand_off: bool = False) -> None:
         session_pages.write_page(memory, follow_touches(memory, session))
         session = session_store.get(memory, session_id) or session
     if (hand_off or session.ended) and session.latest > session.handed:
-        _hand_off(memory, session)
+        for visit in visits.visits(memory, session):
+            if visit.events[-1].id > session.handed:
+                _hand_off(memory, visit)
+        session_store.update(memory, session.id, handed=session.latest)
 
 
 def catch_up(memory: Memory, only_here: bool = False) -> None:
@@ -68,8 +73,7 @@ def unfinished(memory: Memory) -> Session | None:
 
 def standing(memory: Memory, session: Session) -> str:
     """Where a session's work stands, as its handoff would say."""
-    events = session_store.events(memory, session.id)
-    return work_state(events, session_pages.root_of(memory, session))
+    return _state(memory, visits.latest_visit(memory, session))
 
 
 def tidy(memory: Memory) -> None:
@@ -91,19 +95,23 @@ def _is_near(memory: Memory, session: Session) -> bool:
     return bool(top and not session.project) and session_pages.root_of(memory, session) == str(top)
 
 
-def _hand_off(memory: Memory, session: Session) -> None:
-    if body := standing(memory, session):
-        events = session_store.events(memory, session.id)
-        if page := session_pages.page_of(memory, session.id):
-            body += f"- Full record: {page.path}\n"
-        folder = os.path.realpath(session.folder) if session.local else session.folder
-        handoffs.leave_automatic(
-            session_store.acting_as(memory, session),
-            session_pages.scope_of(memory, session),
-            descriptions.title(digests.turns_from(events)) or f"Work by {session.agent}",
-            body,
-            [place for place in (folder, session.checkout) if place],
-            events[-1].time,
-            events[-1].id,
-        )
-    session_store.update(memory, session.id, handed=session.latest)
+def _state(memory: Memory, visit: Visit) -> str:
+    return work_state(visit.events, session_pages.root_of(memory, visit.session))
+
+
+def _hand_off(memory: Memory, visit: Visit) -> None:
+    if not (body := _state(memory, visit)):
+        return
+    session, events, scope = visit.session, visit.events, session_pages.scope_of(memory, visit)
+    if page := session_pages.page_in(memory, visit, scope):
+        body += f"- Full record: {page.path}\n"
+    folder = os.path.realpath(session.folder) if session.local else session.folder
+    handoffs.leave_automatic(
+        session_store.acting_as(memory, session),
+        scope,
+        descriptions.title(digests.turns_from(events)) or f"Work by {session.agent}",
+        body,
+        [place for place in (folder, session.checkout) if place],
+        events[-1].time,
+        events[-1].id,
+    )

@@ -9,7 +9,7 @@ from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.sessions import session_store
 from lorewell.memory.sessions.scratch_folders import touched_checkout
-from lorewell.memory.sessions.session_pages import pages_of
+from lorewell.memory.sessions.session_pages import VISITED, pages_of
 from lorewell.memory.sessions.session_store import Session
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.draft import Draft
@@ -71,7 +71,7 @@ def relocate(memory: Memory, dry_run: bool = False) -> Plan:
         moves: dict[str, str] = {}
         for session, checkout in strays:
             if target := own_project(memory.acting(cwd=checkout, project=""), draft):
-                files = _own_files(memory, session) + _saved_pages(memory, session)
+                files = _unvisited(memory, session) + _saved_pages(memory, session)
                 moves |= _moves(memory, draft, files, target, moves)
                 filed.append((session, checkout, target.project))
         plan = apply_moves(memory, draft, moves)
@@ -92,7 +92,7 @@ def follow_touches(memory: Memory, session: Session) -> Session:
         if (target := own_project(there, draft)) is None:
             return session
         draft.note.summary = f"File a session under {target.project}"
-        apply_moves(there, draft, _moves(there, draft, _own_files(there, session), target))
+        apply_moves(there, draft, _moves(there, draft, _unvisited(there, session), target))
     session_store.update(
         memory, session.id, project=target.project, checkout=checkout, refiled=True
     )
@@ -109,6 +109,13 @@ def working_project(memory: Memory) -> str:
 
 def _own_files(memory: Memory, session: Session) -> list[Entry]:
     return pages_of(memory, session.id) + handoffs.left_by(memory, session.id)
+
+
+def _unvisited(memory: Memory, session: Session) -> list[Entry]:
+    """Its own files, but for those that it left in the other repositories that it worked in."""
+    visited = [page.path for page in pages_of(memory, session.id) if page.fields.flag(VISITED)]
+    scopes = tuple(f"{parent(parent(path))}/" for path in visited)
+    return [entry for entry in _own_files(memory, session) if not entry.path.startswith(scopes)]
 
 
 def _saved_pages(memory: Memory, session: Session) -> list[Entry]:

@@ -7,23 +7,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import Scope, holds_prompts
+from lorewell.memory.core.scopes import ARCHIVE, Scope, holds_prompts
 from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
-from lorewell.memory.sessions import descriptions, digests, session_store
+from lorewell.memory.sessions import descriptions, digests, session_store, visits
 from lorewell.memory.sessions.page_turns import Turn, turns_of
 from lorewell.memory.sessions.scratch_folders import is_throwaway
 from lorewell.memory.sessions.session_store import Event, Session
+from lorewell.memory.sessions.visits import Visit
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
-from lorewell_indexer.wiki.paths import slug
+from lorewell_indexer.wiki.paths import is_under, slug
 
 # The header key that holds the last event on the page.
 _MARK = "captured"
+VISITED = "visited"  # the header key of a page in another project than the session's own
 CHANGED = "changed"  # the header key that lists the files which the session changed
 MAX_CHANGED = 60
 # The header key that says by which rules the title and the description were drawn, and today's.
@@ -39,14 +41,22 @@ def pages_of(memory: Memory, session_id: str) -> list[Entry]:
 
 
 def page_of(memory: Memory, session_id: str) -> Entry | None:
-    """The page that the next turn is added to."""
+    """Its latest page that is not archived."""
     pages = reversed(pages_of(memory, session_id))
     return next((page for page in pages if not memory.scopes.place(page.path).archived), None)
 
 
+def page_in(memory: Memory, visit: Visit, scope: Scope) -> Entry | None:
+    """The page that a visit's next turn is added to. The session's own may have been moved."""
+    pages = [p for p in pages_of(memory, visit.session.id) if not is_under(p.path, ARCHIVE)]
+    inside = [page for page in pages if is_under(page.path, scope.folder)]
+    moved = [page for page in pages if visit.is_own and not page.fields.flag(VISITED)]
+    return next(reversed(inside or moved), None)
+
+
 def digest(memory: Memory, session: Session) -> str:
     """The whole session as Markdown, from its events."""
-    events = session_store.events(memory, session.id)
+    events = visits.whole(memory, session)
     return digests.turns_text(events, root_of(memory, session)) if events else ""
 
 
@@ -62,8 +72,9 @@ def root_of(memory: Memory, session: Session) -> str:
     return session.checkout or (str(top) if is_above else session.folder)
 
 
-def scope_of(memory: Memory, session: Session) -> Scope:
-    """Where the session is filed. A scope that has to be made is a change that git records."""
+def scope_of(memory: Memory, visit: Visit) -> Scope:
+    """Where it is filed. A scope that has to be made is a change that git records."""
+    session = visit.session
     own = session_store.acting_as(memory, session)
     homeless = not session.project and (not session.local or is_throwaway(own))
     with own.change(reviewed=False) as draft:
@@ -71,7 +82,7 @@ def scope_of(memory: Memory, session: Session) -> Scope:
             own, draft, ("persona" if own.persona else "global") if homeless else ""
         )
         draft.describe(f"Start {scope.label}")
-    if scope.project != session.project:
+    if visit.is_own and scope.project != session.project:
         session_store.update(memory, session.id, project=scope.project)
     return scope
 
@@ -80,27 +91,27 @@ def write_page(memory: Memory, session: Session) -> None:
     """Add the events that the page does not hold yet. A session with none leaves nothing."""
     if session.latest <= session.written:
         return
-    own, scope = session_store.acting_as(memory, session), scope_of(memory, session)
-    recorded = memory.config.sync.sessions
+    due = [v for v in visits.visits(memory, session) if v.events[-1].id > session.written]
+    filed = [(visit, scope_of(memory, visit)) for visit in due]
+    own, recorded = session_store.acting_as(memory, session), memory.config.sync.sessions
     with own.change("Record a session", recorded=recorded, reviewed=False) as draft:
         # Read under the lock, as another process may have just done this.
         marks = [int(page.fields.number(_MARK, 0)) for page in pages_of(own, session.id)]
-        everything = session_store.events(own, session.id)
-        fresh = [event for event in everything if event.id > max([session.written, *marks])]
-        if fresh and digests.turns_text(everything, "", after=fresh[0].id - 1):
-            _add_turns(own, draft, session, scope, fresh, everything)
-    session_store.update(memory, session.id, written=max([session.latest, *(e.id for e in fresh)]))
+        for visit, scope in filed:
+            fresh = [event for event in visit.events if event.id > max([session.written, *marks])]
+            if fresh and digests.turns_text(visit.events, "", after=fresh[0].id - 1):
+                _add_turns(
+                    session_store.acting_as(memory, visit.session), draft, visit, scope, fresh
+                )
+    written = max([session.latest, *(visit.events[-1].id for visit in due)])
+    session_store.update(memory, session.id, written=written)
 
 
 def _add_turns(
-    memory: Memory,
-    draft: Draft,
-    session: Session,
-    scope: Scope,
-    fresh: Sequence[Event],
-    everything: Sequence[Event],
+    memory: Memory, draft: Draft, visit: Visit, scope: Scope, fresh: Sequence[Event]
 ) -> None:
-    root, page = root_of(memory, session), page_of(memory, session.id)
+    session, everything = visit.session, visit.events
+    root, page = root_of(memory, session), page_in(memory, visit, scope)
     turns = digests.turns_text(everything, root, after=fresh[0].id - 1)
     read_back = digests.turns_from(everything, root)
     books: dict[str, Value] = {
@@ -128,6 +139,7 @@ def _add_turns(
     name = f"{day}-{slug(session.agent)}-{short_id(session.id)}"
     title = f"Session {day}: {descriptions.title(turns_of(turns)) or session.agent}"
     header = {"id": new_id(memory.now()), "title": title, "type": "session", "description": ""}
+    header |= {} if visit.is_own else {VISITED: "true"}
     stamps = provenance(memory) | {"created": stamp_of(fresh[0].time)}
     path = free_path(memory, draft, f"{scope.folder}/sessions", name)
     draft.write(path, edits.new_page(header | stamps | books, turns))

@@ -1,6 +1,7 @@
 """The sessions that agents ran on this machine, and the events captured from each."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -44,6 +45,7 @@ class Session:
     written: int  # the last event that its page holds
     handed: int  # the last event that a handoff covers
     learned: int  # the last event that has been learned from
+    current: str = ""  # the folder that its agent is in now
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Event:
     kind: Kind
     text: str
     detail: str  # an error, the id of a commit or a task, or what the user replied to
+    checkout: str = ""  # the top of the one in which it took place
+    repository: str = ""  # as `Identity.repository`
 
 
 def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: bool) -> None:
@@ -63,10 +67,10 @@ def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: 
     caller, project, now = memory.caller, memory.project, memory.now()
     memory.wiki.state.database.rows(
         """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
-                                 process, prompts)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10)
+                                 process, prompts, current)
+           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?4)
            ON CONFLICT (id) DO UPDATE SET
-               last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
+               current = ?4, last = ?8, prompts = prompts + ?10, ended = ended AND NOT ?11,
                model = iif(?3 = '', model, ?3), process = iif(?11, ?9, process),
                project = iif(project = '' AND folder = ?4 AND NOT refiled, ?6, project)""",
         [
@@ -84,6 +88,9 @@ def add_events(
     session, now = memory.caller.session, memory.now()
     if not rows:
         return
+    identity = memory.identity if memory.folder_in_wiki is None else None
+    repository = identity.repository if identity else ""
+    checkout = str(identity.checkout or identity.folder) if identity and repository else ""
     with memory.wiki.state.database.transaction() as db:
         sql = "SELECT kind, text, detail FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
         if skips_repeat and list(map(tuple, db.execute(sql, [session, len(rows)])))[::-1] == rows:
@@ -92,12 +99,13 @@ def add_events(
             digest = hashlib.sha256(ascii((key, *row)).encode()).hexdigest()[:16]
             # Ids follow the clock, so a page's mark stays valid if this file is ever lost.
             db.execute(
-                """INSERT OR IGNORE INTO events (id, session, time, kind, text, detail, key)
+                """INSERT OR IGNORE INTO events
+                       (id, session, time, kind, text, detail, key, checkout, repository)
                    VALUES (
                        max(?1, coalesce((SELECT max(id) FROM events), 0) + 1,
                            (SELECT latest FROM sessions WHERE id = ?2) + 1),
-                       ?2, ?3, ?4, ?5, ?6, ?7)""",
-                [int(now * 1000), session, now, *row, digest],
+                       ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)""",
+                [int(now * 1000), session, now, *row, digest, checkout, repository],
             )
         db.execute(
             """UPDATE sessions SET latest = (SELECT max(id) FROM events WHERE session = ?1)
@@ -201,6 +209,14 @@ def latest_events(memory: Memory, most: int) -> list[Event]:
     sql = "SELECT * FROM events WHERE session = ? ORDER BY id DESC LIMIT ?"
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, most])
     return records(Event, rows)[::-1]
+
+
+def last_repository_folder(memory: Memory) -> str:
+    """The checkout in which the caller's session last did more than read, or else last read."""
+    sql = """SELECT checkout FROM events WHERE session = ? AND checkout != ''
+             ORDER BY kind = 'read', id DESC LIMIT 1"""
+    rows = memory.wiki.state.database.rows(sql, [memory.caller.session])
+    return rows[0]["checkout"] if rows and os.path.isdir(rows[0]["checkout"]) else ""
 
 
 def failures_with(memory: Memory, line: str, since: float) -> list[Event]:

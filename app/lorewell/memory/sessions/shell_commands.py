@@ -1,5 +1,6 @@
 """What a shell command does with files and with git, as far as its words show."""
 
+import os
 import re
 
 from lorewell.memory.text import shell
@@ -12,6 +13,13 @@ QUOTERS = _READERS | _SEARCHERS | {"ls", "find", "echo", "printf", "cd", "diff",
 QUOTERS |= {"gh", "jq", "tee", "sort", "uniq", "cut", "true"}
 _GIT_QUOTERS = frozenset(("log", "show", "diff", "grep", "blame"))
 _GIT_VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree")
+# The options with which a program works in another folder.
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("git", "go", "cargo"), ("-C",)),
+    **dict.fromkeys(("make", "poetry", "uv"), ("-C", "--directory")),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C", "--prefix", "--dir", "--cwd")),
+    "terraform": ("-chdir",),
+}
 _COMMITTERS = frozenset(("commit", "cherry-pick", "revert"))
 _PATH_LIKE = re.compile(r"""[^\s"'`;|&<>()=,]+""")
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
@@ -50,6 +58,25 @@ def folder_entered(command: str) -> str:
     """Where a command that starts with `cd` runs."""
     starts = (step for step in shell.steps(command)[:1] if step.program == "cd")
     return next((word for step in starts for word in _operands(step)), "")
+
+
+def step_folders(command: str) -> list[tuple[str, Step]]:
+    """Each step with the folder that it works in, from where the command starts."""
+    found, folder = [], ""
+    for step in shell.steps(command):
+        if step.program in ("cd", "pushd") and (target := next(iter(_operands(step)), "")):
+            folder = os.path.join(folder, _from_home(target))
+        given = ""
+        for word, following in zip(step.runs, [*step.runs[1:], ""], strict=True):
+            option, is_joined, value = word.partition("=")
+            if option in _FOLDER_OPTIONS.get(step.program, ()):
+                given = os.path.join(given, _from_home(value if is_joined else following))
+        found.append((os.path.join(folder, given), step))
+    return found
+
+
+def _from_home(path: str) -> str:
+    return os.path.expanduser(re.sub(r"^\$(?:HOME\b|\{HOME\})", "~", path))
 
 
 def searched_for(command: str) -> list[str]:
@@ -107,6 +134,11 @@ def discarded_paths(command: str) -> list[str]:
 def is_filter(step: Step) -> bool:
     """Whether a step only finds, prints or passes on other text."""
     return step.program in QUOTERS or bool(_GIT_QUOTERS.intersection(git_words(step)[:1]))
+
+
+def is_at_work(command: str) -> bool:
+    """Whether it does more than look."""
+    return not all(map(is_filter, shell.steps(command))) or bool(files_written(command))
 
 
 def hides_status(command: str) -> bool:

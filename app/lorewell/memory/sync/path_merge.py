@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from lorewell.memory.core.identity import normalise_remote
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import PROJECT_FILE, is_scope_file
 from lorewell.memory.sync.lineage import Lineage, Sides
 from lorewell_indexer.wiki.paths import fold, is_page, parent, slug

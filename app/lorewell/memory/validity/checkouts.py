@@ -5,8 +5,9 @@ from functools import cached_property
 from pathlib import Path
 
 from lorewell.memory.core import project_match
-from lorewell.memory.core.identity import Identity, identify, normalise_remote
+from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.globs import matching
 from lorewell_indexer.wiki.git import Git, GitError

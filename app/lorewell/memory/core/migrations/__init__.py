@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lorewell_indexer.errors import Refused
 
-MIGRATIONS = {1: "state", 2: "llm", 3: "state", 4: "state"}
+MIGRATIONS = {1: "state", 2: "llm", 3: "state", 4: "state", 5: "state"}
 
 
 class NewerFile(Refused):
