@@ -3,12 +3,15 @@
 import contextlib
 import os
 import pty
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from support import BIN, run, run_json, write
+from support.teams import rules_in
+from support.transcripts import transcript
 
 TRANSCRIPT = Path(__file__).parents[1] / "data/transcripts/claude.jsonl"
 
@@ -51,9 +54,9 @@ def outcome(wiki):
 
 @pytest.mark.slow
 def test_a_yes_imports_and_allows_after_the_disclosure(wiki):
-    screen = install("y", "y", "y", "y")
+    screen = install("y", "y", "y", "y", "")
     assert screen.index("sessions at compact; sessions at end") < screen.index("Allow this for")
-    assert "Learned 1 lesson" in screen and "deploy the shop" in run("inbox").stdout
+    assert "shop  1 session" in screen and "deploy the shop" in run("inbox").stdout
     assert outcome(wiki) == (1, "claude", ["shop"])
     assert "?" not in install()
 
@@ -67,7 +70,7 @@ def test_the_default_is_no_and_stores_no_setting(wiki):
 @pytest.mark.slow
 def test_outside_a_project_those_of_the_past_sessions_are_offered(wiki, home, monkeypatch):
     monkeypatch.chdir(home)
-    install("y", "y", "y", "y")
+    install("y", "y", "y", "y", "")
     assert outcome(wiki) == (1, "claude", ["shop"])
 
 
@@ -77,3 +80,22 @@ def test_a_script_is_asked_nothing_and_agrees_to_nothing(wiki):
     run("uninstall", "claude", "--yes")
     run("install", "claude", "--yes", input="y\ny\ny\n")
     assert outcome(wiki) == (0, None, [])
+
+
+@pytest.mark.slow
+def test_one_command_sets_up_and_ends_with_what_it_found(home, repo, monkeypatch):
+    shutil.rmtree(home / "wiki")
+    shutil.rmtree(home / ".lorewell")
+    monkeypatch.delenv("LOREWELL_KEYWORD_ONLY")
+    write(repo, {"src/cart.py": ""})
+    transcript(home, "conductor/workspaces/shop/davao", files=["src/cart.py"])
+    screen = install("y", "n", "y", "1=blog", "1=shop", "", "n", "y")
+    for said in ("Created the wiki", "from Hugging Face?", "1. blog, by your word", "2 sessions"):
+        assert said in screen
+    assert "From now on, deploy the shop from main. (shop)" in screen
+    assert (
+        "lorewell why src/cart.py" in screen
+        and "Fix the totals" in run("why", "src/cart.py").stdout
+    )
+    assert "deploy the shop from main" in rules_in(run("briefing").stdout)
+    assert not (home / ".lorewell/models").exists()

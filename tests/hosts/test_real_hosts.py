@@ -26,6 +26,7 @@ from support.hosts import (
     running,
     writing,
 )
+from support.pasts import commit
 
 pytestmark = pytest.mark.hosts
 HOSTS = ["claude", "codex", "gemini", "opencode", "copilot", "grok", "kimi"]
@@ -403,3 +404,37 @@ def test_claude_code_still_reads_agents_md_after_a_project_install(home, repo):
     write(repo, {"AGENTS.md": "Zebras are striped.\n"})
     run("install", "claude", "--level", "project", "--only", "instructions", "--yes")
     assert "Zebras are striped." in drive("claude", home, repo, "Hello.")[-1]
+
+
+def test_claude_code_takes_its_memory_into_a_worktree(home, memory, repo, crowded):
+    commit(repo, "Add the cart", {"cart.py": "total = 0\n"})
+    additions.add(memory, "Cart totals", "Totals are integer cents.", fields={"files": "cart.py"})
+    guard = {"type": "rule", "guard": "true", "commands": "git push --force"}
+    additions.add(memory, "No force", "It wiped a colleague's work.", fields=guard)
+    warm(memory)
+    worktree = repo / ".claude/worktrees/coupons"
+    calls = [("EnterWorktree", {"name": "coupons"}), reading("claude", worktree / "cart.py")]
+    calls += [running("claude", "git push -f"), writing("claude", worktree / "tax.py", "RATE = 5")]
+    calls.append(("mcp__lorewell__memory_write", {"title": "Tax is five", "body": "For now."}))
+    flags = ["--permission-mode", "acceptEdits"]
+    seen = drive("claude", home, repo, "Add coupons", calls, "They work.", True, flags)[-1]
+    assert "integer cents" in seen and "Not run: the user set a guard" in seen
+    memory.wiki.refresh()
+    assert run_json("show", "Tax is five")["header"]["branch"] == "worktree-coupons"
+
+    def left():
+        memory.wiki.refresh()
+        return handoffs.list_handoffs(memory.acting(), all=True)
+
+    [handoff] = eventually(left)
+    assert handoff.branch == "worktree-coupons" and "Changed: `tax.py`" in handoff.body
+    assert "They work." in run("briefing", "--cwd", worktree).stdout
+
+
+@pytest.mark.parametrize("host", ["opencode", "copilot"])
+def test_a_past_session_of_the_real_program_is_imported(host, home, repo):
+    run("uninstall", host, "--yes")
+    drive(host, home, repo, "Add the tax", [writing(host, repo / "tax.py", "5")], "Added.", True)
+    [path] = run_json("import", f"{host}-sessions")["added"]
+    shown = run_json("show", path)
+    assert shown["header"]["changed"] == ["tax.py"] and "> Added." in shown["body"]

@@ -1,6 +1,6 @@
 import pytest
 
-from support.llm import Server, allow, set_up
+from support.llm import KEY, Server, allow, set_up
 
 
 @pytest.fixture
@@ -11,6 +11,7 @@ def server():
 
 
 @pytest.fixture
-def allowed(memory, server):
+def allowed(memory, server, monkeypatch):
     """A person with a key, in a project that may be sent to the server."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     return allow(set_up(memory, server))

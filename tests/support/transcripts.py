@@ -4,7 +4,9 @@ import json
 import uuid
 
 from lorewell.memory.text.times import stamp_of
+from support import write
 from support.agents import Agent
+from support.imports import as_lines
 
 REJECTED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected. "
@@ -56,3 +58,23 @@ class Recorded(Agent):
     def ask(self, question, answer):
         asked = {"questions": [{"question": question, "options": []}]}
         self.call("AskUserQuestion", asked, asked | {"answers": {question: answer}})
+
+
+def transcript(home, folder, prompt="Fix the totals", files=(), runs=(), branch="main"):
+    """Write a past session of one turn, and return its id. `runs` are commands and outputs."""
+    folder, session = str(home / folder), str(uuid.uuid4())
+    calls = [("Edit", {"file_path": f"{folder}/{file}"}, "") for file in files]
+    calls += [("Bash", {"command": command}, output) for command, output in runs]
+    messages = [("user", prompt)]
+    for number, (name, given, output) in enumerate(calls):
+        use = {"type": "tool_use", "id": str(number), "name": name, "input": given}
+        result = {"type": "tool_result", "tool_use_id": str(number), "content": output}
+        messages += [("assistant", [use]), ("user", [result])]
+    about = {"sessionId": session, "cwd": folder, "gitBranch": branch}
+    about["timestamp"] = "2026-03-01T10:00:00Z"
+    lines = [
+        about | {"type": role, "uuid": uuid.uuid4().hex, "message": {"content": content}}
+        for role, content in [*messages, ("assistant", "It is done.")]
+    ]
+    write(home, {f".claude/projects/any/{session}.jsonl": as_lines(*lines)})
+    return session

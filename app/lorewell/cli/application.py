@@ -54,7 +54,7 @@ def lorewell(
 ) -> None:
     """Long-term memory for coding agents, kept as a Markdown wiki. Run it alone for the app.
 
-    New here? Run `lorewell init`, then `lorewell install`.
+    New here? Run `lorewell install`.
     """
     if version:
         print(f"lorewell {__version__}")

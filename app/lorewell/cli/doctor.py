@@ -10,7 +10,7 @@ from typing import Literal
 
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
-from lorewell.memory.admin import neighbours, state_health, switches
+from lorewell.memory.admin import neighbours, splits, state_health, switches
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.changes import health
 from lorewell.memory.core import project_match
@@ -21,7 +21,7 @@ from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
 from lorewell.memory.sync.outgoing import check_no_filter
 from lorewell.memory.sync.remote import sync_state
-from lorewell.memory.text.plurals import counted
+from lorewell.memory.text.plurals import counted, listed
 from lorewell.memory.text.redaction import redactor_for
 from lorewell.memory.upkeep import status
 from lorewell.server_client.link import Link, Post
@@ -171,6 +171,7 @@ def _git(memory: Memory) -> Iterator[Check]:
 
 
 def _project(memory: Memory) -> Iterator[Check]:
+    yield from _splits(memory)
     identity, project = memory.identity, memory.project
     said = f"This folder is in {project.project}." if project else "None for this folder yet."
     yield Check("project", "ok", said)
@@ -194,6 +195,19 @@ def _project(memory: Memory) -> Iterator[Check]:
         wanted = " and ".join(f"the {key} {value}" for key, value in claims.items())
         advice = "If that is right, run `lorewell project approve`."
         yield Check("project", "warning", f"This folder's marker file claims {wanted}.", advice)
+
+
+def _splits(memory: Memory) -> Iterator[Check]:
+    def join() -> str:
+        return f"Joined. `lorewell undo {splits.join(memory, found)}` takes it back."
+
+    if found := splits.find_splits(memory):
+        lines = (
+            f"{listed(part.project for part in s.parts)} belong to {s.project}, {s.cause}."
+            for s in found
+        )
+        advice = "An agent in one misses the others' memory."
+        yield Mendable("project", "warning", " ".join(lines), advice, repair=join)
 
 
 def _add_remote(memory: Memory) -> str:

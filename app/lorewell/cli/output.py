@@ -13,6 +13,8 @@ from lorewell_indexer.errors import Refused
 
 _PROGRESS_DELAY = 0.5
 _PLAIN_PROGRESS_EVERY = 5.0
+_COUNTED = 1_000_000  # More are bytes, which read better as a share.
+_bars: list[Any] = []
 
 
 def report(as_json: bool, data: object, text: str | Iterable[str] = "") -> None:
@@ -51,6 +53,12 @@ def confirm(question: str, yes: bool) -> None:
     typer.confirm(printable(question), abort=True, err=True)
 
 
+def pause_progress() -> None:
+    """Clear the bars until the next update, so that a question can be read."""
+    for bar in _bars:
+        bar.stop()
+
+
 @contextlib.contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Yields `update(done, total)`. Quick work shows nothing, and a log gets plain lines."""
@@ -62,7 +70,11 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         if time.monotonic() < due:
             return
         if not sys.stderr.isatty():
-            tell(f"{label}: {done:,} of {total:,}")
+            tell(
+                f"{label}: {done:,} of {total:,}"
+                if total < _COUNTED
+                else f"{label}: {done / total:.0%}"
+            )
             due = time.monotonic() + _PLAIN_PROGRESS_EVERY
             return
         if bar is None:
@@ -71,6 +83,9 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
             bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
             bar.add_task(label)
+            _bars.append(bar)
+            stack.callback(_bars.remove, bar)
+        bar.start()
         bar.update(bar.task_ids[0], completed=done, total=total)
 
     with contextlib.ExitStack() as stack:

@@ -6,6 +6,7 @@ import math
 from lorewell.hooks import on_start, spoken
 from lorewell.hooks.exchange import Exchange
 from lorewell.hosts.notifications import notified
+from lorewell.hosts.transcripts.last_turn import context_share
 from lorewell.memory.changes.provisional import PROVISIONAL
 from lorewell.memory.context import past_work, recall
 from lorewell.memory.context.recall import Recalled, Told
@@ -15,6 +16,8 @@ from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.sessions.prompts import topic_words, without_host_text
 from lorewell.memory.text.agent_text import one_line, without_injected
+
+_NEARLY_FULL = 0.7  # Hosts compact from about four fifths on.
 
 
 def typed(exchange: Exchange) -> str:
@@ -70,6 +73,7 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
         origin = Origin(learner.scope_here(memory), memory.caller.session, exchange.folder)
         if not exchange.event.is_scripted:
             reminder = reminders.on_prompt(memory, origin, text, exchange.key)
+        reminder = reminder or _before_compaction(exchange)
         _announce_learned(exchange)
     had, heard_of = exchange.given(), exchange.given("listed", "pointer")
     found: list[Recalled] = []
@@ -83,6 +87,15 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
         )
     recalled = exchange.recalled(found, len(reminder.encode()) + 4, past=past)
     return "\n\n".join(filter(None, (opening, recalled, exchange.said(reminder))))
+
+
+def _before_compaction(exchange: Exchange) -> str:
+    if context_share(exchange.host, exchange.event.transcript) < _NEARLY_FULL:
+        return ""
+    briefed = notices.last_notice(exchange.memory, on_start.BRIEFED, exchange.key)
+    return reminders.before_compaction(
+        exchange.memory, exchange.key, briefed.time - 1 if briefed else 0
+    )
 
 
 def _past_work(exchange: Exchange, text: str) -> list[Told]:

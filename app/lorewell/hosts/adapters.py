@@ -152,6 +152,10 @@ def gemini_folder() -> Path:
     return folder_from("GEMINI_CLI_HOME", "") / ".gemini"
 
 
+def copilot_folder() -> Path:
+    return folder_from("COPILOT_HOME", ".copilot")
+
+
 def _opencode_folder() -> Path:
     return folder_from("XDG_CONFIG_HOME", ".config") / "opencode"
 
@@ -161,7 +165,7 @@ OBSERVED = (
     Host("codex", "Codex", codex_folder, _codex, "codex", next_step=CODEX_TRUST),
     Host("gemini", "Gemini CLI", gemini_folder, _gemini, "gemini"),
     Host("opencode", "OpenCode", _opencode_folder, _opencode, "opencode"),
-    for_user("copilot", "Copilot CLI", lambda: folder_from("COPILOT_HOME", ".copilot"), _copilot),
+    for_user("copilot", "Copilot CLI", copilot_folder, _copilot),
     for_user("grok", "Grok", lambda: folder_from("GROK_HOME", ".grok"), _grok),
     for_user(
         "kimi", "Kimi Code", lambda: folder_from("KIMI_CODE_HOME", ".kimi-code"), _kimi, "kimi"

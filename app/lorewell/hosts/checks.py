@@ -15,7 +15,7 @@ from lorewell.client import locations
 from lorewell.hosts import abilities, documents, files
 from lorewell.hosts.dialects import DIALECTS
 from lorewell.hosts.edits import Hooks, NotOurs, Server
-from lorewell.hosts.installer import HOSTS, is_wired
+from lorewell.hosts.installer import HOSTS, is_wired, wires_of
 from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
 from lorewell.hosts.wiring import OWN_MEMORY, Host, Wire
 from lorewell.memory.settings import hook_log
@@ -70,7 +70,7 @@ def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator
     again = f"Run `lorewell install {host.name}{' --level project' if project else ''}`."
     try:
         launch = _as_installed(host.wires_for(launch, project), launch)
-        wires = [wire for wire in host.wires_for(launch, project) if wire.part != OWN_MEMORY]
+        wires = [wire for wire in wires_of(host, launch, project) if wire.part != OWN_MEMORY]
         behind = list(dict.fromkeys(wire.part for wire in wires if _is_behind(wire)))
     except (ValueError, OSError) as error:
         yield Check(host.name, "problem", f"Its settings cannot be read: {error}.", "Correct them.")

@@ -44,7 +44,7 @@ class Event:
 def parsed(payload: bytes) -> dict[str, Any]:
     """A payload's fields, with every key in snake case."""
     try:
-        loaded = json.loads(payload.decode("utf-8-sig", "replace"), object_hook=_snake_case)
+        loaded = json.loads(payload.decode("utf-8-sig", "replace"), object_hook=snake_case)
     except (ValueError, RecursionError) as error:
         cause = f"not JSON ({error})" if payload.strip() else "empty"
         raise Invalid(f"The event is {cause}.") from None
@@ -120,7 +120,7 @@ def _speaker(fields: Mapping[str, Any], moment: Moment | None) -> tuple[str, str
     return session, subagent or (session if is_inside else "")
 
 
-def _snake_case(fields: dict[str, Any]) -> dict[str, Any]:
+def snake_case(fields: dict[str, Any]) -> dict[str, Any]:
     """Grok sends some keys in both spellings, and the plain one holds the usual value."""
     plain = {key: value for key, value in fields.items() if key.islower()}
     others = (key for key in fields if key not in plain)

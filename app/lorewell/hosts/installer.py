@@ -2,8 +2,9 @@
 
 import contextlib
 import difflib
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lorewell.client import locations
@@ -16,6 +17,7 @@ from lorewell.hosts.planning import Plan
 from lorewell.hosts.untested import UNTESTED
 from lorewell.hosts.wiring import OWN_MEMORY, PARTS, Host, Wire
 from lorewell.memory.admin.wikis import create_wiki
+from lorewell.memory.settings.config import load_config
 from lorewell_indexer.errors import Invalid, NotFound
 
 HOSTS = {host.name: host for host in (*OBSERVED, *UNTESTED)}
@@ -78,7 +80,7 @@ def plan_install(names: Sequence[str], choices: Choices) -> Plan:
         parts = list(_parts(choices))
         if host.name in choices.own_memory_off:
             parts.append(OWN_MEMORY)
-        wires = [wire for wire in host.wires_for(launch, choices.project) if wire.part in parts]
+        wires = [wire for wire in wires_of(host, launch, choices.project) if wire.part in parts]
         if wires:
             plan.wire(host, wires)
         else:
@@ -99,8 +101,23 @@ def plan_uninstall(names: Sequence[str], choices: Choices) -> Plan:
         parts.add(OWN_MEMORY)
     for host in chosen_hosts(names, choices):
         wires = host.wires_for(launch, choices.project)
+        wires += [wire for wire in wires_of(host, launch, choices.project) if wire not in wires]
         plan.unwire(host, [wire for wire in wires if wire.part in parts])
     return plan
+
+
+def wires_of(host: Host, launch: Launch, project: Path | None) -> list[Wire]:
+    """With the user's skills in the folder of their choice, if the settings name one."""
+    wires, chosen = host.wires_for(launch, project), ""
+    with contextlib.suppress(Invalid):  # Broken settings must not keep anyone from uninstalling.
+        chosen = "" if project else load_config(Path(locations.home())).skills_folder
+    folder = Path.home() / os.path.expanduser(chosen)
+    return [
+        replace(wire, files=(folder / wire.file.parent.name / wire.file.name,))
+        if chosen and wire.part == "skills"
+        else wire
+        for wire in wires
+    ]
 
 
 def chosen_hosts(names: Sequence[str], choices: Choices) -> list[Host]:

@@ -21,7 +21,7 @@ from lorewell.importers.readers import (
     memory_folders,
     slack,
 )
-from lorewell.importers.readers.transcripts import claude, codex, gemini
+from lorewell.importers.readers.transcripts import claude, codex, copilot, gemini, opencode
 from lorewell.importers.records import Found
 from lorewell.importers.sources import Source
 from lorewell.memory.text.data_files import table_beside
@@ -114,6 +114,14 @@ _FORMATS = (
         gemini.read,
         places.gemini_sessions,
         ("*/chats/session-*.json*",),
+    ),
+    Format("opencode-sessions", "past OpenCode sessions", opencode.read, places.opencode_sessions),
+    Format(
+        "copilot-sessions",
+        "past Copilot CLI sessions",
+        copilot.read,
+        places.copilot_sessions,
+        ("*/events.jsonl",),
     ),
 )
 FORMATS = {kind.name: kind for kind in _FORMATS}

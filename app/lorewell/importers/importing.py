@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lorewell.importers.formats import Format, format_named
 from lorewell.importers.merging import Merge
-from lorewell.importers.records import Found, Home, Record, Report, Skip
+from lorewell.importers.records import Found, Home, Record, Report, Review, Skip
 from lorewell.importers.restoring import restore
 from lorewell.importers.saving import Pending
 from lorewell.importers.sources import Source, WrongFormat
@@ -22,8 +22,12 @@ def import_store(
     dry_run: bool = False,
     progress: Progress | None = None,
     home: Home | None = None,
+    review: Review = list,
 ) -> Report:
-    """Import the store at some paths, or in its usual place. `home` files all in one scope."""
+    """Import the store at some paths, or in its usual place. `home` files all in one scope.
+
+    `review` is shown where the sessions of folders that are gone would go, and may change that.
+    """
     paths = [path] if isinstance(path, Path) else list(path or ())
     if format.lower() == "lorewell":
         if len(paths) != 1 or home is not None:
@@ -38,10 +42,12 @@ def import_store(
     with contextlib.closing(Source(paths, memory, progress, kind.unpacks)) as source:
         for folder in filter(memory.wiki.root.is_relative_to, source.paths):
             raise Invalid(f"{folder} holds the wiki itself. Name a folder outside it.")
+        source.review = review if home is None else lambda _: []
         found = _accounted(kind, source)
         report = import_records(memory, kind.name, found, dry_run, home, progress)
+        report.groups = source.groups
         if not dry_run:
-            report.learned = source.past.learn(memory, report.added + report.updated)
+            report.learned = source.past.learn(memory, report.added + report.updated, progress)
         return report
 
 
@@ -56,7 +62,8 @@ def import_records(
     if not dry_run:
         memory.check_writable()
     with contextlib.closing(Pending(memory, progress)) as pending:
-        report = Merge(memory, pending, format, home).take(found)
+        # A year of sessions takes minutes, and each of them stands by itself.
+        report = Merge(memory, pending, format, home).take(found, format.endswith("-sessions"))
         if not dry_run:
             pending.save(report, format)
     return report

@@ -1,7 +1,7 @@
 """Decides what becomes of each record: a new page, an update, nothing, or a skip."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lorewell.importers import pages
@@ -44,10 +44,13 @@ class Merge:
         self._places: dict[str, str] = {}
         self._redact = memory.writing_to(None).redact  # for names, whichever project they go to
 
-    def take(self, found: Iterable[Record | Skip]) -> Report:
-        """Bring the records in. Those that may link to each other wait for the rest."""
+    def take(self, found: Iterable[Record | Skip], keeps_part: bool = False) -> Report:
+        """Bring the records in. Those that may link to each other wait for the rest.
+
+        With `keeps_part`, an interrupt while the source is read only ends the reading.
+        """
         linked = []
-        for item in found:
+        for item in self._until_interrupted(found) if keeps_part else found:
             if isinstance(item, Skip):
                 self._skip(item.item, item.reason)
             elif item.path:
@@ -61,6 +64,12 @@ class Merge:
             self._write(due, links)
         self._ledger.write(self._pending.draft)
         return self._report
+
+    def _until_interrupted(self, found: Iterable[Record | Skip]) -> Iterator[Record | Skip]:
+        try:
+            yield from found
+        except KeyboardInterrupt:
+            self._report.interrupted = True
 
     def _decide(self, record: Record) -> _Due | None:
         key = " ".join(self._redact(pages.whole(record.key)).split())

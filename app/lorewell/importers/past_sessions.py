@@ -7,6 +7,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
 from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.sessions.session_store import Event
+from lorewell_indexer.sync.index import Progress
 
 _MAX_EVENTS = 100_000  # held until the import is saved. The latest sessions stay
 _TELLING = ("prompt", "reply", "refusal", "command", "failure", "edited", "wrote")
@@ -24,12 +25,14 @@ class PastSessions:
         while self._events > _MAX_EVENTS:
             self._events -= len(heapq.heappop(self._sessions)[-1])
 
-    def learn(self, memory: Memory, imported: list[str]) -> list[str]:
+    def learn(self, memory: Memory, imported: list[str], progress: Progress | None) -> list[str]:
         """Go through those that became one of these pages, oldest first. Returns the new pages."""
         if not (self._sessions and memory.config.learning.enabled):
             return []
         before, paths = {entry.path for entry in provisional.waiting(memory)}, set(imported)
-        for _, _, session_id, events in sorted(self._sessions):
+        for number, (_, _, session_id, events) in enumerate(sorted(self._sessions)):
+            if progress:
+                progress(number, len(self._sessions))
             page = next(
                 (p for p in memory.lookup.having(["session"], session_id) if p in paths), ""
             )

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from lorewell.hosts.adapters import claude_folder, codex_folder, gemini_folder
+from lorewell.hosts.adapters import claude_folder, codex_folder, copilot_folder, gemini_folder
 from lorewell.hosts.wiring import folder_from
 from lorewell.memory.core.identity import identify
 
@@ -70,6 +70,14 @@ def gemini() -> list[Path]:
 
 def gemini_sessions() -> list[Path]:
     return [gemini_folder() / "tmp"]
+
+
+def opencode_sessions() -> list[Path]:
+    return [folder_from("XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"]
+
+
+def copilot_sessions() -> list[Path]:
+    return [copilot_folder() / "session-state"]
 
 
 def claude_mem() -> list[Path]:

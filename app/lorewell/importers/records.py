@@ -1,7 +1,7 @@
 """What every reader yields, and what an import reports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -54,6 +54,16 @@ class Skip:
     reason: str
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """Folders that are gone, and the project that their sessions go to."""
+
+    project: str
+    folders: dict[str, int]  # each with its number of sessions
+    evidence: list[str]
+
+
+Review = Callable[[list[Grouping]], list[Grouping]]
 Found = Iterator[Record | Skip]
 
 
@@ -67,6 +77,8 @@ class Report:
     diffs: dict[str, str] = field(default_factory=dict)  # of pages edited in an export
     change: str = ""  # the id to give `undo`
     learned: list[str] = field(default_factory=list)  # provisional pages, from transcripts
+    groups: list[Grouping] = field(default_factory=list)
+    interrupted: bool = False  # what had been read by then was saved
 
 
 def moment(value: object) -> str:

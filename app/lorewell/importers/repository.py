@@ -1,25 +1,28 @@
 """Gathers what a repository says about itself, most telling first and within a budget."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from lorewell.hosts.edits import without_block
-from lorewell.importers import commits
+from lorewell.importers import commits, module_docs
 from lorewell.importers.notes import Note, parse_note
 from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
 from lorewell.memory.commits.commit_index import screen_for
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team import other_tools
+from lorewell.memory.core.team.other_tools import APPLIES
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.markdown.finding import headings
-from lorewell_indexer.wiki.page import read_bytes
+from lorewell_indexer.wiki.page import parse_page, read_bytes
 
 BUDGET_CHARS = 60_000
 _README_CHARS, _RULES_CHARS, _DOCUMENT_CHARS = 4000, 6000, 1200
@@ -27,7 +30,8 @@ _MAX_RECORDS = 100
 _README = re.compile(r"readme(\.(md|rst|txt))?", re.I)
 _RULES = re.compile(
     r"(.*/)?((?-i:AGENTS|CLAUDE|GEMINI)|contributing|copilot-instructions)\.md"
-    r"|\.(cursor|windsurf|cline)rules|\.(cursor|claude)/rules/.+\.mdc?",
+    r"|\.(cursor|windsurf|cline)rules|(.*/)?\.(cursor|claude)/rules/.+\.mdc?"
+    r"|(.*/)?\.github/instructions/.+\.instructions\.md",
     re.I,
 )
 _DECISION = re.compile(
@@ -95,9 +99,14 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = (
     parts = [
         *excerpts(_README, "reference", _README_CHARS),
         *excerpts(_RULES, "rule", _RULES_CHARS),
-        *_decision_index(list(notes(_DECISION))),
+        *_decision_index([note for note in notes(_DECISION) if _is_in_force(root, note)]),
         *(Part(*page) for page in commits.pages(log, identity.name)),
         *excerpts(_DOCUMENT, "reference", _DOCUMENT_CHARS),
+        *(
+            []
+            if only
+            else _module_index(memory, root, filter(is_allowed, module_docs.among(found)))
+        ),
     ]
     for part in parts:
         if any(part.text == other.text for other in gathered.parts):
@@ -135,7 +144,14 @@ def _excerpt(note: Note, kind: str, most: int, root: Path) -> Part:
     fields[copies.COPIED] = copies.revision_at(root / note.path)
     if kind == "rule":  # They are long, and what was learned here should come first.
         fields["priority"] = "3"
+        meant = _as_its_tool_means(root, note)
+        fields |= {key: meant[key] for key in ("files", APPLIES) if key in meant}
     return Part(note.path, title, _unlinked(text), fields)
+
+
+def _as_its_tool_means(root: Path, note: Note) -> Fields:
+    page = other_tools.with_quotes(parse_page(note.path, read_bytes(root / note.path)))
+    return other_tools.translated(page, note.path)
 
 
 def _unlinked(text: str) -> str:
@@ -149,9 +165,20 @@ def _unlinked(text: str) -> str:
     return text
 
 
+def _module_index(memory: Memory, root: Path, paths: Iterable[str]) -> Iterator[Part]:
+    if lines := module_docs.summaries(root, paths):
+        fields = {"type": "reference", "basis": "observed"}
+        yield Part("modules", "What each module is for", memory.redact("\n".join(lines)), fields)
+
+
+def _is_in_force(root: Path, record: Note) -> bool:
+    fields = _as_its_tool_means(root, record)
+    return fields.text(APPLIES) != other_tools.NEVER and fields.word("status") != "superseded"
+
+
 def _decision_index(records: list[Note]) -> Iterator[Part]:
     if records:
-        lines = [f"- {note.title}: `{note.path}`" for note in records[-_MAX_RECORDS:]]
+        lines = [f"- {note.title}: `{note.path}`" for note in records[::-1][:_MAX_RECORDS]]
         text = "The repository keeps its own decision records. Read and add to them there.\n\n"
         folders = sorted({note.path.rpartition("/")[0] for note in records})
         fields = {"type": "reference", "basis": "observed", "refs": folders}

@@ -18,6 +18,8 @@ import ijson
 from lorewell.importers.listing import DAMAGE, File, Listing, is_archive
 from lorewell.importers.omissions import Damaged, Omissions
 from lorewell.importers.past_sessions import PastSessions
+from lorewell.importers.records import Grouping, Review
+from lorewell.importers.surrogates import WholeCharacters
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.sync.index import Progress
@@ -52,6 +54,8 @@ class Source:
         self.is_one_file = is_alone and self.path.is_file() and not self._is_one_archive
         self.left = Omissions(is_strict=self.is_one_file)
         self.past = PastSessions()  # of a store that holds transcripts
+        self.review: Review = list
+        self.groups: list[Grouping] = []
         self._progress, self._done, self._total = progress, 0, 0
         self._opened: set[str] = set()
         self._listing = Listing(self.left, unpacks)
@@ -124,16 +128,17 @@ class Source:
             opening = stream.peek(4096).lstrip()[:1]
             if opening not in (b"{", b"["):
                 raise Invalid("it is not JSON in UTF-8")
+            whole = io.BufferedReader(WholeCharacters(stream))
             prefix = f"{under}.item" if under else "item" if opening == b"[" else ""
             try:
-                yield from ijson.items(stream, prefix, use_float=True, multiple_values=True)
+                yield from ijson.items(whole, prefix, use_float=True, multiple_values=True)
             except (ijson.JSONError, UnicodeDecodeError) as error:
                 raise Damaged(name, error) from None
 
     def value(self, name: str, key: str) -> Any:
         """One top-level value of a JSON object, read no further than that."""
         with self.open(name, skips_bom=True) as stream, contextlib.suppress(ijson.JSONError):
-            return next(ijson.items(stream, key), None)
+            return next(ijson.items(io.BufferedReader(WholeCharacters(stream)), key), None)
         return None
 
     def lines(self, name: str, peeks: bool = False) -> Iterator[tuple[str, Json]]:
@@ -191,8 +196,11 @@ class Source:
 
     def advance(self, size: int) -> None:
         self._done += size
+        self.report_progress(min(self._done, self._total), self._total)
+
+    def report_progress(self, done: int, total: int) -> None:
         if self._progress:
-            self._progress(min(self._done, self._total), self._total)
+            self._progress(done, total)
 
     def _list(self, path: Path) -> None:
         name = path.relative_to(self.root).as_posix()

@@ -14,7 +14,7 @@ from lorewell.llm.style import style_for
 from lorewell.memory.admin.switches import is_on_in
 from lorewell.memory.core.memory import AlreadyDone, Memory
 from lorewell.memory.pages.placement import ScopeChoice
-from lorewell.memory.sessions import digests, endings, session_pages, session_store
+from lorewell.memory.sessions import digests, endings, listing, session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.page_turns import USER_KINDS
 from lorewell.memory.sessions.related_pages import chosen_session
@@ -144,7 +144,7 @@ def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: L
     what = f"the {event.kind} at {stamp_of(event.time)} in " if event else ""
     pages = session_pages.pages_of(memory, session.id)
     holding = (p for p in pages if p.fields.number("captured", 0) >= (event or part[0]).id)
-    page = next(holding, None)
+    page = next(holding, None) or next(iter(listing.pages_of(memory, session.id)), None)
     note = f"From {what}{session.agent} session {session_pages.short_id(session.id)}"
     is_owners = session.local and event is not None and event.kind in USER_KINDS
     return Evidence(note, page.path if page else "", is_owners=is_owners)

@@ -145,6 +145,7 @@ def _fitted(hits: list[Hit], query: str, explain: bool) -> list[str]:
     for hit in hits:
         parts = " + ".join(f"{name} {part:.3f}" for name, part in hit.parts.items())
         score = [f"Score {hit.score:.3f} = {parts}"] if explain and query else []
+        score += [f"Entities: {', '.join(hit.entities)}"] if score and hit.entities else []
         whole = _WHOLE_CHARS if texts else _WHOLE_FIRST_CHARS
         is_cut = query and hit.entry.type == "session" and len(hit.body) > whole
         if turn := matched_turn(hit.body, query, hit.passage) if is_cut else "":

@@ -86,7 +86,8 @@ def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
         yield shown(f"    {mark}{caution}", style)
     if "explain" in hit:
         parts = ", ".join(f"{name} {part:+.3f}" for name, part in hit["explain"].items())
-        yield shown(f"    score {hit['score']:.3f}: {parts}", _DIM)
+        entities = f"; entities {', '.join(hit['entities'])}" if hit["entities"] else ""
+        yield shown(f"    score {hit['score']:.3f}: {parts}{entities}", _DIM)
 
 
 def _remarks(report: dict[str, Any], how: str) -> str:

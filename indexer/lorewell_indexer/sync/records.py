@@ -21,7 +21,7 @@ from lorewell_indexer.wiki.tags import with_parents
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
 WORD_KEYS = (
     *("id", "status", "tier", "expires", "priority", "flag", "origin", "session", "check_until"),
-    *("commit", "provisional", "sync", "unconfirmed"),
+    *("commit", "provisional", "sync", "unconfirmed", "applies"),
 )
 LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed", "commands")
 

@@ -23,11 +23,11 @@ from support.teams import FOLDER, page, shown, team_files, titles
     ("header", "globs"),
     [
         ("description: Rule: be brief\nglobs: *.ts,src/**/*.tsx\nalwaysApply: false", 2),
-        ("description:\nglobs: **/*.{ts,tsx}\nalwaysApply: true", 1),
+        ("description:\nglobs: **/*.{ts,tsx}\nalwaysApply: false", 1),
         ('description: Use: this\nglobs: ["*.ts", "*.tsx"]', 2),
         ("paths:\n  - **/*.ts\n  - src/**", 2),
         ('applyTo: "**/*.ts,**/*.tsx"', 2),
-        ("globs: *.ts, /etc/*, ../x", 1),
+        ("globs: *.ts, ~/x/*, ../x", 1),
     ],
 )
 @pytest.mark.parametrize("form", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])

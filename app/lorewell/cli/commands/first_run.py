@@ -1,4 +1,4 @@
-"""What `install` offers on a terminal: to learn from past sessions, and to consolidate new ones."""
+"""What `install` offers on a terminal: the model, past sessions, and to consolidate new ones."""
 
 import shutil
 from collections import Counter
@@ -9,57 +9,87 @@ import typer
 
 from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.output import progress, say, tell
+from lorewell.cli.past_sessions import reviewer, summary_lines
 from lorewell.hosts.files import shown
 from lorewell.importers.discovery import Store, found_stores
+from lorewell.importers.findings import findings
 from lorewell.importers.importing import import_store
+from lorewell.importers.records import Report
 from lorewell.llm import consent, destinations
+from lorewell.memory.changes import inbox
 from lorewell.memory.core.heaps import limit_heaps
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import config_edits
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import printable
 from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.search.models import has_runtime
 
 _MOMENTS = ["compact", "end"]
 _ASKED_PROJECTS = 5
+_ASKED_RULES = 8
+
+
+def offer_model() -> None:
+    memory = open_memory()
+    if memory.keyword_only or memory.model.present() or not has_runtime():
+        return
+    tell("\nWith a small model that runs on this machine, search also goes by meaning.")
+    if not _agrees(f"Download {memory.model.spec.name} from Hugging Face?"):
+        tell("`lorewell model fetch` does it later.")
+        return
+    try:
+        memory.model.fetch()
+    except LorewellError as error:  # All else works without it.
+        tell(str(error))
 
 
 def offer(hosts: Sequence[str]) -> None:
     """For the hosts just connected. Each question's default is no."""
     formats = [f"{host}-sessions" for host in hosts]
-    stores = [store for store in found_stores() if store.format in formats]
-    imported = [path for store in stores for path in _offer_import(store)]
+    reports = [_offer_import(store) for store in found_stores() if store.format in formats]
+    imported = [path for report in reports for path in report.added + report.updated]
     if programs := [host for host in destinations.HOSTS if host in hosts and shutil.which(host)]:
         _offer_consolidation(open_memory(), programs, imported)
+    if imported:
+        _sum_up(open_memory(), imported, [path for report in reports for path in report.learned])
 
 
-def _offer_import(store: Store) -> list[str]:
-    """Returns the paths of the pages that were added."""
+def _offer_import(store: Store) -> Report:
     tell(f"\nThere are {store.title} in {shown(store.path)}.")
     if not _agrees("Import them and learn from them? This uses no LLM."):
         tell(f"`lorewell import {store.format}` does it later.")
-        return []
+        return Report()
     limit_heaps(1)  # Each batch is indexed on new threads.
-    memory = open_memory()
+    memory, review = open_memory(), reviewer((), asks=True)
     try:
         with progress("Importing") as update:
-            report = import_store(memory, store.format, store.paths, progress=update)
+            report = import_store(memory, store.format, store.paths, False, update, review=review)
     except LorewellError as error:  # The hosts are connected all the same.
         tell(str(error))
-        return []
+        return Report()
     imported = f"Imported {counted(len(report.added) + len(report.updated), 'page')}."
     say(f"{imported} To undo: lorewell undo {report.change}" if report.change else imported)
-    if report.learned:
-        learned = counted(len(report.learned), "lesson")
-        say(f"Learned {learned} from them. Keep, reword or drop each with `lorewell inbox`.")
-    elif report.added:
-        say("No fix or instruction was learned from them. Search finds them all the same.")
+    if report.interrupted:
+        say(f"`lorewell import {store.format}` brings the rest.")
     if report.skipped:
         listing = f"lorewell import {store.format} --dry-run"
         say(f"Skipped {len(report.skipped):,}: `{listing}` says why.")
     if report.change:
         wake_service(memory)
-    return report.added
+    return report
+
+
+def _sum_up(memory: Memory, imported: Sequence[str], learned: Sequence[str]) -> None:
+    found = findings(memory, imported, learned)
+    say("\n".join(summary_lines(found)))
+    if found.instructions:
+        tell(
+            "\nA rule is followed, where a quotation is only heeded. `lorewell inbox` can wait too."
+        )
+    for lesson in found.instructions[:_ASKED_RULES]:
+        if _agrees(f"Make “{lesson.title}” your rule?"):
+            inbox.keep(memory.acting(), lesson.path)
 
 
 def _offer_consolidation(memory: Memory, programs: Sequence[str], imported: Sequence[str]) -> None:

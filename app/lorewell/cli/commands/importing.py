@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lorewell.cli.opening import open_memory, wake_service
+from lorewell.cli.opening import has_terminal, open_memory, wake_service
 from lorewell.cli.options import DryRun, Json, Yes
 from lorewell.cli.output import confirm, progress, report, tell
 from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import exports
 from lorewell.memory.text.plurals import counted
-from lorewell_indexer.errors import Invalid
+from lorewell_indexer.errors import Invalid, LorewellError
 
 if TYPE_CHECKING:
     from lorewell.importers.records import Report
@@ -24,8 +24,8 @@ app = typer.Typer()
 _FORMATS = (
     "Stores: ai-memory, agent-memory-git, ai-memory-mcp, aide, kiki, basic-memory, claude-mem, "
     "mcp-memory, mem0, markdown, claude, codex, gemini, lorewell. Conversations: chatgpt, "
-    "claude-ai, slack, claude-sessions, codex-sessions, gemini-sessions. With none, lists the "
-    "stores on this machine and in this repository."
+    "claude-ai, slack, claude-sessions, codex-sessions, gemini-sessions, opencode-sessions, "
+    "copilot-sessions. With none, lists the stores on this machine and in this repository."
 )
 _LISTED = 10
 
@@ -36,12 +36,17 @@ def import_pages(
     path: Annotated[list[Path] | None, typer.Argument(help="Folders, files or zips.")] = None,
     project: Annotated[str, typer.Option(help="File everything under this project.")] = "",
     everywhere: Annotated[bool, typer.Option("--global", help="File everything globally.")] = False,
+    corrections: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FOLDER=PROJECT", help="Where a lost folder's sessions go."),
+    ] = None,
     keep_secrets: Annotated[bool, typer.Option("--keep-secrets", help="Do not redact.")] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Bring in another tool's memory, or past conversations, as one undoable change."""
+    from lorewell.cli.past_sessions import reviewer
     from lorewell.importers.discovery import found_stores
     from lorewell.importers.importing import import_store
     from lorewell.importers.records import Home
@@ -62,9 +67,13 @@ def import_pages(
         if diffs:
             tell("\n".join(diffs.values()))
             confirm(f"Update {counted(len(diffs), 'page')}?", yes)
+    asks = has_terminal() and not (yes or dry_run or as_json)
     with progress("Importing") as update:
-        outcome = import_store(memory, format, path, dry_run, update, home)
-    _report(memory, outcome, dry_run, as_json)
+        review = reviewer(corrections or (), asks)
+        outcome = import_store(memory, format, path, dry_run, update, home, review)
+    _report(memory, outcome, dry_run, as_json, are_sessions=format.lower().endswith("-sessions"))
+    if outcome.interrupted:
+        raise LorewellError("It was interrupted. Run it again for the rest.")
 
 
 @app.command()
@@ -127,13 +136,19 @@ def export(
     report(as_json, data, f"Exported {counted(len(paths), 'file')} to {output}")
 
 
-def _report(memory: Memory, outcome: "Report", dry_run: bool, as_json: bool) -> None:
+def _report(
+    memory: Memory, outcome: "Report", dry_run: bool, as_json: bool, are_sessions: bool = False
+) -> None:
+    from lorewell.cli.past_sessions import grouping_lines, summary_lines
+    from lorewell.importers.findings import findings
+
     lines = list(outcome.diffs.values()) if dry_run else []
+    lines += grouping_lines(outcome.groups)
     skipped = defaultdict(list)
     for skip in outcome.skipped:
         skipped[skip.reason].append(skip.item)
-    groups = {"Added": outcome.added, "Updated": outcome.updated}
-    groups["Learned, for you to keep or drop with `lorewell inbox`"] = outcome.learned
+    has_summary = are_sessions and not dry_run
+    groups = {} if has_summary else {"Added": outcome.added, "Updated": outcome.updated}
     groups |= {f"Skipped, as {reason}": items for reason, items in skipped.items()}
     for heading, items in groups.items():
         if items:
@@ -151,4 +166,10 @@ def _report(memory: Memory, outcome: "Report", dry_run: bool, as_json: bool) -> 
     elif outcome.change:
         lines.append(f"`lorewell undo {outcome.change}` takes it back.")
         wake_service(memory)
+    if outcome.groups and dry_run:
+        lines.append("To file a folder elsewhere, import with --map FOLDER=PROJECT.")
+    if has_summary:
+        lines += summary_lines(findings(memory, outcome.added + outcome.updated, outcome.learned))
+    if outcome.learned:
+        lines += ["", "Keep, reword or drop what was learned with `lorewell inbox`."]
     report(as_json, outcome, lines)

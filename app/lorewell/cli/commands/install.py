@@ -52,7 +52,7 @@ def install(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Connect coding agents to the wiki: those named, or all that are found."""
+    """Set up: make the wiki, connect the agents named or found, and offer their past sessions."""
     from lorewell.hosts import installer, launch
 
     server = server and launch.server_url(server)
@@ -84,6 +84,7 @@ def install(
     if plan.changes and has_terminal() and not (yes or dry_run or as_json or only or server):
         from lorewell.cli.commands import first_run
 
+        first_run.offer_model()
         first_run.offer([host.name for host in plan.hosts])
 
 

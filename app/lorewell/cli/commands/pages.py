@@ -121,6 +121,7 @@ def show(ref: Ref, as_json: Json = False) -> None:
 def list_pages(
     all_projects: AllProjects = False,
     project: OtherProject = "",
+    shared: Annotated[bool, typer.Option("--global", help="Only the global pages.")] = False,
     types: Annotated[Several, typer.Option("--type", help="Only these types.")] = None,
     tags: Annotated[Several, typer.Option("--tag", help="Only with these tags.")] = None,
     tier: Annotated[
@@ -137,7 +138,10 @@ def list_pages(
     as_json: Json = False,
 ) -> None:
     """List this project's, global and unfiled pages, latest first."""
+    if shared and (project or all_projects):
+        raise Invalid("--global goes with neither --project nor --all. Choose one.")
     reach = Reach(
+        folder="global" if shared else "",
         all=all_projects,
         project=project,
         types=tuple(types or ()),

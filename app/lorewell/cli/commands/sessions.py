@@ -9,7 +9,7 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.sessions import reassignment, session_pages, session_store
+from lorewell.memory.sessions import listing, reassignment, session_pages, session_store
 from lorewell.memory.sessions.injection_log import list_injections
 from lorewell.memory.sessions.liveness import is_over
 from lorewell.memory.sessions.session_store import Session
@@ -28,15 +28,15 @@ def list_sessions(
     limit: Annotated[int, typer.Option(min=1)] = 20,
     as_json: Json = False,
 ) -> None:
-    """List this project's sessions on this machine, latest first."""
+    """List this project's sessions, captured or imported, latest first."""
     memory = open_memory()
-    found = session_store.list_sessions(memory, everywhere, limit)
+    found = listing.list_sessions(memory, everywhere, limit)
     data = [_data(memory, session) for session in found]
     rows = (
         (s.id, s.agent, s.project or "-", ago(memory.now() - s.last), about["title"])
         for s, about in zip(found, data, strict=True)
     )
-    report(as_json, {"sessions": data}, table(rows) or "No session has been captured here.")
+    report(as_json, {"sessions": data}, table(rows) or "There is no session here yet.")
 
 
 @session_app.command()
@@ -46,7 +46,7 @@ def show(
 ) -> None:
     """Show a session's turns, and each page that it was given with the reason."""
     memory = open_memory()
-    session = session_store.find_session(memory, session_id)
+    session = listing.find_session(memory, session_id)
     given = list_injections(memory, session.id, limit=-1)[::-1]
     data = _data(memory, session)
     for key, items in (("events", session_store.events(memory, session.id)), ("injections", given)):
@@ -74,7 +74,7 @@ def relocate(dry_run: DryRun = False, yes: Yes = False, as_json: Json = False) -
 
 
 def _data(memory: Memory, session: Session) -> dict[str, object]:
-    page = session_pages.page_of(memory, session.id)
+    page = next(reversed(listing.pages_of(memory, session.id)), None)
     return {
         **{key: getattr(session, key) for key in ("id", "agent", "model", "project", "folder")},
         "title": session_pages.title_of(memory, session),

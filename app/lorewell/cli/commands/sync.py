@@ -30,6 +30,7 @@ def sync(
         str | None, typer.Option(metavar="URL", help="Set the git remote first.")
     ] = None,
     pull_only: Annotated[bool, typer.Option("--pull-only", help="Push nothing.")] = False,
+    push_only: Annotated[bool, typer.Option("--push-only", help="Bring nothing in.")] = False,
     erased: Annotated[
         Erased | None,
         typer.Option(case_sensitive=False, help="What to do with a page erased on one side."),
@@ -50,7 +51,7 @@ def sync(
 
     memory = open_memory()
     if disconnect:
-        if remote or pull_only or erased or dry_run:
+        if remote or pull_only or push_only or erased or dry_run:
             raise Invalid("--disconnect goes with no other option. Give it alone.")
         forget_remote(memory.wiki)
         report(as_json, {"remote": None}, "This wiki no longer syncs. Its pages are unchanged.")
@@ -71,6 +72,7 @@ def sync(
         memory,
         url,
         pull_only=pull_only,
+        push_only=push_only,
         erased="" if erased is None else "drop" if erased is Erased.drop else "keep",
         interactive=sys.stdin.isatty(),
     )
@@ -90,7 +92,7 @@ def sync(
         lines.append("Both versions are kept. Choose with `lorewell inbox`.")
     report(as_json, synced, lines)
     _warn(memory, synced.withheld)
-    if not pull_only:
+    if not (pull_only or push_only):
         wake_service(memory)
 
 

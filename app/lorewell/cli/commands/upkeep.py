@@ -8,6 +8,7 @@ from lorewell.cli.opening import open_memory, wake_service
 from lorewell.cli.options import AllProjects, DryRun, Json, OnlyProject, OtherProject, Reason, Ref
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.pages import feedback
+from lorewell.memory.search import refs
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import past_moment, stamp_of
@@ -69,6 +70,7 @@ def confirm(
 
 @app.command("lint")
 def run_lint(
+    ref: Annotated[str, typer.Argument(help="One page. Otherwise all.", show_default=False)] = "",
     project: OnlyProject = "",
     summary: Annotated[bool, typer.Option("--summary", help="Only count each rule.")] = False,
     fix: Annotated[bool, typer.Option("--fix", help="Fix what takes no judgement.")] = False,
@@ -82,11 +84,12 @@ def run_lint(
         from lorewell.llm import contradictions
 
         judged = contradictions.check(memory, project)
-    findings = lint.lint(memory, project)
+    path = refs.resolve(memory, ref) if ref else ""
+    findings = lint.about(path, lint.lint(memory, project))
     fixed = lint.fix(memory, findings) if fix else []
     if fixed:
-        findings = lint.lint(memory, project)
-    findings += judged
+        findings = lint.about(path, lint.lint(memory, project))
+    findings += lint.about(path, judged)
     counts = lint.summary(findings)
     lines = [f"{f.path}: fixed {f.rule}: {f.fix.description}" for f in fixed if f.fix]
     lines += (

@@ -5,6 +5,7 @@ from lorewell.hosts.transcripts.conversation import Conversation, Json
 HEADLESS = (
     "sdk-cli"  # the entry point of `claude -p`. Agent managers, where people type, have others
 )
+_CONTEXTS = (200_000, 1_000_000)
 _SUMMARY_LEAD = "This session is being continued"
 
 
@@ -36,6 +37,15 @@ class Claude(Conversation):
             self.say(time, content)
         for block in () if isinstance(content, str) else content:
             self._take_block(record, block)
+
+    @staticmethod
+    def context_share(record: Json) -> float | None:
+        if record.get("isSidechain"):
+            return None
+        usage = record["message"]["usage"]
+        used: int = sum(count for key, count in usage.items() if key.endswith("input_tokens"))
+        # The transcript does not say which of the two sizes the model has.
+        return used / next((size for size in _CONTEXTS if used < size), used)
 
     def _take_block(self, record: Json, block: Json) -> None:
         if block["type"] == "tool_use":

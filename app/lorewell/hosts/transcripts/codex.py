@@ -55,6 +55,13 @@ class Codex(Conversation):
             case "response_item", _:
                 self._take_model_item(time, payload)
 
+    @staticmethod
+    def context_share(record: Json) -> float | None:
+        info = record["payload"]["info"]
+        return float(
+            info["last_token_usage"]["total_tokens"] / max(1, info["model_context_window"])
+        )
+
     def _begin(self, meta: Json) -> None:
         self.meta = meta
         self.id = str(meta["id"])
@@ -63,6 +70,7 @@ class Codex(Conversation):
         self.is_scripted = meta.get("originator") == "codex_exec"
         git = meta.get("git") or {}
         self.fields |= {"remote": git.get("repository_url"), "branch": git.get("branch")}
+        self.commits |= {str(git["commit_hash"])} if git.get("commit_hash") else set()
 
     def _take_model_item(self, time: str, item: Json) -> None:
         """What went to and from the model, which is all that older versions keep of a tool call."""

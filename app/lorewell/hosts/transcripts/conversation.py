@@ -22,6 +22,7 @@ class Conversation:
         self.folder = ""
         self.project = ""
         self.fields: Json = {}  # for the page's header
+        self.commits: set[str] = set()  # that its repository is known to have had
         self.is_subagent = False
         self.is_scripted = False  # no person types its prompts
         self.is_copy = False  # it began with another session's turns, which are left out
@@ -29,6 +30,11 @@ class Conversation:
 
     def take(self, record: Json) -> None:
         raise NotImplementedError
+
+    @staticmethod
+    def context_share(record: Json) -> float | None:
+        """How full the model's context is, if this record says."""
+        return None
 
     def hear(self, time: str, content: Any, is_typed: bool = True) -> None:
         """A message in the user's place, of which the host may have written any part."""

@@ -14,6 +14,7 @@ from lorewell_indexer.errors import Invalid
 READERS: dict[str, type[Conversation]] = {"claude": Claude, "codex": Codex, "gemini": Gemini}
 # How far back the turn's start is sought, by turns. No place is kept, as a host may move its file.
 _TAIL_BYTES = (250_000, 2_000_000, 16_000_000)
+_USAGE_LINES = 10
 _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, Invalid)
 
 
@@ -39,3 +40,17 @@ def _tail(conversation: Conversation, file: str, size: int) -> list[Step]:
             with contextlib.suppress(*_MISSHAPEN):  # The first and the last may be half a line.
                 conversation.take(json.loads(line))
     return conversation.steps
+
+
+def context_share(host: str, file: str) -> float:
+    """How full the model's context was at its last answer, from 0 to 1. 0 where it is not known."""
+    if host not in READERS or not os.path.isfile(file):
+        return 0
+    with open(file, "rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES[0]))
+        lines = [line for line in stream if b'_tokens"' in line]
+    for line in reversed(lines[-_USAGE_LINES:]):
+        with contextlib.suppress(*_MISSHAPEN):
+            if (share := READERS[host].context_share(json.loads(line))) is not None:
+                return share
+    return 0

@@ -75,20 +75,22 @@ def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) 
         source, target = known_project(memory, name), known_project(memory, into)
         if source == target:
             raise Invalid("Those are one project. Name two.")
-        moves = _moves(memory, source, target.project)
-        del moves[source.file]
-        for old, new in moves.items():
-            if draft.exists(new) and is_page(new):
-                moves[old] = free_path(memory, draft, parent(new), f"{stem(new)}-{source.project}")
-        plan = apply_moves(memory, draft, moves)
-        draft.write(
-            target.file, edits.append(draft.text(target.file), draft.page(source.file).body)
-        )
-        for key, extra in (("remotes", []), ("folders", []), ("aliases", [source.project])):
-            values = [*target.fields.each(key), *source.fields.each(key), *extra]
-            set_header(draft, target.file, {key: list(dict.fromkeys(values)) or None})
-        draft.put(source.file, None)
-        return _finished(draft, plan, dry_run)
+        return _finished(draft, merge_into(memory, draft, source, target), dry_run)
+
+
+def merge_into(memory: Memory, draft: Draft, source: Scope, target: Scope) -> Plan:
+    moves = _moves(memory, source, target.project)
+    del moves[source.file]
+    for old, new in moves.items():
+        if draft.exists(new) and is_page(new):
+            moves[old] = free_path(memory, draft, parent(new), f"{stem(new)}-{source.project}")
+    plan = apply_moves(memory, draft, moves)
+    draft.write(target.file, edits.append(draft.text(target.file), draft.page(source.file).body))
+    for key, extra in (("remotes", []), ("folders", []), ("aliases", [source.project])):
+        values = [*draft.page(target.file).fields.each(key), *source.fields.each(key), *extra]
+        set_header(draft, target.file, {key: list(dict.fromkeys(values)) or None})
+    draft.put(source.file, None)
+    return plan
 
 
 def set_workspace(memory: Memory, workspace: str, names: Sequence[str]) -> None:

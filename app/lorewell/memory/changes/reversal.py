@@ -4,6 +4,7 @@ import contextlib
 import os
 from dataclasses import dataclass
 
+from lorewell.memory.changes import provisional
 from lorewell.memory.changes.history import (
     Change,
     catch_up,
@@ -25,7 +26,7 @@ from lorewell_indexer.wiki.history import Changes
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.mounts import is_mounted, mount_of
-from lorewell_indexer.wiki.page import revision_of
+from lorewell_indexer.wiki.page import parse_page, revision_of
 from lorewell_indexer.wiki.paths import holds_links, is_under, parent
 
 _BATCH = 200
@@ -56,7 +57,15 @@ def undo(memory: Memory, change_id: str = "", confirmed: bool = False) -> tuple[
                 f"{counted(len(undoing.removed), 'page')}, so nothing was changed. "
                 "Run `lorewell undo` with --yes to go ahead."
             )
-        return undoing.change, draft.outcome
+    # With their pages gone and their ids known, they would count as dropped by the user.
+    gone = (
+        data for path, data in draft.before.items() if data and draft.after.get(path, 1) is None
+    )
+    for page in (parse_page("page.md", data) for data in gone if b"provisional" in data):
+        memory.wiki.state.database.rows(
+            "DELETE FROM lessons WHERE id = ?", [page.fields.text("id")]
+        )
+    return undoing.change, draft.outcome
 
 
 def _fill(memory: Memory, draft: Draft, change_id: str) -> Undoing:
@@ -76,6 +85,7 @@ def _fill(memory: Memory, draft: Draft, change_id: str) -> Undoing:
         draft.expect_respelling(new, old)
     _relink_later_pages(memory, draft, commit, back, changes)
     _reverse(memory, draft, changes, back, note.id)
+    _drop_lessons(memory, draft, back)
     _keep_scopes_in_use(memory, draft)
     if not draft.changes():
         raise Invalid(f"Change {note.id} is already undone. `lorewell history` shows by what.")
@@ -222,6 +232,14 @@ def _relink_later_pages(
                 # Compare like with like, or each restored link would look like later work.
                 relinked = relinker.relink(path, after.decode(errors="replace"))[0]
                 changes[path] = (changes[path][0], relinked.encode())
+
+
+def _drop_lessons(memory: Memory, draft: Draft, back: dict[str, str]) -> None:
+    """What was learned from an imported session goes with it, unless a person has kept it."""
+    gone = {path for path, data in draft.after.items() if data is None and path not in back}
+    for entry in provisional.waiting(memory):
+        if entry.fields.text("source") in gone:
+            draft.put(entry.path, None)
 
 
 def _keep_scopes_in_use(memory: Memory, draft: Draft) -> None:

@@ -1,6 +1,7 @@
 """Ranks pages for a briefing, where there is no query to rank them by."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,11 +11,13 @@ from lorewell.memory.context.withheld import pushable
 from lorewell.memory.core.authorship import UNCONFIRMED, is_users_rule
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.other_tools import ALWAYS, APPLIES
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.agent_text import has_age
 from lorewell.memory.validity.usage import Use, effective_priority, uses
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki.paths import stem
 
 _TYPES = {
     **dict.fromkeys(("rule", "preference", "feedback"), 1.0),
@@ -28,6 +31,7 @@ _OTHER_PACKAGE = -1.0
 _BASES = {"human": 1.0, "observed": 0.7, "derived": 0.3}
 _WEIGHTS = {"type": 0.35, "recency": 0.2, "basis": 0.1, "use": 0.1, "nearness": 0.15}
 _OWN_RULE = 0.2  # so that no number of newer quotations and notes can crowd one out
+_ALWAYS = 0.15  # for a rule file whose own tool gives it with every request
 _PRIORITY_STEP, _FLAG_PENALTY, _SALIENCE = 0.08, 0.3, 0.2
 _HALF_LIFE_SECONDS = 30 * 86_400
 _STANDING = tuple(name for name, weight in _TYPES.items() if weight >= 0.85)
@@ -40,7 +44,9 @@ _QUOTAS = {"own": 50, "team": 20, "documents": 3}
 
 def ranked(memory: Memory) -> list[tuple[Entry, str]]:
     """Pinned pages, then the other curated ones: each with its reason."""
-    favoured = frozenset(memory.lookup.having(["priority"], *map(str, range(6, 11))))
+    favoured = frozenset(
+        memory.lookup.having(["priority", APPLIES], ALWAYS, *map(str, range(6, 11)))
+    )
     pools = (
         Reach(unfiled=False, sessions=False),
         Reach(unfiled=False, sessions=False, only=favoured),
@@ -54,9 +60,25 @@ def ranked(memory: Memory) -> list[tuple[Entry, str]]:
     used, near = uses(memory, entries.values()), _Nearness(memory)
     now = memory.now()
     scores = {path: _score(e, used[path], near(e), now) for path, e in entries.items()}
-    order = sorted(entries.values(), key=lambda e: (not e.pinned, -scores[e.path], e.path))
+    # One that applies to some files or tasks comes with those, and is only listed here.
+    order = [e for e in entries.values() if e.pinned or e.fields.text(APPLIES) in ("", ALWAYS)]
+    order.sort(key=lambda e: (not e.pinned, -scores[e.path], e.path))
+    # A team's decision records are numbered, and many give no date.
+    places = [at for at, entry in enumerate(order) if _is_record(memory, entry)]
+    newest = sorted((order[at] for at in places), key=_number, reverse=True)
+    for at, entry in zip(places, newest, strict=True):
+        order[at] = entry
     order = list(_within_quotas(memory, order))
     return [(e, "it is pinned" if e.pinned else f"it scores {scores[e.path]:.2f}") for e in order]
+
+
+def _is_record(memory: Memory, entry: Entry) -> bool:
+    is_read = memory.team and memory.team.only_reads(entry.path)
+    return bool(is_read and entry.type == "decision" and not entry.pinned)
+
+
+def _number(entry: Entry) -> list[int]:
+    return [int(digits[:12]) for digits in re.findall(r"\d+", stem(entry.path))]
 
 
 def _within_quotas(memory: Memory, order: list[Entry]) -> Iterator[Entry]:
@@ -110,7 +132,7 @@ def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
     }
     score = sum(_WEIGHTS[name] * part for name, part in parts.items())
     is_confirmed = UNCONFIRMED not in fields and is_users_rule(entry, "")
-    score += _OWN_RULE * is_confirmed
+    score += _OWN_RULE * is_confirmed + _ALWAYS * (fields.text(APPLIES) == ALWAYS)
     score += _PRIORITY_STEP * (effective_priority(entry, use) - 5)
     return score + _SALIENCE * (use.salience - 1) - _FLAG_PENALTY * bool(fields.text("flag"))
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lorewell.memory.core.guards import WITHHELD_TAG
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.other_tools import APPLIES, NEVER
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.validity import copies, quotations
 from lorewell_indexer.sync.lookup import Filter
@@ -17,9 +18,11 @@ def pushable(memory: Memory, reach: Reach = _CURATED) -> Filter:
 
 
 def withheld(memory: Memory) -> frozenset[str]:
-    tagged = memory.wiki.derived(
-        "withheld", lambda: frozenset(memory.lookup.having(["tag"], WITHHELD_TAG))
-    )
+    def marked() -> frozenset[str]:
+        having = memory.lookup.having
+        return frozenset(having(["tag"], WITHHELD_TAG) + having([APPLIES], NEVER))
+
+    tagged = memory.wiki.derived("withheld", marked)
     said_elsewhere = quotations.of_others(memory) | quotations.of_other_folders(memory)
     # A person who previews a briefing sees what an agent would.
     unseen = memory.acting(kind="agent").audience.hidden() if memory.audience.is_owner else ()

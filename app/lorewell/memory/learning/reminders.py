@@ -11,6 +11,10 @@ _SUBJECT = "reminder"
 _AT_COMMIT, _AT_PROMPT = 3, 6  # the prompts that pass between two reminders
 _ON_CUE = "If that corrects you or states something that outlasts this task, save it"
 _AS_RULE = ": as type rule, if it says how to work"
+_NEARLY_FULL = "nearly full"
+_ON_FULL = (
+    "This conversation will soon be compacted. Save any decision or gotcha from it that lasts"
+)
 _ON_STRETCH = (
     "If the user has stated a lasting preference, or a decision or gotcha came up, save it"
 )
@@ -25,6 +29,14 @@ def on_prompt(memory: Memory, origin: Origin, prompt: str, key: str) -> str:
         return _reminder(memory, key, 0, _ON_CUE)
     every = config.remind_every or (_AT_PROMPT if config.learning.enabled else 0)
     return _reminder(memory, key, every, _ON_STRETCH) if every else ""
+
+
+def before_compaction(memory: Memory, key: str, since: float) -> str:
+    """Once after each briefing. No host lets the compaction itself say anything."""
+    if not memory.config.learning.enabled:
+        return ""
+    is_first = notices.is_first(memory, _NEARLY_FULL, key, memory.now() - since)
+    return _reminder(memory, key, 0, _ON_FULL) if is_first else ""
 
 
 def on_commit(memory: Memory, key: str) -> str:

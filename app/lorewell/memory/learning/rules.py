@@ -20,6 +20,7 @@ from lorewell.memory.text.times import local_day, stamp_of
 from lorewell.memory.validity import quotations
 from lorewell_indexer.search.analysis import tokens
 
+OFTEN_ASKED = "The user often asks: "
 _RECURRING_SESSIONS = 3
 # Nobody types a longer prompt twice over: that is a fork of one session, or a script.
 _RETYPED_CHARS = 80
@@ -105,7 +106,7 @@ def _count_requests(memory: Memory, origin: Origin, prompt: Event) -> None:
         session = {"session": prompt.session, "time": memory.now()}
         memory.wiki.state.database.rows(*insertion("INSERT OR IGNORE", "requests", row | session))
         if len(asked := _asked(memory, origin, key)) >= _RECURRING_SESSIONS:
-            title, body = f"The user often asks: {request}", _recurring_text(asked, prompt.time)
+            title, body = f"{OFTEN_ASKED}{request}", _recurring_text(asked, prompt.time)
             lesson = Lesson("request", f"asked {origin.own(key)}", title, body, len(asked))
             lessons.save(memory, origin, lesson)
 

@@ -64,6 +64,8 @@ def _check_shareable(memory: Memory, draft: Draft, path: str) -> None:
     is_session = holds_prompts(path) or (is_page(path) and draft.page(path).type == "session")
     if place.special or is_session:
         raise Invalid(f"{path} belongs to a session, so it stays. Write a page of what matters.")
+    if is_page(path) and draft.page(path).fields.flag("provisional"):
+        raise Invalid(f"{path} quotes a session. Read and keep it in `lorewell inbox` first.")
     if memory.wiki.gate().is_private(path):
         raise Invalid(
             f"{path} is kept on this machine, by `sync: false`, an ignore pattern or a private "

@@ -9,6 +9,8 @@ from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import slug
 
 _LOWEST, _HIGHEST = 0.8, 1.1
+_DOUBT = 0.15  # what a page of no confidence loses
+_CONFIDENCES = {"low": 0.3, "medium": 0.7}
 _SHIFTS: dict[str, dict[str, float]] = table_beside(__file__)
 
 
@@ -18,8 +20,16 @@ def authority(entry: Entry, place: Place, use: Use) -> float:
         shift += _SHIFTS["types"].get(entry.type, 0) + (0.03 if entry.pinned else 0)
         shift += sum(map(_shift_of_tag, entry.tags))
         shift += 0.005 * (effective_priority(entry, use) - 5)
+        shift -= _DOUBT * (1 - confidence(entry))
         shift -= 0.1 if entry.fields.text("flag") else 0
     return min(_HIGHEST, max(_LOWEST, 1 + shift))
+
+
+def confidence(entry: Entry) -> float:
+    """From 0 to 1, as other memory tools give it. A page that names none is sure."""
+    given = entry.fields.word("confidence")
+    number = _CONFIDENCES.get(given, entry.fields.number("confidence", 1))
+    return min(1, max(0, number / 100 if number > 1 else number))
 
 
 @lru_cache(maxsize=1000)

@@ -12,6 +12,7 @@ from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.validity.usage import uses
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.locks import Busy
+from lorewell_indexer.search.analysis import tokens
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import snippet
 from lorewell_indexer.sync.embedder import BATCH, embed_batch
@@ -64,7 +65,13 @@ class Hit:
         found |= {"snippet": self.snippet, "type": entry.type, "cautions": list(self.cautions)}
         found["team"] = is_mounted(entry.path)
         parts = {name: round(part, 4) for name, part in self.parts.items()}
-        return found | ({"explain": parts} if explain else {})
+        return found | ({"explain": parts, "entities": self.entities} if explain else {})
+
+    @property
+    def entities(self) -> list[str]:
+        """Those of the page's `entities` that the query names."""
+        listed = self.entry.fields.each("entities")
+        return [name for name in listed if (own := set(tokens(name))) and own <= self.tokens]
 
 
 @dataclass(frozen=True)

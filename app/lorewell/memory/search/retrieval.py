@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from lorewell.memory.core.authorship import UNCONFIRMED
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.other_tools import APPLIES, NEVER
 from lorewell.memory.core.team.reading import is_waiting
 from lorewell.memory.search import disputes, queries, reader
 from lorewell.memory.search.queries import MAX_HITS, Hit, Results
@@ -81,12 +82,18 @@ def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
     saved = {entry.path for entry in quotations.unconfirmed(memory)} if is_marked else set()
     return {
         entry.path: [state for state, paths in retired.items() if entry.path in paths]
+        + _not_in_force(entry)
         + disputed.get(entry.path, [])
         + doubts.get(entry.path, [])
         + [_SAVED] * (entry.path in saved)
         + [_UNAPPROVED] * (memory.caller.kind == "person" and is_waiting(entry))
         for entry in entries
     }
+
+
+def _not_in_force(entry: Entry) -> list[str]:
+    is_record = entry.type == "decision" and entry.fields.text(APPLIES) == NEVER
+    return [f"Not in force: it is {entry.fields.word('status')}"] if is_record else []
 
 
 def with_cautions(memory: Memory, hits: list[Hit]) -> list[Hit]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,7 @@ class Policy:
     def __init__(self, memory: Memory, folder: str = "") -> None:
         self._local = memory.caller.is_local
         self._by_folder: dict[str, list[Rules]] = {}
+        self._verdicts: dict[str, Verdict] = {}
         self.folder = folder or memory.caller.cwd
         identity, settings, project = memory.identity, memory.config.capture, memory.project
         root = str(identity.checkout or identity.folder) if identity else self.folder
@@ -59,6 +60,16 @@ class Policy:
             self.rules.append(Rules(project.file, root, enabled=False))
         self.rules += self._rules_near(self.folder)
 
+    def cover(self, root: str) -> None:
+        """Hold another checkout of this repository, such as one that is gone, to the same rules."""
+        if root != self.root:
+            own = [
+                rules
+                for rules in self.rules + self._rules_near(self.root)
+                if rules.root == self.root
+            ]
+            self.rules += [replace(rules, root=root) for rules in own]
+
     def switch(self) -> Verdict:
         """Whether anything at all is captured here."""
         return _switch(self.rules)
@@ -68,10 +79,11 @@ class Policy:
 
     def check(self, path: str) -> Verdict:
         """A file in another repository is held to that one's rules as well."""
-        spellings, every = self._rules_for(path)
-        if not (switch := _switch(every)).captured:
-            return switch
-        return _by_patterns(every, spellings)
+        if path not in self._verdicts:
+            spellings, every = self._rules_for(path)
+            switch = _switch(every)
+            self._verdicts[path] = _by_patterns(every, spellings) if switch.captured else switch
+        return self._verdicts[path]
 
     def ignores(self, path: str) -> bool:
         """Whether `ignore_paths` leaves it out, with capture on or off."""

@@ -7,7 +7,7 @@ from lorewell.memory.pages.page_moves import Plan, apply_moves
 from lorewell.memory.pages.placement import choose_scope, ensure_persona, free_path, own_project
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
-from lorewell.memory.sessions import session_store
+from lorewell.memory.sessions import listing, session_store
 from lorewell.memory.sessions.scratch_folders import touched_checkout
 from lorewell.memory.sessions.session_pages import VISITED, pages_of
 from lorewell.memory.sessions.session_store import Session
@@ -22,7 +22,7 @@ def move_session(memory: Memory, session: str, project: str, dry_run: bool = Fal
 
     The pages that it saved stay: they were filed on purpose.
     """
-    found = session_store.find_session(memory, session)
+    found = listing.find_session(memory, session)
     return _refile(memory, f"session {found.id}", [found], [], project, dry_run)
 
 
@@ -108,7 +108,7 @@ def working_project(memory: Memory) -> str:
 
 
 def _own_files(memory: Memory, session: Session) -> list[Entry]:
-    return pages_of(memory, session.id) + handoffs.left_by(memory, session.id)
+    return listing.pages_of(memory, session.id) + handoffs.left_by(memory, session.id)
 
 
 def _unvisited(memory: Memory, session: Session) -> list[Entry]:

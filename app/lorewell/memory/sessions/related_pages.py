@@ -10,7 +10,7 @@ from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import Hit, search
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.search.word_overlap import wording_of
-from lorewell.memory.sessions import session_pages, session_store
+from lorewell.memory.sessions import listing, session_pages, session_store
 from lorewell.memory.sessions.session_store import Session
 from lorewell.memory.text.agent_text import entry_text, wrapped
 from lorewell_indexer.errors import NotFound
@@ -33,14 +33,12 @@ _TASK = (
 def chosen_session(memory: Memory, name: str = "") -> Session:
     """The one named, or else the caller's own, or else the latest here."""
     if name:
-        return session_store.find_session(memory, name)
+        return listing.with_events(memory, listing.find_session(memory, name))
     running = session_store.running_session(memory)
-    found = (
-        [running] if running and running.latest else session_store.list_sessions(memory, limit=1)
-    )
+    found = [running] if running and running.latest else listing.list_sessions(memory, limit=1)
     if not found:
         raise NotFound("No session has been captured here. See `lorewell session list --all`.")
-    return found[0]
+    return listing.with_events(memory, found[0])
 
 
 def overlapping(memory: Memory, text: str) -> list[Hit]:

@@ -3,12 +3,13 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from lorewell.memory.core.identity import identify, is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import session_store
-from lorewell.memory.sessions.session_store import Session
+from lorewell.memory.sessions.session_store import Event, Session
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/private/tmp", "/private/var/folders", "/var/folders")
 _SCRATCH = re.compile(r"\.?(?:tmp|temp|scratch|scratchpad|sandbox|downloads|desktop)", re.I)
@@ -21,7 +22,10 @@ def is_throwaway(memory: Memory) -> bool:
     if identity is None or identity.checkout or identity.marker:
         return False
     folder, home = identity.folder, Path(os.path.realpath(Path.home()))
-    if is_too_broad(folder):
+    named = (
+        os.path.realpath(os.path.expanduser(f)) for f in memory.config.capture.throwaway_folders
+    )
+    if is_too_broad(folder) or any(map(folder.is_relative_to, named)):
         return True
     if folder.is_relative_to(home):
         return any(map(_SCRATCH.fullmatch, folder.relative_to(home).parts))
@@ -35,8 +39,13 @@ def touched_checkout(memory: Memory, session: Session) -> str:
     start = identify(session.folder)
     if start.checkout or start.marker:
         return ""
+    return mostly_touched(memory, session_store.events(memory, session.id))
+
+
+def mostly_touched(memory: Memory, events: Iterable[Event]) -> str:
+    """The repository that holds most of these events' files, if one does."""
     weights: dict[str, int] = {}
-    for event in session_store.events(memory, session.id):
+    for event in events:
         if event.kind in session_store.FILE_KINDS:
             weight = 1 if event.kind == "read" else _CHANGE_WEIGHT
             weights[event.text] = max(weight, weights.get(event.text, 0))

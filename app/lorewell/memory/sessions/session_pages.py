@@ -10,7 +10,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, Scope, holds_prompts
 from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
-from lorewell.memory.sessions import descriptions, digests, session_store, visits
+from lorewell.memory.sessions import descriptions, digests, listing, session_store, visits
 from lorewell.memory.sessions.page_turns import Turn, turns_of
 from lorewell.memory.sessions.scratch_folders import is_throwaway
 from lorewell.memory.sessions.session_store import Event, Session
@@ -55,13 +55,19 @@ def page_in(memory: Memory, visit: Visit, scope: Scope) -> Entry | None:
 
 
 def digest(memory: Memory, session: Session) -> str:
-    """The whole session as Markdown, from its events."""
+    """The whole session as Markdown, from its events or else from its pages."""
     events = visits.whole(memory, session)
-    return digests.turns_text(events, root_of(memory, session)) if events else ""
+    return (
+        digests.turns_text(events, root_of(memory, session))
+        if events
+        else listing.text_of(memory, session)
+    )
 
 
 def title_of(memory: Memory, session: Session) -> str:
-    return descriptions.title(digests.turns_from(session_store.events(memory, session.id)))
+    if events := session_store.events(memory, session.id):
+        return descriptions.title(digests.turns_from(events))
+    return next((undated(page.title) for page in listing.pages_of(memory, session.id)), "")
 
 
 def root_of(memory: Memory, session: Session) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.state import records
+from lorewell.memory.core.state import insertion, records
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.search.stopwords import STOP_WORDS
 from lorewell_indexer.sync.lookup import IN_LIST, as_list
@@ -37,14 +37,14 @@ class Session:
     started: float
     last: float
     ended: bool
-    process: str  # the host's process and when it began, where known
-    prompts: int
-    checkout: str  # the repository that a session in a throwaway folder mostly touched
-    refiled: bool  # its project is settled, whatever it touches from here on
-    latest: int  # its last event
-    written: int  # the last event that its page holds
-    handed: int  # the last event that a handoff covers
-    learned: int  # the last event that has been learned from
+    process: str = ""  # the host's process and when it began, where known
+    prompts: int = 0
+    checkout: str = ""  # the repository that a session in a throwaway folder mostly touched
+    refiled: bool = False  # its project is settled, whatever it touches from here on
+    latest: int = 0  # its last event
+    written: int = 0  # the last event that its page holds
+    handed: int = 0  # the last event that a handoff covers
+    learned: int = 0  # the last event that has been learned from
     current: str = ""  # the folder that its agent is in now
 
 
@@ -112,6 +112,18 @@ def add_events(
                WHERE id = ?1""",
             [session],
         )
+
+
+def restore(memory: Memory, session: Session, events: Sequence[Event]) -> Session:
+    """Store a session that is over, and whose page, handoff and lessons are all done with."""
+    with memory.wiki.state.database.transaction() as db:
+        [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM events")
+        for number, event in enumerate(events, 1):
+            row = vars(event) | {"id": last + number, "key": str(number)}
+            db.execute(*insertion("INSERT OR IGNORE", "events", row))
+        marks = dict.fromkeys(("latest", "written", "handed", "learned"), last + len(events))
+        db.execute(*insertion("REPLACE", "sessions", vars(session) | marks | {"refiled": True}))
+    return get(memory, session.id) or session
 
 
 def captured(memory: Memory, hidden: bool = False) -> list[Session]:

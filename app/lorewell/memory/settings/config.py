@@ -69,6 +69,7 @@ class Capture:
     enabled: bool = True
     ignore_paths: list[str] = field(default_factory=list)
     keep_days: int = 90
+    throwaway_folders: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,7 @@ class Config:
     approval: Literal["auto", "review"] = "auto"
     persona: str = ""
     announce: bool = True  # a line for the person, where the host can show one
+    skills_folder: str = ""
     remind_every: int = 0  # prompts between reminders to save what was learned
     ignore: list[str] = field(default_factory=list)  # patterns, as in a .gitignore
     profiles: dict[str, str] = field(default_factory=dict)

@@ -22,7 +22,7 @@ from lorewell.memory.sync import remote, working_tree
 from lorewell.memory.sync.outgoing import check_no_filter, withhold
 from lorewell.memory.sync.remote import TRACKING, Remote, commit_at, count_between
 from lorewell.memory.sync.transport import Overtaken, Transport
-from lorewell.memory.text.plurals import listed
+from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound, Refused
 from lorewell_indexer.locks import locked
 from lorewell_indexer.wiki.erasing import erased_from
@@ -54,6 +54,7 @@ def sync(
     url: str = "",
     *,
     pull_only: bool = False,
+    push_only: bool = False,
     erased: Erased = "",
     accepts_loss: bool = False,
     interactive: bool = False,
@@ -62,6 +63,8 @@ def sync(
     """`url` sets the remote first. `seconds` limits each exchange with it."""
     wiki = memory.wiki
     memory.check_writable()
+    if push_only and (pull_only or erased):
+        raise Invalid("--push-only goes with neither --pull-only nor --erased. Choose one.")
     if pull_only and erased == "drop":
         raise Invalid("Dropping an erased page may need a push. Leave out --pull-only.")
     wiki.local.mkdir(parents=True, exist_ok=True)
@@ -76,7 +79,7 @@ def sync(
         wiki.history.checkout.remember_branch()
         transport = Transport(wiki.git, known.url, memory.caller.environment, interactive, seconds)
         try:
-            synced = _Run(memory, known, transport, erased, accepts_loss).run(pull_only)
+            synced = _Run(memory, known, transport, erased, accepts_loss, push_only).run(pull_only)
         except (LorewellError, OSError) as error:
             remote.note_attempt(wiki, str(error))
             if isinstance(error, working_tree.RemoteLoss):
@@ -121,11 +124,13 @@ class _Run:
         transport: Transport,
         erased: Erased,
         accepts_loss: bool,
+        push_only: bool,
     ) -> None:
         self.memory = memory.acting(kind="upkeep", name="sync")
         self.wiki, self.git = memory.wiki, memory.wiki.git
         self.known, self.transport, self.erased = known, transport, erased
         self.accepts_loss = accepts_loss
+        self.push_only = push_only
         self.branch = known.branch
         self.synced = Synced(remote.without_credentials(known.url))
 
@@ -179,6 +184,11 @@ class _Run:
         ours = commit_at(self.git, "HEAD")
         if not (behind := count_between(self.git, ours, theirs)):
             return ours
+        if self.push_only:
+            raise Refused(
+                f"Nothing was pushed: the remote has {counted(behind, 'change')} that this machine "
+                "lacks. `lorewell sync` merges them."
+            )
         landed = working_tree.land(self.memory, theirs, self.accepts_loss)
         self.synced.pulled += behind
         self.synced.changed += landed.paths

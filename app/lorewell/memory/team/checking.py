@@ -68,7 +68,8 @@ def check(cwd: str, redactor: Redactor, since: str = "") -> Report:
     ]
     resolver = over_files(present | {page.path for page in pages}, names, {})
     for page in pages:
-        problems += [*_secrets(page, redactor), *_links(page, resolver, identity)]
+        is_ours = layout.is_writable(Path(page.path).relative_to(part).as_posix())
+        problems += [*_secrets(page, redactor), *_links(page, resolver, identity, is_ours)]
     problems += _repeated_ids(pages)
     problems.sort(key=lambda problem: (problem.path, problem.line or 0))
     return Report(len(pages), problems, list(_affected(pages, changed, part)))
@@ -116,7 +117,7 @@ def _secrets(page: Page, redactor: Redactor) -> Iterator[Problem]:
         yield Problem(page.path, "secret", message, line)
 
 
-def _links(page: Page, resolver: Resolver, identity: Identity) -> Iterator[Problem]:
+def _links(page: Page, resolver: Resolver, identity: Identity, is_ours: bool) -> Iterator[Problem]:
     assert identity.checkout
     told = set()
     for link in find_links(page.text):
@@ -124,6 +125,8 @@ def _links(page: Page, resolver: Resolver, identity: Identity) -> Iterator[Probl
             continue
         told.add(link.target)
         beside = posixpath.normpath(relative_target(page.path, link.target).lstrip("/"))
+        if link.wiki and not is_ours:  # Other tools' files have no wikilinks.
+            continue
         if beside.split("/")[0] == "..":
             fate = "out of the repository"
         elif os.path.isdir(identity.checkout / beside.replace("\0", "")):

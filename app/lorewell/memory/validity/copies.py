@@ -6,9 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.team.other_tools import APPLIES
+from lorewell.memory.core.team.reading import is_trusted
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.wiki.mounts import within_mount
 from lorewell_indexer.wiki.page import Entry, plain_lines, read_bytes, revision_of
+from lorewell_indexer.wiki.paths import is_under
 
 FORMAT = "bootstrap"
 COPIED = "copied"  # the header key that holds the revision of the file
@@ -60,7 +64,17 @@ def unwanted(memory: Memory) -> frozenset[str]:
     references = {entry.path for entry in pages if entry.type == "reference" and not entry.pinned}
     rest = [e for e in pages if e.path not in references and source_of(e) and _is_ours(memory, e)]
     loaded = {entry.path for entry in rest if _is_loaded(memory, entry)}
-    return frozenset(references.union(loaded, outdated(memory, rest)))
+    return frozenset(references.union(loaded, outdated(memory, rest), _loaded_of_team(memory)))
+
+
+def _loaded_of_team(memory: Memory) -> list[str]:
+    """A host reads its own rule files. The user's approval adds to them, so those still come."""
+    if not memory.team or memory.caller.kind != "agent":
+        return []
+    loads = re.compile(_HOSTS["loads"].get(memory.caller.name, _USUALLY_LOADED))
+    rules = (path for _, path in memory.lookup.facts(APPLIES) if is_under(path, memory.team.mount))
+    own = memory.lookup.entries(path for path in rules if loads.fullmatch(within_mount(path)))
+    return [entry.path for entry in own if not is_trusted(entry)]
 
 
 def _is_loaded(memory: Memory, entry: Entry) -> bool:

@@ -10,7 +10,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.mail.messages import Message
-from lorewell.memory.sessions import injection_log, liveness, session_pages, session_store
+from lorewell.memory.sessions import injection_log, listing, liveness, session_pages
 from lorewell.memory.sessions.session_store import Session
 from lorewell.tui import text
 from lorewell.tui.keys import bindings
@@ -50,9 +50,7 @@ class Activity(Browser[Item]):
         self.set_interval(_POLL_SECONDS, lambda: self.reload() if self.is_active else None)
 
     def items(self, memory: Memory) -> Sequence[Item]:
-        ran = [
-            self._session(memory, s) for s in session_store.list_sessions(memory, True, self.limit)
-        ]
+        ran = [self._session(memory, s) for s in listing.list_sessions(memory, True, self.limit)]
         waiting = [
             Item(h, h.title, "handoff", (h.project or "global", f"from {h.creator}"), h.created)
             for h in handoffs.list_handoffs(memory, all=True)
@@ -105,7 +103,7 @@ class Activity(Browser[Item]):
             given = injection_log.list_injections(memory, source.id)[::-1]
             told = [(g.title, g.path, g.trigger, g.reason) for g in given]
             page, body = (
-                session_pages.page_of(memory, source.id),
+                next(reversed(listing.pages_of(memory, source.id)), None),
                 session_pages.digest(memory, source),
             )
             facts = (*item.facts, source.model, f"began {text.ago(source.started, memory.now())}")

@@ -32,6 +32,9 @@ class Target(NamedTuple):
     defined: str = ""  # the address that Foam writes below a page, as `[name]: address`
 
 
+_QUERY = re.compile(r"\?[\w-]+=.*")  # as in `plan.png?raw=true`, which is for a forge
+
+
 def wiki_target(found: re.Match[str], dialect: str = "") -> Target:
     """What a match of `WIKILINK` names."""
     start = found.start(1)
@@ -58,6 +61,7 @@ def address_target(address: str, span: tuple[int, int] | None = None) -> Target:
     if _URL.match(address):
         return Target(url=address)
     name, _, anchor = address.partition("#")
+    name = _QUERY.sub("", name)
     return Target(unquote(name), unquote(anchor), span=span)
 
 

@@ -3,24 +3,24 @@
 This is done once, on the way into the index, so nothing that reads the index has to know.
 """
 
-import json
 import re
 import time
 from dataclasses import replace
 from typing import Literal
 
 from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED, is_rule
+from lorewell.memory.core.team import other_tools
 from lorewell.memory.core.team.files import MAX_PAGE_BYTES
-from lorewell_indexer.wiki.fields import Fields, given_items
-from lorewell_indexer.wiki.mounts import is_mounted
+from lorewell_indexer.wiki.fields import Fields
+from lorewell_indexer.wiki.mounts import is_mounted, within_mount
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, revision_of, unreadable
-from lorewell_indexer.wiki.paths import parent
 
 # `own`: the user put this very text there. `approved`: and an agent is to follow it.
 Trust = Literal["", "own", "approved"]
 # What ties a page to one machine or one session, or is a wiki's own bookkeeping.
 LOCAL_KEYS = (
     *("session", "model", "host", "folder", "remote", "branch", "commit", "captured", "changed"),
+    "visited",
     *("learned", "provisional", "dropped", "source", "seen", APPROVED, UNCONFIRMED),
     *("origin", "origin_revision", "sync", "tier", "kept_until", "format"),
 )
@@ -28,20 +28,9 @@ CLAIMS = ("pinned", "guard", "priority")  # They count only on a trusted page.
 TRUSTED_ORIGINS = ("team:own", "team:approved")
 CONFLICTED = "it has the markers of a merge conflict; resolve it"
 _LOCAL_TYPES = ("session", "handoff", "message", "proposal")
-_GLOB_KEYS = ("globs", "paths", "applyto")
 _MAX_ITEMS, _MAX_ITEM_CHARS, _MAX_CHOICES = 20, 200, 8
 _CONFLICT_START = re.compile(r"^\ufeff?<{7}(?: |\r?$)", re.MULTILINE)
 _CONFLICT_END = re.compile(r"^>{7}(?: |\r?$)", re.MULTILINE)
-# Cursor writes `globs: *.ts` and free text after `description:`, neither of which is YAML.
-_BARE_VALUE = re.compile(
-    r"""^((?:globs|paths|applyTo|description):[ \t]++|[ \t]*+- (?=[*{]))([^"'|>\r\n][^\r\n]*+)""",
-    re.MULTILINE | re.IGNORECASE,
-)
-_DECISIONS = re.compile(r"(?:^|/)(?:adrs?|decisions|decision-records)(?:/|$)", re.IGNORECASE)
-_NUMBERED = re.compile(r"(?:adr\W?)?\d", re.IGNORECASE)
-_SUPERSEDED = re.compile(
-    r"^[#*_| -]{0,8}status[*_:| \n-]{1,12}(?:accepted\W{1,8})?super[sc]eded", re.MULTILINE | re.I
-)
 
 
 def team_page(path: str, data: bytes, modified: float = 0, trust: Trust = "") -> Page:
@@ -50,10 +39,10 @@ def team_page(path: str, data: bytes, modified: float = 0, trust: Trust = "") ->
     page = parse_page(path, data, modified)
     if _CONFLICT_START.search(page.text) and _CONFLICT_END.search(page.text):
         return unreadable(path, CONFLICTED, revision_of(data), modified)
-    if page.problem and page.text:
-        page = _with_quotes(page)
+    page = other_tools.with_quotes(page)
+    fields = other_tools.translated(page, within_mount(path))
     title = page.title.removesuffix(".mdc")
-    return replace(page, title=title, fields=_limited(_translated(page), trust))
+    return replace(page, title=title, fields=_limited(fields, trust))
 
 
 def is_trusted(entry: Entry) -> bool:
@@ -68,32 +57,6 @@ def is_untrusted(entry: Entry) -> bool:
 def is_waiting(entry: Entry) -> bool:
     """Whether it is a rule, or asks for a pin or a guard, and is a note until it is approved."""
     return is_mounted(entry.path) and entry.fields.text("origin") == "team:waiting"
-
-
-def _with_quotes(page: Page) -> Page:
-    def quoted(found: re.Match[str]) -> str:
-        return found[1] + json.dumps(found[2].strip(), ensure_ascii=False)
-
-    header, fence, body = page.text.partition("\n---")
-    again = parse_page(page.path, f"{_BARE_VALUE.sub(quoted, header)}{fence}{body}".encode())
-    same_file = replace(again, revision=page.revision, modified=page.modified, text=page.text)
-    return page if again.problem else same_file
-
-
-def _translated(page: Page) -> Fields:
-    """The rules of Cursor, Claude Code and Copilot, and decision records, in Lorewell's keys."""
-    fields = Fields(page.fields)
-    written = [fields.pop(key) for key in _GLOB_KEYS if key in fields]
-    if globs := [g for v in written for g in (given_items(v) if isinstance(v, str) else v)]:
-        fields["files"] = [*fields.each("files"), *globs]
-    if written or page.path.lower().endswith(".mdc") or parent(page.path).endswith("/rules"):
-        fields.setdefault("type", "rule")
-    elif _DECISIONS.search(parent(page.path)) and _NUMBERED.match(page.path.rpartition("/")[2]):
-        fields.setdefault("type", "decision")
-    status = fields.word("status")
-    if status.startswith("superseded") or (not status and _SUPERSEDED.search(page.body[:2000])):
-        fields["status"] = "superseded"
-    return fields
 
 
 def _limited(fields: Fields, trust: Trust) -> Fields:

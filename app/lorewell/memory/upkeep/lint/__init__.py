@@ -59,6 +59,11 @@ def lint(memory: Memory, project: str = "") -> list[Finding]:
     return sorted(found, key=lambda f: (RULES.index(f.rule), f.path, f.message))
 
 
+def about(path: str, findings: Iterable[Finding]) -> list[Finding]:
+    """Those that concern one page or, with no path, all."""
+    return [finding for finding in findings if not path or path in (finding.path, finding.other)]
+
+
 def summary(findings: Iterable[Finding]) -> dict[str, int]:
     return dict(Counter(finding.rule for finding in findings))
 
