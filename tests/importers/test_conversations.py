@@ -86,7 +86,7 @@ def test_a_key_over_several_lines_is_redacted_and_odd_text_survives(memory, home
     key = "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0BAQEF\n-----END PRIVATE KEY-----"
     report = bring(memory, "claude-ai", chats(home / "a.json", [key, "half \ud83d and \0 more"]))
     assert "MIIE" not in page(memory, "Chat 0").text and report.redactions == 1
-    assert "half ? and  more" in page(memory, "Chat 1").body
+    assert "half \ufffd and  more" in page(memory, "Chat 1").body
 
 
 def test_an_import_written_in_batches_is_still_all_or_nothing(memory, home, monkeypatch):

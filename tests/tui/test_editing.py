@@ -38,7 +38,7 @@ def test_an_edit_changes_only_what_was_typed_and_can_be_undone(wiki, play):
 
     @play
     async def steps(ui):
-        await ui.press("ctrl+e")
+        await ui.press("ctrl+space", "e")
         await ui.type("Zero\n")
         await ui.press("ctrl+s", "escape")
         assert (wiki.root / "odd.md").read_bytes() == original.replace(b"One", b"Zero\r\nOne")
@@ -58,7 +58,7 @@ def test_the_file_always_reads_back_as_what_the_editor_held(original, edited):
 def test_leaving_with_unsaved_text_asks_first(shop, play, leave, answer, is_saved):
     @play
     async def steps(ui):
-        await ui.press("ctrl+e", "X", leave)
+        await ui.press("ctrl+space", "e", "X", leave)
         assert "Unsaved changes" in ui.text
         await ui.press("c")
         assert "XStore" in ui.text
@@ -75,7 +75,7 @@ def test_a_clash_shows_both_versions_and_loses_neither(shop, memory, play, answe
 
     @play
     async def steps(ui):
-        await ui.press("ctrl+e")
+        await ui.press("ctrl+space", "e")
         await ui.type("Mine. ")
         file.write_text(file.read_text().replace("Store", "Theirs. Store"))
         await ui.press("ctrl+s")
@@ -97,7 +97,7 @@ def test_edits_to_different_lines_merge_and_a_deleted_page_is_saved_again(shop, 
 
     @play
     async def steps(ui):
-        await ui.press("ctrl+e", "X")
+        await ui.press("ctrl+space", "e", "X")
         file.write_text(file.read_text().replace("type: decision", "type: rule"))
         await ui.press("ctrl+s", "m")
         assert "type: rule" in file.read_text() and "XStore" in file.read_text()
@@ -113,7 +113,7 @@ def test_the_form_writes_only_changed_keys_and_keeps_bad_input_on_screen(shop, p
 
     @play
     async def steps(ui):
-        await ui.press("ctrl+f", *["tab"] * 8)
+        await ui.press("ctrl+space", "h", *["tab"] * 8)
         await ui.type("77\n")
         assert "priority must be from 1 to 10" in ui.text
         await ui.press("escape")

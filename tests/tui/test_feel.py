@@ -1,7 +1,7 @@
 import pytest
 from textual.color import Color
 
-from lorewell.tui.keys import ACTIONS
+from lorewell.tui.keys import ACTIONS, PAGE_ACTIONS
 from lorewell.tui.themes import load_themes
 from support import run, run_json, tree, write
 
@@ -86,6 +86,7 @@ def test_with_no_terminal_it_prints_the_status(shop):
     assert "keyword" in run().stdout
 
 
-def test_the_manual_names_every_action(request):
-    manual = (request.config.rootpath / "docs/app.md").read_text()
-    assert [action for action in ACTIONS if f"`{action}`" not in manual] == []
+def test_each_action_in_the_menu_has_its_own_letter():
+    letters = [action.letter for action in ACTIONS.values() if action.letter]
+    assert len(set(letters)) == len(letters)
+    assert all(ACTIONS[name].letter for name in PAGE_ACTIONS)

@@ -44,5 +44,5 @@ def test_the_order_and_the_compact_list_are_kept(shop, play):
 
     @play
     async def again(ui):
-        assert ui.listed == ["Coupon rounding", "Deploy steps", "Prices are cents", "Use uv"]
-        assert "Coupon rounding" in ui.lines[5] and "Deploy steps" in ui.lines[6]
+        assert ui.listed == ["Prices are cents", "Coupon rounding", "Deploy steps", "Use uv"]
+        assert "Coupon rounding" in ui.lines[9] and "Deploy steps" in ui.lines[10]

@@ -107,7 +107,7 @@ def test_the_tree_counts_and_narrows_and_the_view_is_restored(shop, memory, play
             "Unfiled/notes": 1,
             "Archive": 0,
         }
-        await ui.click("notes  ")
+        await ui.click("  notes  ")
         assert ui.listed == ["Loose"]
         await ui.press("up", "up", "up", "enter", "down", "down", "ctrl+q")
 
@@ -170,11 +170,11 @@ def test_page_text_is_never_markup_or_an_escape(memory, play, size):
     write(memory.wiki.root, {"[/b]/[bold].md": page})
 
     async def steps(ui):
-        for keys in ("enter", "ctrl+e", "escape ctrl+r", "escape ctrl+k", "escape f5"):
+        for keys in ("enter", "ctrl+e", "escape ctrl+r", "escape ctrl+space", "escape f5"):
             await ui.press(*keys.split())
             assert "[/api] list[int]" in ui.text
             assert not set(ui.text) & set("\x1b\x07\u202e")
-        await ui.press("f6", "f4", "f2", "ctrl+f", "escape", "ctrl+y")
+        await ui.press("f6", "f4", "f2", "ctrl+space", "h", "escape", "ctrl+space", "p")
         assert "Pinned “[/api] list[int]" in ui.text
 
     play(steps, size=size)

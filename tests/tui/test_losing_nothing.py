@@ -15,9 +15,11 @@ def test_a_burst_of_keys_applies_in_order_even_into_dialogs(shop, play):
     async def steps(ui):
         await ui.burst("=walrus", *["backspace"] * 6, "=mammoth")
         assert ui.app.view.search.value == "mammoth"
-        await ui.burst("escape", "=remainder", "ctrl+e", "ctrl+e", "= Onn", "backspace", "=ce.")
+        await ui.burst(
+            "escape", "=remainder", "ctrl+space", "e", "ctrl+e", "= Onn", "backspace", "=ce."
+        )
         assert len(ui.app.screen_stack) == 2
-        await ui.burst("ctrl+s", "escape", "ctrl+t", "=q3", "enter", "escape", "=uv")
+        await ui.burst("ctrl+s", "escape", "ctrl+space", "t", "=q3", "enter", "escape", "=uv")
         assert ui.listed == ["Use uv"]
 
     text = (shop / "gotchas/coupon-rounding.md").read_text()
@@ -30,7 +32,7 @@ def test_a_draft_outlives_the_app_and_meets_a_later_change(shop, wiki, play):
 
     @play
     async def cut_off(ui):
-        await ui.burst("ctrl+e", "=Mine. ")
+        await ui.burst("ctrl+space", "e", "=Mine. ")
 
     file.write_text(file.read_text().replace("type: decision", "type: rule"))
 
@@ -56,7 +58,7 @@ def test_the_editor_follows_a_rename_and_warns_of_a_broken_header(wiki, play):
 
     @play
     async def steps(ui):
-        await ui.burst("ctrl+e", "X")
+        await ui.burst("ctrl+space", "e", "X")
         (wiki.root / "plan.md").rename(wiki.root / "roadmap.md")
         await ui.burst("ctrl+s", "up", "up", "end", "=: you", "ctrl+s")
         assert "has a problem" in ui.text and "line 2" in ui.complaints[0]
@@ -97,7 +99,7 @@ def test_a_vault_that_is_moved_away_gets_a_banner_and_no_write(shop, wiki, play)
 
     @play
     async def steps(ui):
-        await ui.burst("ctrl+e", "X")
+        await ui.burst("ctrl+space", "e", "X")
         wiki.root.rename(away)
         await ui.burst("ctrl+s")
         assert "is missing" in ui.complaints[0] and "XStore" in ui.text

@@ -1,3 +1,5 @@
+import pytest
+
 from lorewell.memory.search import linked, reader
 from lorewell.tui.text import source_line
 from lorewell.tui.widgets.markdown import Layout, text_lines
@@ -54,3 +56,9 @@ def test_a_comment_shows_under_review_and_when_it_matched(memory):
     assert "hidden" in reviewed and "secret" in reviewed
     found = "".join(line.plain for line in laid_out(memory, {"secret"}))
     assert "secret" in found and "hidden" not in found
+
+
+@pytest.mark.parametrize("text", ["**重要。**次へ", "これは**「引用」**です", "**강조!**는"])
+def test_emphasis_stands_beside_wide_punctuation(text):
+    [line] = text_lines(text, 80)
+    assert "*" not in line.plain and "bold" in [span.style for span in line.spans]

@@ -94,7 +94,9 @@ def test_the_editor_continues_lists_and_completes_headings(wiki, play):
 
     @play
     async def steps(ui):
-        await ui.burst("ctrl+e", "down", "=- [x] a", "enter", "tab", "=b", "enter", "enter")
+        await ui.burst(
+            "ctrl+space", "e", "down", "=- [x] a", "enter", "tab", "=b", "enter", "enter"
+        )
         await ui.burst("=9. [[a#wh", "enter", "enter", "=[[#", "tab", "ctrl+s")
 
     typed = "- [x] a\n  - [ ] b\n9. [[a#Why not]]\n10. [[#Own]]"

@@ -47,12 +47,12 @@ def test_rename_retag_and_pin(shop, play):
         await ui.press("enter")
         assert "[[gotchas/coupon-rounding-rule]]" in (shop / PRICES).read_text()
         assert ui.app.view.pane.path.endswith("coupon-rounding-rule.md")
-        await ui.press("escape", "shift+f8", "ctrl+t")
+        await ui.press("escape", "shift+f8", "ctrl+space", "t")
         await ui.type("q3, #urgent\n")
         assert "tags: [money, q3, urgent]" in (shop / PRICES).read_text()
-        await ui.press("pageup", "ctrl+y")
+        await ui.press("pageup", "ctrl+space", "p")
         assert "pinned: true" in (shop / PRICES).read_text()
-        await ui.press("ctrl+y")
+        await ui.press("ctrl+space", "p")
 
     assert "pinned" not in (shop / PRICES).read_text()
     assert "tags: [ops, q3, urgent]" in (shop / "procedures/deploy-steps.md").read_text()
@@ -64,8 +64,7 @@ def test_archive_restore_and_delete(shop, wiki, play):
 
     @play
     async def steps(ui):
-        await ui.press("ctrl+k")
-        await ui.type("archive\n")
+        await ui.press("ctrl+space", "a")
         assert (wiki.root / "_archive/projects/shop" / PRICES).exists()
         await ui.click("Archive  ")
         await ui.press("f8")

@@ -11,19 +11,25 @@ from support import write
 from support.tui import NOON, drive
 
 SCREENS = {
-    "library": "=cents",
+    "memory": "down down down down down",
+    "menu": "ctrl+space",
+    "library": "escape =cents",
     "reading": "enter",
     "help": "?",
     "palette": "escape ctrl+p",
     "form": "escape ctrl+f",
     "picker": "escape ctrl+r =infra",
     "editor": "escape ctrl+e =[[tax",
-    "activity": "escape escape d f3",
-    "simulator": "w =midnight",
+    "replace": "escape ctrl+r =cent tab =penny",
+    "sessions": "escape escape d f3",
+    "conversation": "down down down enter ] ] ]",
+    "make a page": "+",
+    "simulator": "escape w =midnight",
     "review": "escape f4 down",
     "history": "f5 down down down down",
     "overview": "f6",
     "settings": "f7",
+    "code": "f10 / =coupons enter",
 }
 # Ids are random, and scores are the ranking tests' concern.
 _RANDOM = re.compile(r"(?<=\d{8}-)[a-z\d]{6}\b|\b[\da-f]{12}\b|\b\d\.\d\d\b")

@@ -8,6 +8,7 @@ import pytest
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.search import reader
 from support import write
+from support.agents import Agent
 
 pytestmark = pytest.mark.browser
 SCREENSHOTS = Path(__file__).parents[2] / ".cache/screenshots"
@@ -237,3 +238,39 @@ def test_a_page_full_of_script_does_nothing(browser, served, wiki, without_polic
             link.click()
         assert page.title().endswith("Lorewell") and page.url.endswith("trap.md")
         assert not {"x", "beacon"} & set(requested)
+
+
+def test_sessions_read_as_conversations_for_an_admin_alone(visit, served, memory, repo, pages):
+    page, arrive = visit
+    agent = Agent(memory, session="0a1b2c3d")
+    agent.start()
+    agent.prompt("Prepare a release with the coupon fix")
+    agent.edit(repo / "src/cart.py", "total = 1\n")
+    agent.run("npm version minor")
+    agent.stop("The checks pass, and the version is now 0.5.0.")
+    agent.prompt("No, not minor. We only do patch releases, because the warehouse pins 0.4.")
+    agent.stop("The release is now <b>0.4.8</b>.")
+    agent.end()
+    page.goto(f"{served.url}/web/sessions")
+    sign_in(page, served.token("root", "admin"))
+    arrive("sessions", "Sessions")
+    assert "claude-code" in page.locator(".rows").inner_text()
+    follow(page, ".rows", "Prepare a release")
+    arrive("conversation", "Prepare a release")
+    assert "decision" in page.locator(".users").last.inner_text()
+    assert "<b>0.4.8</b>" in page.locator(".agents").last.inner_text()
+    assert page.locator(".resume code").inner_text() == "claude --resume 0a1b2c3d"
+    command = page.locator(".turn").get_by_text("npm version minor")
+    assert not command.is_visible()
+    page.get_by_text("ran 1 command").click()
+    assert command.is_visible()
+    assert "Prepare" not in served.client(served.token("ann")).get("/web/sessions").text
+
+
+def test_a_transparent_picture_has_paper_behind_it(visit, served, wiki):
+    write(wiki.root, {"a.md": "![[map.svg]]", "map.svg": MAP})
+    page, _ = visit
+    page.goto(f"{served.url}/web/pages/a.md")
+    sign_in(page, served.token("ann", "read"))
+    colour = page.locator(".prose img").evaluate("i => getComputedStyle(i).backgroundColor")
+    assert colour == "rgb(255, 255, 255)"

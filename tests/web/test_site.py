@@ -30,7 +30,7 @@ def html(memory):
     [
         ("[[other]]", '<a href="/web/pages/other.md">other</a>'),
         ("[[other#Two Words|<b>]]", '<a href="/web/pages/other.md#two-words">&lt;b&gt;</a>'),
-        ("[[#Here]]", '<a href="#here">Here</a>'),
+        ("## Here\n[[#Here]]", '<a href="#here">Here</a>'),
         ("[x](a%20b.md)", '<a href="/web/pages/a%20b.md">x</a>'),
         (
             "| a |\n|--:|\n| [[other\\|x]] |",

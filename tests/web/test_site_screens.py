@@ -41,7 +41,7 @@ def test_time_and_author_come_from_history(served, ann, wiki, port, clock):
     history.record_outside_edits(wiki)
     clock.advance(days=3)
     served.client(served.token("bob")).patch(f"/api/pages/{PORT}", json={"append": "Or 81."})
-    changed = re.search(r"Changed (\S+) \S+ by bob", words(ann.get(f"/web/pages/{PORT}")))
+    changed = re.search(r"Changed (\S+) \S+ UTC by bob", words(ann.get(f"/web/pages/{PORT}")))
     home = words(ann.get("/web/"))
     assert f"Recently changed Port note projects/shop/notes bob · {changed[1]}" in home
     assert "2037" not in home
@@ -50,7 +50,7 @@ def test_time_and_author_come_from_history(served, ann, wiki, port, clock):
     port.write_text(port.read_text().replace("80", "8080"))
     os.utime(port, (clock(), clock()))
     for _ in ("before history has it", "after"):
-        edited = re.search(r"Changed (\S+) \S+ History", words(ann.get(f"/web/pages/{PORT}")))
+        edited = re.search(r"Changed (\S+) \S+ UTC History", words(ann.get(f"/web/pages/{PORT}")))
         assert edited[1] > changed[1]
         listed = ann.get(f"/web/history/{PORT}")
     assert re.search("on the disk .* bob .* Add", words(listed))
@@ -174,8 +174,76 @@ def test_only_what_the_admin_read_is_overwritten(served, memory, port, proposed)
     browser = signed_in(served, "root", "admin")
     form = form_on(browser, proposed)
     updates.edit(memory, PORT, append="Later work.")
-    assert browser.post(proposed, data=form).status_code == 409
+    refused = browser.post(proposed, data=form)
+    assert refused.status_code == 409 and f'href="{proposed}"' in refused.text
     assert '<del class="removed">Later work.' in (shown := main(browser.get(proposed)))
     assert "Keep anyway" in shown
     assert browser.post(proposed, data=form_on(browser, proposed)).status_code == 303
     assert "Also 81" in port.read_text()
+
+
+def test_a_kept_proposal_lands_on_its_moved_page_and_names_both(served, ann, memory, port):
+    write(memory.wiki.home, {"config.toml": 'approval = "review"'})
+    change = {"append": "Or 81.", "reason": "The proxy moved"}
+    served.client(served.token("bot")).patch(f"/api/pages/{PORT}", json=change)
+    [proposal] = inbox.list_proposals(memory.acting())
+    page_moves.move(memory, [PORT], "projects/shop/facts/port.md")
+    admin = served.client(served.token("root", "admin"))
+    admin.post(f"/api/inbox/{proposal.id}/keep").raise_for_status()
+    assert not port.exists()
+    assert "Or 81." in (memory.wiki.root / "projects/shop/facts/port.md").read_text()
+    assert "The proxy moved written by bot kept by root" in words(ann.get("/web/changes"))
+    assert "by bot, kept by root" in words(ann.get("/web/pages/projects/shop/facts/port.md"))
+
+
+def test_a_proposal_and_its_discarding_show_their_diff(served, ann, memory, port):
+    write(memory.wiki.home, {"config.toml": 'approval = "review"'})
+    ann.patch(f"/api/pages/{PORT}", json={"append": "Or 81."})
+    inbox.discard(memory, inbox.list_proposals(memory.acting())[0].id)
+    for change in history.history(memory)[:2]:
+        diff = main(ann.get(f"/web/changes/{change.id}"))
+        assert '<ins class="added">Or 81.</ins>' in diff and 'class="same">The port is' in diff
+
+
+def test_the_project_chip_keeps_to_that_project(ann, wiki, port):
+    write(wiki.root, {"ports.md": "A port of call."})
+    wiki.refresh()
+    assert "port of call" in words(ann.get("/web/search?q=port"))
+    found = words(ann.get("/web/search?q=port&project=shop"))
+    assert "is 80" in found and "port of call" not in found
+
+
+def test_each_reader_gets_their_part_of_an_outside_commit(served, memory, port):
+    salary = memory.wiki.root / "projects/payroll/notes/salary.md"
+    for file in (port, salary):
+        file.write_text(file.read_text() + "By hand.\n")
+    change = history.history(memory)[0]
+    client = served.client(served.token("bob", projects=["shop"]))
+    for address in (f"/web/history/{PORT}", "/web/changes", f"/web/changes/{change.id}"):
+        assert f"Change {PORT} outside Lorewell" in words(client.get(address))
+        assert "salary" not in client.get(address).text.lower()
+    assert [f["path"] for f in client.get(f"/api/history/{change.id}").json()["files"]] == [PORT]
+
+
+def test_a_link_to_a_missing_heading_or_block_is_marked(ann, wiki):
+    write(
+        wiki.root, {"a.md": "## Why\n\nSo. ^so\n", "b.md": "[[a#Why]] [[a#^so]] [[a#How]] [[#^no]]"}
+    )
+    wiki.refresh()
+    links = re.findall(r"<a [^>]*#[^>]*>", main(ann.get("/web/pages/b.md")))
+    assert ["missing" in link for link in links] == [False, False, True, True]
+
+
+def test_deleted_and_missing_pages_are_told_of(ann, memory, wiki, port):
+    write(wiki.root, {f"many/{n:03}.md": f"Page {n}" for n in range(120)})
+    change = history.history(memory)[0]
+    first = ann.get(f"/web/changes/{change.id}")
+    assert "Files 1 to 50 of 120" in words(first) and "?offset=50" in main(first)
+    assert "many/119.md" in words(ann.get(f"/web/changes/{change.id}?offset=100"))
+    port.unlink()
+    listed = words(ann.get("/web/changes"))
+    assert re.search(rf"Delete {PORT} outside Lorewell on the disk \S+ \S+ UTC", listed)
+    assert "history has stopped" not in listed
+    for file in (wiki.root / "many").iterdir():
+        file.unlink()
+    assert "history has stopped" in words(ann.get("/web/changes"))

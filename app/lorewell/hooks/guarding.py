@@ -6,7 +6,7 @@ from lorewell.hooks.exchange import Exchange
 from lorewell.memory.context import recall
 from lorewell.memory.context.recall import Recalled, Recollection
 from lorewell.memory.sessions import notices
-from lorewell.memory.sessions.capture import ToolUse
+from lorewell.memory.sessions.capture import MAX_COMMAND_CHARS, ToolUse, permitted
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.text.agent_text import for_agent, one_line
 from lorewell_indexer.errors import LorewellError
@@ -27,7 +27,7 @@ def hold(
         return ""
     about_files = recall.about_files(exchange.memory, changed, folder=exchange.root)
     on_files = [page for page in about_files if not page.given.entry.fields.each("commands")]
-    if not (guards := _unheld(exchange, about_command + on_files)):
+    if not (guards := _unheld(exchange, use, about_command + on_files)):
         return ""
     exchange.holds = "command" if use.command else "edit"
     again = "run the same command" if use.command else "make the same edit"
@@ -37,20 +37,28 @@ def hold(
     return f"{lead}\n\n{exchange.recalled(guards)}"
 
 
-def _unheld(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
+def _unheld(exchange: Exchange, use: ToolUse, pages: list[Recalled]) -> list[Recalled]:
     """The guards that have not yet held a call of this session, marked as having done so."""
     memory, guards = exchange.memory, []
     for page in (page for page in pages if page.given.entry.fields.flag("guard")):
         subject = f"guard {page.given.entry.path}"
         if not notices.last_notice(memory, subject, exchange.key):
             notices.log_notice(memory, subject, exchange.key)
-            guards.append(Recalled(Given(page.given.entry, "guard", page.given.reason), page.body))
+            reason = _what_is_held(exchange, use) or page.given.reason
+            guards.append(Recalled(Given(page.given.entry, "guard", reason), page.body))
     try:
         if guards:  # With nowhere to note that it held, a guard would hold every time.
             memory.wiki.state.database.require_file()
     except LorewellError:
         return []
     return guards
+
+
+def _what_is_held(exchange: Exchange, use: ToolUse) -> str:
+    """The command, for the log, where it could have been captured."""
+    if use.command and exchange.captures and permitted(use, (), exchange.policy):
+        return f"it held {one_line(exchange.memory.redact(use.command[:MAX_COMMAND_CHARS]), 200)}"
+    return ""
 
 
 def _short_reason(exchange: Exchange, lead: str, guards: list[Recalled]) -> str:

@@ -3,11 +3,10 @@
 import secrets
 
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.scopes import IMPORTS
 from lorewell.memory.pages.seals import digest
 from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.paths import fold
-
-FOLDER = "_imports"
 
 
 class Ledger:
@@ -15,7 +14,7 @@ class Ledger:
 
     def __init__(self, memory: Memory, format: str) -> None:
         self._wiki, self._format = memory.wiki, format
-        files = (memory.wiki.root / FOLDER).glob(f"{format}-*.txt")
+        files = (memory.wiki.root / IMPORTS).glob(f"{format}-*.txt")
         texts = (file.read_text("utf-8-sig", errors="replace") for file in files)
         self._known = {line.strip() for text in texts for line in text.splitlines()}
         self._new: list[str] = []
@@ -28,7 +27,7 @@ class Ledger:
 
     def write(self, draft: Draft) -> None:
         if self._new:
-            name = f"{FOLDER}/{self._format}-{secrets.token_hex(4)}.txt"
+            name = f"{IMPORTS}/{self._format}-{secrets.token_hex(4)}.txt"
             draft.write(name, "".join(f"{line}\n" for line in self._new))
 
     def _line(self, origin: str, local: bool) -> str:

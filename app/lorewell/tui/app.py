@@ -34,10 +34,16 @@ _POLL_SECONDS = 1.0
 
 
 # Each screen is imported when it is first shown, so that the first paint waits for none.
-def _activity() -> View:
-    from lorewell.tui.screens.activity import Activity
+def _sessions() -> View:
+    from lorewell.tui.screens.sessions import Sessions
 
-    return Activity()
+    return Sessions()
+
+
+def _code() -> View:
+    from lorewell.tui.screens.code import Code
+
+    return Code()
 
 
 def _review() -> View:
@@ -78,11 +84,12 @@ class LorewellApp(App[str]):
     DEFAULT_MODE = "library"
     MODES: ClassVar = {
         "library": Library,
-        "activity": _activity,
+        "activity": _sessions,
         "review": _review,
         "history": _history,
         "overview": _overview,
         "settings": _settings,
+        "code": _code,
     }
     BINDINGS: ClassVar = bindings("quit", priority=True)
 

@@ -17,7 +17,7 @@ from lorewell_indexer.errors import LorewellError
 
 T = TypeVar("T")
 READS, WRITES, DRAFTS = "reads", "writes", "drafts"
-TREE, SEARCH, PAGE = "tree", "search", "page"
+TREE, SEARCH, LIST, PAGE = "tree", "search", "list", "page"
 log = logging.getLogger(__name__)
 
 

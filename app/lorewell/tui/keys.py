@@ -12,6 +12,7 @@ class Action:
     keys: str
     title: str
     footer: str = ""  # its name in the footer, if it has a place there
+    letter: str = ""  # what runs it in the menu of actions
     runs: str = ""  # the Textual action behind it, if that is not `action_<name>`
 
 
@@ -26,6 +27,10 @@ _KEY_NAMES = {
     "slash": "/",
     "number_sign": "#",
     "plus": "+",
+    "exclamation_mark": "!",
+    "full_stop": ".",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
     "up": "↑",
     "down": "↓",
     "escape": "esc",

@@ -1,6 +1,7 @@
 """Applies the theme and the keys from the config, and again whenever a file is saved."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,16 @@ class Preferences:
 
     def key(self, action: str) -> str:
         return spelled(self.keys.get(action, ACTIONS[action].keys).split(",")[0])
+
+    @cached_property
+    def own_keys(self) -> frozenset[str]:
+        """Those that the user has given to an action."""
+        return frozenset(key for keys in self.keys.values() for key in keys.split(","))
+
+    @cached_property
+    def freed_keys(self) -> frozenset[str]:
+        """The usual keys of the actions that the user has rebound."""
+        return frozenset(key for action in self.keys for key in ACTIONS[action].keys.split(","))
 
 
 def read_preferences(home: Path) -> Preferences:

@@ -13,7 +13,7 @@ from textual.dom import DOMNode
 from textual.events import Key, Paste
 from textual.widgets import Input, TextArea
 
-from lorewell.tui.jobs import DRAFTS, PAGE, READS, SEARCH, TREE, WRITES, Jobs
+from lorewell.tui.jobs import DRAFTS, LIST, PAGE, READS, SEARCH, TREE, WRITES, Jobs
 
 _EDITING_KEYS = ("backspace", "delete", "left", "right")
 _PATIENCE_SECONDS = 2
@@ -77,7 +77,8 @@ class Typeahead:
         if self._edits(event):
             return lanes
         is_stepping = isinstance(event, Key) and event.key in ("up", "down")
-        return [*lanes, DRAFTS, TREE, SEARCH, *(() if is_stepping else (PAGE, f"layout {PAGE}"))]
+        lanes += [DRAFTS, TREE, SEARCH, LIST]
+        return lanes if is_stepping else [*lanes, PAGE, f"layout {PAGE}"]
 
     async def _settled(self, lanes: list[str]) -> None:
         app = self._app

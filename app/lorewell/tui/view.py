@@ -1,4 +1,4 @@
-"""What the six main screens share: the bars around them, and the keys that work on all."""
+"""What the main screens share: the bars around them, and the keys that work on all."""
 
 from typing import TYPE_CHECKING, ClassVar
 
@@ -23,8 +23,9 @@ class View(Screen[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (_TALL, "-tall")]  # noqa: RUF012
     HELP_GROUPS: ClassVar[tuple[str, ...]] = ()
     BINDINGS: ClassVar = [
-        *bindings("help", "palette", "undo", "draft", *SCREENS, priority=True),
-        *bindings("home"),
+        *bindings("help", "palette", "undo", "draft", priority=True),
+        *bindings(*(name for name in SCREENS if name != "code"), priority=True),
+        *bindings("code", "home"),  # Without priority, a key that the user has bound comes first.
     ]
 
     def __init__(self) -> None:
@@ -66,7 +67,7 @@ class View(Screen[None]):
         self.query_one(Notice).announce(text, undoable)
 
     def on_reader_followed(self, message: Reader.Followed) -> None:
-        if message.kind == "page":
+        if message.kind == "page" and message.target:
             self.app.show_page(message.target)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

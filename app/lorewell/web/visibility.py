@@ -3,9 +3,10 @@
 from lorewell.memory.changes import history, inbox
 from lorewell.memory.changes.history import FileChange
 from lorewell.memory.changes.inbox import Proposal
+from lorewell.memory.core import proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import HANDOFFS, PROPOSALS
-from lorewell_indexer.errors import NotFound, Refused
+from lorewell_indexer.errors import Invalid, NotFound, Refused
 
 
 def may_read(memory: Memory, path: str) -> bool:
@@ -21,7 +22,20 @@ def check_history_of(memory: Memory, ref: str) -> None:
 
 def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
     files = history.files_changed(memory, change_id)
-    return [file for file in files if may_read(memory, file.path)]
+    readable = [file for file in files if may_read(memory, file.path)]
+    return readable or [shown for file in files for shown in _proposed_in(memory, file)]
+
+
+def _proposed_in(memory: Memory, file: FileChange) -> list[FileChange]:
+    """What a proposal that was filed or discarded would have done, if the token may see it all."""
+    try:
+        is_proposal = memory.scopes.place(file.path).special == PROPOSALS
+        steps = proposal_format.parse(file.after or file.before or "") if is_proposal else []
+    except Invalid:
+        return []
+    if not all(may_read(memory, path) for step in steps for path in (step.path, step.to) if path):
+        return []
+    return [history.proposed_change(memory, step) for step in steps]
 
 
 def proposals(memory: Memory) -> list[Proposal]:

@@ -65,6 +65,7 @@ def message_of(note: Note, is_snapshot: bool = False) -> str:
         ("Change", note.id),
         ("Kind", note.kind),
         ("Machine", note.machine),
+        ("Author", note.author),
         ("Reason", note.reason),
         ("Undoes", note.undoes),
         ("Snapshot", "true" if is_snapshot else ""),
@@ -88,6 +89,7 @@ def parse_commit(sha: str, parents: str, actor: str, time: str, message: str) ->
         said.get("Machine", ""),
         said.get("Reason", ""),
         said.get("Undoes", ""),
+        author=said.get("Author", ""),
     )
     with contextlib.suppress(ValueError, TypeError):  # Anyone can write a commit message.
         moves = (json.loads(value) for key, value in trailers if key == "Moved")

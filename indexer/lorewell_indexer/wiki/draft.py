@@ -26,6 +26,7 @@ class Note:
     moves: dict[str, str] = field(default_factory=dict)
     # Revisions before and after, for the files that are kept out of git.
     local: dict[str, tuple[str, str]] = field(default_factory=dict)
+    author: str = ""  # who wrote a change that the actor reviewed and kept
 
 
 @dataclass

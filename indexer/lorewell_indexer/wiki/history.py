@@ -125,18 +125,20 @@ class History:
         """Newest first. With a path, the changes to that name, whichever page had it."""
         return self._log(f"--max-count={limit}", f"--skip={skip}", "--", *([path] if path else []))
 
-    def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[Commit]:
-        """Newest first, the commits whose files in git all lie in folders that are allowed."""
+    def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[tuple[Commit, bool]]:
+        """Newest first, the commits that touch an allowed folder, and whether only those."""
         batch = min(batch, _MAX_ASKED)
-        shas, start, is_allowed = self._listed(), 0, cache(lambda held: all(map(allows, held)))
+        shas, start = self._listed(), 0
+        verdicts = cache(lambda folders: set(map(allows, folders)) or {True})
         while run := shas[start : start + max(batch, min(8 * start, _MAX_ASKED))]:
             start += len(run)
             if unknown := [sha for sha in run if sha not in self._folders]:
                 for diff in read_diffs(self.git, "--no-walk", *unknown):
                     self._folders[diff.commit.sha] = frozenset(map(parent, diff.files))
-            allowed = [sha for sha in run if is_allowed(self._folders[sha])]
+            allowed = [sha for sha in run if True in verdicts(self._folders[sha])]
             for at in range(0, len(allowed), batch):
-                yield from self._log("--no-walk=unsorted", *allowed[at : at + batch], "--")
+                for commit in self._log("--no-walk=unsorted", *allowed[at : at + batch], "--"):
+                    yield commit, False not in verdicts(self._folders[commit.sha])
 
     def find(self, change_id: str) -> Commit:
         if re.fullmatch(r"[0-9a-f]{4,40}", change_id):
@@ -305,6 +307,8 @@ def _outside(changes: Changes, moves: dict[str, str], time: float, is_first: boo
     summary = f"Change {named(changes)} outside Lorewell"
     if is_snapshot:
         summary = f"{SNAPSHOT_SUMMARY}: {named(changes)}"
+    elif all(after is None for _, after in changes.values()):
+        summary = f"Delete {named(changes)} outside Lorewell"
     elif len(moves) == 1 and len(changes) == 2:
         summary = f"Move {named(moves)} to {named(moves.values())} outside Lorewell"
     note = Note(new_change_id(), summary, OUTSIDE, OUTSIDE, time, moves=moves)

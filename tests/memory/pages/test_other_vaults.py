@@ -9,7 +9,7 @@ from lorewell.memory.pages import page_moves, updates
 from lorewell.memory.search import linked, queries, reader
 from lorewell.tui.widgets.markdown import Layout
 from lorewell_indexer.errors import Invalid
-from support import tree, write
+from support import run, tree, write
 
 CANVAS = (
     '\ufeff{\r\n\t"nodes":[\r\n'
@@ -48,6 +48,7 @@ def test_a_canvas_is_searched_and_read_but_not_edited(memory, vault):
     assert (hit.entry.path, hit.entry.title) == ("notes/Board.canvas", "Board")
     assert hit.body.startswith("## Ideas\n\n😀") and hit.body.endswith("Plan#Goal]]\n\n→ leads to")
     assert reader.show(memory, "Plan").backlinks == ["notes/Board.canvas"]
+    assert run("show", "notes/Board.canvas").stdout.startswith("## Ideas")
     for change in ({"append": "More"}, {"fields": {"tags": "a"}}):
         with pytest.raises(Invalid, match="is a canvas"):
             updates.edit(memory, "notes/Board.canvas", **change)

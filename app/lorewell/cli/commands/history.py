@@ -36,7 +36,7 @@ def history(
         changes.append(dict(vars(change)))
         why = f" ({change.reason})" if change.reason else ""
         lines.append(
-            f"{change.id}  {local_time(change.time)}  {change.actor}: {change.summary}{why}"
+            f"{change.id}  {local_time(change.time)}  {change.credit}: {change.summary}{why}"
         )
         if bool(ref) if diff is None else diff:
             files = [f for f in past.files_changed(memory, change.id) if path in ("", f.path)]

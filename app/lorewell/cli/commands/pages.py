@@ -22,6 +22,7 @@ from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value, given_items
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import plain_lines
+from lorewell_indexer.wiki.paths import is_canvas
 
 app = typer.Typer()
 Several = list[str] | None
@@ -109,7 +110,7 @@ def show(ref: Ref, as_json: Json = False) -> None:
         "cautions": shown.cautions,
         "team": shown.place.is_team,
     }
-    report(as_json, data, plain_lines(page.text).rstrip())
+    report(as_json, data, plain_lines(page.body if is_canvas(page.path) else page.text).rstrip())
     if not as_json:
         linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
         tell(f"\n{page.path}, revision {page.revision}{linked}")

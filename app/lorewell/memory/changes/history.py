@@ -4,18 +4,20 @@ import contextlib
 import difflib
 import itertools
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from lorewell.memory.changes.page_trail import trail_of
 from lorewell.memory.core.caller import ALL_PERSONAS
 from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import refs
 from lorewell.memory.text.times import stamp_of
-from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.wiki.commits import Commit
+from lorewell_indexer.errors import LorewellError, NotFound, Refused
+from lorewell_indexer.wiki.attic import named
+from lorewell_indexer.wiki.commits import OUTSIDE, Commit
 from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import read_bytes, revision_of
@@ -36,6 +38,11 @@ class Change:
     kind: str  # person, agent, upkeep or outside
     reason: str
     undoes: str
+    author: str = ""  # who wrote it, where the actor only reviewed and kept it
+
+    @property
+    def credit(self) -> str:
+        return credit(self.actor, self.author)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,10 @@ class FileChange:
         return lines or (f"--- {names[0]}\n+++ {names[1]}" if self.moved_from else "")
 
 
+def credit(actor: str, author: str) -> str:
+    return f"{author}, kept by {actor}" if author else actor
+
+
 def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> list[Change]:
     """Newest first. A deleted page's history is found by its path."""
     if ref:
@@ -64,8 +75,14 @@ def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> 
         return [described(commit) for commit in recorded.log(None, limit, offset)]
     commits = recorded.within(partial(_sees_folder, memory), max(_BATCH, limit + offset))
     is_plain = not memory.audience.hidden()  # Then no commit's files need be looked up.
-    visible = (c for c in commits if (is_plain and not c.note.local) or is_visible(memory, c))
-    return [described(commit) for commit in itertools.islice(visible, offset, offset + limit)]
+    seen = (
+        described(commit)
+        if is_plain and is_whole and not commit.note.local
+        else _seen(memory, commit)
+        for commit, is_whole in commits
+        if is_whole or commit.note.kind == OUTSIDE
+    )
+    return list(itertools.islice(filter(None, seen), offset, offset + limit))
 
 
 def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change, str]]:
@@ -74,8 +91,8 @@ def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change
     record_outside_edits(wiki, may_lag=True)
     path = page_path(memory, ref)
     trail = trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path)
-    visible = ((commit, name) for commit, name in trail.changes if is_visible(memory, commit))
-    changes = [(described(commit), name) for commit, name in itertools.islice(visible, limit)]
+    seen = ((_seen(memory, commit), name) for commit, name in trail.changes if _sees(memory, name))
+    changes = list(itertools.islice(((change, name) for change, name in seen if change), limit))
     if not changes and not (memory.can_see(path) and memory.lookup.entry(path)):
         raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
     return changes
@@ -83,7 +100,7 @@ def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change
 
 def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
     """Each file before and after one change."""
-    commit = find_change(memory, change_id)
+    commit, _ = _read(memory, change_id)
     wiki, note = memory.wiki, commit.note
     contents = wiki.history.changes(commit)
     for path, (before, after) in note.local.items():
@@ -95,9 +112,12 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
             wiki.history.attic.version(before),
             now if is_current else wiki.history.attic.version(after) or shared,
         )
+    contents = {path: pair for path, pair in contents.items() if _sees(memory, path)}
     if not memory.audience.is_owner:
         contents = {path: (_public(old), _public(new)) for path, (old, new) in contents.items()}
-    origins = {new: old for old, new in note.moves.items() if old in contents}
+    origins = {
+        new: old for old, new in note.moves.items() if old in contents and _sees(memory, new)
+    }
     vacated = set(origins.values()) - origins.keys()  # A file there now is a new one.
     return [
         FileChange(
@@ -111,33 +131,71 @@ def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
     ]
 
 
+def proposed_change(memory: Memory, step: Step) -> FileChange:
+    """What a step of a proposal does to the version that it was made against."""
+    base = memory.wiki.git.objects([step.base])[0] if step.base.isalnum() else None
+    if base is not None and revision_of(base) != step.base:  # Only a whole revision names a file.
+        base = None
+    before = _text(_public(base))
+    after = None if step.action == "delete" else before if step.text is None else step.text
+    return FileChange(step.to or step.path, before, after, step.path if step.to else "")
+
+
 def _public(data: bytes | None) -> bytes | None:
     is_private = data is not None and has_private(data)
     return without_private(data.decode(errors="replace")).encode() if data and is_private else data
 
 
-def find_change(memory: Memory, change_id: str) -> Commit:
+def read_change(memory: Memory, change_id: str) -> Change:
+    return _read(memory, change_id)[1]
+
+
+def _read(memory: Memory, change_id: str) -> tuple[Commit, Change]:
     commit = memory.wiki.history.find(change_id.strip().lower())
-    if not is_visible(memory, commit):
+    if (change := _seen(memory, commit)) is None:
         raise NotFound(f"No single change has the id {change_id!r}. `lorewell history` lists them.")
+    return commit, change
+
+
+def find_change(memory: Memory, change_id: str) -> Commit:
+    """One that the caller sees whole."""
+    commit, change = _read(memory, change_id)
+    if not is_visible(memory, commit):
+        raise Refused(f"Change {change.id} also touched pages that are not yours to change.")
     return commit
+
+
+def _seen(memory: Memory, commit: Commit) -> Change | None:
+    """Edits made outside Lorewell share a commit by chance, so each reader gets their own part."""
+    if is_visible(memory, commit):
+        return described(commit)
+    if commit.note.kind != OUTSIDE or commit.note.local:
+        return None
+    own = [path for path in memory.wiki.history.paths(commit) if _sees(memory, path)]
+    summary = f"Change {named(own)} outside Lorewell"  # Its own words may tell of the rest.
+    return replace(described(commit), summary=summary, reason="") if own else None
 
 
 def described(commit: Commit) -> Change:
     note = commit.note
-    return Change(
-        note.id, stamp_of(note.time), note.actor, note.summary, note.kind, note.reason, note.undoes
-    )
+    told = (note.actor, note.summary, note.kind, note.reason, note.undoes, note.author)
+    return Change(note.id, stamp_of(note.time), *told)
 
 
 def is_visible(memory: Memory, commit: Commit) -> bool:
-    """A change that touched anything hidden from the caller is hidden whole. The owner sees all."""
+    """Whether it touched nothing that is hidden from the caller. The owner sees all."""
     if _sees_everything(memory):
         return True
     paths = [*memory.wiki.history.paths(commit), *commit.note.local]
     if commit.note.local and not (memory.audience.is_owner or memory.caller.is_local):
         return False  # Its pages may be gone, with whatever said whose they were.
-    return all(_sees_folder(memory, parent(path)) and memory.audience.sees(path) for path in paths)
+    return all(_sees(memory, path) for path in paths)
+
+
+def _sees(memory: Memory, path: str) -> bool:
+    if _sees_everything(memory):
+        return True
+    return _sees_folder(memory, parent(path)) and memory.audience.sees(path)
 
 
 def _sees_everything(memory: Memory) -> bool:
@@ -185,6 +243,12 @@ def catch_up(wiki: Wiki, accepts_loss: bool = False, may_lag: bool = False) -> i
             wiki.guard.judge(changes, moves)
         wiki.history.record_outside(changes, moves, wiki.clock())
         return len(changes)
+
+
+def moved_to(wiki: Wiki, path: str) -> str:
+    """Where the page that had this path is now, if it was moved."""
+    record_outside_edits(wiki)
+    return trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path).moved_to
 
 
 def page_path(memory: Memory, ref: str) -> str:

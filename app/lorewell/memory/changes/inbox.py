@@ -4,7 +4,7 @@ import difflib
 import hashlib
 from dataclasses import dataclass, replace
 
-from lorewell.memory.changes import provisional, saved_rules
+from lorewell.memory.changes import history, provisional, saved_rules
 from lorewell.memory.core import authorship, proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step, base_of
@@ -14,6 +14,7 @@ from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.conflict_copies import original_of
 from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
 from lorewell_indexer.wiki.private import without_private
@@ -40,19 +41,19 @@ class Proposal:
 
 
 def count(memory: Memory) -> int:
-    return len(_paths(memory))
+    return len(waiting_paths(memory))
 
 
 def list_proposals(memory: Memory) -> list[Proposal]:
     """Oldest first."""
     disk = _disk(memory)
-    return [_read(memory, disk, path) for path in _paths(memory) if disk.exists(path)]
+    return [_read(memory, disk, path) for path in waiting_paths(memory) if disk.exists(path)]
 
 
 def find(memory: Memory, ref: str) -> Proposal:
     """By its id, path or file name."""
     name = ref.strip().lower()
-    for path in _paths(memory):
+    for path in waiting_paths(memory):
         if name in (path.lower(), stem(path).lower(), _id_of(memory, path)):
             return _read(memory, _disk(memory), path)
     raise NotFound(f"No proposal goes by {ref!r}. `lorewell inbox` lists them.")
@@ -90,9 +91,11 @@ def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
         if proposal.kind == LEARNED:
             provisional.keep(memory, draft, proposal.path)
             return proposal
+        draft.note.author = proposal.agent if proposal.kind in (SAVED, "change") else ""
         if proposal.kind == SAVED:
             authorship.confirm(draft, proposal.path)
             return proposal
+        draft.note.reason = proposal.reason
         moves = {s.path: s.to for s in proposal.steps if s.to and draft.exists(s.path)}
         draft.move(moves)
         for step in proposal.steps:
@@ -123,7 +126,11 @@ def discard(memory: Memory, ref: str) -> Proposal:
         return proposal
 
 
-def _paths(memory: Memory) -> list[str]:
+def is_waiting(memory: Memory, path: str) -> bool:
+    return path in waiting_paths(memory)
+
+
+def waiting_paths(memory: Memory) -> list[str]:
     viewer = memory.as_overseer()
     folders = frozenset(
         folder
@@ -176,11 +183,19 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
         return Proposal(name, path, page.title, kind, agent, reason, created, steps, [])
     proposal = Proposal(name, path, page.title, kind, agent, reason, created, [], [])
     try:
-        steps = proposal_format.parse(page.text)
+        steps = [_following(memory, disk, step) for step in proposal_format.parse(page.text)]
         conflicts = [why for step in steps if (why := _conflict(memory, disk, step))]
     except Invalid as error:
         return replace(proposal, conflicts=[f"{path} cannot be read: {error}"])
     return replace(proposal, steps=steps, conflicts=conflicts)
+
+
+def _following(memory: Memory, disk: Draft, step: Step) -> Step:
+    """The step, for the page where it now is."""
+    if not step.base or disk.exists(step.path) or is_mounted(step.path):
+        return step
+    path = history.moved_to(memory.wiki, step.path)
+    return replace(step, path=path) if path and path != step.to and disk.exists(path) else step
 
 
 def _saved_standing(memory: Memory, page: Page) -> str:

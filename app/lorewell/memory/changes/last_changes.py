@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from lorewell.memory.changes.history import credit
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.reach import Reach, filter_for
@@ -55,8 +56,12 @@ class LastChanges:
         return LastChange(version.time, version.actor)
 
     def latest(self, memory: Memory, limit: int) -> list[Entry]:
-        """The pages that changed last, of all that the caller may list."""
-        within, lookup, spare = filter_for(memory, Reach(all=True)), memory.lookup, 4 * limit
+        """The pages that changed last, of all but sessions that the caller may list."""
+        within, lookup, spare = (
+            filter_for(memory, Reach(all=True, sessions=False)),
+            memory.lookup,
+            4 * limit,
+        )
         paths = (p for p in reversed(self._versions) if parent(p) in (within.folders or ()))
         found = lookup.entries(islice((p for p in paths if p not in within.hidden), spare))
         # History does not have an edit that was just made, nor the order within a snapshot.
@@ -84,7 +89,7 @@ class LastChanges:
                 versions.pop(path, None)
                 if revision:
                     note = commit.note
-                    versions[path] = _Version(revision, note.time, note.actor)
+                    versions[path] = _Version(revision, note.time, credit(note.actor, note.author))
         self._head, self._versions = head, versions
 
 

@@ -18,6 +18,7 @@ from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.text.agent_text import shortened
 from lorewell.memory.text.commit_messages import reverted_id
 from lorewell.memory.text.times import stamp_of
+from lorewell_indexer.errors import NotFound
 from lorewell_indexer.sync.index import Index
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.fields import Fields
@@ -162,6 +163,14 @@ def screen_for(memory: Memory) -> Callable[[Commit], Commit]:
         return commit.redacted(redact)
 
     return screen
+
+
+def read_commit(memory: Memory, ref: str) -> Commit:
+    """One commit of the caller's checkout, as it may be shown."""
+    git = git_of(memory)
+    for commit in read_commits(git, [ref]) if git else ():
+        return screen_for(memory)(commit)
+    raise NotFound(f"This checkout has no commit {ref}.")
 
 
 def page_of(commit: Commit) -> Page:

@@ -23,6 +23,7 @@ from lorewell.memory.sessions.session_pages import CHANGED
 from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS
 from lorewell.memory.text.commit_messages import reverted_id
 from lorewell.memory.text.excerpts import excerpt
+from lorewell.memory.validity.staleness import stale_pages
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
@@ -42,6 +43,7 @@ class Reason:
     time: float
     title: str
     text: str
+    stale: bool = False  # a page that is in doubt, or a commit that was reverted
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,10 @@ class _Target:
     lines: tuple[int, int] | None = None
 
 
-def why(memory: Memory, target: str) -> list[Reason]:
-    """Oldest first, so that the last word is last."""
+def why(memory: Memory, target: str, from_top: bool = False) -> list[Reason]:
+    """Oldest first, so that the last word is last. `from_top` reads a path from the checkout's."""
+    if from_top:
+        memory = memory.acting(cwd=Policy(memory).root)
     sought, commits = _resolved(memory, target.strip())
     view = View(topics(sought.name), frozenset([fold(sought.path)]), commit_source(memory))
     found = [
@@ -107,15 +111,18 @@ def _pages(memory: Memory, target: _Target) -> Iterator[Reason]:
     naming = [entry for entry in _naming(memory, within, target.name) if entry.path not in about]
     entries = [entry for entry in tied + naming if entry.type != "session"][: _MOST["page"]]
     bodies = memory.lookup.bodies(entry.path for entry in entries)
-    warnings = cautions(memory, entries)
+    warnings, stale = cautions(memory, entries), stale_pages(memory, entries)
 
     def worth(sentence: str) -> float:
         return 1 + 9 * (fold(target.name) in fold(sentence))
 
     for entry in entries:
-        body = excerpt(bodies.get(entry.path, ""), worth, WHOLE_BODY_CHARS)
+        body = bodies.get(entry.path, "").strip()
+        body = excerpt(body, worth, WHOLE_BODY_CHARS) if len(body) > WHOLE_BODY_CHARS else body
         text = "\n".join([*(f"[{note}]" for note in warnings[entry.path]), body])
-        yield Reason("page", entry.path, entry.updated, entry.title, text.strip() or entry.title)
+        text = text.strip() or entry.title
+        is_stale = entry.path in stale or bool(entry.fields.word("flag"))
+        yield Reason("page", entry.path, entry.updated, entry.title, text, is_stale)
 
 
 def _sessions(
@@ -164,9 +171,10 @@ def _commit_reasons(commits: Sequence[Commit], target: _Target, view: View) -> I
     for note in (note for note in reversed(notes) if note in chosen):
         text = f"{note.entry.title}\n{note.account}".strip()
         revert = reverts.get(note.ref, "")
-        if revert and revert not in reverts and revert not in text:
+        is_abandoned = bool(revert) and revert not in reverts
+        if is_abandoned and revert not in text:
             text += f"\nAbandoned: reverted in {revert}."
-        yield Reason("commit", note.ref, note.entry.updated, note.entry.title, text)
+        yield Reason("commit", note.ref, note.entry.updated, note.entry.title, text, is_abandoned)
 
 
 def _naming(memory: Memory, within: Filter, name: str) -> list[Entry]:

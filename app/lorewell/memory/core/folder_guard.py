@@ -84,6 +84,10 @@ class FolderGuard:
         if seen.cause or not is_same or 4 * len(missing) >= len(seen.witnesses):
             self.examine()
 
+    def was_held(self) -> bool:
+        """As of the last check. It needs no lock."""
+        return bool(self._seen().cause)
+
     def examine(self) -> None:
         """Compare the whole folder with history, and raise `Held` if need be."""
         changes: Changes = {}

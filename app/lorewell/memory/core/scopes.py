@@ -12,6 +12,7 @@ from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.paths import fold, parent, slug
 
 FORMAT = 1
+IMPORTS = "_imports"  # holds the list of what each import brought
 ARCHIVE = "_archive"
 GLOBAL_FILE, PROJECT_FILE, PERSONA_FILE = "_global.md", "_project.md", "_persona.md"
 HANDOFFS, MESSAGES, PROPOSALS, PROMPTS = "_handoffs", "_messages", "_proposals", "_prompts"

@@ -91,6 +91,16 @@ def as_markdown_page(memory: Memory, path: str) -> bytes:
     return data + TRAILER + f"{note} -->\n".encode()
 
 
+def write_page(memory: Memory, ref: str, file: Path) -> None:
+    [path] = chosen_paths(memory, ref)
+    check_destination(memory, file)
+    try:
+        with file.open("xb") as stream:
+            stream.write(as_markdown_page(memory, path))
+    except OSError as error:
+        raise Invalid(f"{file} cannot be written: {error.strerror}.") from error
+
+
 def write_folder(memory: Memory, paths: list[str], folder: Path) -> None:
     revisions = {}
     check_destination(memory, folder)

@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
+from lorewell.memory.core.scopes import ARCHIVE, IMPORTS, is_scope_file
 from lorewell.memory.pages import page_moves, removal
 from lorewell.memory.pages.additions import Exists
 from lorewell.memory.pages.headers import clean_title
@@ -44,7 +44,7 @@ def visible(memory: Memory) -> list[str]:
     """The folders that the caller can file in, but for those that only hold scopes."""
     scopes = memory.scopes
     holders = {parent(folder) for folder in scopes.by_folder}
-    places = ((f, scopes.folder_place(f)) for f in on_disk(memory) if f not in holders)
+    places = ((f, scopes.folder_place(f)) for f in on_disk(memory) if f not in (*holders, IMPORTS))
     return [f for f, p in places if memory.may_see(p) and not (p.archived or p.special)]
 
 

@@ -81,6 +81,11 @@ class Linked:
             self._documents[path] = self.parsed(path, body or "") if fits else None
         return self._documents.get(path)
 
+    def lacks(self, source: Source, path: str, anchor: str) -> bool:
+        """Whether the page at `path` is known to have no such heading or block."""
+        document = self.document(source, path) if anchor else None
+        return document is not None and document.find(anchor) is None
+
     def parsed(self, path: str, body: str) -> Document:
         return Document(body, dialect_of(self._memory.wiki.root, path) if self._memory else "")
 

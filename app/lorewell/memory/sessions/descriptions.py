@@ -44,6 +44,12 @@ def description(turns: Sequence[Turn]) -> str:
     return unlinked(joined(dict.fromkeys(parts)))
 
 
+def outcome(turns: Sequence[Turn]) -> str:
+    """What came of the last subject that led to anything."""
+    told = (_outcome(subject, has_reason=False) for subject in reversed(subjects_of(turns)))
+    return next(filter(None, map(joined, told)), "")
+
+
 def is_drawn_from(text: str, turns: Sequence[Turn]) -> bool:
     """Whether a title or a description opens with words of the session, and not of an editor's."""
     opening = _letters(text.partition("…")[0].partition(" Changed ")[0])[:_COMPARED_LETTERS]
@@ -108,7 +114,8 @@ def _outcome(subject: Subject, has_reason: bool) -> list[str]:
     if not parts and not has_reason:
         wanted = topics(subject.opening.request)
         answers = (turn.said("answer") for turn in reversed(subject.turns))
-        answer = next((text for text in answers if len(topic_words(text)) > 1), "")
+        prose = (text for text in answers if not text.startswith("{"))  # Some answer in JSON.
+        answer = next((text for text in prose if len(topic_words(text)) > 1), "")
 
         def worth(sentence: str) -> float:
             words = topics(sentence)

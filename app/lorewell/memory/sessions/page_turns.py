@@ -20,12 +20,12 @@ LABELS = {
     "answer": "Answer:",
 }
 USER_KINDS = ("prompt", "reply", "refusal")
-_KINDS = {label: kind for kind, label in LABELS.items()}
-_HEADING = re.compile(r"^## (\d\d:\d\d) (.*)", re.MULTILINE)
+KINDS = {label: kind for kind, label in LABELS.items()}
+HEADING = re.compile(r"^## (\d\d:\d\d) (.*)", re.MULTILINE)
 _QUOTATION = re.compile(r"^(?:([^>\n][^\n]*)\n\n)?((?:>.*\n?)+)", re.MULTILINE)
 _CODE = re.compile(r"`([^`\n]+)`")
 _ESCAPE = re.compile(r"\\(?=[<\[(%])")
-_UNNAMED, _CONTINUED = "Request", "Continued"
+UNNAMED, CONTINUED = "Request", "Continued"
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,26 @@ class Turn:
 
 @lru_cache(maxsize=16)
 def turns_of(body: str) -> tuple[Turn, ...]:
-    _, *parts = _HEADING.split(body)
+    """As `read_turns`, for the few pages that one request comes back to."""
+    return read_turns(body)
+
+
+def read_turns(body: str) -> tuple[Turn, ...]:
+    _, *parts = HEADING.split(body)
     turns: list[Turn] = []
     for clock, name, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        if name.strip() != _CONTINUED or not turns:
+        if name.strip() != CONTINUED or not turns:
             turns.append(Turn(clock))
         _fill(turns[-1], name.strip(), text)
     return tuple(turns)
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub("", text)
+
+
+def unquoted(quotation: str) -> str:
+    return unescaped("\n".join(line[2:] for line in quotation.splitlines()))
 
 
 def _fill(turn: Turn, name: str, text: str) -> None:
@@ -89,17 +102,17 @@ def _fill(turn: Turn, name: str, text: str) -> None:
         return re.findall(rf"^- {label} (.*)", text, re.MULTILINE)
 
     turn.text += f"{name}{text}"
-    if name not in (_UNNAMED, _CONTINUED):
-        _add_prompt(turn, _ESCAPE.sub("", name))
+    if name not in (UNNAMED, CONTINUED):
+        _add_prompt(turn, unescaped(name))
     for label, lines in _QUOTATION.findall(text):
-        quoted = _ESCAPE.sub("", "\n".join(line[2:] for line in lines.splitlines()))
-        if label in _KINDS:
-            turn.remarks.append(Remark(_KINDS[label], quoted))
-        elif name == _UNNAMED and not label:
+        quoted = unquoted(lines)
+        if label in KINDS:
+            turn.remarks.append(Remark(KINDS[label], quoted))
+        elif name == UNNAMED and not label:
             _add_prompt(turn, quoted)
     turn.changed += [path for line in items("Changed") for path in _CODE.findall(line)]
-    turn.commits += [_ESCAPE.sub("", line) for line in items("Committed")]
-    turn.commands += [line.strip("` ") for line in items("Ran")]
+    turn.commits += [unescaped(line) for line in items("Committed")]
+    turn.commands += [line.strip("` ") for line in items("Ran") if line.startswith("`")]
 
 
 def _add_prompt(turn: Turn, prompt: str) -> None:

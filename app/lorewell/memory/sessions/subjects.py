@@ -69,10 +69,14 @@ class Subject:
         return found
 
     @property
+    def decisions(self) -> list[Remark]:
+        """Where the user ruled on something, laid it down, or approved a plan."""
+        plans = [r for turn in self.turns for r in turn.remarks if r.kind == "plan" and r.text]
+        return plans + self.rulings + (self.opening.remarks[:1] if self._is_laid_down else [])
+
+    @property
     def decides(self) -> bool:
-        """Whether the user ruled on something, laid it down, or approved a plan."""
-        has_plan = any(turn.said("plan") for turn in self.turns)
-        return bool(has_plan or self.rulings) or self._is_laid_down
+        return bool(self.decisions)
 
     @property
     def _is_laid_down(self) -> bool:

@@ -12,11 +12,11 @@ from lorewell_indexer.wiki.paths import fold
 
 _TABLE = table_beside(__file__)
 _WORDS = {name: frozenset(text.split()) for name, text in _TABLE["words"].items()}
-_DENYING = _WORDS["negating"] | _WORDS["rejecting"]
+DENYING = _WORDS["negating"] | _WORDS["rejecting"]
 _FILLER = STOP_WORDS.union(
-    _DENYING, *(_WORDS[name] for name in ("generic", "auxiliary", "joining", "explaining"))
+    DENYING, *(_WORDS[name] for name in ("generic", "auxiliary", "joining", "explaining"))
 )
-_AFTER_AN_ANSWER = STOP_WORDS | _DENYING | _WORDS["answering"]
+_AFTER_AN_ANSWER = STOP_WORDS | DENYING | _WORDS["answering"]
 _SPELLED = {word: str(n) for n, word in enumerate(_TABLE["numbers"]["in_order"].split())}
 _OPPOSITES = [pair.split() for pair in _TABLE["opposites"]["pairs"].split(",")]
 _POLES = frozenset(word for pair in _OPPOSITES for word in pair)
@@ -113,7 +113,7 @@ def _claim(clause: list[str]) -> Claim:
         ):
             subject += [(at, stem) for stem in _subject_stems(word)]
     denies = _WORDS["negating"].isdisjoint(clause) != _WORDS["rejecting"].isdisjoint(clause)
-    denial = next((at for at, word in enumerate(clause) if word in _DENYING), 0)
+    denial = next((at for at, word in enumerate(clause) if word in DENYING), 0)
     target = next((stem for at, stem in subject if at > denial), subject[-1][1] if subject else "")
     return Claim(
         frozenset(stem for _, stem in subject),

@@ -30,12 +30,32 @@ def local_day(moment: float) -> str:
     return datetime.fromtimestamp(moment).strftime("%Y-%m-%d")
 
 
-def local_time(stamp_text: str) -> str:
+def local_clock(moment: float) -> str:
+    return datetime.fromtimestamp(moment).strftime("%H:%M")
+
+
+def day_heading(moment: float, now: float) -> str:
+    """Such as "Today", "Yesterday" or "Monday 2026-03-02"."""
+    day = datetime.fromtimestamp(moment).date()
+    days_ago = (datetime.fromtimestamp(now).date() - day).days
+    return {0: "Today", 1: "Yesterday"}.get(days_ago, day.strftime("%A %Y-%m-%d"))
+
+
+def zoned_moment(moment: float) -> str:
+    return zoned_time(stamp_of(moment))
+
+
+def zoned_time(stamp_text: str) -> str:
+    """As `local_time`, for a reader who may be in another zone."""
+    return local_time(stamp_text, "%Y-%m-%d %H:%M %Z")
+
+
+def local_time(stamp_text: str, form: str = "%Y-%m-%d %H:%M") -> str:
     """A stored stamp, as a person here is shown it. Any other text is returned as it is."""
     if not _STAMP.fullmatch(stamp_text):
         return stamp_text
     try:
-        return parse_time(stamp_text).astimezone().strftime("%Y-%m-%d %H:%M")
+        return parse_time(stamp_text).astimezone().strftime(form)
     except (Invalid, ValueError, OverflowError):
         return stamp_text
 

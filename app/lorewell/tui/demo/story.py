@@ -16,6 +16,8 @@ from lorewell.memory.mail import messages
 from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
 from lorewell.memory.settings import config_edits, hook_log
 from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki.commits import quote_path, sized
+from lorewell_indexer.wiki.git import Git
 
 _DAY = 86_400
 _YOU = "you"
@@ -26,6 +28,7 @@ def tell_story(folder: Path, now: float) -> tuple[Wiki, Caller]:
     """Build the demo under the folder. Returns the wiki and its owner, in a project."""
     story = _Story(folder, now)
     story.make_scopes()
+    story.commit_code()
     story.write_pages()
     story.tidy()
     for session in story.script["session"]:
@@ -73,6 +76,18 @@ class _Story:
                 draft.write(file, edits.replace_body(draft.text(file), guidance))
             for path, text in self.script["unfiled"].items():
                 draft.write(path, text)
+
+    def commit_code(self) -> None:
+        checkout = self.folder / "code/shop"
+        git, stream = Git(checkout / ".git", checkout), []
+        for number, commit in enumerate(self.script["commit"]):
+            time = int(self.today - commit["days"] * _DAY)
+            stream.append(f"commit {git.branch()}\ncommitter you <> {time} +0000\n".encode())
+            stream.append(sized(commit["message"].encode()))
+            for file in commit["files"]:
+                stream += [b"M 100644 inline %s\n" % quote_path(file), sized(b"# %d\n" % number)]
+        git.run("fast-import", "--quiet", stdin=b"".join(stream), writes=True)
+        git.run("reset", "--quiet", "--hard", writes=True)
 
     def write_pages(self) -> None:
         for summary, batch in groupby(self.script["page"], lambda page: page["change"]):

@@ -13,6 +13,7 @@ from textual.widgets import Button, Input, Select, Static
 from lorewell.tui.dialogs.base import Ask, Dialog
 from lorewell.tui.keys import bindings
 from lorewell.tui.text import BAD, plain
+from lorewell.tui.widgets.text_field import TextField
 from lorewell_indexer.errors import LorewellError
 
 Values = dict[str, str]
@@ -33,6 +34,7 @@ class Form(Dialog[Values]):
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
     Form > #frame { padding: 1 1 0 1; }
+    Form.-large > #frame { width: 120; }
     Form VerticalScroll { height: auto; max-height: 65vh; }
     Form .field { height: 1; }
     Form .field:focus-within > .name { color: $primary; text-style: bold; }
@@ -114,6 +116,6 @@ class Form(Dialog[Values]):
 def _control(field: Field) -> Input | Select[str]:
     value = plain(field.value).plain
     if not field.choices:
-        return Input(value, field.hint, compact=True, select_on_focus=False)
+        return TextField(value, field.hint, compact=True, select_on_focus=False)
     options = [(plain(c or "—"), c) for c in dict.fromkeys([*field.choices, value])]
     return Select(options, value=value, allow_blank=False, compact=True)

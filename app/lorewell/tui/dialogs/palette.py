@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 from lorewell.tui import setting_up
+from lorewell.tui.dialogs.menu import Menu
 from lorewell.tui.dialogs.picker import Choice, Picker
-from lorewell.tui.keys import ACTIONS, GROUPS
+from lorewell.tui.keys import ACTIONS, GROUPS, spelled
 from lorewell.tui.view import View
 
 Command = Callable[[], Awaitable[object]]
@@ -22,11 +23,18 @@ async def run_command(view: View) -> None:
     if not app.demo:
         others["Open the demo"] = partial(setting_up.open_demo, app)
     choices = _actions(view, (name for name in names if name != "palette"))
-    await _run(view, "Commands", choices + [Choice(*other) for other in others.items()])
+    choices += [Choice(*other) for other in others.items()]
+    if command := await app.push_screen_wait(Picker("Commands", choices)):
+        await command()
 
 
 async def run_one_of(view: View, heading: str, names: Iterable[str]) -> None:
-    await _run(view, heading, _actions(view, names))
+    """Offer those of these actions that can run now, each by its letter."""
+    active = {b.binding.id: spelled(key) for key, b in reversed(view.active_bindings.items())}
+    possible = (name for name in names if view.check_action(name, ()))
+    menu = Menu(heading, {name: active.get(name, "") for name in possible})
+    if name := await view.app.push_screen_wait(menu):
+        await view.app.run_action(name, view)
 
 
 def _actions(view: View, names: Iterable[str]) -> list[Choice[Command]]:
@@ -37,8 +45,3 @@ def _actions(view: View, names: Iterable[str]) -> list[Choice[Command]]:
         for action, owner in [(ACTIONS[name], app if name == "quit" else view)]
         if (action.runs or hasattr(owner, f"action_{name}")) and owner.check_action(name, ())
     ]
-
-
-async def _run(view: View, heading: str, choices: list[Choice[Command]]) -> None:
-    if command := await view.app.push_screen_wait(Picker(heading, choices)):
-        await command()

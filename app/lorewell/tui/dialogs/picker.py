@@ -13,6 +13,7 @@ from textual.widgets import Input
 from lorewell.tui.dialogs.base import Dialog
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
+from lorewell.tui.widgets.text_field import TextField
 
 T = TypeVar("T")
 
@@ -69,7 +70,7 @@ class Picker(Dialog[T]):
         self.rows.can_focus = False
 
     def body(self) -> ComposeResult:
-        yield Input(placeholder="Type to narrow the list", compact=True)
+        yield TextField(placeholder="Type to narrow the list", compact=True)
         yield self.rows
 
     def on_mount(self) -> None:

@@ -1,7 +1,7 @@
 """A text area that colours Markdown, continues lists, and offers pages after `[[`."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 from textual.content import Content
@@ -16,6 +16,7 @@ from lorewell.tui.editor.lines import shown
 from lorewell.tui.jobs import SEARCH
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
+from lorewell.tui.widgets.text_field import character_after, character_before
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.markdown.document import Document
 from lorewell_indexer.wiki.page import parse_page
@@ -78,6 +79,25 @@ class MarkdownArea(TextArea):
                 line.highlight_regex(pattern, style.format_map(colours))
         return line
 
+    def get_cursor_left_location(self) -> tuple[int, int]:
+        row, column = self.cursor_location
+        if column:
+            return row, character_before(self.document[row], column)
+        return super().get_cursor_left_location()
+
+    def get_cursor_right_location(self) -> tuple[int, int]:
+        row, column = self.cursor_location
+        if column < len(self.document[row]):
+            return row, character_after(self.document[row], column)
+        return super().get_cursor_right_location()
+
+    def move_cursor(self, location: tuple[int, int], *args: Any, **options: Any) -> None:
+        """Never into the middle of a character, as a click or a step from another line may ask."""
+        row, column = self.clamp_visitable(location)
+        line = self.document[row]
+        column = character_before(line, column + 1) if column < len(line) else column
+        super().move_cursor((row, column), *args, **options)
+
     def on_text_area_changed(self) -> None:
         regions, self._regions = self._regions, _regions(self.document.lines)
         if regions != self._regions:
@@ -98,7 +118,7 @@ class MarkdownArea(TextArea):
     def _begun_link(self) -> str | None:
         row, column = self.cursor_location
         found = _OPEN_LINK.search(self.document[row][max(0, column - 202) : column])
-        return found[1] if found else None
+        return found[1] if found and self.selection.is_empty else None
 
     def _offer(self, offers: list[Offer]) -> None:
         self.offers.display = bool(offers) and self._begun_link() is not None

@@ -16,6 +16,7 @@ from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.editor.area import MarkdownArea, Offers
 from lorewell.tui.editor.conflict import followed, page_at, settle
 from lorewell.tui.editor.drafts import Keeper, Unsaved
+from lorewell.tui.editor.finder import Finder
 from lorewell.tui.editor.lines import shown, written
 from lorewell.tui.editor.new_pages import NewPage
 from lorewell.tui.jobs import DRAFTS
@@ -74,7 +75,8 @@ class Editor(ModalScreen[str]):
     Editor MarkdownArea > .text-area--cursor-gutter { background: $surface; color: $primary; }
     App:nocolor Editor MarkdownArea > .text-area--cursor { text-style: reverse; }
     """
-    BINDINGS: ClassVar = bindings("save", "close")  # With priority, they would overtake typing.
+    # With priority, they would overtake typing.
+    BINDINGS: ClassVar = bindings("save", "close", "find_text", "replace")
 
     def __init__(
         self,
@@ -87,6 +89,7 @@ class Editor(ModalScreen[str]):
         super().__init__()
         self.page, self._new = page, new
         self.area = MarkdownArea(shown(text), name, Offers())
+        self.finder = Finder(self.area)
         self._saved_text = self.area.text
         self._has_saved = False
         self._saving = asyncio.Lock()
@@ -102,6 +105,7 @@ class Editor(ModalScreen[str]):
     def compose(self) -> ComposeResult:
         yield self.area
         yield self.area.offers
+        yield self.finder
         yield KeyBar()
 
     def on_mount(self) -> None:
@@ -145,6 +149,24 @@ class Editor(ModalScreen[str]):
 
     def on_rows_chosen(self) -> None:
         self.area.accept()
+
+    def action_find_text(self) -> None:
+        self.finder.open(replaces=False)
+
+    def action_replace(self) -> None:
+        self.finder.open(replaces=True)
+
+    def action_find_next(self) -> None:
+        self.finder.step(1)
+
+    def action_find_previous(self) -> None:
+        self.finder.step(-1)
+
+    def action_replace_one(self) -> None:
+        self.finder.replace_one()
+
+    def action_replace_all(self) -> None:
+        self.finder.replace_all()
 
     def action_save(self) -> None:
         self.app.jobs.start(self.app, self._save)
@@ -220,4 +242,7 @@ class Editor(ModalScreen[str]):
             if await self.may_leave() and self.is_active:
                 self.dismiss(self.page.path if self.page else "")
 
-        self.app.jobs.start(self.app, steps)
+        if self.finder.display:
+            self.finder.close()
+        else:
+            self.app.jobs.start(self.app, steps)

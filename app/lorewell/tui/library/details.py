@@ -11,6 +11,7 @@ from lorewell.memory.search import reader
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.similar import Similar, similar
 from lorewell.memory.text.plurals import counted
+from lorewell.memory.text.times import local_time
 from lorewell.memory.validity.usage import uses
 from lorewell.tui import text
 from lorewell.tui.text import BLANK, MUTED, joined, plain
@@ -20,13 +21,20 @@ from lorewell_indexer.wiki.fields import LINK_KEYS, Fields
 from lorewell_indexer.wiki.page import Page
 
 # The keys of a filed page that are told here, or in a caution, and so not among its properties.
-DETAILED_KEYS = {
+_DETAILED_KEYS = {
     *(*PROVENANCE, *STANDING, *LINK_KEYS, "id", "origin", "basis", "basis_note", "refs"),
-    *("check", "check_until", "expires", "tier", "files", "format"),
+    *("check", "check_until", "expires", "tier", "files", "format", "guard"),
 }
+_SESSION_KEYS = ("changed", "visited", "captured", "described", "origin_revision")
 _MAX_LISTED = 30
 _KEYWORD_CHARS = 20_000
 _ADDRESS = re.compile(r"https?://\S+|\]\([^()\s]*\)")
+
+
+def detailed_keys(memory: Memory, page: Page) -> set[str]:
+    if memory.scopes.place(page.path).scope is None:
+        return set()
+    return _DETAILED_KEYS | set(_SESSION_KEYS if page.type == "session" else ["origin_revision"])
 
 
 def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
@@ -49,6 +57,11 @@ def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, 
         ("Check", _each([said("check"), _when(own, "check_until", now, "until ")])),
         ("Expires", _each([_when(own, "expires", now), said("tier") and f"{said('tier')} term"])),
         ("Files", _each(own.each("files"))),
+        *(
+            (key.replace("_", " ").capitalize(), _each(map(local_time, own.each(key)), MUTED))
+            for key in _SESSION_KEYS
+            if key in detailed_keys(memory, page)
+        ),
         *_relations(memory, page),
         ("Backlinks", _links(memory, reader.backlinks(memory, page))),
         ("Similar", _links(memory, [near.entry.path for near in _similar(memory, page)])),

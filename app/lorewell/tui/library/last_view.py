@@ -23,14 +23,20 @@ def mark(path: str) -> int:
     return zlib.crc32(path.encode())
 
 
+def _project(memory: Memory) -> int:
+    return mark(memory.project.project) if memory.project else 0
+
+
 def remember(memory: Memory, view: LastView) -> None:
-    memory.wiki.state.set(_KEY, vars(view))
+    memory.wiki.state.set(_KEY, vars(view) | {"project": _project(memory)})
 
 
 def restore(memory: Memory) -> tuple[LastView, Found]:
     """The view, and its first pages."""
     stored = memory.wiki.state.get(_KEY, {})
     order = stored["order"] if stored.get("order") in ORDERS else "recent"
+    if stored.get("project", 0) != _project(memory):  # Each project opens on its own memory.
+        stored = stored | {"scope": ALL, "page": 0}
     scope = tuple(stored.get("scope", ALL))
     view = LastView(scope, stored.get("page", 0), order, bool(stored.get("compact")))
     limit = FIRST_ROWS * (3 if view.compact else 1)

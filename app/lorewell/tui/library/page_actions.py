@@ -8,7 +8,8 @@ from lorewell.memory.text.plurals import counted
 from lorewell.tui.keys import PAGE_ACTIONS
 from lorewell.tui.library.page_pane import PagePane
 from lorewell.tui.library.scope_tree import Trail, folder_of, trail_of
-from lorewell.tui.view import View
+from lorewell.tui.reading_keys import ReadingKeys
+from lorewell.tui.widgets.page_reader import PageReader
 from lorewell_indexer.wiki.page import Entry
 
 if TYPE_CHECKING:
@@ -18,11 +19,17 @@ if TYPE_CHECKING:
 _Relocation = Callable[["LorewellApp", list[Entry]], Awaitable[dict[str, str] | None]]
 _Filing = Callable[["LorewellApp", str], Awaitable[str | None]]
 _FOLDER_ACTIONS = ("new", "new_folder", "rename", "move", "archive", "delete")
+_FOR_ONE_PAGE = ("guard", "export_page")
+_LIST_ACTIONS = ("select", "select_all", "new", "import_page", "sort", "compact")
 
 
-class PageActions(View):
+class PageActions(ReadingKeys):
     trail: Trail
     pane: PagePane
+
+    @property
+    def page_reader(self) -> PageReader:
+        return self.pane.reader
 
     def current(self) -> Entry | None:
         raise NotImplementedError
@@ -92,7 +99,8 @@ class PageActions(View):
         elif kind == "file":
             self._start(lambda: outside.open_attachment(self.app, target))
         else:
-            title, beside = target.rpartition("/")[2], self.pane.path * self.has_class("-reading")
+            title = target.rpartition("/")[2]
+            beside = self.pane.path if self.has_class("-reading") else ""
             self._start(lambda: creating.new_page(self.app, self.trail, title, beside))
 
     def action_new(self) -> None:
@@ -104,8 +112,14 @@ class PageActions(View):
         many, page = self.selected(), self.current()
         if folder := self.chosen_folder():
             self._start(lambda: run_one_of(self, f"The folder {folder}", _FOLDER_ACTIONS))
-        elif heading := counted(len(many), "selected page") if many else page and page.title:
-            self._start(lambda: run_one_of(self, heading, (*PAGE_ACTIONS, "select", "select_all")))
+        elif many:
+            names = (*(name for name in PAGE_ACTIONS if name not in _FOR_ONE_PAGE), *_LIST_ACTIONS)
+            self._start(lambda: run_one_of(self, counted(len(many), "selected page"), names))
+        elif page:
+            own = ("remember", *(name for name in PAGE_ACTIONS if name != "merge"))
+            self._start(lambda: run_one_of(self, page.title, (*own, *_LIST_ACTIONS)))
+        else:
+            self._start(lambda: run_one_of(self, "The list", _LIST_ACTIONS))
 
     def action_edit(self) -> None:
         from lorewell.tui.editor.screen import edit_page
@@ -118,6 +132,21 @@ class PageActions(View):
         from lorewell.tui.library.reading import copy_part
 
         self._start(lambda: copy_part(self.app, self.pane))
+
+    def action_guard(self) -> None:
+        from lorewell.tui.shaping import make_guard
+
+        self._with_page(make_guard)
+
+    def action_export_page(self) -> None:
+        from lorewell.tui.library.exchanging import export_page
+
+        self._with_page(export_page)
+
+    def action_import_page(self) -> None:
+        from lorewell.tui.library.exchanging import import_page
+
+        self._start(lambda: import_page(self.app))
 
     def action_header(self) -> None:
         from lorewell.tui.editor.header_form import edit_header

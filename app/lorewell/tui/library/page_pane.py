@@ -1,7 +1,7 @@
 """The page in view, its details, and the trail of links that led to it."""
 
 from collections.abc import Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
@@ -13,8 +13,10 @@ from lorewell.memory.core.memory import Memory
 from lorewell.tui.jobs import PAGE
 from lorewell.tui.keys import bindings
 from lorewell.tui.text import BAD, MUTED, block, joined, plain
+from lorewell.tui.widgets.page_reader import PageReader, Reading
 from lorewell.tui.widgets.places import MAX_FOUND, Place
 from lorewell.tui.widgets.reader import Document, Reader, Stop
+from lorewell.tui.widgets.text_field import TextField
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.page import Page
 
@@ -34,6 +36,7 @@ class Why:
     rank: int = 0
     parts: Mapping[str, float] = field(default_factory=dict)
     passage: str = ""
+    typed: str = ""
 
 
 class _Visit(NamedTuple):
@@ -42,7 +45,7 @@ class _Visit(NamedTuple):
     stop: Stop | None = None
 
 
-class FindField(Input):
+class FindField(TextField):
     BINDINGS: ClassVar = [
         *bindings("find_next", "find_previous", on="screen"),
         Binding("escape", "screen.leave", show=False),
@@ -58,7 +61,7 @@ class PagePane(Container):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reader = Reader(id="page", classes="pane")
+        self.reader = PageReader(id="page", classes="pane")
         self.details = Reader(id="details", classes="pane")
         self.details.border_title = "Details"
         self.finder = FindField(placeholder="Find in this page", compact=True)
@@ -118,8 +121,9 @@ class PagePane(Container):
         self.reader.find(self.finder.value)
 
     def stop_finding(self) -> None:
-        if self.has_class("-finding"):
-            self.remove_class("-finding")
+        """The matches stay marked while the page is being read, for keys that act on one."""
+        self.remove_class("-finding")
+        if self.reader.sought_text and self.screen.focused is not self.reader:
             self.reader.find("")
 
     def on_input_changed(self, event: Input.Changed) -> None:
@@ -147,35 +151,39 @@ class PagePane(Container):
         self.path = path = to.path
         why, self._awaited = self._why, (to, heading, keep_place)
 
-        def read(memory: Memory) -> "tuple[Page | None, Source | None, Document, Place | None]":
+        def read(memory: Memory) -> "tuple[Page | None, Source | None, Reading, Place | None]":
             from lorewell.memory.search import linked, reader
-            from lorewell.tui.library.preview import match_in, page_document
+            from lorewell.tui.library.preview import match_in, page_reading
 
             if not path:
-                return None, None, lambda _: (), None
+                return None, None, Reading(lambda _: ()), None
             try:
                 if not memory.wiki.file(path).is_file():  # Or a namesake would be read.
                     raise NotFound(f"{path} is no longer there.")
                 page = reader.read(memory, path)
             except NotFound as error:
                 cause = str(error)
-                return None, None, lambda width: block(cause, width, MUTED), None
+                return None, None, Reading(lambda width: block(cause, width, MUTED)), None
             source, place = linked.source_of(page), to.place
             if heading and (sought := source.document.find(heading)):
                 place = Place(sought.line, exact=sought.kind == "footnote")
             elif not (place or keep_place):
                 place = match_in(page, why.passage, why.tokens)
-            return page, source, page_document(memory, page, source, why.tokens), place
+            reading = page_reading(memory, page, source, why.tokens)
+            return page, source, replace(reading, sought=why.typed), place
 
-        def show(result: "tuple[Page | None, Source | None, Document, Place | None]") -> None:
-            self.page, self.source, document, place = result
+        def show(result: "tuple[Page | None, Source | None, Reading, Place | None]") -> None:
+            self.page, self.source, reading, place = result
             self._shown, self._awaited = (path, why), None
             self.reader.border_title = plain(path)
-            self.reader.show(document, keep_place, place, to.stop)
+            self.reader.open(reading, keep_place, place, to.stop)
+            if self.has_focus_within:
+                self.refresh_bindings()
             self._describe(self.page, keep_place)
 
         if not keep_place:
             self.screen.clear_selection()
+            self.reader.sought_text = ""
         self.app.jobs.load(self, read, show, PAGE, delay)
 
     def _describe(self, page: Page | None, keep_place: bool) -> None:

@@ -1,47 +1,57 @@
 """A page as it is read: its title, its properties, what to be wary of, and its body."""
 
 from collections.abc import Iterator, Set
-from itertools import chain
 
 from textual.content import Content
 
+from lorewell.hosts.resuming import resume_command
+from lorewell.memory.core.authorship import is_rule
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
+from lorewell.memory.learning.shaping import SOURCE, source_of
 from lorewell.memory.search.linked import Linked, Source
 from lorewell.memory.search.reach import superseded
+from lorewell.memory.sessions.conversation import conversation_of
+from lorewell.memory.sessions.injection_log import list_injections
 from lorewell.memory.text.times import local_time
 from lorewell.memory.validity import staleness
 from lorewell.memory.validity.expiry import expired
 from lorewell.tui import text
-from lorewell.tui.library.details import DETAILED_KEYS
+from lorewell.tui.library.details import detailed_keys
 from lorewell.tui.library.results import stated_type
 from lorewell.tui.text import BAD, BLANK, MUTED, WARN, plain, wrapped
+from lorewell.tui.widgets.conversation import Talk
 from lorewell.tui.widgets.markdown import Layout
+from lorewell.tui.widgets.page_reader import Reading
 from lorewell.tui.widgets.places import Place
-from lorewell.tui.widgets.reader import Document
 from lorewell_indexer.search.analysis import tokens as tokens_of
 from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.page import Page
 
 _ADDRESS_CHARS = 48
+_MOST_HELD = 3
 _NO_GUIDANCE = "Standing guidance written here reaches every agent session in this scope."
 
 
-def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) -> Document:
+def page_reading(memory: Memory, page: Page, source: Source, tokens: Set[str]) -> Reading:
     layout = Layout(Linked(memory), tokens)
     is_guidance = is_scope_file(page.path)
     kind = "standing guidance" if is_guidance else stated_type(page)
     kind = "" if "[[" in page.fields.text("type") else kind  # It is among the properties.
-    properties = list(_properties(memory, page, layout))
+    properties = [*_properties(memory, page, layout), *_use(memory, page)]
+    talk, said = _talk(memory, page, source, layout), page.fields.text
+    setting = [plain(said(key), MUTED) for key in ("branch", "agent") if talk]
+    guard = plain("guard" if page.fields.flag("guard") else "", f"bold {WARN}")
     tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
     pinned = plain("★ pinned" if page.pinned else "", WARN)
-    facts = text.joined([plain(kind, text.type_style(kind)), pinned, Content(" ").join(tags)])
+    named = plain(kind, text.type_style(kind))
+    facts = text.joined([named, *setting, guard, pinned, Content(" ").join(tags)])
     warnings = list(_warnings(memory, page))
 
     def top(width: int) -> Iterator[Content]:
         yield from wrapped(text.highlighted(plain(page.title, text.HEADING), tokens), width)
         yield from wrapped(facts, width) if facts else ()
-        if description := page.fields.text("description"):
+        if (description := said("description")) and not talk:
             yield from wrapped(
                 text.highlighted(plain(description, f"italic {MUTED}"), tokens), width
             )
@@ -55,7 +65,32 @@ def page_document(memory: Memory, page: Page, source: Source, tokens: Set[str]) 
         if is_guidance and not source.blocks:
             yield from text.block(_NO_GUIDANCE, width, MUTED)
 
-    return lambda width: chain(top(width), layout.lines(source, width))
+    def lines(width: int) -> Iterator[Content]:
+        yield from top(width)
+        yield from talk.lines(width) if talk else layout.lines(source, width)
+
+    scope = memory.scopes.place(page.path).scope
+    resume = resume_command(said("agent"), said("session"), said("folder")) if talk else ""
+    return Reading(lines, page.path, page.body, talk, scope.project if scope else "", resume)
+
+
+def _talk(memory: Memory, page: Page, source: Source, layout: Layout) -> Talk | None:
+    if page.type != "session" or not (conversation := conversation_of(page.body, source.blocks)):
+        return None
+    return Talk(conversation, source, layout, page.fields.text("agent"), page.created)
+
+
+def _use(memory: Memory, page: Page) -> Iterator[tuple[str, Content]]:
+    """Where a page came from and, for a rule, when it was last given and what it held."""
+    if session := source_of(memory, page):
+        yield "From", text.page_link(session.title, session.path)
+    if not (memory.scopes.place(page.path).scope and is_rule(page.fields)):
+        return
+    given, now = list_injections(memory, path=page.path), memory.now()
+    yield "Last given", plain(text.ago(given[0].time, now) if given else "not yet", MUTED)
+    for held in [one for one in given if one.trigger == "guard"][:_MOST_HELD]:
+        what = plain(held.reason.removeprefix("it held "))
+        yield "Held", text.joined([what, plain(text.ago(held.time, now), MUTED)])
 
 
 def match_in(page: Page, passage: str, tokens: Set[str]) -> Place | None:
@@ -72,7 +107,8 @@ def _properties(memory: Memory, page: Page, layout: Layout) -> Iterator[tuple[st
     """Each header key as it is spelled, but for those that have a place of their own."""
     placed = {"title", "tags", "tag", "description", "pinned"}
     placed |= set() if "[[" in page.fields.text("type") else {"type"}
-    placed |= DETAILED_KEYS if memory.scopes.place(page.path).scope else set()
+    placed |= detailed_keys(memory, page)
+    placed |= {SOURCE} if source_of(memory, page) else set()
     pairs = () if page.problem else read_header(page.text).pairs
     spellings = {str(key.value).lower(): str(key.value) for key, _ in pairs}
     for key, value in page.fields.items():

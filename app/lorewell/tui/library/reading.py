@@ -38,7 +38,7 @@ async def copy_part(app: "LorewellApp", pane: PagePane) -> None:
     if page is None or source is None:
         return
     selected, line = pane.screen.get_selected_text(), pane.reader.line
-    in_sight = pane.reader.lines_in_sight
+    in_sight, resume = pane.reader.lines_in_sight, pane.reader.reading.resume
 
     def parts(memory: Memory) -> Iterator[Choice[Copied]]:
         codes = [block for block in walk(source.blocks) if block.kind == "code"]
@@ -48,6 +48,8 @@ async def copy_part(app: "LorewellApp", pane: PagePane) -> None:
         above = [h.title for h in source.document.outline if 0 < line >= h.block.line]
         if selected:
             yield Choice("Selection", (selected, "the selection"), selected[:200])
+        if resume:
+            yield Choice("Command that resumes it", (resume, resume), resume)
         yield from (_code(block.text) for block in near)
         yield Choice("Wikilink", (link, link), link)
         if above:

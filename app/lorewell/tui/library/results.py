@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
+from lorewell.memory.context.project_memory import project_memory
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import EVERYTHING, Reach
+from lorewell.memory.sessions.session_pages import undated
 from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.library import filters
-from lorewell.tui.library.scope_tree import TOP_LEVEL, Trail, folder_of, reach_of
+from lorewell.tui.library.scope_tree import ALL, TOP_LEVEL, Trail, folder_of, reach_of
 from lorewell.tui.text import MUTED, plain
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.search.query import Query
@@ -24,6 +26,8 @@ from lorewell_indexer.wiki.paths import parent
 
 FIRST_ROWS = 20
 ORDERS = {"recent": "Last changed", "created": "Last created", "title": "Title", "path": "Path"}
+WAITING = "Waiting for you"
+_MOST_WAITING, _MOST_OF_A_KIND = 3, 12
 _ROOMY = 36
 _LEAD_CHARS, _VALUE_CHARS = 14, 400
 _NOT_TELLING = ("title", "tags", "type", "id", "created", "updated", "format")
@@ -36,6 +40,8 @@ class Row:
     extract: str
     parts: dict[str, float] = field(default_factory=dict)  # of its score, for a hit
     passage: str = ""
+    group: str = ""  # the heading that it stands under
+    is_brief: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,7 @@ class Found:
     now: float = 0
     loosened: bool = False
     excluded: Sequence[str] = ()
+    heading: str = ""  # where the tree's name for the list will not do
 
 
 def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "recent") -> Found:
@@ -68,20 +75,43 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "rec
         has_more = len(rows) == limit < queries.MAX_HITS
         found = Found(rows, typed, results.tokens, None, has_more, parsed.options)
         return replace(found, now=memory.now(), loosened=results.loosened, excluded=parsed.excluded)
-    entries = queries.list_pages(memory, parsed.reach, limit, order=order)
-    total = len(entries) if len(entries) < limit else _count(memory, parsed.reach)
+    reach = parsed.reach
+    if not ("sessions" in trail or "session" in map(str.lower, reach.types)):
+        reach = replace(reach, sessions=reach.archive)
+    entries = queries.list_pages(memory, reach, limit, order=order)
+    total = len(entries) if len(entries) < limit else _count(memory, reach)
     has_more = len(entries) < total
     if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail) or "")):
         entries = memory.lookup.entries([scope.file]) + entries  # Its standing guidance.
     bodies = memory.lookup.bodies(e.path for e in entries if not e.fields.text("description"))
     rows = [_row(memory, e, e.fields.text("description") or _opening(e, bodies)) for e in entries]
+    heading = ""
+    if trail == ALL and not typed and (own := _project_rows(memory)):
+        listed = {row.entry.path for row in own}
+        rest = "Recent notes" if order in ("recent", "created") else "Notes"
+        rows = own + [replace(row, group=rest) for row in rows if row.entry.path not in listed]
+        heading = f"Memory of {memory.project.project}" if memory.project else "This project"
     is_empty = is_ready and not (rows or typed) and not _has_any_page(memory)
     found = Found(rows, typed, frozenset(), total, has_more, parsed.options, "", is_empty)
-    return replace(found, now=memory.now(), excluded=parsed.excluded)
+    return replace(found, now=memory.now(), excluded=parsed.excluded, heading=heading)
+
+
+def _project_rows(memory: Memory) -> list[Row]:
+    if (own := project_memory(memory, _MOST_OF_A_KIND)) is None:
+        return []
+    groups = {
+        "Where the work stands": own.work,
+        WAITING: own.waiting[:_MOST_WAITING],
+        "Rules and guards": own.rules,
+        "Decisions": own.decisions,
+    }
+    rows = (replace(_row(memory, e, ""), group=g, is_brief=True) for g in groups for e in groups[g])
+    here = memory.project.label if memory.project else ""
+    return [replace(row, where="") if row.where == here else row for row in rows]
 
 
 def _count(memory: Memory, reach: Reach) -> int:
-    if reach != Reach(all=True):
+    if reach != Reach(all=True, sessions=False):
         return queries.count_pages(memory, reach)
     return memory.wiki.derived(
         ("count", memory.persona), lambda: queries.count_pages(memory, reach)
@@ -124,10 +154,26 @@ def _row(
     return Row(entry, where, entry.problem or extract, parts or {}, passage)
 
 
+def _brief_title(entry: Entry) -> str:
+    return "Standing guidance" if is_scope_file(entry.path) else undated(entry.title)
+
+
+def _brief_note(row: Row, age: Content) -> Content:
+    """What sets it apart from the others under its heading, or else its age."""
+    if row.entry.fields.flag("guard"):
+        return plain("guard", f"bold {text.WARN}")
+    return plain(row.where, MUTED) or age
+
+
 class Results(Rows[Row]):
     def __init__(self) -> None:
         super().__init__(
-            self._row, lambda row: row.entry.path, lines=3, id="results", classes="pane"
+            self._row,
+            lambda row: row.entry.path,
+            lines=3,
+            group=lambda row: row.group,
+            id="results",
+            classes="pane",
         )
         self.found = Found()
         self.selected: dict[str, Entry] = {}
@@ -139,6 +185,9 @@ class Results(Rows[Row]):
         self.show(found.rows, empty, keep_place)
         self.label()
 
+    def lines_of(self, item: Row) -> int:
+        return 1 if item.is_brief else self.lines
+
     def on_mount(self) -> None:
         self.on_resize()
 
@@ -146,7 +195,7 @@ class Results(Rows[Row]):
         """Set the rows apart where there is room."""
         gap = int(self.app.size.height >= _ROOMY and not self.is_compact)
         if (lines := 1 if self.is_compact else 3 + gap) != self.lines:
-            self.gap, self.lines = gap, lines
+            self.lines = lines
             self.show(self.items, self.empty)
             if self.current:
                 self.point_at(self.current.entry.path)
@@ -172,6 +221,10 @@ class Results(Rows[Row]):
         title = mark + pin + text.highlighted(plain(entry.title, "bold"), tokens)
         moment = entry.created if self.order == "created" else entry.updated
         age = plain(text.age(moment, self.found.now), MUTED)
+        if row.is_brief:
+            return [
+                text.spread(mark + pin + plain(_brief_title(entry)), _brief_note(row, age), width)
+            ]
         if self.is_compact:
             where = plain(
                 row.where if title.cell_length + len(row.where) + 7 < width else "", MUTED

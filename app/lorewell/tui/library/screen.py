@@ -17,9 +17,10 @@ from lorewell.tui.keys import PAGE_ACTIONS, bindings
 from lorewell.tui.library.last_view import LastView, mark, remember, restore
 from lorewell.tui.library.page_actions import PageActions
 from lorewell.tui.library.page_pane import PagePane, Why
-from lorewell.tui.library.results import FIRST_ROWS, ORDERS, Found, Results, Row, find
+from lorewell.tui.library.results import FIRST_ROWS, ORDERS, WAITING, Found, Results, Row, find
 from lorewell.tui.library.scope_tree import ALL, Branch, ScopeTree, Trail, branches, name_of
 from lorewell.tui.library.search_box import SearchBox
+from lorewell.tui.reading_keys import TURN_ACTIONS
 from lorewell.tui.widgets.reader import Reader
 from lorewell.tui.widgets.rows import Rows
 from lorewell_indexer.errors import LorewellError
@@ -55,10 +56,11 @@ class Library(PageActions):
     Library.-full #sheet { max-width: 112; }
     """
     BINDINGS: ClassVar = [
-        *bindings("open", "leave", "find", "outline", "full_screen", "new_folder"),
+        *bindings("open", "remember", *TURN_ACTIONS),
+        *bindings("leave", "find", "outline", "full_screen", "new_folder"),
         *bindings("back", "forward", "edit", "new", "actions", "scopes", "select", priority=True),
         *bindings("select_all", *(name for name in PAGE_ACTIONS if name != "edit"), priority=True),
-        *bindings("sort", "compact"),
+        *bindings("sort", "compact", "import_page"),
         Binding("backspace", "back", show=False),
     ]
 
@@ -109,7 +111,9 @@ class Library(PageActions):
         self._limit, trail = self._first_rows, view.scope
         if not self.search.value:
             self.trail, self._listed = trail, ("", trail)
-            self.results.present(found, name_of(trail), self._when_empty(found), False)
+            self.results.present(
+                found, found.heading or name_of(trail), self._when_empty(found), False
+            )
             paths = (row.entry.path for row in found.rows)
             self.results.point_at(next((path for path in paths if mark(path) == view.page), None))
         self.app.jobs.start(self, go_on)
@@ -135,7 +139,8 @@ class Library(PageActions):
         if bool(found.typed) != bool(self.results.found.typed):
             self.refresh_bindings()
         self.search.offer(found.options, found.problem)
-        self.results.present(found, name_of(self.trail), self._when_empty(found), is_same)
+        heading = found.heading or name_of(self.trail)
+        self.results.present(found, heading, self._when_empty(found), is_same)
         self._greet(found.is_wiki_empty)
         if is_same and (self.pane.behind or self.pane.ahead or self._is_reading_another):
             self.pane.reload()
@@ -157,6 +162,8 @@ class Library(PageActions):
         if found.typed:
             hint = "" if self.trail == ALL else " Esc clears the search, then the scope."
             return f"No page matches.{hint}"
+        if self.trail == ALL:
+            return f"No notes yet. Sessions are under {self.app.preferences.key('activity')}."
         return f"No pages here. {self.app.preferences.key('new')} writes one."
 
     def _show_scopes(self, found: list[Branch]) -> None:
@@ -185,7 +192,8 @@ class Library(PageActions):
 
     def _preview(self, typing: bool = False) -> None:
         row, results = self.results.current, self.results
-        why = Why(results.found.tokens, results.index + 1, row.parts, row.passage) if row else Why()
+        found, rank = results.found, results.index + 1
+        why = Why(found.tokens, rank, row.parts, row.passage, found.typed) if row else Why()
         self.pane.preview(row.entry.path if row else "", why, typing)
 
     def visit(self, path: str, heading: str = "") -> None:
@@ -303,6 +311,8 @@ class Library(PageActions):
             return not self.has_class("-reading")
         if action in ("find", "outline", "full_screen"):
             return self.has_class("-reading") and self.focused is not self.pane.finder
+        if action in ("remember", *TURN_ACTIONS) and not self.has_class("-reading"):
+            return False
         if action in ("find_next", "find_previous"):
             return self.focused is self.pane.finder
         if action == "new_folder":
@@ -322,12 +332,18 @@ class Library(PageActions):
     @on(Rows.Chosen, "#results")
     def action_open(self) -> None:
         self._opens_when_found = self.results.found.typed != self.search.value
+        row = self.results.current
         if self.welcome:
             self.welcome.rows.action_choose()
-        elif self.results.current and not self._opens_when_found:
+        elif row and row.group == WAITING and not self._opens_when_found:
+            self._start(lambda: self._review(row.entry.path))
+        elif row and not self._opens_when_found:
             if not (self.pane.behind or self.pane.ahead):
                 self._preview()  # At once, if it was still waiting for a pause in the typing.
             self._read()
+
+    async def _review(self, path: str) -> None:
+        (await self.app.go("review")).point_at(path)
 
     def action_leave(self) -> None:
         if self.focused is self.pane.finder:

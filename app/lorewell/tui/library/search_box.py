@@ -6,16 +6,16 @@ from textual.binding import Binding
 from textual.events import Key, Paste
 from textual.geometry import Size
 from textual.reactive import Reactive
-from textual.widgets import Input
 
 from lorewell.tui.keys import bindings
 from lorewell.tui.library.filters import KEYS, completed
 from lorewell.tui.text import BAD, MUTED, joined, plain
+from lorewell.tui.widgets.text_field import TextField
 
 _SHOWN_OPTIONS = 8
 
 
-class SearchBox(Input):
+class SearchBox(TextField):
     DEFAULT_CSS = """
     SearchBox, SearchBox:focus { padding: 0 1; background-tint: transparent; }
     """

@@ -8,6 +8,7 @@ from textual.containers import Container
 from textual.content import Content
 
 from lorewell.memory.core.memory import Memory
+from lorewell.tui.jobs import LIST, PAGE
 from lorewell.tui.view import View
 from lorewell.tui.widgets.reader import Document, Reader
 from lorewell.tui.widgets.rows import Rows
@@ -18,6 +19,8 @@ _FIRST_ROWS = 50
 
 class Browser(View, Generic[T]):
     AUTO_FOCUS = "Rows"
+    ROW_LINES = 2
+    LOADS_MORE = True  # as the list is scrolled, and not all at once
     SCOPED_CSS = False
     DEFAULT_CSS = """
     #browser { layout: horizontal; }
@@ -30,11 +33,14 @@ class Browser(View, Generic[T]):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows = Rows(self.row, self.key, lines=2, classes="pane")
-        self.reader = Reader(id="item", classes="pane")
+        self.rows = Rows(self.row, self.key, lines=self.ROW_LINES, group=self.group, classes="pane")
+        self.reader = self.new_reader()
         self.limit = _FIRST_ROWS
         self.now = 0.0
         self._shown: Hashable = None
+
+    def new_reader(self) -> Reader:
+        return Reader(id=PAGE, classes="pane")
 
     @property
     def empty(self) -> str:
@@ -47,6 +53,10 @@ class Browser(View, Generic[T]):
 
     def key(self, item: T) -> Hashable:
         raise NotImplementedError
+
+    def group(self, item: T) -> str:
+        """The heading that the item stands under, if any."""
+        return ""
 
     def row(self, item: T, width: int) -> Sequence[Content]:
         raise NotImplementedError
@@ -70,28 +80,37 @@ class Browser(View, Generic[T]):
             self.rows.show(items, self.empty, keep_place=self.rows.index > 0)
             self.on_rows_moved()
 
-        self.app.jobs.load(self, lambda m: (self.items(m), m.now()), show, type(self).__name__)
+        self.app.jobs.load(self, lambda m: (self.items(m), m.now()), show, LIST)
 
     def on_rows_moved(self) -> None:
-        item = self.rows.current
-
-        def show(document: Document) -> None:
-            key = None if item is None else self.key(item)
-            self.reader.show(document, keep_place=key == self._shown)
-            self._shown = key
-
-        def read(memory: Memory) -> Document:
-            return (lambda _: ()) if item is None else self.document(memory, item)
-
         self.label()
         self.refresh_bindings()
-        self.app.jobs.load(self, read, show, "item")
+        self.read(self.rows.current)
+
+    def read(self, item: T | None) -> None:
+        """Fill the reading pane."""
+
+        def load(memory: Memory) -> Document:
+            return (lambda _: ()) if item is None else self.document(memory, item)
+
+        def show(document: Document) -> None:
+            self.reader.show(document, keep_place=self.shows_again(item))
+
+        self.app.jobs.load(self, load, show, PAGE)
+
+    def shows_again(self, item: T | None) -> bool:
+        """Note that the item is being shown. Returns whether it was the last one shown too."""
+        was, self._shown = self._shown, None if item is None else self.key(item)
+        return was == self._shown
 
     def on_rows_chosen(self) -> None:
+        self.choose()
+
+    def choose(self) -> None:
         self.reader.focus()
 
     def on_rows_near_end(self) -> None:
-        if len(self.rows.items) >= self.limit:
+        if self.LOADS_MORE and len(self.rows.items) >= self.limit:
             self.limit *= 2
             self.reload()
 

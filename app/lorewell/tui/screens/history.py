@@ -54,7 +54,7 @@ class History(Browser[Change]):
         is_undone = any(other.undoes == item.id for other in self.rows.items)
         summary = plain(item.summary, f"strike {MUTED}" if is_undone else "")
         age = plain(text.age(text.seconds_of(item.time), self.now), MUTED)
-        actor = plain(item.actor, _KINDS.get(item.kind, MUTED))
+        actor = plain(item.credit, _KINDS.get(item.kind, MUTED))
         note = plain("undone" if is_undone else item.reason, MUTED)
         return [text.spread(summary, age, width), text.joined([actor, note])]
 
@@ -62,6 +62,7 @@ class History(Browser[Change]):
         files = history.files_changed(memory, item.id)
         when = local_time(item.time)
         actor = item.actor if item.actor == item.kind else f"{item.actor} ({item.kind})"
+        actor = f"Written by {item.credit}" if item.author else actor
         facts = (actor, when, counted(len(files), "file"))
 
         def lines(width: int) -> Iterator[Content]:

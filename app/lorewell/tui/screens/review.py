@@ -9,11 +9,12 @@ from textual.content import Content
 from lorewell.memory.changes import inbox
 from lorewell.memory.changes.inbox import Proposal
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.learning.shaping import source_of
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import local_time
 from lorewell.memory.upkeep import lint
 from lorewell.memory.upkeep.lint import Finding
-from lorewell.tui import text
+from lorewell.tui import shaping, text
 from lorewell.tui.dialogs.base import Ask
 from lorewell.tui.editor.conflict import page_at
 from lorewell.tui.keys import bindings
@@ -31,7 +32,9 @@ _LINT_DELAY = 0.1  # Lint reads everything, so a burst of changes gets one run.
 
 class Review(Browser[Item]):
     HELP_GROUPS = ("Review",)
-    BINDINGS: ClassVar = bindings("keep", "discard", "fix", "visit")
+    BINDINGS: ClassVar = bindings("keep", "reword", "discard", "keep_as_guard", "fix", "visit")
+    LOADS_MORE = False
+    _wanted = ""
     findings: list[Finding] | None = None
     _titles: Mapping[str, str] = {}  # of the pages that the items name
 
@@ -68,13 +71,18 @@ class Review(Browser[Item]):
             words = words.replace(path, f"“{self._titles[path]}”")
         return _STAMP.sub(lambda stamp: local_time(stamp[0]), words)
 
-    def on_rows_near_end(self) -> None:
-        """Load no more: all the items are listed at once."""
+    def point_at(self, path: str) -> None:
+        """Put the cursor on a proposal, now or when the list has come."""
+        self._wanted = path
+        self.label()
 
     def key(self, item: Item) -> Hashable:
         return item.path if isinstance(item, Proposal) else (item.path, item.rule, item.message)
 
     def label(self) -> None:
+        if self._wanted and self.rows.point_at(self._wanted):
+            self._wanted = ""
+            self.on_rows_moved()
         proposals = sum(isinstance(item, Proposal) for item in self.rows.items)
         findings = counted(len(self.rows.items) - proposals, "finding")
         self.rows.border_title = f"{counted(proposals, 'proposal')} · {findings}"
@@ -106,17 +114,20 @@ class Review(Browser[Item]):
         )
 
     def _learned(self, memory: Memory, proposal: Proposal) -> Document:
-        page, key = page_at(memory, proposal.path), self.app.preferences.key("visit")
+        page = page_at(memory, proposal.path)
+        source = page and source_of(memory, page)
 
         def lines(width: int) -> Iterator[Content]:
             yield from wrapped(plain(proposal.title, HEADING), width)
-            yield from block(f"{proposal.reason} To reword it, open it with {key}.", width, MUTED)
+            yield from block(proposal.reason, width, MUTED)
             if page:
                 yield BLANK
                 yield from text_lines(page.body, width)
-            if page and (source := page.fields.text("source")):
+            if source:
                 yield BLANK
-                yield from wrapped(text.page_link(source, source), width)
+                yield from text.labelled(
+                    [("From", text.page_link(source.title, source.path))], width
+                )
 
         return lines
 
@@ -145,6 +156,8 @@ class Review(Browser[Item]):
             return isinstance(self.rows.current, Proposal)
         current = self.rows.current
         is_learned = isinstance(current, Proposal) and current.is_page
+        if action in ("reword", "keep_as_guard"):
+            return is_learned
         if action in ("fix", "visit"):
             return isinstance(current, Finding) or (is_learned and action == "visit")
         return super().check_action(action, parameters)
@@ -159,6 +172,14 @@ class Review(Browser[Item]):
         if force and not await self.app.push_screen_wait(Ask("A conflict", why, {"yes": "Keep"})):
             return
         await self.app.change(lambda m: f"Kept: {inbox.keep(m, proposal.path, force).title}")
+
+    def action_reword(self) -> None:
+        if item := self.rows.current:
+            self.app.jobs.start(self.app, lambda: shaping.reword(self.app, item.path))
+
+    def action_keep_as_guard(self) -> None:
+        if item := self.rows.current:
+            self.app.jobs.start(self.app, lambda: shaping.make_guard(self.app, item.path))
 
     def action_discard(self) -> None:
         if isinstance(proposal := self.rows.current, Proposal):

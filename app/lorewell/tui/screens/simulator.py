@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from lorewell.memory.admin import switches
 from lorewell.memory.context import briefing
@@ -16,6 +16,7 @@ from lorewell.tui import text
 from lorewell.tui.dialogs.base import TextDialog
 from lorewell.tui.text import BAD, BLANK, MUTED, block, plain
 from lorewell.tui.widgets.reader import Document, Reader
+from lorewell.tui.widgets.text_field import TextField
 
 _DELAY = 0.15
 _TRIGGERS: dict[str, str] = table_beside(__file__)
@@ -51,8 +52,8 @@ class Simulator(TextDialog[None]):
 
     def __init__(self, folder: str) -> None:
         super().__init__("What would an agent see?")
-        self.folder = Input(text.short_path(folder), compact=True, select_on_focus=False)
-        self.prompt = Input(placeholder="Type what you would ask", compact=True, id="prompt")
+        self.folder = TextField(text.short_path(folder), compact=True, select_on_focus=False)
+        self.prompt = TextField(placeholder="Type what you would ask", compact=True, id="prompt")
 
     def body(self) -> ComposeResult:
         yield Horizontal(Static("Folder"), self.folder)

@@ -14,7 +14,16 @@ from lorewell.tui.text import BLANK, GOOD, MUTED, WARN, joined, plain, spread
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-SCREENS = ("library", "activity", "review", "history", "overview", "settings")
+# The action that leads to each screen, and the screen's name.
+SCREENS = {
+    "library": "Library",
+    "activity": "Sessions",
+    "review": "Review",
+    "history": "History",
+    "overview": "Overview",
+    "settings": "Settings",
+    "code": "Code",
+}
 _ALWAYS = ("help", "palette", "quit")
 _NOTICE_SECONDS = 12
 
@@ -51,14 +60,16 @@ class NavBar(Bar):
             return spread(name + tabs, state, width)
         if app.progress:
             return spread(BLANK.join(self._tab(n, with_key=False) for n in SCREENS), state, width)
+        if tabs.cell_length > width:
+            return BLANK.join(self._tab(name, with_key=True, end="") for name in SCREENS)
         return tabs
 
-    def _tab(self, name: str, with_key: bool) -> Content:
+    def _tab(self, name: str, with_key: bool, end: str = " ") -> Content:
         key = f"{self.app.preferences.key(name)} " if with_key else ""
         count = f" {self.app.waiting}" if name == "review" and self.app.waiting else ""
         if name == self.app.current_mode:
-            return Content.styled(f" {key}{name.title()}{count} ", "bold reverse $primary")
-        label = Content.assemble(" ", (key, MUTED), name.title(), (count, f"bold {WARN}"), " ")
+            return Content.styled(f" {key}{SCREENS[name]}{count}{end}", "bold reverse $primary")
+        label = Content.assemble(" ", (key, MUTED), SCREENS[name], (count, f"bold {WARN}"), end)
         return self.button(label, ACTIONS[name].runs)
 
 

@@ -14,6 +14,7 @@ from lorewell.tui.text import (
     BLANK,
     GOOD,
     MUTED,
+    WARN,
     from_line,
     hanging,
     highlighted,
@@ -92,6 +93,8 @@ class Layout:
             return [_STYLES["inline"][token.type.removesuffix("_open")]]
         kind, address = self.linked.follow(source.path, target)
         to = Style.from_meta({"to": (kind, printable(address), target.anchor)})
+        if kind == "page" and self.linked.lacks(source, address, target.anchor):
+            return [f"italic underline {WARN}", to]
         if kind != "missing":
             return [f"underline {'$primary' if kind == 'url' else '$accent'}", to]
         is_file = token.type in ("embed", "image") and "." in address  # No new page would mend it.

@@ -59,7 +59,7 @@ class Reader(ScrollView, can_focus=True):
         self._stops: list[Stop] = []
         self._laid_out_for = 0
         self._sought: Place | None = None  # until the reader scrolls away from it
-        self._sought_text = ""
+        self.sought_text = ""
         self._found_in: dict[int, list[tuple[int, Piece]]] = {}  # by row
         self._goes_to_end = False
 
@@ -87,6 +87,17 @@ class Reader(ScrollView, can_focus=True):
         return next(iter(self.lines_in_sight), 0) if top else 0
 
     @property
+    def has_match(self) -> bool:
+        """Whether `line` is that of a search's match."""
+        if not self.found:
+            return bool(self._sought and self._sought.is_match)
+        return 0 <= self.found[self.found_index][0].row - self.scroll_offset.y < self.size.height
+
+    @property
+    def is_laid_out(self) -> bool:
+        return self._is_whole or self._rest is not None
+
+    @property
     def shows_the_end(self) -> bool:
         return self._is_whole and self.scroll_offset.y + self.size.height >= len(self.lines)
 
@@ -96,10 +107,14 @@ class Reader(ScrollView, can_focus=True):
         keep_place: bool = False,
         place: Place | None = None,
         stop: Stop | None = None,
+        seeks: bool = False,
     ) -> None:
-        """Show a document: from a place in its source if one is given, and with a link chosen."""
+        """Show a document: from a place in its source if one is given, and with a link chosen.
+
+        With `seeks`, it goes on to the text that is being found.
+        """
         if keep_place:
-            place, stop = place or self.place, self.stop
+            place = place or self.place
         self._document, self._rest, self._is_whole, self._sought = document, None, False, place
         self._laid_out_for = width = self._width
         height, top = self.size.height, self.scroll_offset.y if keep_place else 0
@@ -115,15 +130,24 @@ class Reader(ScrollView, can_focus=True):
             rest, lines, start, is_whole = result
             self.lines, self._stops, self._goes_to_end = [], [], False
             self._extend(rest, lines, is_whole)
-            self.stop = stop if stop in self._stops else None
+            self.stop = self._nearest(self.stop if keep_place else stop)
             self._scroll_to_row(start)
             self._sought = place
-            self._look(moves=False)
+            self._look(moves=seeks)
             self._read_on()
             self._links_changed()
 
         if width > 0:
             self.app.jobs.load(self, lay_out, replace, f"layout {self.id}")
+
+    def _nearest(self, stop: Stop | None) -> Stop | None:
+        """The same link, wherever a new layout has put it."""
+        if stop is None:
+            return None
+        same = (other for other in self._stops if other.to == stop.to)
+        return min(
+            same, key=lambda o: (abs(o.line - stop.line), abs(o.start - stop.start)), default=None
+        )
 
     @property
     def _width(self) -> int:
@@ -142,7 +166,7 @@ class Reader(ScrollView, can_focus=True):
 
     def _read_on(self) -> None:
         """Lay out more, if more is wanted and none is on its way."""
-        wants_all = self._goes_to_end or bool(self._sought_text)
+        wants_all = self._goes_to_end or bool(self.sought_text)
         is_near = self.scroll_y + self.size.height + _AHEAD // 2 > len(self.lines)
         if (rest := self._rest) is None or not (wants_all or is_near):
             return
@@ -177,7 +201,7 @@ class Reader(ScrollView, can_focus=True):
 
     def find(self, text: str) -> None:
         """Mark where the text stands, and go to its first place from the top of the view."""
-        self._sought_text = text.strip()
+        self.sought_text = text.strip()
         self._look(moves=True)
         self._read_on()
 
@@ -191,7 +215,7 @@ class Reader(ScrollView, can_focus=True):
         self.post_message(self.Changed())
 
     def _look(self, moves: bool) -> None:
-        self.found, self._found_in = occurrences(self.lines, self._sought_text), {}
+        self.found, self._found_in = occurrences(self.lines, self.sought_text), {}
         for index, pieces in enumerate(self.found):
             for piece in pieces:
                 self._found_in.setdefault(piece.row, []).append((index, piece))
@@ -214,7 +238,12 @@ class Reader(ScrollView, can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         number, style = y + self.scroll_offset.y, self.visual_style
-        line = self.lines[number] if number < len(self.lines) else BLANK
+        line = self.marked(number, self.lines[number]) if number < len(self.lines) else BLANK
+        strip = Strip(line.render_segments(style))
+        return strip.adjust_cell_length(self.size.width, style.rich_style).apply_offsets(0, number)
+
+    def marked(self, number: int, line: Content) -> Content:
+        """A row with its matches, the chosen link and the selection marked."""
         for index, piece in self._found_in.get(number, ()):
             mark = f"bold reverse {WARN}" if index == self.found_index else f"underline {MATCH}"
             line = line.stylize(mark, piece.start, piece.end)
@@ -222,8 +251,7 @@ class Reader(ScrollView, can_focus=True):
             line = line.stylize("bold reverse", stop.start, stop.end)
         if self.text_selection and (span := self.text_selection.get_span(number)):
             line = line.stylize("reverse", span[0], len(line) if span[1] < 0 else span[1])
-        strip = Strip(line.render_segments(style))
-        return strip.adjust_cell_length(self.size.width, style.rich_style).apply_offsets(0, number)
+        return line
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "follow":

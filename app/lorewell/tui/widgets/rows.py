@@ -1,5 +1,6 @@
 """A list that draws only the rows in sight, however many it holds."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -12,14 +13,18 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from lorewell.tui.text import BLANK, MUTED, block
+from lorewell.tui.text import BLANK, MUTED, block, plain
 
 T = TypeVar("T")
 _NEAR_END = 5
+_ROOMY = 32  # From this height, a blank line stands above a heading.
 
 
 class Rows(ScrollView, Generic[T], can_focus=True):
-    """A list. `draw` gives an item's lines for a width; `key` identifies it after a reload."""
+    """A list. `draw` gives an item's lines for a width; `key` identifies it after a reload.
+
+    `group` names the heading that an item stands under, if any.
+    """
 
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar = {"rows--cursor"}
@@ -37,7 +42,6 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         Binding("end", "step(1000000)", show=False),
         Binding("enter", "choose", show=False),
     ]
-    gap = 0  # how many of a row's lines are left blank
 
     @dataclass
     class Event(Message):
@@ -62,6 +66,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         key: Callable[[T], Hashable] = id,
         *,
         lines: int = 1,
+        group: Callable[[T], str] = lambda _: "",
         one_click: bool = False,
         id: str | None = None,
         classes: str | None = None,
@@ -72,6 +77,8 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.empty = ""
         self.lines = lines
         self._draw, self._key, self._one_click = draw, key, one_click
+        self._group = group
+        self._tops, self._ends = list[int](), list[int]()  # of each item; between lies a heading
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}
 
     @property
@@ -85,13 +92,32 @@ class Rows(ScrollView, Generic[T], can_focus=True):
     def show(self, items: Sequence[T], empty: str = "", keep_place: bool = True) -> None:
         was = None if self.current is None else self._key(self.current)
         self.items, self.empty, before = items, empty, self.index
-        self.virtual_size = Size(0, len(items) * self.lines)
+        self._measure()
         self.index = max(0, min(before, len(items) - 1)) if keep_place else 0
         if keep_place:
             self.index = next((n for n, i in enumerate(items) if self._key(i) == was), self.index)
         if self.index != before or not keep_place:
             self._reveal()
         self.redraw()
+
+    def lines_of(self, item: T) -> int:
+        return self.lines
+
+    def _measure(self) -> None:
+        self._tops, self._ends, group, y = [], [], "", 0
+        is_roomy = self.app.size.height >= _ROOMY
+        for item in self.items:
+            was, group = group, self._group(item)
+            if group != was:
+                y += 2 if y and is_roomy else 1
+            self._tops.append(y)
+            y += self.lines_of(item)
+            self._ends.append(y)
+        self.virtual_size = Size(0, y)
+
+    def _index_at(self, y: int) -> int:
+        """The item on this line of the whole list, or the one below a heading."""
+        return bisect_right(self._ends, y)
 
     def point_at(self, key: Hashable) -> bool:
         found = next((n for n, item in enumerate(self.items) if self._key(item) == key), None)
@@ -107,15 +133,19 @@ class Rows(ScrollView, Generic[T], can_focus=True):
 
     def render_line(self, y: int) -> Strip:
         width, style = self.scrollable_content_region.width, self.visual_style
-        index, line = divmod(y + self.scroll_offset.y, self.lines)
-        content = BLANK
-        if index < len(self.items) and line < self.lines - self.gap:
+        index, content = self._index_at(y + self.scroll_offset.y), BLANK
+        if index < len(self.items):
+            line = y + self.scroll_offset.y - self._tops[index]
             if (index, width) not in self._drawn:
                 self._drawn[index, width] = self._draw(self.items[index], width - 2)
-            is_current = index == self.index and self.shows_cursor
-            edge = Content.styled("▌" if is_current else " ", "$primary")
-            content = edge + self._drawn[index, width][line].truncate(width - 2, ellipsis=True)
-            style = self.get_visual_style("rows--cursor") if is_current else style
+            drawn = self._drawn[index, width]
+            if line == -1:
+                content = " " + plain(self._group(self.items[index]), "bold $secondary")
+            elif 0 <= line < len(drawn):
+                is_current = index == self.index and self.shows_cursor
+                edge = Content.styled("▌" if is_current else " ", "$primary")
+                content = edge + drawn[line].truncate(width - 2, ellipsis=True)
+                style = self.get_visual_style("rows--cursor") if is_current else style
         elif not self.items:
             content = " " + [*block(self.empty, width - 2, MUTED), *[BLANK] * (y + 1)][y]
         return Strip(content.render_segments(style)).adjust_cell_length(width, style.rich_style)
@@ -129,7 +159,9 @@ class Rows(ScrollView, Generic[T], can_focus=True):
             self.post_message(self.Moved(self))
 
     def action_leap(self, direction: int) -> None:
-        self.action_step(direction * max(1, self.size.height // self.lines - 1))
+        if self.items:
+            y = self._tops[self.index] + direction * (self.size.height - self.lines)
+            self.action_step(self._index_at(y) - self.index or direction)
 
     def action_choose(self) -> None:
         if self.items:
@@ -138,7 +170,7 @@ class Rows(ScrollView, Generic[T], can_focus=True):
     def on_click(self, event: Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
             return
-        index = (offset.y + self.scroll_offset.y) // self.lines
+        index = self._index_at(offset.y + self.scroll_offset.y)
         if index < len(self.items):
             self.action_step(index - self.index)
             if event.chain == (1 if self._one_click else 2):
@@ -146,9 +178,10 @@ class Rows(ScrollView, Generic[T], can_focus=True):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        if (new_value + self.size.height) // self.lines + _NEAR_END >= len(self.items):
+        if self._index_at(int(new_value) + self.size.height) + _NEAR_END >= len(self.items):
             self.post_message(self.NearEnd(self))
 
     def _reveal(self) -> None:
-        row = Region(0, self.index * self.lines, 1, self.lines)
+        top = self._ends[self.index - 1] if self.index else 0
+        row = Region(0, top, 1, self._ends[self.index] - top if self.items else 1)
         self.scroll_to_region(row, animate=False, immediate=True, force=True)

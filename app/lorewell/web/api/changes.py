@@ -36,7 +36,7 @@ def list_changes(call: Call, ref: str = "", limit: Limit = 50, offset: Offset = 
 
 def read_change(call: Call, id: str) -> ChangedFiles:
     """Each file before and after one change."""
-    change = history.described(history.find_change(call.memory, id))
+    change = history.read_change(call.memory, id)
     return ChangedFiles(change, visibility.files_changed(call.memory, id))
 
 

@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from lorewell.memory.changes import history
 from lorewell.web import visibility
-from lorewell.web.site.diffs import diffs_of
+from lorewell.web.site.diffs import MAX_FILES, diffs_of
 from lorewell.web.site.frame import PER_PAGE, Frame, offset_of
 from lorewell_indexer.wiki.paths import parent
 
@@ -38,8 +38,18 @@ class ChangeViews:
 
     def one(self, request: Request) -> Response:
         memory, name = self._memory_for(request), request.path_params["id"]
-        change = history.described(history.find_change(memory, name))
+        change = history.read_change(memory, name)
         files, path = visibility.files_changed(memory, name), request.query_params.get("path")
         chosen = [file for file in files if file.path == path] or files
-        diffs = diffs_of(memory, chosen)
-        return self._frame.show("change", memory, change=change, diffs=diffs, total=len(files))
+        start = offset_of(request)
+        end = start + MAX_FILES
+        return self._frame.show(
+            "change",
+            memory,
+            change=change,
+            diffs=diffs_of(memory, chosen[start:]),
+            total=len(files),
+            is_narrowed=len(chosen) < len(files),
+            start=start,
+            more=len(chosen) > end and self._frame.url("changes", change.id, offset=end),
+        )

@@ -1,18 +1,18 @@
 """What every screen of the web wiki shares: addresses, templates, the tree and the top bar."""
 
-from datetime import datetime
 from functools import cache
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import jinja2
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from lorewell.memory.changes.last_changes import LastChanges
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
-from lorewell.memory.text.times import local_day, local_time
+from lorewell.memory.text.times import local_day, zoned_moment, zoned_time
 from lorewell.web import visibility
 from lorewell.web.hosting import Hosted
 from lorewell.web.site import navigation
@@ -34,7 +34,7 @@ class Frame:
             lstrip_blocks=True,
         )
         self._templates.globals |= {"root": self.root, "url": self.url, "is_under": is_under}
-        self._templates.filters |= {"day": local_day, "minute": _minute, "local": local_time}
+        self._templates.filters |= {"day": local_day, "minute": zoned_moment, "local": zoned_time}
         self._templates.filters |= {"parent": parent, "counted": counted}
 
     def url(self, kind: str, path: str = "", /, **query: object) -> str:
@@ -51,17 +51,16 @@ class Frame:
             ("waiting", caller.projects), lambda: len(visibility.proposals(memory))
         )
         frame = {"tree": tree, "here": here, "crumbs": crumbs, "reader": caller.name or "owner"}
-        frame |= {"screen": name, "waiting": waiting}
+        frame |= {"screen": name, "waiting": waiting, "is_held": memory.wiki.guard.was_held()}
         return self.alone(name, 200, **frame, last=lambda entry: changes().of(entry), **values)
 
     def alone(self, name: str, status: int, **values: Any) -> Response:
-        return HTMLResponse(self._templates.get_template(f"{name}.html").render(values), status)
+        return HTMLResponse(self.part(name, **values), status)
+
+    def part(self, name: str, **values: Any) -> Markup:
+        return Markup(self._templates.get_template(f"{name}.html").render(values))
 
 
 def offset_of(request: Request) -> int:
     text = request.query_params.get("offset", "")
     return int(text) if text.isdecimal() and len(text) < 8 else 0
-
-
-def _minute(moment: float) -> str:
-    return datetime.fromtimestamp(moment).strftime("%Y-%m-%d %H:%M")

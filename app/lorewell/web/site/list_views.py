@@ -12,12 +12,17 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.linked import Linked
 from lorewell.memory.search.reach import EVERYTHING, Reach, superseded
+from lorewell.memory.sessions import summaries
+from lorewell.memory.sessions.summaries import Summary
+from lorewell.memory.text.times import day_heading
 from lorewell.web.site import navigation
 from lorewell.web.site.frame import PER_PAGE, Frame, offset_of
 from lorewell.web.site.rendering import Renderer, extract
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.wiki.page import Entry
 
 _RECENT = 15
+_SESSIONS = replace(EVERYTHING, types=("session",), unfiled=False)
 
 
 class ListViews:
@@ -46,7 +51,8 @@ class ListViews:
         memory, offset = self._memory_for(request), offset_of(request)
         query, tag = (request.query_params.get(name, "").strip() for name in ("q", "tag"))
         project = memory.caller.project
-        reach = Reach(project=project, tags=(tag,) if tag else ())
+        is_wide = "project" not in request.query_params or not project
+        reach = Reach(project=project, shared=is_wide, unfiled=is_wide, tags=(tag,) if tag else ())
         results = queries.search(memory, query, reach, PER_PAGE + 1, offset) if query else None
         if results:
             found = [(hit.entry, extract(hit.extract, results.tokens)) for hit in results.hits]
@@ -68,6 +74,22 @@ class ListViews:
             loosened=results and results.loosened,
             more=len(found) > PER_PAGE and later,
         )
+
+    def sessions(self, request: Request) -> Response:
+        memory, offset = self._memory_for(request), offset_of(request)
+        pages = queries.list_pages(memory, _SESSIONS, PER_PAGE + 1, offset)
+        bodies = memory.lookup.bodies(page.path for page in pages)
+        days: dict[str, list[tuple[Entry, Summary, str]]] = {}
+        for page in pages[:PER_PAGE]:
+            scope = memory.scopes.place(page.path).scope
+            row = (
+                page,
+                summaries.of_page(page, bodies.get(page.path, "")),
+                scope.label if scope else "",
+            )
+            days.setdefault(day_heading(page.updated, memory.now()), []).append(row)
+        more = len(pages) > PER_PAGE and self._frame.url("sessions", offset=offset + PER_PAGE)
+        return self._frame.show("sessions", memory, days=days.items(), more=more)
 
     def archive(self, request: Request) -> Response:
         memory = self._memory_for(request)

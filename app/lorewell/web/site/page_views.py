@@ -1,25 +1,28 @@
 """One page of the web wiki, or one attachment."""
 
+from functools import partial
+
 from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from lorewell.memory.changes.history import record_outside_edits
-from lorewell.memory.changes.page_trail import trail_of
+from lorewell.hosts.resuming import resume_command
+from lorewell.memory.changes.history import moved_to
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import PROVENANCE
 from lorewell.memory.search import reader, retrieval
-from lorewell.memory.search.linked import Linked
+from lorewell.memory.search.linked import Linked, source_of
 from lorewell.memory.search.reach import superseded
-from lorewell.memory.text.times import local_time, stamp_of
+from lorewell.memory.sessions.conversation import conversation_of
+from lorewell.memory.text.agent_text import one_line
+from lorewell.memory.text.times import stamp_of, zoned_time
 from lorewell.memory.validity.expiry import expired
 from lorewell.memory.validity.staleness import is_warning
 from lorewell.web.site import files
 from lorewell.web.site.frame import Frame
-from lorewell.web.site.rendering import Renderer
+from lorewell.web.site.rendering import MAX_RENDERED_CHARS, Rendered, Renderer
 from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.dates import EPOCH, parse_time
-from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import Entry, Page
 from lorewell_indexer.wiki.paths import checked, is_indexed, parent
 
@@ -52,7 +55,8 @@ class PageViews:
             memory,
             parent(page.path),
             page=page,
-            body=renderer.body(page.path, page.body, page.title),
+            body=self._session(memory, page, renderer)
+            or renderer.body(page.path, page.body, page.title),
             properties={key: facts.pop(key) for key in own},
             facts=facts,
             states=[state for state, holds in states.items() if holds],
@@ -60,6 +64,23 @@ class PageViews:
             successors=_successors(memory, page, backlinks) if states["superseded"] else [],
             backlinks=backlinks,
         )
+
+    def _session(self, memory: Memory, page: Page, renderer: Renderer) -> Rendered | None:
+        if page.type != "session" or len(page.body) > MAX_RENDERED_CHARS:
+            return None
+        source, said = source_of(page), page.fields.text
+        if (conversation := conversation_of(page.body, source.blocks)) is None:
+            return None
+        html = self._frame.part(
+            "conversation",
+            page=page,
+            conversation=conversation,
+            html=partial(renderer.blocks, source),
+            resume=resume_command(said("agent"), said("session"), folder=""),
+        )
+        requests = (exchange.turn.request for exchange in conversation.exchanges)
+        turns = [(2, f"turn-{n}", one_line(text, 70)) for n, text in enumerate(requests, 1) if text]
+        return Rendered(html, turns)
 
     def file(self, request: Request) -> Response:
         return files.attachment(self._frame.hosted.memory_for(request), request.path_params["path"])
@@ -73,8 +94,7 @@ def _present_path(memory: Memory, path: str) -> str:
             wiki.index.refresh([path])
         if exact := reader.resolver(memory).exact(path):
             return exact
-        record_outside_edits(wiki)
-        moved = trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path).moved_to
+        moved = moved_to(wiki, path)
         if moved and (exact := reader.resolver(memory).exact(moved)):
             return exact
     raise NotFound("No page is at this address. It may have been deleted.")
@@ -84,7 +104,7 @@ def _facts(page: Page, renderer: Renderer) -> dict[str, list[Markup]]:
     def shown(key: str, text: str) -> Markup:
         if key in ("created", "updated", "date") and EPOCH.fullmatch(text):
             text = stamp_of(parse_time(text).timestamp())
-        return renderer.value(page.path, local_time(text))
+        return renderer.value(page.path, zoned_time(text))
 
     return {
         key: [shown(key, item) for item in ([value] if isinstance(value, str) else value)]

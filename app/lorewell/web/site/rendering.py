@@ -58,14 +58,14 @@ class Renderer:
         shown = (h for h in document.outline if h.block.line not in left_out)
         outline = [(heading.block.number, heading.anchor, heading.title) for heading in shown]
         title_anchor = "".join(document.anchors[line] for line in left_out)
-        return Rendered(self._blocks(source, source.blocks), outline, title_anchor)
+        return Rendered(self.blocks(source, source.blocks), outline, title_anchor)
 
     def value(self, path: str, text: str) -> Markup:
         """A header's value, with its links."""
         document = Document("")
         return self._inline(Source(path, document, []), document.value(text))
 
-    def _blocks(self, source: Source, blocks: Iterable[Block]) -> Markup:
+    def blocks(self, source: Source, blocks: Iterable[Block]) -> Markup:
         return Markup("\n").join(self._block(source, block) for block in blocks)
 
     def _block(self, source: Source, block: Block) -> Markup:
@@ -85,7 +85,7 @@ class Renderer:
         if kind == "table":
             rows = (self._row(source, row, not n) for n, row in enumerate(block.children))
             return _element("table", Markup("\n").join(rows), id=name)
-        inner = self._blocks(source, block.children)
+        inner = self.blocks(source, block.children)
         if kind == "callout":
             title = self._text(source, block)
             style = f"callout {callout_tone(block.info)}"
@@ -107,7 +107,7 @@ class Renderer:
         for part in self._embedder.parts(source, block.text):
             if isinstance(part, Embed):
                 title = _element("p", self._leaf(source, part.token), "title")
-                inner = self._blocks(part.source, part.source.blocks)
+                inner = self.blocks(part.source, part.source.blocks)
                 yield _element("div", title + inner, "embed", id=name)
             elif (text := self._inline(source, part)) and block.tight and not name:
                 yield text
@@ -190,7 +190,10 @@ class Renderer:
         document = self._linked.document(source, address)
         block = document and document.find(target.anchor)
         name = _id_of(document, block) if document and block else github_anchor(target.anchor)
-        return {"href": f"{page}#{quote(name or '')}"}
+        link: dict[str, str | bool | None] = {"href": f"{page}#{quote(name or '')}"}
+        if self._linked.lacks(source, address, target.anchor):
+            link |= {"class": "missing", "title": "That page has no such heading or block"}
+        return link
 
 
 def extract(text: str, wanted: frozenset[str]) -> Markup:

@@ -35,6 +35,7 @@ class Site:
             Route("/web/", lists.home),
             Route("/web/search", lists.search),
             Route("/web/folders/{path:path}", lists.folder),
+            Route("/web/sessions", lists.sessions),
             Route("/web/archive", lists.archive),
             Route("/web/superseded", lists.superseded),
             Route("/web/pages/{ref:path}", pages.page),
@@ -56,7 +57,9 @@ class Site:
             wanted = self._frame.url(quote(path)) + (f"?{query}" if query else "")
             response = self._frame.alone("sign-in", status, problem="", next=wanted)
         else:
-            response = self._frame.alone("problem", status, code=status, message=message)
+            is_outdated = status == 409 and path.startswith("review/")
+            back = self._frame.url(quote(path)) if is_outdated else ""
+            response = self._frame.alone("problem", status, code=status, message=message, back=back)
         response.headers.update(headers)
         return response
 

@@ -1,6 +1,7 @@
 """What Obsidian adds within a line, as rules for markdown-it."""
 
 import re
+from unicodedata import east_asian_width
 
 from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkLabel
@@ -26,6 +27,9 @@ _MATHS = re.compile(
     r"|(?<!\d)\$(?!\s)(?>(?:[^$\\`\n]|\\.)+)(?<!\s)\$(?!\d)",
     re.S,
 )
+
+
+_WIDE = ("W", "F", "H")
 
 
 def _token_rule(kind: str, pattern: re.Pattern[str], first: str, group: int = 0) -> Rule:
@@ -151,6 +155,26 @@ def highlight(state: StateInline, silent: bool) -> bool:
         state.delimiters.append(Delimiter(ord("="), 0, place, -1, opens, run.can_close))
     state.pos += run.length
     return True
+
+
+def beside_wide_text(rule: Rule) -> Rule:
+    """CommonMark wants a space outside a mark that has punctuation inside, as in `**a.** b`.
+
+    Chinese, Japanese and Korean put none there, so beside their characters none is needed.
+    """
+
+    def lenient(state: StateInline, silent: bool) -> bool:
+        start, known = state.pos, len(state.delimiters)
+        if not rule(state, silent):
+            return False
+        before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+        if state.src[start] != "_" and any(east_asian_width(c) in _WIDE for c in before + after):
+            for mark in state.delimiters[known:]:
+                mark.open = mark.open or bool(after.strip())
+                mark.close = mark.close or bool(before.strip())
+        return True
+
+    return lenient
 
 
 def pair_highlights(state: StateInline) -> None:

@@ -71,6 +71,8 @@ def _build() -> MarkdownIt:
     rules.at("link", inline_rules.located(rules_inline.link, "link_open"))
     rules.at("image", inline_rules.located(rules_inline.image, "image"))
     rules.at("footnote_ref", inline_rules.footnote)
+    rules.at("emphasis", inline_rules.beside_wide_text(rules_inline.emphasis.tokenize))
+    rules.at("strikethrough", inline_rules.beside_wide_text(rules_inline.strikethrough.tokenize))
     rules.before("emphasis", "dunder", inline_rules.dunder)
     rules.before("link", "logseq", inline_rules.logseq_reference)
     parser.inline.add_terminator_char("(")
@@ -82,7 +84,7 @@ def _build() -> MarkdownIt:
         ("line_break", inline_rules.line_break),
         ("key", inline_rules.key),
         ("aside", inline_rules.aside),
-        ("highlight", inline_rules.highlight),
+        ("highlight", inline_rules.beside_wide_text(inline_rules.highlight)),
     ):
         rules.push(name, rule)
     parser.inline.ruler2.before("fragments_join", "highlight", inline_rules.pair_highlights)
