@@ -13,6 +13,7 @@ from lorewell.memory.text.redaction import printable
 
 MUTED, GOOD, WARN, BAD = "$muted", "$success", "$warning", "$error"
 HEADING = "bold $primary"
+FOLD = "fold"  # the kind of link that opens or closes a part of a conversation
 BLANK = Content("")
 MATCH = "bold $warning"
 _AGES = ((31_536_000, "y"), (2_592_000, "mo"), (86_400, "d"), (3600, "h"), (60, "m"))

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
-from lorewell.memory.context.project_memory import project_memory
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import EVERYTHING, Reach
-from lorewell.memory.sessions.session_pages import undated
 from lorewell.memory.text.plurals import counted
 from lorewell.tui import text
 from lorewell.tui.library import filters
@@ -97,6 +95,8 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "rec
 
 
 def _project_rows(memory: Memory) -> list[Row]:
+    from lorewell.memory.context.project_memory import project_memory  # It loads YAML.
+
     if (own := project_memory(memory, _MOST_OF_A_KIND)) is None:
         return []
     groups = {
@@ -155,6 +155,8 @@ def _row(
 
 
 def _brief_title(entry: Entry) -> str:
+    from lorewell.memory.sessions.session_pages import undated
+
     return "Standing guidance" if is_scope_file(entry.path) else undated(entry.title)
 
 

@@ -25,8 +25,8 @@ from lorewell.tui.keys import bindings
 from lorewell.tui.reading_keys import TURN_ACTIONS, ReadingKeys
 from lorewell.tui.screens.browser import Browser
 from lorewell.tui.screens.simulator import Simulator, told_lines
-from lorewell.tui.text import BLANK, GOOD, HEADING, MUTED, WARN, joined, plain, wrapped
-from lorewell.tui.widgets.conversation import FOLD, Talk
+from lorewell.tui.text import BLANK, FOLD, GOOD, HEADING, MUTED, WARN, joined, plain, wrapped
+from lorewell.tui.widgets.conversation import Talk
 from lorewell.tui.widgets.markdown import Layout, text_lines
 from lorewell.tui.widgets.page_reader import PageReader, Reading
 from lorewell_indexer.wiki.fields import Fields

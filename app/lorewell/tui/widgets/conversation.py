@@ -9,10 +9,9 @@ from lorewell.memory.learning.suggestions import Picked
 from lorewell.memory.search.linked import Source
 from lorewell.memory.sessions.conversation import Conversation, Exchange, Part
 from lorewell.tui import text
-from lorewell.tui.text import BLANK, MUTED, WARN, from_line, hanging, plain
+from lorewell.tui.text import BLANK, FOLD, MUTED, WARN, from_line, hanging, plain
 from lorewell.tui.widgets.markdown import Layout
 
-FOLD = "fold"  # the kind of link that opens or closes a part
 _USERS = "$accent"
 _USERS_EDGE, _INDENT = Content.styled("┃ ", _USERS), Content("  ")
 

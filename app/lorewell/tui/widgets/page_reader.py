@@ -1,18 +1,19 @@
 """A reader for pages and sessions. It knows which of their words are in hand."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from textual.content import Content
 
-from lorewell.memory.learning.suggestions import Picked
-from lorewell.memory.sessions.conversation import Part
-from lorewell.memory.sessions.page_turns import HEADING
-from lorewell.memory.sessions.prompts import topics
-from lorewell.tui.text import source_line
-from lorewell.tui.widgets.conversation import FOLD, Talk
+from lorewell.tui.text import FOLD, source_line
 from lorewell.tui.widgets.places import Place
 from lorewell.tui.widgets.reader import Document, Reader, Stop
 from lorewell_indexer.wiki.markdown.extracts import plain
+
+if TYPE_CHECKING:  # These load the Markdown parser, which the first paint does without.
+    from lorewell.memory.learning.suggestions import Picked
+    from lorewell.memory.sessions.conversation import Part
+    from lorewell.tui.widgets.conversation import Talk
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Reading:
     document: Document
     path: str = ""  # A session that is running may have no page yet.
     body: str = ""
-    talk: Talk | None = None
+    talk: "Talk | None" = None
     project: str = ""
     resume: str = ""  # the command that takes a session up again
     sought: str = ""  # the words that found it
@@ -30,7 +31,7 @@ class Reading:
 
 class PageReader(Reader):
     reading = Reading(lambda _: ())
-    _turn: Part | None = None  # the one that the keys have stepped to
+    _turn: "Part | None" = None  # the one that the keys have stepped to
 
     def open(
         self,
@@ -85,8 +86,12 @@ class PageReader(Reader):
             talk.opened ^= {int(message.target)}
             self.show(self.reading.document, keep_place=True)
 
-    def picked(self) -> Picked:
+    def picked(self) -> "Picked":
         """The selection; else the line of a match; else the turn, or the line, being read."""
+        from lorewell.memory.learning.suggestions import Picked
+        from lorewell.memory.sessions.page_turns import HEADING
+        from lorewell.memory.sessions.prompts import topics
+
         reading, turn = self.reading, self._turn_in_sight
         words, line = self.screen.get_selected_text() or "", self.line
         if words and (selection := self.text_selection) and selection.start:
@@ -102,7 +107,7 @@ class PageReader(Reader):
         return replace(picked, sought=topics(self.sought_text or reading.sought))
 
     @property
-    def _turn_in_sight(self) -> Part | None:
+    def _turn_in_sight(self) -> "Part | None":
         turn = self._turn
         if turn and not self.is_laid_out:
             return turn
