@@ -7,6 +7,7 @@ JOBS ?= -n auto --dist worksteal
 # The tests flush to disk all the time, so they use memory where it is roomy and can run programs.
 SCRATCH ?= $(shell findmnt -bnO rw,nonoexec -o AVAIL /dev/shm 2>/dev/null | awk '$$1 > 2e9 { print "/dev/shm"; exit }')
 TESTING = $(if $(SCRATCH),TMPDIR="$(SCRATCH)") LOREWELL_TEST_MODELS="$(MODELS)"
+BENCHMARK = PYTHONPATH=tests LOREWELL_MODEL_DIR="$(MODELS)" $(BIN)/python
 UV := .cache/uv/bin/uv
 LOWEST := .cache/lowest
 # What leans hardest on git, and then on each dependency.
@@ -25,7 +26,7 @@ OLD_SQLITE := .cache/sqlite-oldest/lib/libsqlite3.so.0
 # The tests start thousands of processes, and each would compile the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow test-hosts test-browser test-systems test-resolve lint format model bench stress screenshot clean
+.PHONY: run test test-slow test-hosts test-browser test-systems test-resolve lint format model bench bench-smoke stress screenshot clean
 
 run: $(READY)
 	@$(BIN)/lorewell
@@ -71,13 +72,22 @@ format: $(READY)
 model: $(READY)
 	-LOREWELL_HOME="$(CURDIR)/.cache/home" LOREWELL_MODEL_DIR="$(MODELS)" $(BIN)/lorewell model fetch
 
-# DATA is a folder of retrieval sets; see docs/benchmarks.md.
+# NAME is a script in benchmarks/; see docs/benchmarks.md.
+NAME ?= speed
 bench: model
-	LOREWELL_MODEL_DIR="$(MODELS)" $(BIN)/python tests/benchmarks/speed.py $(ARGS)
-	$(if $(DATA),LOREWELL_MODEL_DIR="$(MODELS)" $(BIN)/python tests/benchmarks/quality.py "$(DATA)")
+	$(BENCHMARK) benchmarks/$(NAME).py $(ARGS)
+
+# That every benchmark still loads, and that those which need no data still run.
+bench-smoke: model
+	PYTHONPATH=tests:benchmarks $(BIN)/python -c "import $(shell ls benchmarks | sed -n 's/\.py$$//p' | paste -sd,)"
+	$(BENCHMARK) benchmarks/waiting.py --pages 200 --runs 3
+	$(BENCHMARK) benchmarks/quality.py benchmarks/sets
+	$(BENCHMARK) benchmarks/reversals.py
+	$(BENCHMARK) benchmarks/redaction.py
+	$(BENCHMARK) benchmarks/import_memory.py --megabytes 1
 
 stress: model
-	LOREWELL_MODEL_DIR="$(MODELS)" $(BIN)/python tests/benchmarks/stress.py $(ARGS)
+	$(BENCHMARK) benchmarks/stress.py $(ARGS)
 
 screenshot: $(READY)
 	$(BIN)/python tests/tui/screenshot.py docs/screenshot.svg

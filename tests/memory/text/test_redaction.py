@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from benchmarks.redaction_samples import samples
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
 from lorewell.memory.text.redaction import Redactor, redactor_for
 from lorewell_indexer.errors import Invalid
+from redaction_samples import samples
 from support import git, write
 
 # Made up, and put together here so that no scanner takes this file for a leak.

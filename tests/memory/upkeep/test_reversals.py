@@ -1,7 +1,6 @@
 import pytest
 from typer.testing import CliRunner
 
-from benchmarks.reversals import labelled
 from lorewell.cli.application import build_app
 from lorewell.memory.context import recall
 from lorewell.memory.pages import merges, relations, updates
@@ -10,6 +9,7 @@ from lorewell.memory.search.disagreement import Statement, disagreement
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import NotFound
+from reversals import labelled
 from support.agents import Agent, call
 from support.upkeep import add, cli_json, header, saved
 

@@ -1,7 +1,7 @@
 """The one gate that decides whether a page, a session or a commit is worth telling unasked.
 
 A ranking always has a winner, so the gate looks at raw evidence, less what the lower hits have for
-the same text: a crowded subject needs more to stand out. `tests/benchmarks/gate.py` derives the
+the same text: a crowded subject needs more to stand out. `benchmarks/gate.py` derives the
 bars for pages.
 """
 

@@ -17,7 +17,6 @@ import time
 from pathlib import Path
 
 from corpus import make_wiki, queries
-
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import embed_all
 from lorewell.memory.core.memory import Memory

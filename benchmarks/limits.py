@@ -9,8 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 
-from timing import BIN, Home
-
 from lorewell.memory.text.agent_text import wrapped
 from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.search.analysis import analysed
@@ -21,6 +19,7 @@ from lorewell_indexer.wiki.markdown.document import Document
 from lorewell_indexer.wiki.markdown.extracts import plain_passage
 from lorewell_indexer.wiki.markdown.finding import headings, tags_in
 from lorewell_indexer.wiki.page import parse_page
+from timing import BIN, Home
 
 SMALL, LARGE = 499_000, 4_990_000
 UNITS = (

@@ -42,14 +42,14 @@ def sentence(rng, length=12):
     return " ".join(chosen).capitalize() + "."
 
 
-def notes(pages, seed=1):
+def notes(pages, seed=1, types=_TYPES):
     """Each note as (name, title, type, body)."""
     rng = random.Random(seed)
     for number in range(pages):
         title = f"{' '.join(words(rng, 4)).capitalize()} {number}"
         paragraphs = (" ".join(sentence(rng) for _ in range(5)) for _ in range(2))
         link = f" See [[note-{rng.randrange(pages)}]]." if rng.random() < 0.3 else ""
-        yield f"note-{number}", title, rng.choice(_TYPES), "\n\n".join(paragraphs) + link
+        yield f"note-{number}", title, rng.choice(types), "\n\n".join(paragraphs) + link
 
 
 def queries(count, seed=2):
@@ -57,14 +57,14 @@ def queries(count, seed=2):
     return [" ".join(words(rng, rng.randint(2, 5))) for _ in range(count)]
 
 
-def make_wiki(root: Path, pages, seed=1):
+def make_wiki(root: Path, pages, seed=1, types=_TYPES):
     """Four pages in five are in the project `bench`; the rest are global or in other projects."""
     scopes = ["global"] + [f"projects/other-{n}" for n in range(PROJECTS - 1)]
     for scope in (*scopes, f"projects/{PROJECT}"):
         (root / scope).mkdir(parents=True, exist_ok=True)
         name = "_global.md" if scope == "global" else "_project.md"
         (root / scope / name).write_text("---\nformat: 1\n---\n")
-    for number, (name, title, kind, body) in enumerate(notes(pages, seed)):
+    for number, (name, title, kind, body) in enumerate(notes(pages, seed, types)):
         scope = f"projects/{PROJECT}" if number % 5 else scopes[number // 5 % len(scopes)]
         (folder := root / scope / f"{kind}s").mkdir(exist_ok=True)
         created = f"2026-{number % 12 + 1:02}-{number % 28 + 1:02}T09:00:00Z"

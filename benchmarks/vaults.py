@@ -6,8 +6,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 from lorewell.memory.changes import reversal
 from lorewell.memory.core import index_jobs
 from lorewell.memory.core.caller import Caller

@@ -10,7 +10,6 @@ import gzip
 import json
 import os
 import pickle
-import sys
 import tempfile
 import uuid
 from collections import Counter
@@ -18,7 +17,6 @@ from datetime import datetime
 from pathlib import Path
 from statistics import mean
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory

@@ -14,9 +14,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from quality import MODES, add_half_option, by_wiki, half_of, rows, search_scores
-
 from lorewell_indexer.wiki.paths import stem
+from quality import MODES, add_half_option, by_wiki, half_of, rows, search_scores
 
 HERE = Path(__file__).parent
 PARTS = 3

@@ -25,11 +25,10 @@ from collections import Counter
 from pathlib import Path
 
 from corpus import make_wiki, queries, sentence
-from timing import BIN, Home, Mcp
-
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.sync.index import Index
 from lorewell_indexer.sync.lookup import Filter
+from timing import BIN, Home, Mcp
 
 AGENTS, WRITERS = 8, 3
 # In a mount namespace of its own, the run can have a small disk to fill.

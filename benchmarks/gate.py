@@ -18,11 +18,11 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from quality import MODES, by_wiki, found_ids, open_wiki
 
 from lorewell.memory.context import briefing, evidence, relevance
 from lorewell.memory.context.recall import MAX_POINTERS, context_of
 from lorewell.memory.sessions.prompts import without_host_text
+from quality import MODES, by_wiki, found_ids, open_wiki
 
 # The limits, in percent. Half of the unhelped prompts are too few to ask 94 of.
 SILENCE, BODIES, LONG_BODIES, POINTERS = 92, 3, 6, 15

@@ -11,8 +11,6 @@ from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import unquote
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki

@@ -13,13 +13,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from corpus import make_wiki, queries, sentence
-from peers import AgentMemoryGit, Qmd
-from timing import BIN, Home, Mcp, medians, p95, process_usage, seconds, shown
 
+from corpus import make_wiki, queries, sentence
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
+from peers import AgentMemoryGit, Qmd
+from timing import BIN, Home, Mcp, medians, p95, process_usage, seconds, shown
 
 PAGES = 10_000
 QUERIES = queries(200)

@@ -7,9 +7,8 @@ import re
 from statistics import mean
 
 from long_queries import cases, run
-from quality import by_wiki, open_wiki, percent
-
 from lorewell.mcp.search_tools import memory_search
+from quality import by_wiki, open_wiki, percent
 
 SETS = ("prompts-shop-web", "locomo", "cosqa")
 CHARS_PER_TOKEN = 4
