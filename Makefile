@@ -63,6 +63,7 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python tests/layers.py
 
 format: $(READY)
 	$(BIN)/ruff check --fix-only .

@@ -17,7 +17,7 @@ from pathlib import Path
 from lorewell.memory.context.evidence import relevant_pages
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import embed_all
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.queries import search
 from lorewell_indexer.wiki.edits import new_page
@@ -45,7 +45,7 @@ def open_wiki(work, name, pages, mode):
     wiki = Wiki(root, work / "home")
     wiki.refresh()
     model_dir = os.environ.get("LOREWELL_MODEL_DIR", "")
-    memory = Memory(
+    memory = begin_request(
         wiki, Caller(project="set", keyword_only=mode == "keyword", model_dir=model_dir)
     )
     if mode == "hybrid" and not embed_all(memory):

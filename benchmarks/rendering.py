@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import linked, queries, reader
 from lorewell.tui.library.preview import page_document
@@ -68,7 +68,7 @@ def file_name(label):
 
 
 def check(root, home):
-    memory = Memory(Wiki(root, home), Caller(keyword_only=True))
+    memory = begin_request(Wiki(root, home), Caller(keyword_only=True))
     memory.wiki.refresh()
     pages = queries.list_pages(memory, order="path")
     names = {file_name(file.name) for file in root.rglob("*.*")}

@@ -22,7 +22,7 @@ from lorewell.memory.admin import tokens
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.changes.history import record_outside_edits
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.search.comparing import compare_a_batch
 
 LOREWELL = Path(sys.executable).with_name("lorewell")
@@ -77,13 +77,13 @@ def make_wiki(folder, pages):
     for name, content in (files | {f"page-{n}": text(chance) for n in range(pages)}).items():
         (shop / f"{name}.md").write_text(content)
     record_outside_edits(wiki)
-    while compare_a_batch(Memory(wiki, Caller()), pause=lambda: None):
+    while compare_a_batch(begin_request(wiki, Caller()), pause=lambda: None):
         pass
     return wiki
 
 
 def measure(wiki, place, names, rounds):
-    owner = Memory(wiki, Caller())
+    owner = begin_request(wiki, Caller())
     clients = [Client(place, name, tokens.create(owner, name)[1]) for name in names]
     start = time.perf_counter()
     with ThreadPoolExecutor(len(clients)) as pool:

@@ -19,7 +19,7 @@ from statistics import mean
 
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.sessions import command_output
 from support import Clock, repository
 from support.agents import Agent
@@ -35,7 +35,9 @@ def replay(sessions, with_model=False, prepare=lambda memory: None):
         wiki.clock = clock = Clock()
         clock.now = 0
         models = os.environ.get("LOREWELL_MODEL_DIR", "")
-        memory = Memory(wiki, Caller(cwd=str(repo), keyword_only=not with_model, model_dir=models))
+        memory = begin_request(
+            wiki, Caller(cwd=str(repo), keyword_only=not with_model, model_dir=models)
+        )
         prepare(memory)
         learned = {}
         for session in sessions:

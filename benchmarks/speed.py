@@ -16,7 +16,7 @@ import numpy as np
 
 from corpus import make_wiki, queries, sentence
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from peers import AgentMemoryGit, Qmd
 from timing import BIN, Home, Mcp, medians, p95, process_usage, seconds, shown
@@ -73,7 +73,7 @@ class Setup:
 
 def give_random_vectors(home, root):
     model_dir = home.environment.get("LOREWELL_MODEL_DIR", "")
-    memory = Memory(Wiki(root, home.folder / ".lorewell"), Caller(model_dir=model_dir))
+    memory = begin_request(Wiki(root, home.folder / ".lorewell"), Caller(model_dir=model_dir))
     meaning = memory.wiki.index.meaning(memory.encoder())
     layout, rng = meaning.layout(), np.random.default_rng(0)
     missing = layout.keys[layout.rows < 0]

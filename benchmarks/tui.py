@@ -17,11 +17,11 @@ import time
 from pathlib import Path
 
 from corpus import make_wiki, queries
+from lorewell import tuning
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import embed_all
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
-from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 
 SIZE = (160, 48)
@@ -87,7 +87,7 @@ async def timed(app, key, is_shown):
 async def in_the_app(wiki, caller):
     app = LorewellApp(wiki, caller)
     async with app.run_test(size=SIZE):
-        while not (app.follower and app.follower.watcher.state == "watching"):
+        while not (app.runtime and app.runtime.watcher.state == "watching"):
             await asyncio.sleep(0.2)
         await asyncio.sleep(2 + 2 * wiki.index.scan_seconds)
         library, times = app.view, []
@@ -124,7 +124,7 @@ def measure(folder, pages, hybrid):
         str(folder), keyword_only=not hybrid, model_dir=os.environ.get("LOREWELL_MODEL_DIR", "")
     )
     wiki.refresh()
-    mode = "hybrid" if embed_all(Memory(wiki, caller)) else "keyword"
+    mode = "hybrid" if embed_all(begin_request(wiki, caller)) else "keyword"
     print(f"{pages:,} pages, {mode} search, load average {os.getloadavg()[0]:.1f}")
     first_paint(wiki, hybrid)
     asyncio.run(in_the_app(wiki, caller))
@@ -136,7 +136,7 @@ if __name__ == "__main__":
     parser.add_argument("--hybrid", action="store_true", help="embed every page first")
     parser.add_argument("--work", type=Path, help="keep the wikis here between runs")
     options = parser.parse_args()
-    collecting.postpone()  # As the command does.
+    tuning.for_the_app()  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
         for count in options.pages:
             measure(options.work or Path(scratch), count, options.hybrid)

@@ -10,7 +10,7 @@ from lorewell.memory.changes import reversal
 from lorewell.memory.core import index_jobs
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import search_mode
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import page_moves
 from lorewell.memory.search import queries
@@ -29,7 +29,7 @@ def check(source, scratch):
     shutil.copytree(source, root := scratch / source.name)
     original = tree(root)
     caller = Caller(cwd=str(scratch), model_dir=os.environ.get("LOREWELL_MODEL_DIR", ""))
-    memory = Memory(Wiki(root, scratch / "home"), caller)
+    memory = begin_request(Wiki(root, scratch / "home"), caller)
     memory.wiki.refresh()
     index_jobs.embed_all(memory)
     pages = queries.list_pages(memory, order="path")

@@ -13,7 +13,7 @@ import uuid
 
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.sessions import session_pages, session_store
 from lorewell_indexer.wiki.draft import Note
 from lorewell_indexer.wiki.edits import new_page
@@ -45,7 +45,7 @@ def make(home, sessions, session_count, note_count, commit_count):
         notes = {f"projects/{name}/_project.md": new_page(fields, "")} | notes
     _record(wiki, notes, commit_count)
     wiki.refresh()
-    memory = Memory(wiki, Caller(cwd=str(home.cwd), keyword_only=True))
+    memory = begin_request(wiki, Caller(cwd=str(home.cwd), keyword_only=True))
     with memory.change("Record sessions", recorded=False):
         for number, session in zip(range(session_count), itertools.cycle(sessions)):
             moment = time.time() - 70 * _DAY * (1 - number / session_count) - _DAY

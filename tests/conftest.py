@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, settings
 
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.models import pinned_model
-from lorewell.service.door import holder
+from lorewell.service.listener import holder
 from lorewell_indexer.search.models import ModelFiles
 from support import Clock, repository
 from support.serving import Served
@@ -92,7 +92,7 @@ def repo(home, monkeypatch):
 @pytest.fixture
 def memory(wiki, repo):
     """A person in `repo`, with no model."""
-    return Memory(wiki, Caller(cwd=str(repo), keyword_only=True))
+    return begin_request(wiki, Caller(cwd=str(repo), keyword_only=True))
 
 
 @pytest.fixture

@@ -44,19 +44,29 @@ class Turns:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
+        self._holder: int | None = None
         self.waiting: set[int] = set()
+
+    @property
+    def is_mine(self) -> bool:
+        """Whether the thread that asks has the turn."""
+        return self._holder == threading.get_ident()
 
     @contextmanager
     def taken(self, path: Path, wait: float) -> Iterator[None]:
+        if self.is_mine:
+            raise RuntimeError(f"This thread has the lock on {path} already, for another request.")
         self.waiting.add(thread := threading.get_ident())
         try:
             if not self._lock.acquire(timeout=wait):
                 raise _busy(path)
         finally:
             self.waiting.remove(thread)
+        self._holder = thread
         try:
             yield
         finally:
+            self._holder = None
             self._lock.release()
 
 

@@ -171,7 +171,7 @@ def tool_answers(agent, refs):
         more = [("", given) for name, given in asks if name == tool.name and tool in tools_named()]
         for ref, arguments in [*filled(tool.listing.input_schema, refs), *more]:
             try:
-                yield tool.name, ref, tool.call(agent.acting(), arguments)
+                yield tool.name, ref, tool.call(agent.next_request(), arguments)
             except LorewellError as error:
                 yield tool.name, ref, str(error)
 
@@ -268,7 +268,7 @@ def test_a_token(vault, audience, access, sees):
             event = {"hook_event_name": name, "session_id": "bobs", "cwd": "/home/bob/shop"}
             event["prompt"] = f"Why is the {marked('teammate')} in cart.py slow?"
             bob.post("/api/hooks/claude?project=shop", json={"payload": event}).raise_for_status()
-        server.hosted.settle()
+        server.hosted.runtime.finish_hooks()
         refs, client = vault.refs(), server.client(server.token("ann", access))
         token = server.owner.acting(kind="agent", name="ann", project="shop")
         answers = itertools.chain(

@@ -39,7 +39,7 @@ def test_every_recorded_payload_gets_that_hosts_exact_output_or_none(memory, rep
         text = file.read_text().replace("/home/dev/shop-web", str(repo))
         payload = json.loads(text) | {"session_id": file.name}
         payload |= {"prompt": "[[deploy-the-shop]]"} if "prompt" in payload else {}
-        answer = handle(memory.acting(), Request(host, "", "k", json.dumps(payload).encode()))
+        answer = handle(memory.next_request(), Request(host, "", "k", json.dumps(payload).encode()))
         if answer.afterwards:
             answer.afterwards()
         if answer.output:
@@ -73,7 +73,7 @@ def test_the_documented_hosts_are_briefed(memory, repo, home, host, event, field
     output = handle(memory.acting(cwd=str(home)), request).output.decode()
     assert output.startswith(opening) and "Cents" in output
     if host in ("kimi", "antigravity"):
-        assert handle(memory.acting(), request).output == b""
+        assert handle(memory.next_request(), request).output == b""
 
 
 KEYS = ["tool_name", "tool_input", "tool_response", "command", "file_path", "error", "cwd", "text"]

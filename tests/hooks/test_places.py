@@ -85,7 +85,7 @@ def test_each_repository_gets_its_turns_its_lessons_and_a_handoff(memory, shop, 
     agent.edit(blog / "feed.py", "posts = [1]\n")
     agent.stop("The feed is sorted.")
     agent.end()
-    pages = session_pages.pages_of(memory.acting(), agent.session)
+    pages = session_pages.pages_of(memory.next_request(), agent.session)
     assert [(p.path.split("/")[1], p.fields.each("changed")) for p in pages] == [
         ("shop", ["cart.py"]),
         ("blog", ["feed.py"]),
@@ -119,9 +119,9 @@ def test_a_worktree_that_is_entered_in_mid_session(memory, shop, is_removed):
     if is_removed:
         git(shop, "worktree", "remove", "--force", worktree)
     agent.end()
-    [page] = session_pages.pages_of(memory.acting(), agent.session)
+    [page] = session_pages.pages_of(memory.next_request(), agent.session)
     assert (page.fields.each("changed"), page.fields.text("branch")) == (["cart.py"], "coupons")
-    [left] = handoffs.list_handoffs(memory.acting(), all=True)
+    [left] = handoffs.list_handoffs(memory.next_request(), all=True)
     assert "Changed: `cart.py`" in left.body and left.branch == (
         "main" if is_removed else "coupons"
     )

@@ -156,7 +156,7 @@ def test_an_answer_and_a_rejections_reason_in_claude_code_reach_codex(home, memo
         claude.type(reason)
         claude.wait_for("Done.")
         claude.quit()
-    eventually(lambda: handoffs.list_handoffs(memory.acting()))
+    eventually(lambda: handoffs.list_handoffs(memory.next_request()))
     drive("codex", home, repo, "Tidy the footer")  # So that it is not the handoff which tells.
     later = "Voucher redemptions are missing from the ledger database"
     until_seen([answer, reason], lambda: drive("codex", home, repo, later))
@@ -257,9 +257,9 @@ def test_mcp_round_trip_from_a_cold_service(host, home, memory, repo):
 def test_a_handoff_passes_from_one_host_to_another(first, second, home, memory, repo):
     def has_handoff():
         if first == "kimi":  # Headless, it sends no end.
-            endings.catch_up(memory.acting())
+            endings.catch_up(memory.next_request())
         memory.wiki.refresh()
-        return handoffs.list_handoffs(memory.acting())
+        return handoffs.list_handoffs(memory.next_request())
 
     def both():
         drive(first, home, repo, "Port the coupon code.", reply="Ported; the zebra test is left.")
@@ -365,7 +365,7 @@ def settled_inbox(memory):
     for session in session_store.list_sessions(memory):
         session_store.update(memory, session.id, ended=True)
     memory.wiki.refresh()
-    learner.catch_up(memory.acting())
+    learner.catch_up(memory.next_request())
     return run_json("inbox")["proposals"]
 
 
@@ -424,7 +424,7 @@ def test_claude_code_takes_its_memory_into_a_worktree(home, memory, repo, crowde
 
     def left():
         memory.wiki.refresh()
-        return handoffs.list_handoffs(memory.acting(), all=True)
+        return handoffs.list_handoffs(memory.next_request(), all=True)
 
     [handoff] = eventually(left)
     assert handoff.branch == "worktree-coupons" and "Changed: `tax.py`" in handoff.body

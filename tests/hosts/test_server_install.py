@@ -6,7 +6,7 @@ from lorewell.cli.doctor import examine
 from lorewell.client import servers
 from lorewell.memory.admin.wikis import create_wiki
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.pages import additions
 from support import eventually, run
 from support.serving import Served
@@ -20,7 +20,7 @@ def server_checks():
 
 def test_the_installed_hook_uses_the_server_and_doctor_checks_it(home, repo, tmp_path):
     wiki = create_wiki(tmp_path / "served", tmp_path / "its-home")
-    additions.add(Memory(wiki, Caller()), "Use pnpm", "Never npm.", scope="global")
+    additions.add(begin_request(wiki, Caller()), "Use pnpm", "Never npm.", scope="global")
     event = json.dumps({"hook_event_name": "SessionStart", "cwd": str(repo), "session_id": "a"})
     with Served(wiki) as served:
         run("install", "claude", "--yes", "--server", served.url, "--token", served.token())

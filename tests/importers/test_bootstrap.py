@@ -60,7 +60,7 @@ def test_it_seeds_the_project_once(memory, project):
     assert "Prices are cents: `docs/adr/0001-cents.md`" in page(memory, "Decision records").body
     everything = str(tree(memory.wiki.root)).lower()
     assert not any(text in everything for text in ("salaries", "floats drift", "ours.", "]("))
-    assert bootstrap(memory.acting()).unchanged == 6 and tree(project) == before
+    assert bootstrap(memory.next_request()).unchanged == 6 and tree(project) == before
 
 
 def test_the_budget_holds_and_a_repository_is_needed(memory, project, home):

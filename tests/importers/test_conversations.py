@@ -79,7 +79,7 @@ def test_conversations_are_history(memory, clock):
     assert [hit.entry.type for hit in hits] == ["note", "session"]
     assert "sessions/" not in briefing.briefing(memory)
     clock.advance(days=400)
-    assert sweeper.sweep(memory.acting()).archived == []
+    assert sweeper.sweep(memory.next_request()).archived == []
 
 
 def test_a_key_over_several_lines_is_redacted_and_odd_text_survives(memory, home):

@@ -27,7 +27,7 @@ def imported(memory, home, **options):
 
 
 def filed(memory, *sessions):
-    return [listing.find_session(memory.acting(), session).project for session in sessions]
+    return [listing.find_session(memory.next_request(), session).project for session in sessions]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_a_path_names_the_repository(memory, home, folder):
     session = transcript(home, folder)
     [group] = imported(memory, home).groups
     assert group.project == "shop" and filed(memory, session) == ["shop"]
-    assert memory.acting().project.fields.each("remotes") == ["example.com/acme/shop"]
+    assert memory.next_request().project.fields.each("remotes") == ["example.com/acme/shop"]
 
 
 def test_so_do_its_remote_commits_branches_and_files(memory, home, repo):
@@ -87,8 +87,8 @@ def test_lessons_and_ignored_paths_hold_across_worktrees(memory, home, repo):
     report = imported(memory, home)
     assert len(report.learned) == 1 and b"quokka" not in stored(memory)
     assert page(memory, report.added[0]).fields.each("changed") == ["src/cart.py"]
-    reversal.undo(memory.acting())
-    assert inbox.list_proposals(memory.acting()) == []
+    reversal.undo(memory.next_request())
+    assert inbox.list_proposals(memory.next_request()) == []
     assert len(imported(memory, home).learned) == 1
 
 
@@ -175,7 +175,7 @@ def test_doctor_joins_what_was_split_in_one_undoable_step(memory, home):
     assert (
         memory.acting(cwd=str(repository(home / "b", "work:acme/blog"))).project.project == "blog"
     )
-    reversal.undo(memory.acting())
+    reversal.undo(memory.next_request())
     assert names() == ["acme-blog", "blog", "davao", "lima"]
 
 

@@ -28,7 +28,7 @@ def running(file, dump, then=""):
 def test_claude_mem_is_read_while_it_runs(memory, home):
     with running(home / ".claude-mem/claude-mem.db", "claude-mem.sql"):
         before = tree(home / ".claude-mem")
-        report = import_store(memory.acting(), "claude-mem")
+        report = import_store(memory.next_request(), "claude-mem")
         assert tree(home / ".claude-mem") == before
     assert report.added == [
         f"{SHOP}/gotchas/coupons-were-rounded-twice.md",
@@ -131,7 +131,7 @@ def test_mem0(memory):
 
 def test_mem0s_history_gives_the_last_state_of_each_memory(memory, home):
     with running(home / ".mem0/history.db", "mem0-history.sql"):
-        report = import_store(memory.acting(), "mem0")
+        report = import_store(memory.next_request(), "mem0")
     assert len(report.added) == 4 and "global/facts/deploys-happen-on-tuesday.md" in report.added
     assert list(skipped(report).values()) == ["it was deleted in mem0"]
     assert bring(memory, "mem0").added == []

@@ -35,7 +35,7 @@ def test_claudes_other_memory_folders(memory, home):
         ".claude/projects/-home-dev-gone/a.jsonl": '{"cwd": "/home/dev/old/gone-shop"}',
     }
     write(home, files)
-    report = import_store(memory.acting(), "claude")
+    report = import_store(memory.next_request(), "claude")
     assert sorted(report.added) == [
         *("global/notes/memory.md", "global/notes/tabs.md", "projects/gone-shop/notes/port.md")
     ]

@@ -132,7 +132,8 @@ def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
     }
     write(home, files)
     added = {
-        s.format: import_store(memory.acting(), s.format, s.paths).added for s in found_stores()
+        s.format: import_store(memory.next_request(), s.format, s.paths).added
+        for s in found_stores()
     }
     assert added == {
         "claude": ["projects/shop/facts/the-freeze.md", "projects/shop/preferences/use-tabs.md"],
@@ -140,7 +141,7 @@ def test_the_hosts_own_memories_are_found_without_a_path(memory, home, repo):
         "gemini": ["global/facts/likes-pnpm.md", "projects/shop/notes/memory.md"],
     }
     assert links(memory, "Style: tabs") == ["projects/shop/facts/the-freeze.md"]
-    assert memory.acting().project.project == "shop"
+    assert memory.next_request().project.project == "shop"
 
 
 def test_json_values_in_other_spellings(memory, home):
@@ -203,7 +204,7 @@ def test_codexs_skills_notes_and_second_store(memory, home):
         "memories_v2/memory_summary.md": "Second store.",
     }
     write(home / ".codex", files)
-    report = import_store(memory.acting(), "codex")
+    report = import_store(memory.next_request(), "codex")
     bodies = {page(memory, path).body.splitlines()[-1] for path in report.added}
     assert bodies == {
         "One.",

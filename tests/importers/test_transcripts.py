@@ -109,7 +109,7 @@ def test_older_archived_and_compressed_codex_sessions(memory, home, repo):
     files["sessions/2026/12/29/rollout-b.jsonl.zst"] = zstandard.compress(later.encode())
     files["sessions/2026/12/29/rollout-c.jsonl.zst"] = b"not compressed"
     write(home / ".codex", files)
-    report = import_store(memory.acting(), "codex-sessions")
+    report = import_store(memory.next_request(), "codex-sessions")
     for path in report.added:
         body = page(memory, path).body
         assert path.startswith("projects/shop/") and body.endswith("> In totals.ts.\n")
@@ -146,12 +146,12 @@ def test_older_gemini_sessions_in_a_folder_named_by_hash(memory, home, repo):
     text = (DATA / "transcripts/gemini-0.20.json").read_text()
     chats = home / ".gemini/tmp" / hashlib.sha256(bytes(repo)).hexdigest() / "chats"
     write(chats, {"session-a.json": text})
-    (path,) = import_store(memory.acting(), "gemini-sessions").added
+    (path,) = import_store(memory.next_request(), "gemini-sessions").added
     assert path.startswith("projects/shop/") and "- Read `README.md`" in page(memory, path).body
     head = json.loads(text)
     messages = head.pop("messages")
     more = messages[0] | {"id": "new", "content": "And the tax?"}
     write(chats, {"session-a.jsonl": as_lines(head, *messages, more)})
-    report = import_store(memory.acting(), "gemini-sessions")
+    report = import_store(memory.next_request(), "gemini-sessions")
     assert requests(memory, *report.updated) == ["Where are coupons rounded?", "And the tax?"]
     assert "resumed" in report.skipped[0].reason

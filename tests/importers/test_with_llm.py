@@ -19,7 +19,7 @@ def server():
 
 def call(memory, tools, name, **arguments):
     (tool,) = (tool for tool in tool_set(tools) if tool.name == f"memory_{name}")
-    return json.loads(tool.call(memory.acting(), arguments))
+    return json.loads(tool.call(memory.next_request(), arguments))
 
 
 @pytest.mark.slow

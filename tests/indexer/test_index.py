@@ -39,7 +39,7 @@ def test_one_bad_file_never_stops_the_rest_and_nothing_is_written(folder):
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="other systems refuse such a name")
 def test_a_name_that_is_not_utf8_is_reported(folder):
     folder.save({os.fsdecode(b"caf\xe9.md"): "x", "a.md": "apple"})
-    assert (folder.paths(), len(folder.index.misnamed)) == (["a.md"], 1)
+    assert (folder.paths(), len(folder.index.folder.misnamed)) == (["a.md"], 1)
 
 
 def test_links_out_are_followed_and_loops_are_not(folder, tmp_path):

@@ -21,7 +21,7 @@ from lorewell.llm import (
 from lorewell.llm.consolidating import consolidate, improve
 from lorewell.llm.errors import CapReached, NotAllowed
 from lorewell.memory.admin.wikis import init
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.search import retrieval
 from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Refused
@@ -48,7 +48,7 @@ def tries_everything(memory, refusal):
     worked(memory)
     for feature in FEATURES:
         with pytest.raises(refusal):
-            feature(memory.acting())
+            feature(memory.next_request())
     assert not improve(memory, all=True).sessions
     assert not retrieval.search(memory, "prices", Reach(), 5, advisor=advisor.advise).advised
     background.work(memory.acting(kind="upkeep"), [memory.caller])
@@ -90,7 +90,7 @@ def test_consent_does_not_pass_to_another_repository_of_that_name(allowed, serve
     file = allowed.wiki.root / "projects/shop/_project.md"
     file.write_text(file.read_text().replace("acme/shop", "rival/shop"))
     allowed.wiki.refresh()
-    assert not consent.consents(allowed.acting(), destinations.chat(allowed.config.llm))
+    assert not consent.consents(allowed.next_request(), destinations.chat(allowed.config.llm))
 
 
 def test_revoking_stops_a_run_between_its_requests(allowed, server):
@@ -108,10 +108,10 @@ def test_global_pages_need_their_own_consent(allowed, server):
     worked(allowed)
     consolidate(allowed)
     server.says({"text": "Prices are now integer cents."})
-    summaries.prose_catch_up(allowed.acting())
+    summaries.prose_catch_up(allowed.next_request())
     assert "Zebedee" not in server.heard and "Money" not in server.heard
     consent.allow(allowed, consent.GLOBAL)
-    summaries.prose_catch_up(allowed.acting())
+    summaries.prose_catch_up(allowed.next_request())
     assert "Zebedee" in server.heard
 
 
@@ -142,7 +142,7 @@ def test_the_cap_is_shared_by_wikis_and_starts_anew_each_day(allowed, server, ho
     second = init(home / "second", allowed.wiki.home)[0]
     second.clock = clock
     with pytest.raises(CapReached, match="199,500 of the daily cap"):
-        status.try_out(Memory(second, allowed.caller))
+        status.try_out(begin_request(second, allowed.caller))
     clock.advance(days=1)
     status.try_out(allowed)
     assert len(server.requests) == 2

@@ -97,7 +97,7 @@ def test_a_page_of_another_scope_is_never_changed(allowed, server):
 def test_results_wait_for_approval(allowed, server):
     config_edits.store(allowed.wiki.home, ["approval"], "review")
     worked(allowed)
-    learned = consolidate(allowed.acting())
+    learned = consolidate(allowed.next_request())
     assert not learned.added and not (allowed.wiki.root / PAGE).exists()
     inbox.keep(allowed, learned.proposals[0])
     assert "basis: derived" in text(allowed, PAGE)

@@ -4,9 +4,9 @@ from lorewell.client import wire
 from lorewell.llm import consent, consolidating, queue
 from lorewell.memory.admin import switches
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
-from lorewell.service.jobs.llm import JOBS
+from lorewell.runtime.jobs import JOBS
 from lorewell_indexer.errors import Invalid
 from support import eventually
 from support.agents import Agent
@@ -18,8 +18,10 @@ PAGE = "projects/shop/decisions/prices-are-integer-cents.md"
 def tick(memory, callers=None):
     """As a service that has just started, and so remembers nothing."""
     wiki = Wiki(memory.wiki.root, memory.wiki.home, memory.wiki.clock)
-    upkeep = Memory(wiki, Caller(kind="upkeep", keyword_only=True))
-    JOBS[0].run(upkeep, [memory.caller] if callers is None else callers)
+    upkeep = begin_request(wiki, Caller(kind="upkeep", keyword_only=True))
+    next(job for job in JOBS if job.name == "llm").run(
+        upkeep, [memory.caller] if callers is None else callers
+    )
 
 
 @pytest.fixture

@@ -124,7 +124,7 @@ def test_replacing_a_persons_page_is_proposed(allowed, server, approval):
     old = add(allowed, "Auth uses JWT", "Logins are tokens.")
     worked(allowed, "auth moves from JWT to cookies")
     server.says(lessons(lesson(**COOKIES, page=old.path, evidence="from JWT to cookies")))
-    [proposal] = consolidate(allowed.acting()).proposals
+    [proposal] = consolidate(allowed.next_request()).proposals
     assert not status(allowed, old.path)
     inbox.keep(allowed, proposal)
     assert status(allowed, old.path) == "superseded" and not status(allowed, "Auth uses cookies")

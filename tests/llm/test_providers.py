@@ -116,7 +116,7 @@ def test_a_missing_extra_or_key_is_named(ready, server, monkeypatch):
     monkeypatch.setitem(sys.modules, ready.config.llm.provider, None)
     with pytest.raises(NotReady, match="`llm` extra"):
         consolidate(configure(ready, key_variable=None))
-    assert "`llm` extra" in status.status(ready.acting()).problems[0]
+    assert "`llm` extra" in status.status(ready.next_request()).problems[0]
     assert not server.requests and not ledger.calls(ready)
 
 
@@ -146,7 +146,7 @@ def test_a_bad_setup_is_refused_and_stores_nothing(memory, values):
     before = memory.config
     with pytest.raises(Invalid) as raised:
         destinations.set_up(memory.wiki.home, **values)
-    assert "hunter2" not in str(raised.value) and memory.acting().config == before
+    assert "hunter2" not in str(raised.value) and memory.next_request().config == before
 
 
 def test_an_origin_has_one_spelling():
@@ -212,9 +212,9 @@ def test_a_cut_off_is_given_its_cause(ready, server, finish, stop, written, caus
 def test_ollamas_small_context_is_warned_of(memory):
     setup = ("llm", "setup", "--provider", "openai", "--model", "small", "--url")
     assert "OLLAMA_CONTEXT_LENGTH" in run(*setup, "http://localhost:11434/v1").stderr
-    assert "4,096" in status.status(memory.acting()).warnings[0]
+    assert "4,096" in status.status(memory.next_request()).warnings[0]
     destinations.set_up(memory.wiki.home, "openai", "http://localhost:8080/v1", "small")
-    assert not status.status(memory.acting()).warnings
+    assert not status.status(memory.next_request()).warnings
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic"])
@@ -224,7 +224,7 @@ def test_the_makers_key_goes_to_no_other_server(memory, server, provider):
     destinations.set_up(memory.wiki.home, provider, f"{server.url}/v1", "small")
     server.says(Step(status=401))
     with pytest.raises(Rejected, match="--key-variable"):
-        consolidate(allow(keyed.acting()))
+        consolidate(allow(keyed.next_request()))
     assert server.headers and KEY not in json.dumps(server.headers)
 
 
@@ -254,7 +254,7 @@ def test_a_server_that_wants_the_new_name_of_the_limit_gets_it(allowed, server):
     refusal = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
     server.says(Step(refusal, status=400), lessons())
     assert consolidate(allowed).added == [PAGE]
-    consolidate(allowed.acting(), worked(allowed).session)
+    consolidate(allowed.next_request(), worked(allowed).session)
     assert ["max_tokens" in request for request in server.requests] == [True, False, False]
 
 

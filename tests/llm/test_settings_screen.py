@@ -27,9 +27,9 @@ def test_the_settings_cover_setup_consent_the_cap_and_the_ledger(memory, server)
         await ui.press("tab")
         await ui.type("small\n")
         await choose(ui, "Send project shop")
-        assert server.url in ui.text and not status.status(memory.acting()).allowed
+        assert server.url in ui.text and not status.status(memory.next_request()).allowed
         await ui.press("a")
-        assert status.status(memory.acting()).allowed
+        assert status.status(memory.next_request()).allowed
         for name in ("Test", "Advisor", "Consolidate at session end", "Send project shop"):
             await choose(ui, name)
         await choose(ui, "Tokens today")
@@ -38,6 +38,6 @@ def test_the_settings_cover_setup_consent_the_cap_and_the_ledger(memory, server)
         await ui.sees("100 ok")
 
     drive(memory.wiki, memory.caller, steps, size=(140, 50))
-    config = memory.acting().config.llm
+    config = memory.next_request().config.llm
     assert (config.model, config.advisor, config.consolidate_at) == ("small", "rank", ["end"])
-    assert len(server.requests) == 1 and not status.status(memory.acting()).allowed
+    assert len(server.requests) == 1 and not status.status(memory.next_request()).allowed

@@ -22,7 +22,9 @@ def event(repo, name, session="one", **fields):
 
 def told(memory, name, session="one", **fields):
     payload = event(memory.caller.cwd, name, session, **fields)
-    answer = handle(memory.acting(), Request("claude", "", f"{hash(payload):x}", payload.encode()))
+    answer = handle(
+        memory.next_request(), Request("claude", "", f"{hash(payload):x}", payload.encode())
+    )
     return answer.output.decode()
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-from lorewell.cli import searching
+from lorewell.cli import shortcuts
 from lorewell.cli.application import COMMANDS, build_app
 from release.surface import add_lines, present, released
 from support import run
@@ -57,11 +57,11 @@ def test_the_manual_links_to_real_files_and_names_real_commands(page):
 def test_a_plain_search_is_read_as_the_parser_would(arguments):
     words = arguments.split()
     parsed = typer.main.get_command(build_app()).commands["search"].make_context("search", [*words])
-    plain = searching.plain_search(["search", *words])
+    plain = shortcuts.plain_options("search", words)
     given = {key: value for key, value in parsed.params.items() if value}
     assert {"limit": 10} | plain == given | {"words": list(given["words"])}
 
 
 @pytest.mark.parametrize("arguments", ["", "--help", "--limit x a", "--type rule a", "-n"])
 def test_any_other_search_is_left_to_the_parser(arguments):
-    assert searching.plain_search(["search", *arguments.split()]) is None
+    assert shortcuts.plain_options("search", arguments.split()) is None

@@ -11,7 +11,7 @@ import pytest
 from lorewell.client import locations, wire
 from lorewell.memory.pages import additions
 from lorewell.memory.search import reader
-from lorewell.service.door import running_pid
+from lorewell.service.listener import running_pid
 from support import BIN, eventually, hang, run, run_json, write
 from support.relay import Relay
 

@@ -19,7 +19,9 @@ def recorded(host, name, **changes):
 
 
 def add(memory, title, body, scope="", project="", **fields):
-    return additions.add(memory.acting(), title, body, fields=fields, scope=scope, project=project)
+    return additions.add(
+        memory.next_request(), title, body, fields=fields, scope=scope, project=project
+    )
 
 
 def call(memory, name, **arguments):
@@ -47,7 +49,7 @@ class Agent:
     def answer_to(self, event, key=None, **fields):
         payload = {"session_id": self.session, "cwd": self.cwd, "hook_event_name": event} | fields
         request = Request(self.host, "", key or uuid.uuid4().hex, json.dumps(payload).encode())
-        return handle(self.memory.acting(), request)
+        return handle(self.memory.next_request(), request)
 
     def send(self, event, key=None, **fields):
         """What the model is told. No hook may have failed."""

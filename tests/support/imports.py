@@ -14,7 +14,7 @@ SAMPLES = DATA / "samples"
 
 def bring(memory, format, path=None, **options):
     """Import a path, or else the format's sample."""
-    return import_store(memory.acting(), format, path or SAMPLES / format, **options)
+    return import_store(memory.next_request(), format, path or SAMPLES / format, **options)
 
 
 def page(memory, ref):

@@ -39,7 +39,7 @@ def worked(memory, prompt=PROMPT, answer=ANSWER, cwd=None):
 def configure(memory, **values):
     for key, value in values.items():
         config_edits.store(memory.wiki.home, ["llm", key], value)
-    return memory.acting()
+    return memory.next_request()
 
 
 def set_up(memory, server, provider="openai"):
@@ -50,8 +50,8 @@ def set_up(memory, server, provider="openai"):
 
 
 def allow(memory):
-    consent.allow(memory.acting(), consent.chosen_project(memory.acting()))
-    return memory.acting()
+    consent.allow(memory.next_request(), consent.chosen_project(memory.next_request()))
+    return memory.next_request()
 
 
 @dataclass

@@ -6,7 +6,7 @@ import subprocess
 
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.sync.exchange import sync
 from support import git, tree, write
 
@@ -37,7 +37,7 @@ class Machine:
     def within(self, folder):
         self.wiki.refresh()
         caller = Caller(cwd=str(folder), keyword_only=True, environment=dict(os.environ))
-        return Memory(self.wiki, caller)
+        return begin_request(self.wiki, caller)
 
     def sync(self, **options):
         return sync(self.memory, str(self.remote), **options)

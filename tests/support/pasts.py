@@ -33,7 +33,7 @@ def errands(memory, repo):
         file = f"src/{name.split()[0]}.py"
         chat(memory, f"Rework the {name}", f"The {name} is reworked.", files=[file])
         commit(repo, f"Rework the {name}", {file: name})
-    follow_history(memory.acting())
+    follow_history(memory.next_request())
 
 
 def begun(memory, host="codex"):

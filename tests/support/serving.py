@@ -9,7 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from lorewell.memory.admin import tokens
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.web.app import http_server, listen
 from lorewell.web.hosting import Hosted
 from lorewell.web.settings import Settings
@@ -21,7 +21,7 @@ _NUMBERS = itertools.count()
 
 class Served:
     def __init__(self, wiki, port=0, **settings):
-        self.owner = Memory(wiki, Caller(keyword_only=True))
+        self.owner = begin_request(wiki, Caller(keyword_only=True))
         self.hosted = Hosted(wiki, self.owner.caller, Settings(**settings))
         listener = listen("127.0.0.1", port)
         self.port = listener.getsockname()[1]

@@ -19,18 +19,18 @@ def team_files(repo, pages, marker=MARKER):
 
 def titles(memory, words=""):
     """Of what a new request finds, or lists."""
-    memory = memory.acting()
+    memory = memory.next_request()
     if words:
         return [hit.entry.title for hit in queries.search(memory, words).hits]
     return sorted(entry.title for entry in queries.list_pages(memory))
 
 
 def shown(memory, ref):
-    return reader.show(memory.acting(), ref)
+    return reader.show(memory.next_request(), ref)
 
 
 def told(memory):
-    return briefing(memory.acting())
+    return briefing(memory.next_request())
 
 
 def rules_in(text):

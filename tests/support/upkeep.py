@@ -29,7 +29,7 @@ def configured(memory, **values):
     """The same caller, under these settings. Two underscores stand for a dot."""
     for key, value in values.items():
         config_edits.set_text(memory.wiki.home, key.replace("__", "."), value)
-    return memory.acting()
+    return memory.next_request()
 
 
 def saved(memory, files):

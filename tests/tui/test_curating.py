@@ -76,7 +76,7 @@ def test_a_remark_becomes_a_guard_in_five_keys(session, memory, play, size):
         assert "git pull && npm version minor" in ui.text
 
     play(steps, size=size)
-    rule = reader.read(memory.acting(), "We only do patch releases until launch")
+    rule = reader.read(memory.next_request(), "We only do patch releases until launch")
     assert "sessions/" not in rule.text, "A session's name holds a prompt, and this page is synced."
 
 
@@ -118,9 +118,10 @@ def test_review_rewords_a_page_or_makes_it_a_guard(memory, clock, play):
         await ui.burst("f4", "e", "= pushes", "enter")
         await ui.burst("g", "enter")
 
-    assert inbox.count(memory.acting()) == 0
+    assert inbox.count(memory.next_request()) == 0
     assert (
-        reader.read(memory.acting(), "Avoid force pushes").body == "It loses work.\n\nAsk first.\n"
+        reader.read(memory.next_request(), "Avoid force pushes").body
+        == "It loses work.\n\nAsk first.\n"
     )
     assert is_held(memory, "git clean -xdf")
 

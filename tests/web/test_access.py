@@ -55,7 +55,7 @@ def names(memory):
     left = handoffs.begin(owner, "zebra handoff", shared=True)
     sent = messages.send(owner, "vault", "zebra message")
     with owner.change("Conflict") as draft:
-        owner.proposer.file_conflict(draft, HIDDEN, "zebra version", "zebra reason")
+        owner.proposer().file_conflict(draft, HIDDEN, "zebra version", "zebra reason")
     ids = [page.id for page in pages] + [left.id, sent.id, inbox.list_proposals(owner)[0].id]
     ids += [change.id for change in history(memory)]
     return [
@@ -197,7 +197,7 @@ def test_nor_through_hook_events(served, wiki, names, headers):
         }
         answer = client.post("/api/hooks/claude", json={"payload": event}, headers=headers)
         assert answer.status_code == 200 and not leaks(answer.text)
-    served.hosted.close()
+    served.hosted.runtime.stop()
     assert hidden_files(wiki) == before
     assert len(served.owner.wiki.state.database.rows("SELECT * FROM events")) == (
         "shop" in headers.values()
@@ -295,7 +295,7 @@ def test_a_token_does_not_follow_its_project_into_another(served, memory, is_mer
         projects.merge_projects(memory, "blog", "shop")
     before = tree(memory.wiki.root)
     writes_through_every_door(client, "blog")
-    served.hosted.close()
+    served.hosted.runtime.stop()
     assert CANARY not in Agent(memory).start()
     assert (tree(memory.wiki.root) == before) == is_merged
 
@@ -324,7 +324,7 @@ def test_no_token_makes_the_wiki_read_only(served, memory, content):
             title="A",
             summary=header,
         )
-        assert not memory.acting().scopes.newer
+        assert not memory.next_request().scopes.newer
         assert client.post(
             "/api/pages?project=shop", json={"title": str(len(limit)), "body": ""}
         ).is_success

@@ -15,7 +15,7 @@ def test_writes_that_wait_together_share_one_run_of_git(served, wiki, monkeypatc
             )
             for name, client in clients.items()
         ]
-        eventually(lambda: len(wiki.store._turns.waiting) == 3)
+        eventually(lambda: wiki.store.waiting_writers == 3)
     assert [each.result().status_code for each in sent] == [201] * 3
     assert commands.count("fast-import") == 1
     changes = history.history(served.owner, limit=3)

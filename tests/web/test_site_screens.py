@@ -186,7 +186,7 @@ def test_a_kept_proposal_lands_on_its_moved_page_and_names_both(served, ann, mem
     write(memory.wiki.home, {"config.toml": 'approval = "review"'})
     change = {"append": "Or 81.", "reason": "The proxy moved"}
     served.client(served.token("bot")).patch(f"/api/pages/{PORT}", json=change)
-    [proposal] = inbox.list_proposals(memory.acting())
+    [proposal] = inbox.list_proposals(memory.next_request())
     page_moves.move(memory, [PORT], "projects/shop/facts/port.md")
     admin = served.client(served.token("root", "admin"))
     admin.post(f"/api/inbox/{proposal.id}/keep").raise_for_status()
@@ -199,7 +199,7 @@ def test_a_kept_proposal_lands_on_its_moved_page_and_names_both(served, ann, mem
 def test_a_proposal_and_its_discarding_show_their_diff(served, ann, memory, port):
     write(memory.wiki.home, {"config.toml": 'approval = "review"'})
     ann.patch(f"/api/pages/{PORT}", json={"append": "Or 81."})
-    inbox.discard(memory, inbox.list_proposals(memory.acting())[0].id)
+    inbox.discard(memory, inbox.list_proposals(memory.next_request())[0].id)
     for change in history.history(memory)[:2]:
         diff = main(ann.get(f"/web/changes/{change.id}"))
         assert '<ins class="added">Or 81.</ins>' in diff and 'class="same">The port is' in diff

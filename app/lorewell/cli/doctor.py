@@ -10,12 +10,12 @@ from typing import Literal
 
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
-from lorewell.memory.admin import neighbours, splits, state_health, switches
+from lorewell.memory.admin import neighbours, projects, splits, state_health, switches
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.changes import health
-from lorewell.memory.core import project_match
 from lorewell.memory.core.identity import identify
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.index_jobs import is_index_temporary
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.pages import placement
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.settings.config import config_file, load_config
@@ -26,7 +26,7 @@ from lorewell.memory.text.redaction import redactor_for
 from lorewell.memory.upkeep import status
 from lorewell.server_client.link import Link, Post
 from lorewell.server_client.spool import Spool
-from lorewell.service import door
+from lorewell.service import listener
 from lorewell_indexer.errors import LorewellError, Refused
 from lorewell_indexer.wiki.git import GitError
 
@@ -108,7 +108,7 @@ def _with_wiki(has_config: bool) -> Iterator[Check]:
     if locations.chosen_wiki() is None and not Path(locations.wiki()).exists():
         yield Check("wiki", "warning", "There is no wiki yet.", "Run `lorewell init`.")
         return
-    memory = Memory(open_wiki(create=False), local_caller())
+    memory = begin_request(open_wiki(create=False), local_caller())
     if not has_config:
         yield Check("wiki", "warning", "It cannot be checked until the config is corrected.")
         return
@@ -127,7 +127,9 @@ def _pages(memory: Memory) -> Iterator[Check]:
         yield Check("wiki", "warning", f"{problem.path}: {problem.message}.")
     if more := len(found.problems[_NAMED_FILES:]):
         yield Check("wiki", "warning", f"{more:,} more like that.", "Run `lorewell status`.")
-    yield from _leftovers(memory)
+    if count := health.count_leftovers(memory):
+        message = f"Interrupted saves have left {counted(count, 'temporary file')}."
+        yield Mendable("wiki", "warning", message, repair=partial(health.remove_leftovers, memory))
     if away := [p for p in memory.wiki.root.rglob(".*.md.icloud") if p.is_file()]:
         message = f"{counted(len(away), 'page')} in iCloud and not on this disk cannot be recalled."
         yield Check("wiki", "warning", message, 'In Finder, choose "Keep Downloaded" for the wiki.')
@@ -136,28 +138,11 @@ def _pages(memory: Memory) -> Iterator[Check]:
     yield Check("model", "ok" if is_meant else "warning", message)
 
 
-def _leftovers(memory: Memory) -> Iterator[Check]:
-    store = memory.wiki.store
-
-    def remove() -> str:
-        with store.lock(10):
-            for file in store.leftovers():
-                file.unlink()
-        return "Removed."
-
-    if store.leftovers():  # They may be those of a save that is under way.
-        with store.lock(10):
-            count = len(store.leftovers())
-        if count:
-            message = f"Interrupted saves have left {counted(count, 'temporary file')}."
-            yield Mendable("wiki", "warning", message, repair=remove)
-
-
 def _state(memory: Memory) -> Iterator[Check]:
     wiki = memory.wiki
-    found = [_finding("state", **vars(each)) for each in state_health.problems(wiki.state)]
-    yield from found or [Check("state", "ok", f"{wiki.state.file} is sound.")]
-    if not wiki.index.home.is_relative_to(wiki.home):
+    found = [_finding("state", **vars(each)) for each in state_health.problems(wiki)]
+    yield from found or [Check("state", "ok", f"The local state in {wiki.local} is sound.")]
+    if is_index_temporary(memory):
         message = "The index is built anew by each process, as its folder cannot be written."
         yield Check("state", "warning", message, f"Make room in {wiki.home}, or allow writing.")
 
@@ -190,8 +175,7 @@ def _project(memory: Memory) -> Iterator[Check]:
         yield Check("project", "warning", "Memory is off here.", "See `lorewell on --help`.")
     if problem := Policy(memory).problem():
         yield Check("project", "problem", f"{problem}.", "Until then no path is captured.")
-    claims = identity and project_match.waiting_claims(identity, memory.scopes, memory.wiki.state)
-    if claims:
+    if claims := projects.waiting_claims(memory):
         wanted = " and ".join(f"the {key} {value}" for key, value in claims.items())
         advice = "If that is right, run `lorewell project approve`."
         yield Check("project", "warning", f"This folder's marker file claims {wanted}.", advice)
@@ -218,7 +202,7 @@ def _add_remote(memory: Memory) -> str:
 
 def _sync(memory: Memory) -> Iterator[Check]:
     try:
-        check_no_filter(memory.wiki.git)
+        check_no_filter(memory.wiki)
     except Refused as error:
         yield Check("sync", "problem", str(error))
     except GitError:  # The check of history names that.
@@ -244,7 +228,7 @@ def _server(link: Link) -> Iterator[Check]:
 
 def _service() -> Iterator[Check]:
     wiki = locations.wiki()
-    if (pid := door.running_pid(locations.home(), wiki)) is None:
+    if (pid := listener.running_pid(locations.home(), wiki)) is None:
         off = locations.service_is_off()
         yield Check("service", "ok", "Off, as asked." if off else "Idle; an agent will start it.")
     elif said := wire.ask(wiki, {"kind": "status"}, 5, 5):

@@ -1,19 +1,17 @@
 """The `lorewell` program, and the one place that turns failures into exits."""
 
-import atexit
-import gc
 import io
 import os
 import sys
 
-from lorewell.cli import searching
+from lorewell import tuning
+from lorewell.cli import shortcuts
 from lorewell_indexer.errors import LorewellError
 
 
 def main() -> None:
     _speak_utf8()
-    gc.set_threshold(50_000)  # At the default, collecting is a good part of a command's time.
-    atexit.register(gc.freeze)  # So is the last collection, which the exit makes pointless.
+    tuning.for_a_command()
     try:
         _run(sys.argv[1:])
     except LorewellError as error:
@@ -42,8 +40,8 @@ def _run(arguments: list[str]) -> None:
         from lorewell.cli.no_command import open_app
 
         open_app()
-    elif (plain := searching.plain_search(arguments)) is not None:
-        searching.run_search(plain)
+    elif arguments and (options := shortcuts.plain_options(arguments[0], arguments[1:])):
+        shortcuts.run(arguments[0], options)
     elif arguments in (["index"], ["index", "--json"]):
         from lorewell.cli.reindexing import run_index
 

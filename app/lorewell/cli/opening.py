@@ -6,11 +6,11 @@ import sys
 
 from lorewell.cli.output import progress
 from lorewell.client import locations, wire
-from lorewell.hosts.shells import as_its_caller, session_of
+from lorewell.client.agent_marks import session_of
+from lorewell.hosts.shells import as_its_caller
 from lorewell.memory.admin.wikis import local_caller, open_wiki
-from lorewell.memory.core.memory import Memory
-from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
+from lorewell.memory.core.memory import Memory, begin_request
+from lorewell_indexer.wiki.page import MAX_PAGE_BYTES
 
 
 def open_memory(refresh: bool = True) -> Memory:
@@ -18,7 +18,7 @@ def open_memory(refresh: bool = True) -> Memory:
     logging.basicConfig(level=logging.WARNING, format="%(message)s")
     locations.follow_session(session_of(os.environ, has_terminal()))
     wiki = open_wiki()
-    memory = Memory(wiki, local_caller())
+    memory = begin_request(wiki, local_caller())
     _ = memory.config  # A bad one is reported before any work.
     if refresh:
         with progress("Indexing") as update:
@@ -45,7 +45,6 @@ def text_or_stdin(value: str) -> str:
     """`-` stands for standard input."""
     if value != "-":
         return value
-    try:
-        return decode(sys.stdin.buffer.read(MAX_PAGE_BYTES + 1)).removeprefix("\ufeff")
-    except Invalid as error:
-        raise Invalid(f"The input cannot be saved: {error}.") from None
+    from lorewell.service.commands import piped_text
+
+    return piped_text(sys.stdin.buffer.read(MAX_PAGE_BYTES + 1))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lorewell.cli.opening import open_memory
 from lorewell.cli.output import progress, report
 from lorewell.memory.commits.commit_index import follow_history
+from lorewell.memory.core import index_jobs
 from lorewell.memory.core.index_jobs import Problem, embed_all, file_problems
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import EVERYTHING
@@ -17,9 +18,7 @@ def run_index(as_json: bool, rebuild: bool = False) -> None:
     memory = open_memory(refresh=not rebuild)
     if rebuild:
         with progress("Indexing") as update:
-            memory.wiki.index.rebuild(update)
-        if not memory.keyword_only and memory.model.present():
-            memory.wiki.index.drop_vectors()
+            index_jobs.rebuild(memory, update)
     follow_history(memory)
     with progress("Embedding") as update:
         mode = "hybrid" if embed_all(memory, update) else "keyword"

@@ -26,7 +26,7 @@ def main() -> None:
 def _answer(payload: bytes) -> None:
     from lorewell.hooks.handling import Request, handle_opening
     from lorewell.memory.admin.wikis import local_caller, open_wiki
-    from lorewell.memory.core.memory import Memory
+    from lorewell.memory.core.memory import Memory, begin_request
     from lorewell.memory.settings.logs import log_to_file
     from lorewell_indexer.sync.room import remove_spares
 
@@ -34,7 +34,7 @@ def _answer(payload: bytes) -> None:
         hook.follow_session_of(payload)
         wiki = open_wiki(create=False)
         wiki.refresh()
-        return Memory(wiki, local_caller())
+        return begin_request(wiki, local_caller())
 
     log_to_file(home := Path(locations.home()))
     host, event, key = sys.argv[1:]

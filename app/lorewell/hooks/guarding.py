@@ -9,7 +9,6 @@ from lorewell.memory.sessions import notices
 from lorewell.memory.sessions.capture import MAX_COMMAND_CHARS, ToolUse, permitted
 from lorewell.memory.sessions.injection_log import Given
 from lorewell.memory.text.agent_text import for_agent, one_line
-from lorewell_indexer.errors import LorewellError
 
 _HELD = "Not run: the user set a guard on it."
 
@@ -46,12 +45,8 @@ def _unheld(exchange: Exchange, use: ToolUse, pages: list[Recalled]) -> list[Rec
             notices.log_notice(memory, subject, exchange.key)
             reason = _what_is_held(exchange, use) or page.given.reason
             guards.append(Recalled(Given(page.given.entry, "guard", reason), page.body))
-    try:
-        if guards:  # With nowhere to note that it held, a guard would hold every time.
-            memory.wiki.state.database.require_file()
-    except LorewellError:
-        return []
-    return guards
+    # With nowhere to note that it held, a guard would hold every time.
+    return guards if guards and notices.can_be_kept(memory) else []
 
 
 def _what_is_held(exchange: Exchange, use: ToolUse) -> str:

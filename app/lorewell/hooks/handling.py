@@ -139,7 +139,7 @@ def _is_first_delivery(exchange: Exchange) -> bool:
     tool = None if event.id else event.tool
     facts = (event.name, event.source, event.id, event.subagent, len(event.text), tool)
     subject = f"event {hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]}"
-    return notices.is_first(exchange.memory, subject, exchange.key)
+    return notices.is_first(exchange.memory, subject, exchange.key, notices.AT_ONCE)
 
 
 def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:

@@ -1,7 +1,6 @@
 """A prompt: it is stored, and may bring pages, earlier work and a reminder to save."""
 
 import hashlib
-import math
 
 from lorewell.hooks import on_start, spoken
 from lorewell.hooks.exchange import Exchange
@@ -61,7 +60,7 @@ def overdue(exchange: Exchange) -> str:
     if "prompt" not in exchange.dialect.hears and not exchange.event.subagent:
         session = session_store.get(memory, memory.caller.session)
         number = session.prompts if session else 0
-        if number and notices.is_first(memory, f"prompt {number}", exchange.key, math.inf):
+        if number and notices.is_first(memory, f"prompt {number}", exchange.key):
             text = session_store.last_exchange(memory)[0] if exchange.captures else ""
     return _answer(exchange, text, "") if text else on_start.owed(exchange)
 
@@ -101,7 +100,7 @@ def _before_compaction(exchange: Exchange) -> str:
 def _past_work(exchange: Exchange, text: str) -> list[Told]:
     memory, is_main = exchange.memory, not exchange.event.subagent
     is_first = is_main and bool(topic_words(text))
-    is_first = is_first and notices.is_first(memory, "first request", exchange.key, math.inf)
+    is_first = is_first and notices.is_first(memory, "first request", exchange.key)
     return past_work.on_prompt(memory, text, exchange.root, exchange.known(), is_first)
 
 
@@ -119,8 +118,5 @@ def _announce_learned(exchange: Exchange) -> None:
     memory = exchange.memory
     for entry in memory.lookup.entries(memory.lookup.having(["session"], memory.caller.session)):
         subject = f"learned {entry.fields.text('id')}"
-        if entry.fields.flag(PROVISIONAL) and not notices.last_notice(
-            memory, subject, exchange.key
-        ):
-            notices.log_notice(memory, subject, exchange.key)
+        if entry.fields.flag(PROVISIONAL) and notices.is_first(memory, subject, exchange.key):
             exchange.news.append(f"learned “{one_line(entry.title, 60)}” (see `lorewell inbox`)")

@@ -59,7 +59,9 @@ def owed(exchange: Exchange) -> str:
         return _on_arrival(exchange)
     had, lost = (notices.last_notice(memory, s, exchange.key) for s in (BRIEFED, _COMPACTED))
     # Tools run side by side, and only one of them is to bring it.
-    if not notices.is_first(memory, f"briefing after {had and had.key}", exchange.key):
+    if not notices.is_first(
+        memory, f"briefing after {had and had.key}", exchange.key, notices.AT_ONCE
+    ):
         return ""
     is_compacted = lost is not None and (had is None or lost.time >= had.time)
     return _brief(exchange, is_compacted, MAX_HOOK_BYTES * 2 // 3)

@@ -92,7 +92,7 @@ def _cure(exchange: Exchange, failure: Observation) -> tuple[str, str]:
         return "", ""
     if exchange.writes:  # The cure may have been found in a turn that is not over yet.
         exchange.attempt(lambda: learner.catch_up(memory, only_here=True))
-    scope = learner.scope_here(memory.acting())
+    scope = learner.scope_here(memory.next_request())
     line, page = work_warnings.cure_line(memory, scope, failure.text, failure.detail, exchange.key)
     if line:
         exchange.news.append("recalled what cured this error before")

@@ -15,7 +15,6 @@ from lorewell.hosts.dialects_tools import first_text
 from lorewell.hosts.documents import value_at
 from lorewell.hosts.events import Event, event_from, parsed, word
 from lorewell.hosts.headless import is_scripted
-from lorewell_indexer.errors import Invalid
 
 _LENDERS = ("claude", "cursor", "copilot", "vscode")  # whose hooks other hosts run
 _TAIL_BYTES = 500_000
@@ -30,8 +29,6 @@ def arrival(
     With no `environment` the event is from another machine, and was looked into there.
     """
     dialect_of(named)
-    if environment and "CURSOR_VERSION" in environment and not payload.strip():
-        raise Invalid("Cursor's event is empty, as the hook is outdated. Run `lorewell install`.")
     fields = parsed(payload)
     host = named if environment is None else _real_host(named, fields, environment)
     dialect = dialect_of(host)

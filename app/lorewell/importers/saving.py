@@ -53,7 +53,7 @@ class Pending:
             report.change = self._saved(f"Import {counted(count, 'page')} from {format}")
 
     def _saved(self, summary: str) -> str:
-        memory, written = self._memory.acting(), dict[str, tuple[str, str]]()
+        memory, written = self._memory.next_request(), dict[str, tuple[str, str]]()
         try:
             for number, batch in enumerate(self._batches()):
                 if self._progress:

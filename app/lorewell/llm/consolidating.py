@@ -12,7 +12,8 @@ from lorewell.llm.learning import Evidence, Learned, learn
 from lorewell.llm.lessons import Drawn, Lesson
 from lorewell.llm.style import style_for
 from lorewell.memory.admin.switches import is_on_in
-from lorewell.memory.core.memory import AlreadyDone, Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.pages.placement import ScopeChoice
 from lorewell.memory.sessions import digests, endings, listing, session_pages, session_store
 from lorewell.memory.sessions.liveness import is_over

@@ -165,7 +165,7 @@ class Gate:
         )
 
     def _call(self, purpose: str, request: Request, read: Callable[[Reply], A]) -> A:
-        memory, place = self.memory.acting(), self.place  # With the cap as it is now.
+        memory, place = self.memory.next_request(), self.place  # With the cap as it is now.
         if request.seconds <= 0:
             raise late(0)
         if place not in destinations.configured(memory.config.llm):

@@ -109,7 +109,7 @@ def write_unless_pinned(
 ) -> None:
     if draft.page(path).pinned:
         reason = "A model would have changed this page, which is pinned."
-        memory.proposer.file_conflict(draft, path, text, reason)
+        memory.proposer().file_conflict(draft, path, text, reason)
         if path not in learned.conflicts:
             learned.conflicts.append(path)
     else:

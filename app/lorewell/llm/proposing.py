@@ -22,7 +22,7 @@ def propose_since(
             action = "add" if old is None else "change"
             steps.append(Step(action, path, base_of(old), draft.text(path)))
     draft.after = before
-    return memory.proposer.propose(draft, steps, title, kind, reason)
+    return memory.proposer().propose(draft, steps, title, kind, reason)
 
 
 def is_proposed(memory: Memory, title: str) -> bool:

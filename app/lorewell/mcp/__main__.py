@@ -10,7 +10,7 @@ from lorewell.client import locations
 from lorewell.mcp.connection import serve_connection
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.settings.logs import log_to_file
 
 _wiki = cache(open_wiki)
@@ -19,7 +19,7 @@ _wiki = cache(open_wiki)
 def _memory_of(caller: Caller) -> Memory:
     """Nothing watches the folder here, so each call looks at it afresh."""
     _wiki().refresh()
-    return Memory(_wiki(), caller)
+    return begin_request(_wiki(), caller)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from lorewell.mcp import prompts
 from lorewell.mcp.tool import Tool
 from lorewell.mcp.tools import tools_named
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.core.memory import AlreadyDone, Memory
+from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.text.agent_text import safe_reply
 from lorewell_indexer.errors import LorewellError, Refused
 from mcp import types

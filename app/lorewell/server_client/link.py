@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 from lorewell.client import locations, servers
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.identity import Identity, is_too_broad
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.paths import slug
@@ -53,7 +53,7 @@ class Link:
         """An empty wiki, through which this machine's switches and rules still apply."""
         os.makedirs(locations.home(), 0o700, exist_ok=True)
         (root := self.folder / "empty").mkdir(parents=True, exist_ok=True)
-        return Memory(Wiki(root, Path(locations.home())), replace(caller, reads_team=False))
+        return begin_request(Wiki(root, Path(locations.home())), replace(caller, reads_team=False))
 
     def send(self, post: Post) -> Any:
         """It follows no redirect, so the token goes to this address alone."""

@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from lorewell.client import locations
-from lorewell.service.door import Door
+from lorewell.service.listener import Listener
 
 if __name__ == "__main__":
     os.chdir("/")
-    # Open the door before the slow imports, so that callers queue rather than start another.
-    door = Door.open(locations.home(), locations.wiki())
-    if door is None:
+    # Listen before the slow imports, so that callers queue rather than start another.
+    listener = Listener.open(locations.home(), locations.wiki())
+    if listener is None:
         sys.exit(0)
 
     from lorewell.memory.admin.wikis import open_wiki
@@ -21,9 +21,9 @@ if __name__ == "__main__":
 
     log_to_file(Path(locations.home()))
     try:
-        Service(open_wiki(create=False), door).run()
+        Service(open_wiki(create=False), listener).run()
     except Exception:
         logging.getLogger("lorewell.service").exception("The service failed")
-        door.close()
+        listener.close()
         os._exit(1)
     os._exit(0)

@@ -12,22 +12,22 @@ from textual.events import Event, InputEvent, Key, Paste
 from textual.filter import LineFilter, NoColor
 from textual.message import Message
 
+from lorewell import tuning
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.folder_guard import Held
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.redaction import printable
-from lorewell.tui import collecting, preferences
+from lorewell.tui import preferences
 from lorewell.tui.jobs import DRAFTS, WRITES, Jobs
 from lorewell.tui.keys import bindings
 from lorewell.tui.library.screen import Library
-from lorewell.tui.trouble import trouble_with
 from lorewell.tui.typeahead import Typeahead
 from lorewell.tui.view import View
 from lorewell_indexer.errors import LorewellError, Refused
 
 if TYPE_CHECKING:
-    from lorewell.memory.core.follower import Follower
+    from lorewell.runtime.threads import Runtime
     from lorewell.tui.editor.drafts import Unsaved
 
 _POLL_SECONDS = 1.0
@@ -107,7 +107,7 @@ class LorewellApp(App[str]):
         self.wiki, self.caller, self.demo = wiki, caller, demo
         self.jobs = Jobs(self.memory, self.complain)
         self.typeahead = Typeahead(self, self.jobs)
-        self.follower: Follower | None = None
+        self.runtime: Runtime | None = None
         self.trouble = ""  # why nothing can be written to the wiki's folder
         self.drafts: list[Unsaved] = []  # left by an editor that was never closed
         self.progress: dict[str, tuple[int, int]] = {}  # done and total, of long work
@@ -124,7 +124,9 @@ class LorewellApp(App[str]):
 
     def memory(self) -> Memory:
         """The owner's Memory, which sees every persona unless the app was started as one."""
-        return Memory(self.wiki, replace(self.caller, persona=self.caller.persona or ALL_PERSONAS))
+        return begin_request(
+            self.wiki, replace(self.caller, persona=self.caller.persona or ALL_PERSONAS)
+        )
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         """Strip all colour under NO_COLOR, where Textual would still use shades of grey."""
@@ -162,20 +164,22 @@ class LorewellApp(App[str]):
         self.set_interval(_POLL_SECONDS, self.check_preferences)
         self.set_interval(_POLL_SECONDS, self._check_folder)
         self.set_interval(_POLL_SECONDS, self._follow_checkout)
-        self.set_interval(_POLL_SECONDS, lambda: collecting.collect_if_paused(self._last_input))
+        self.set_interval(_POLL_SECONDS, lambda: tuning.collect_if_paused(self._last_input))
 
     async def _follow(self) -> None:
-        def catch_up(memory: Memory) -> "Follower":
-            from lorewell.memory.core.follower import Follower
+        def catch_up(memory: Memory) -> "Runtime":
+            from lorewell.runtime.threads import Runtime
 
             self.wiki.refresh(lambda *counts: self._post(self.Indexing(*counts)))
-            return Follower(self.wiki, lambda: self._post(self.WikiChanged()))
+            return Runtime(
+                self.wiki, chores=False, on_change=lambda: self._post(self.WikiChanged())
+            )
 
         try:
-            self.follower = await self.jobs.run(catch_up, "indexing")
+            self.runtime = await self.jobs.run(catch_up, "indexing")
         finally:
             self.progress.pop("indexing", None)
-        self.follower.start()
+        self.runtime.start()
         self.view.reload()
         self.refresh_status(use_model=True)
 
@@ -201,23 +205,23 @@ class LorewellApp(App[str]):
                     self.view.reload()
 
         closely = bool(self.trouble)
-        self.jobs.load(self, lambda memory: trouble_with(memory.wiki, closely), show, "folder")
+        self.jobs.load(self, lambda memory: memory.wiki.write_problem(closely), show, "folder")
 
     async def _follow_checkout(self) -> None:
-        """No watcher covers a team's folders. A change there reaches us through the follower."""
-        if self.follower:
+        """No watcher covers a team's folders. A change there reaches us through the runtime."""
+        if self.runtime:
             await asyncio.to_thread(self._look_at_checkout)
 
     def _look_at_checkout(self) -> None:
         with contextlib.suppress(LorewellError):  # The next job tells of it.
-            _ = self.memory().team
+            self.memory()  # Each request begins by following the checkout.
 
     def _post(self, message: Message) -> None:
         if self.is_running:
             self.post_message(message)
 
     def on_lorewell_app_indexing(self, message: Indexing) -> None:
-        if message.done and self.follower is None:
+        if message.done and self.runtime is None:
             self.progress["indexing"] = (message.done, message.total)
             self.view.refresh_bars()
             self.view.reload()
@@ -232,8 +236,8 @@ class LorewellApp(App[str]):
             from lorewell.memory.changes import inbox
             from lorewell.memory.core.index_jobs import search_mode
 
-            if use_model and self.follower:
-                self.follower.use_model_of(self.caller)
+            if use_model and self.runtime:
+                self.runtime.note_caller(self.caller)
             mode = search_mode(memory)[0] if use_model else ""
             return mode, inbox.count(memory)
 
@@ -275,7 +279,7 @@ class LorewellApp(App[str]):
         """Make a change, which returns the words for its notice."""
 
         def carry_out(memory: Memory) -> tuple[str, str]:
-            if trouble := trouble_with(self.wiki):
+            if trouble := self.wiki.write_problem():
                 raise Refused(trouble)
             with memory.change() as draft:
                 notice = job(memory)
@@ -318,5 +322,5 @@ class LorewellApp(App[str]):
 
     def on_unmount(self) -> None:
         self.jobs.close()
-        if self.follower:
-            self.follower.stop()
+        if self.runtime:
+            self.runtime.stop()

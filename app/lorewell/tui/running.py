@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
+from lorewell import tuning
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.logs import log_to_file
-from lorewell.tui import collecting
 from lorewell.tui.app import LorewellApp
 
 
@@ -14,7 +14,7 @@ def run_app(wiki: Wiki, caller: Caller, demo: bool = False) -> int:
     """Run the app, and return the exit status. Leaving a demo opened from it comes back to it."""
     _ = wiki.config  # A bad one is reported before the screen is taken.
     log_to_file(wiki.home)
-    collecting.postpone()
+    tuning.for_the_app()
     while following := (app := LorewellApp(wiki, caller, demo)).run():
         if following == "demo":
             run_demo(caller)

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from lorewell.memory.core.memory import AlreadyDone
+from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.pages.updates import RevisionNeeded, Stale
 from lorewell.web.api.routes import api_routes
 from lorewell.web.guard import Guard
@@ -47,7 +47,7 @@ def build_app(hosted: Hosted) -> Starlette:
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         yield
-        hosted.close()
+        hosted.runtime.stop()
 
     app = Starlette(
         routes=[Route("/mcp", mcp), Route("/mcp/", mcp), *api_routes(hosted), *site.routes()],
@@ -87,8 +87,8 @@ def http_server(hosted: Hosted) -> uvicorn.Server:
 
 def serve(hosted: Hosted, listener: socket.socket) -> None:
     """Until interrupted, with the watcher and the background jobs that the service has."""
-    hosted.tending.start()
-    hosted.tending.note_caller(hosted.owner)
+    hosted.runtime.start()
+    hosted.runtime.note_caller(hosted.owner)
     with contextlib.suppress(KeyboardInterrupt):
         http_server(hosted).run([listener])
 

@@ -1,9 +1,6 @@
 """The wiki that a server hosts, and the view of it that each request gets."""
 
 import contextlib
-import logging
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from urllib.parse import unquote
 
@@ -15,19 +12,17 @@ from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core import project_match
 from lorewell.memory.core.access import OutsideLimits
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Place, Scope, scope_name
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages.updates import set_header
-from lorewell.service.tending import Tending
+from lorewell.runtime.threads import Runtime
 from lorewell.web.settings import Settings
 from lorewell.web.sign_ins import SignIns
 from lorewell_indexer.errors import LorewellError
 
-log = logging.getLogger(__name__)
 _RESCAN_SECONDS = 0.002
-_SETTLE_SECONDS = 0.5
 _MAX_HEADER_CHARS = 500
 _WRITERS = 6  # More only compete for the interpreter.
 
@@ -38,11 +33,9 @@ class Hosted:
     def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
         self.wiki, self.owner, self.settings = wiki, owner, settings
         self.sign_ins = SignIns(wiki)
-        self.tending = Tending(wiki)
+        self.runtime = Runtime(wiki)
         # Those that wait at the wiki's lock share a commit. The rest wait here, holding up no read.
         self.writing = anyio.CapacityLimiter(_WRITERS)
-        self._afterwards = ThreadPoolExecutor(1, "afterwards")
-        self._latest_work: Future[None] = self._afterwards.submit(lambda: None)
 
     def memory_for(self, request: Request, project: str = "") -> Memory:
         """It blocks, so call it on a worker thread."""
@@ -51,21 +44,10 @@ class Hosted:
         caller = tokens.followed(self.wiki, token).caller(self.owner)
         if key := _header(request, "idempotency-key"):
             caller = replace(caller, request_key=f"{token.name}/{key}")
-        memory = Memory(self.wiki, caller)
+        memory = begin_request(self.wiki, caller)
         if named := project or request.query_params.get("project", ""):
             return memory.acting(project=_permitted(memory, named))
         return memory.acting(project=_project_of_folder(memory, request))
-
-    def later(self, work: Callable[[], None]) -> None:
-        self._latest_work = self._afterwards.submit(work)
-        self._latest_work.add_done_callback(_log_failure)
-
-    def settle(self) -> None:
-        """The last session's handoff may still be on its way."""
-        wait([self._latest_work], _SETTLE_SECONDS)
-
-    def close(self) -> None:
-        self._afterwards.shutdown()
 
 
 def _permitted(memory: Memory, name: str) -> str:
@@ -101,8 +83,3 @@ def _tie(memory: Memory, project: Scope, remote: str) -> None:
 
 def _header(request: Request, name: str) -> str:
     return " ".join(unquote(request.headers.get(name, "")).split())[:_MAX_HEADER_CHARS]
-
-
-def _log_failure(work: "Future[None]") -> None:
-    if error := work.exception():
-        log.error("The work after a hook failed", exc_info=error)

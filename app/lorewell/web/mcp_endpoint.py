@@ -69,7 +69,7 @@ class McpEndpoint:
         name, token = request.query_params.get("tools", ""), request.state.token
         tools = tools_named(name, token.access == "read")
         manager = StreamableHTTPSessionManager(
-            build_server(tools, self._memory_for, name, self.hosted.tending.serving),
+            build_server(tools, self._memory_for, name, self.hosted.runtime.serving),
             json_response=True,
             stateless=True,
             max_request_body_size=MAX_BODY_BYTES,

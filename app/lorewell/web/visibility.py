@@ -1,8 +1,7 @@
 """What of history and of the review inbox a token may see, in the API and the web wiki alike."""
 
-from lorewell.memory.changes import history, inbox
+from lorewell.memory.changes import history
 from lorewell.memory.changes.history import FileChange
-from lorewell.memory.changes.inbox import Proposal
 from lorewell.memory.core import proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import HANDOFFS, PROPOSALS
@@ -36,14 +35,6 @@ def _proposed_in(memory: Memory, file: FileChange) -> list[FileChange]:
     if not all(may_read(memory, path) for step in steps for path in (step.path, step.to) if path):
         return []
     return [history.proposed_change(memory, step) for step in steps]
-
-
-def proposals(memory: Memory) -> list[Proposal]:
-    return [
-        proposal
-        for proposal in inbox.list_proposals(memory)
-        if all(memory.can_see(p) for step in proposal.steps for p in (step.path, step.to) if p)
-    ]
 
 
 def reviewer(memory: Memory) -> Memory:

@@ -11,36 +11,29 @@ from lorewell_indexer.locks import Busy
 
 log = logging.getLogger(__name__)
 _RETRY_SECONDS = 2.0
-_LONGEST_PAUSE_SECONDS = 0.25
-_CROWD = 4
 
 
-class Foreground:
-    """Counts the requests that someone is waiting for."""
+class Activity:
+    """Counts work that is under way, so that less urgent work can wait for it."""
 
     def __init__(self) -> None:
-        self.requests = 0
+        self.count = 0
         self._quiet = threading.Condition()
 
     @contextlib.contextmanager
-    def serving(self) -> Iterator[None]:
+    def running(self) -> Iterator[None]:
         with self._quiet:
-            self.requests += 1
+            self.count += 1
         try:
             yield
         finally:
             with self._quiet:
-                self.requests -= 1
+                self.count -= 1
                 self._quiet.notify_all()
 
-    @property
-    def is_crowded(self) -> bool:
-        """With so many at once, a request should leave to the background all that it can."""
-        return self.requests >= _CROWD
-
-    def give_way(self) -> None:
+    def wait_for_quiet(self, seconds: float | None = None) -> None:
         with self._quiet:
-            self._quiet.wait_for(lambda: not self.requests, _LONGEST_PAUSE_SECONDS)
+            self._quiet.wait_for(lambda: not self.count, seconds)
 
 
 class Background:
@@ -67,7 +60,8 @@ class Background:
     def stop(self) -> None:
         self._stopped = True
         self.wake()
-        self._thread.join(timeout=5)
+        if self._thread.is_alive():
+            self._thread.join(timeout=5)
 
     def _run(self) -> None:
         if self._is_idle and sys.platform == "linux":  # Elsewhere a priority is the process's.

@@ -5,8 +5,9 @@ follower needs only two numbers, a `Mark`, to know what it has missed.
 """
 
 import contextlib
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,6 +84,10 @@ class Catalog(Database):
             return dict(self.rows(f"{sql} WHERE {IS_OWN}"))
         under = " WHERE path = ?1 OR (path > ?1 || '/' AND path < ?1 || '0')"
         return dict(self.rows(sql + under, [path]))
+
+    def revisions(self, paths: Collection[str]) -> dict[str, str]:
+        sql = "SELECT path, revision FROM pages WHERE path IN (SELECT value FROM json_each(?))"
+        return dict(self.rows(sql, [json.dumps(list(paths))]))
 
     def store(self, records: Iterable[Record]) -> list[str]:
         """Returns the paths whose content changed."""

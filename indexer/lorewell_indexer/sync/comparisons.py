@@ -56,6 +56,12 @@ class Comparisons:
                   WHERE NOT compared AND {tests} ORDER BY id DESC LIMIT ?"""
         return [path for (path,) in self._rows(sql, [*values, limit])]
 
+    def count_waiting(self, within: Filter, most: int) -> int:
+        tests, values = within.sql()
+        sql = f"""SELECT 1 FROM pages INDEXED BY pages_to_compare
+                  WHERE NOT compared AND {tests} LIMIT ?"""
+        return len(self._rows(sql, [*values, most]))
+
     def candidates(self, words: Sequence[Sequence[str]], within: Filter, count: int) -> list[Entry]:
         """The pages that best match the rarest words. Any of a word's tokens stands for it."""
 

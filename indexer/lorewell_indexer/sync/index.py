@@ -7,7 +7,6 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -21,14 +20,14 @@ from lorewell_indexer.sync.cache import Cache
 from lorewell_indexer.sync.catalog import Mark
 from lorewell_indexer.sync.comparisons import Comparisons
 from lorewell_indexer.sync.finder import Matches, find
+from lorewell_indexer.sync.following import Progress as Progress
+from lorewell_indexer.sync.following import follow_sources
 from lorewell_indexer.sync.lookup import IN_LIST, Filter, Lookup, as_list
-from lorewell_indexer.sync.readers import read_records
-from lorewell_indexer.sync.records import Record, mounted_record
+from lorewell_indexer.sync.records import Record
 from lorewell_indexer.sync.room import can_hold_index, spare_folder
-from lorewell_indexer.sync.scan import scan
-from lorewell_indexer.wiki.ignoring import listed_rules
+from lorewell_indexer.sync.scan import Folder
 from lorewell_indexer.wiki.mounts import Mounts, is_mounted, mount_of
-from lorewell_indexer.wiki.paths import ignores_case
+from lorewell_indexer.wiki.sources import Source
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder, Vector
@@ -36,68 +35,61 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Version = tuple[Path, Mark]  # a build of the catalog, and how far it has come
-Progress = Callable[[int, int], None]
 log = logging.getLogger(__name__)
-_BATCH = 1000
+EMBEDDING_BATCH = 48
 _MAX_HINTS = 500
 _ATTEMPTS = 5
-_VERSION_SECONDS = 0.005
-_LEVEL_SECONDS = 0.5
+_CATCH_UP_SECONDS = 0.5
 _LOCK_SECONDS = 600
 _DAMAGE = (Damaged, sqlite3.DatabaseError, FileNotFoundError, NotADirectoryError)
 
 
 class _Holding(threading.local):
-    lock = False
-    version: Version = (Path(), Mark())
-    version_lapses = 0.0
+    lock = False  # so that the thread which has the index lock can take it again
 
 
 class Index:
-    """`ignored` gives the patterns, as in a `.gitignore`, of what is to be left out."""
+    """Of a wiki's folder, and of the pages that `mounts` adds to it. `home` holds the index."""
 
     def __init__(
         self,
         root: Path,
         home: Path,
         ignored: Callable[[], list[str]] = list,
-        mounts: Mounts | None = None,
+        mounts: Source | None = None,
     ) -> None:
         self.root = root
+        self.folder = Folder(root, ignored)
         self._mounts = mounts or Mounts(root)
         self._mounted: set[str] = set()  # those that this process has asked for
-        self._ignored = ignored
-        self.closed: list[str] = []  # folders that may not be read
         self.home = home if can_hold_index(home) else spare_folder(home)
         self.lookup = Lookup(self._rows)
-        self.comparisons = Comparisons(self._healing, self._level)
-        self.misnamed: list[str] = []  # files whose names are not UTF-8
+        self.comparisons = Comparisons(self._healing, self._catch_up_keywords)
         self.scan_seconds = 0.0
         self.is_minor: Callable[[str], bool] = lambda _: False  # such a folder is embedded last
         self._cache: Cache | None = None
         self._meanings: dict[str, Meaning] = {}
         self._holding = _Holding()
+        self._renewal = object()
+        self._snapshot: tuple[object, Version] = (None, (Path(), Mark()))
 
     def version(self) -> Version:
-        """Differs after any change to the catalog, by any process.
+        """How far the catalog had come at the last snapshot."""
+        renewal = self._renewal
+        taken_for, version = self._snapshot
+        if taken_for is not renewal:
+            version = self._healing(lambda cache: (cache.folder, cache.catalog.mark()))
+            self._snapshot = (renewal, version)
+        return version
 
-        A request asks this dozens of times, so the answer is kept for a moment.
-        """
-        if time.monotonic() >= self._holding.version_lapses:
-            self._holding.version = self._healing(
-                lambda cache: (cache.folder, cache.catalog.mark())
-            )
-            self._holding.version_lapses = time.monotonic() + _VERSION_SECONDS
-        return self._holding.version
+    def renew_snapshot(self) -> None:
+        """Take in other processes' changes. This process's own renew it by themselves."""
+        self._renewal = object()
 
     def changed_since(self, version: Version) -> set[str] | None:
         """The paths that have changed, or None if any may have."""
         build, mark = version
         return self._healing(lambda c: c.catalog.changed_since(mark) if c.folder == build else None)
-
-    def look_again(self) -> None:
-        """Make the next `version` exact."""
-        self._holding.version_lapses = 0.0
 
     def is_complete(self) -> bool:
         """Whether the whole wiki has been read at least once."""
@@ -121,11 +113,12 @@ class Index:
         own = [""] if paths is None else [path for path in paths if not is_mounted(path)]
         mounts = set(map(mount_of, paths or ())) - {""}
         self._mounted |= mounts
-        places = [*([""] if len(own) > _MAX_HINTS else own), *mounts]
+        is_everywhere = "" in own or len(own) > _MAX_HINTS
+        places = [*([""] if is_everywhere else own), *mounts]
         changed = self._healing(
             lambda cache: self._reconcile(cache, places, progress, keywords), fills=False
         )
-        self.look_again()
+        self.renew_snapshot()
         return changed
 
     def follow_mount(self, mount: str) -> list[str]:
@@ -145,7 +138,7 @@ class Index:
                 cache.catch_up()
 
         self._healing(drop)
-        self.look_again()
+        self.renew_snapshot()
 
     def rebuild(self, progress: Progress | None = None) -> None:
         with self._lock():
@@ -163,9 +156,16 @@ class Index:
             self._meanings = {encoder.fingerprint: meaning}
         return meaning
 
-    def embed(self, encoder: "Encoder", most: int, each: "Mapper" = map) -> int:
-        """Embed up to `most` waiting passages, and say how many there were."""
-        return self._healing(lambda _: self.meaning(encoder).embed(most, each, self.is_minor))
+    def embed(
+        self, encoder: "Encoder", wait: float, each: "Mapper" = map, most: int = EMBEDDING_BATCH
+    ) -> int:
+        """Embed a batch of waiting passages, and say how many there were.
+
+        Only one process does so at a time. Raises `Busy` if another keeps it for `wait` seconds.
+        """
+        self.home.mkdir(parents=True, exist_ok=True)
+        with locked(self.home / "embedding.lock", wait):
+            return self._healing(lambda _: self.meaning(encoder).embed(most, each, self.is_minor))
 
     def embedded(self, encoder: "Encoder") -> tuple[int, int]:
         return self._healing(lambda _: self.meaning(encoder).progress())
@@ -212,7 +212,7 @@ class Index:
         meaning = self.meaning(encoder) if encoder else None
 
         def attempt(cache: Cache) -> Matches:
-            self._level(cache, cache.catalog.mark())
+            self._catch_up_keywords(cache, cache.catalog.mark())
             return find(cache, query, within, limit, meaning, vector, now)
 
         matches = self._healing(attempt)
@@ -224,20 +224,24 @@ class Index:
             matches.found[:] = [m for m in matches.found if self._signature(m.entry.path)]
         return matches
 
-    def _level(self, cache: Cache, wanted: Mark) -> None:
-        """Have the keyword index come so far, if that is quick. Its writer may be busy or dead.
+    def _catch_up_keywords(self, cache: Cache, wanted: Mark) -> None:
+        """Apply the catalog's changes up to `wanted` to Tantivy. Stop trying after 0.5 s.
 
-        It waits for no later change, or under a stream of them each reader would commit.
+        Its writer may be busy or dead. This waits for no later change, or under a stream of them
+        each reader would commit.
         """
-        deadline = time.monotonic() + _LEVEL_SECONDS
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
         while not cache.catalog.indexed().covers(wanted) and time.monotonic() < deadline:
             with contextlib.suppress(Busy), self._lock(wait=0.005):
                 if not cache.catalog.indexed().covers(wanted):
                     cache.catch_up()
 
+    def _source(self, path: str) -> Source:
+        return self._mounts if is_mounted(path) else self.folder
+
     def _signature(self, path: str) -> int | None:
         try:
-            return self._mounts.signature(path)
+            return self._source(path).signature(path)
         except OSError:
             return None
 
@@ -248,67 +252,22 @@ class Index:
         progress: Progress | None,
         keywords: bool = True,
     ) -> list[str]:
-        first = not cache.catalog.is_scanned()
-        everywhere = first or "" in places
-        if everywhere:
-            places = ["", *(self._mounted.copy() if first else filter(is_mounted, places))]
-        started = time.monotonic()
-        differing = self._differing(cache, places)
-        if everywhere:
-            self.scan_seconds = time.monotonic() - started
-        if not differing and not cache.is_behind():
-            if first:
-                cache.catalog.set_scanned()
-            return []
-        asked = cache.catalog.mark()
-        # The catalog has a lock of its own, so that a save need not wait for a commit of keywords.
-        with self._lock() if keywords or first else contextlib.nullcontext():
-            with locked(self.home / "catalog.lock", _LOCK_SECONDS):
-                if not cache.is_current():
-                    raise Damaged("the index was replaced")
-                if cache.catalog.mark() != asked:  # The last holder may have done our work.
-                    differing = self._differing(cache, places)
-                changed = self._store(cache, differing, progress)
-            if keywords:
-                cache.catch_up()
-            if first:
-                cache.catalog.set_scanned()
+        """Bring the catalog level with the disk at these places, and then the keywords."""
+        if cache.catalog.is_scanned():
+            changed = follow_sources(cache, self._source, places, progress, self._timed)
+            if keywords and cache.is_behind():
+                with self._lock():
+                    cache.catch_up()
+            return changed
+        with self._lock():  # One process makes the first scan, and the others wait for it.
+            everywhere = ["", *self._mounted.copy()]
+            changed = follow_sources(cache, self._source, everywhere, progress, self._timed)
+            cache.catch_up()
+            cache.catalog.set_scanned()
         return changed
 
-    def _store(
-        self, cache: Cache, differing: list[tuple[str, bool]], progress: Progress | None
-    ) -> list[str]:
-        changed = cache.catalog.store(Record(path) for path, there in differing if not there)
-        present = [path for path, there in differing if there]
-        own = [path for path in present if not is_mounted(path)]
-        mounted = (mounted_record(self._mounts, p) for p in present if is_mounted(p))
-        with contextlib.closing(read_records(self.root, own)) as own_records:
-            records = chain(own_records, mounted)
-            for start in range(0, len(present), _BATCH):
-                if progress:
-                    progress(start, len(present))
-                changed += cache.catalog.store(islice(records, _BATCH))
-        return changed
-
-    def _differing(self, cache: Cache, places: Collection[str]) -> list[tuple[str, bool]]:
-        """The pages that the catalog has wrong, and whether each is on the disk."""
-        found: dict[str, int] = {}
-        known: dict[str, int] = {}
-        patterns, closed = self._ignored(), set[str]()
-        rules = listed_rules(patterns, ignores_case(self.root)) if patterns else None
-        for place in filter(_is_text, places):
-            found |= (
-                self._mounts.scan(place)
-                if is_mounted(place)
-                else scan(self.root, place, rules, closed)
-            )
-            known |= cache.catalog.signatures(place)
-        new = [path for path, seen in found.items() if known.get(path) != seen]
-        if "" in places:
-            self.closed = sorted(closed)
-            self.misnamed = [path for path in new if not _is_text(path)]
-        gone = [(path, False) for path in known if path not in found]
-        return gone + [(path, True) for path in sorted(filter(_is_text, new))]
+    def _timed(self, seconds: float) -> None:
+        self.scan_seconds = seconds
 
     def _rows(self, sql: str, values: Sequence[object]) -> list[Any]:
         return self._healing(lambda cache: cache.catalog.rows(sql, values))
@@ -353,6 +312,7 @@ class Index:
                     return
             log.info("Building the index afresh: %s", cause)
             self._cache = Cache.create(self.home)
+            self.renew_snapshot()
             if fills and self.root.is_dir():
                 with contextlib.suppress(*_DAMAGE):
                     self._reconcile(self._cache, [""], None)
@@ -369,7 +329,3 @@ class Index:
                 yield
             finally:
                 self._holding.lock = False
-
-
-def _is_text(path: str) -> bool:
-    return path.isascii() or not any("\ud800" <= c <= "\udfff" for c in path)

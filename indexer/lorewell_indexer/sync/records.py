@@ -3,19 +3,19 @@
 import json
 from array import array
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 from lorewell_indexer.search.analysis import analysed
 from lorewell_indexer.search.passages import header_text, passage_key, passage_spans
 from lorewell_indexer.wiki.dialects import logseq_block_ids
 from lorewell_indexer.wiki.fields import Fields
-from lorewell_indexer.wiki.links import Link, body_links, find_links, names_asked
-from lorewell_indexer.wiki.mounts import Mounts
-from lorewell_indexer.wiki.page import Page, parse_page, read_bytes, unreadable
+from lorewell_indexer.wiki.links import Link, body_links, find_links, names_asked, rough_links
+from lorewell_indexer.wiki.markdown.syntax import is_too_dense
+from lorewell_indexer.wiki.page import Page, parse_page, unreadable
 from lorewell_indexer.wiki.paths import fold, is_page, parent, stem
 from lorewell_indexer.wiki.private import PRIVATE, without_private
-from lorewell_indexer.wiki.signatures import UNSETTLED, settled_signature
+from lorewell_indexer.wiki.signatures import UNSETTLED
+from lorewell_indexer.wiki.sources import Source
 from lorewell_indexer.wiki.tags import with_parents
 
 # The header keys that pages can be looked up by, beside name, title, alias, tag, type and link.
@@ -27,7 +27,7 @@ LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed", "comma
 
 
 class Record(NamedTuple):
-    """Plain values, which can pass between processes. A file that is gone has only a path."""
+    """The rows of one page. A file that is gone has only a path."""
 
     path: str
     signature: int = UNSETTLED
@@ -38,22 +38,10 @@ class Record(NamedTuple):
     facts: tuple[tuple[str, str], ...] = ()
 
 
-def read_record(root: Path, path: str) -> Record:
-    file = root / path
+def read_record(source: Source, path: str) -> Record:
     try:
-        seen = file.stat()
-        page = parse_page(path, read_bytes(file), seen.st_mtime, root)
-        return _record(page, settled_signature(seen))
-    except FileNotFoundError:
-        return Record(path)
-    except OSError as error:
-        return _record(unreadable(path, f"it cannot be read: {error.strerror}"), UNSETTLED)
-
-
-def mounted_record(mounts: Mounts, path: str) -> Record:
-    try:
-        seen = mounts.signature(path, settled=True)
-        return _record(mounts.read(path), seen)
+        seen = source.signature(path, settled=True)
+        return _record(source.read(path), seen)
     except (FileNotFoundError, NotADirectoryError):
         return Record(path)
     except OSError as error:
@@ -109,6 +97,8 @@ def _public_part(page: Page) -> tuple[Page, list[Link]]:
 
 def _links(page: Page) -> list[Link]:
     header = page.text[: len(page.text) - len(page.body)] if is_page(page.path) else ""
+    if is_too_dense(page.body):
+        return find_links(header, page.dialect) + rough_links(page.body, page.dialect)
     if "[[" in header or "](" in header:
         return find_links(page.text, page.dialect)
     return body_links(page.body, 0, page.dialect)

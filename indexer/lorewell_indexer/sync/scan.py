@@ -1,21 +1,50 @@
-"""Lists the files of a wiki as they are on the disk now."""
+"""The wiki's own folder as a source of pages, and the walk that lists its files."""
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from lorewell_indexer.wiki.ignoring import IgnoreRules
-from lorewell_indexer.wiki.paths import is_ignored, is_indexed
-from lorewell_indexer.wiki.signatures import signature
+from lorewell_indexer.wiki.ignoring import IgnoreRules, listed_rules
+from lorewell_indexer.wiki.page import Page, parse_page, read_bytes
+from lorewell_indexer.wiki.paths import ignores_case, is_ignored, is_indexed
+from lorewell_indexer.wiki.signatures import settled_signature, signature
 
 
-def scan(
-    root: Path, path: str = "", ignored: IgnoreRules | None = None, closed: set[str] | None = None
-) -> dict[str, int]:
-    """The signature of every page at or under a path."""
-    pages = walk(root, path, pages_only=True, ignored=ignored, closed=closed)
-    return {found: signature(seen) for found, seen in pages}
+class Folder:
+    """`ignored` gives the patterns, as in a `.gitignore`, of what is to be left out."""
+
+    def __init__(self, root: Path, ignored: Callable[[], list[str]] = list) -> None:
+        self.root = root
+        self.closed: list[str] = []  # folders that may not be read, as of the last whole scan
+        self.misnamed: list[str] = []  # files whose names are not UTF-8, likewise
+        self._ignored = ignored
+
+    def scan(self, place: str) -> dict[str, int]:
+        patterns = self._ignored()
+        rules = listed_rules(patterns, ignores_case(self.root)) if patterns else None
+        closed: set[str] = set()
+        pages = walk(self.root, place, pages_only=True, ignored=rules, closed=closed)
+        found = {path: signature(seen) for path, seen in pages}
+        misnamed = [path for path in found if not is_text(path)]
+        for path in misnamed:
+            del found[path]
+        if not place:
+            self.closed = sorted(closed)
+            self.misnamed = misnamed
+        return found
+
+    def signature(self, path: str, settled: bool = False) -> int:
+        return (settled_signature if settled else signature)((self.root / path).stat())
+
+    def read(self, path: str) -> Page:
+        file = self.root / path
+        return parse_page(path, read_bytes(file), file.stat().st_mtime, self.root)
+
+
+def is_text(path: str) -> bool:
+    """Whether a name was UTF-8 on the disk."""
+    return path.isascii() or not any("\ud800" <= c <= "\udfff" for c in path)
 
 
 def walk(
@@ -88,8 +117,8 @@ def _is_reachable(root: Path, path: str) -> bool:
             return False
     # After a rename that only changed letter case, some disks still answer to the old name.
     folder, name = os.path.split(place)
-    ignores_case = name != name.swapcase() and os.path.exists(os.path.join(folder, name.swapcase()))
-    return not path or not ignores_case or name in os.listdir(folder)
+    has_twin = name != name.swapcase() and os.path.exists(os.path.join(folder, name.swapcase()))
+    return not path or not has_twin or name in os.listdir(folder)
 
 
 def _repeats(target: str, visited: tuple[str, ...]) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.background import Activity
 from lorewell_indexer.sync.index import Index
 from lorewell_indexer.wiki.paths import fold, is_ignored
 
@@ -29,10 +30,12 @@ _SHARED_DISK = re.compile(r"9p|drvfs|virtiofs|vboxsf|cifs|smb3|nfs4?|fuse\..+")
 class Watcher:
     """`on_change` is called from the watcher's thread, after the index has followed."""
 
-    def __init__(self, index: Index, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, index: Index, on_change: Callable[[], None], scans: Activity | None = None
+    ) -> None:
         self.index = index
         self.state = "starting"
-        self.busy = False
+        self._scans = scans or Activity()
         self.ready = threading.Event()
         self._on_change = on_change
         self._stop = threading.Event()
@@ -44,7 +47,8 @@ class Watcher:
 
     def stop(self) -> None:
         self._stop.set()
-        self._thread.join(timeout=5)
+        if self._thread.is_alive():
+            self._thread.join(timeout=5)
 
     def _run(self) -> None:
         self._refresh(None)
@@ -102,9 +106,9 @@ class Watcher:
             self._refresh(None)
 
     def _refresh(self, paths: set[str] | None) -> None:
-        self.busy = True
         try:
-            self.index.refresh(paths)
+            with self._scans.running():
+                self.index.refresh(paths)
             # Another process may have indexed the change first.
             if (version := self.index.version()) != self._version:
                 self._version = version
@@ -113,8 +117,6 @@ class Watcher:
             log.warning("The index is behind: %s", error)
         except Exception:
             log.exception("The index could not follow a change")
-        finally:
-            self.busy = False
 
 
 def _disk_type(folder: Path) -> str:

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import time
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
@@ -121,8 +120,6 @@ class Git:
         """The latest commit, or nothing before the first. Damage never passes for the latter."""
         if not self.exists():
             return ""
-        if commit := self._loose_head():
-            return commit
         found = self.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", ok=(0, 1, 128))
         if not found and (
             not (self.directory / "HEAD").stat().st_size
@@ -131,16 +128,6 @@ class Git:
         ):
             raise GitError(DAMAGED)
         return found.decode().strip()
-
-    def _loose_head(self) -> str:
-        """HEAD, if its branch and its commit are each a sound file. A write asks three times."""
-        with contextlib.suppress(OSError, ValueError, zlib.error):
-            ref = (self.directory / "HEAD").read_text().strip().removeprefix("ref: ")
-            name = (self.directory / ref).read_text().strip()
-            stored = (self.directory / "objects" / name[:2] / name[2:]).read_bytes()
-            if zlib.decompress(stored).startswith(b"commit "):
-                return name
-        return ""
 
     def missing(self, names: Collection[str]) -> set[str]:
         """Those of these objects that the repository does not have."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from lorewell_indexer.wiki.markdown.finding import targets_in, targets_in_value
+from lorewell_indexer.wiki.markdown.finding import rough_targets, targets_in, targets_in_value
 from lorewell_indexer.wiki.markdown.syntax import MAY_BE_LINK, Target
 from lorewell_indexer.wiki.paths import fold, stem
 
@@ -60,6 +60,10 @@ def find_links(text: str, dialect: str = "") -> list[Link]:
 
 def body_links(body: str, offset: int = 0, dialect: str = "") -> list[Link]:
     return [_link(target, body, offset) for target in targets_in(body, dialect)]
+
+
+def rough_links(body: str, dialect: str) -> list[Link]:
+    return [_link(target, body, 0) for target in rough_targets(body, dialect)]
 
 
 def _link(target: Target, text: str, offset: int, key: str = "", quote: str = "") -> Link:

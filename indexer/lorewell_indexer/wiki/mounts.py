@@ -37,7 +37,7 @@ def checked_anywhere(path: str) -> str:
 
 
 class Mounts:
-    """Where a wiki's paths lead. This one has nothing mounted."""
+    """Where a wiki's paths lead, and the source of its mounted pages. This one has none."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -49,14 +49,11 @@ class Mounts:
         """The file of a mounted path, if it may be written."""
         raise Invalid(f"{path} is not in the wiki. Give a path such as global/note.md.")
 
-    def scan(self, mount: str) -> dict[str, int]:
-        """The signature of each of a mount's pages."""
+    def scan(self, place: str) -> dict[str, int]:
         return {}
 
     def signature(self, path: str, settled: bool = False) -> int:
-        """Changes whenever the page does. A `settled` one is never that of a save under way."""
         return (settled_signature if settled else signature)(self.file(path).stat())
 
     def read(self, path: str) -> Page:
-        """A mounted page, as it counts here."""
         raise FileNotFoundError(path)

@@ -67,18 +67,23 @@ class Store:
                     self._recover()
                     yield unfinished
                 finally:
-                    if self._put_off and not self.is_crowded and self.is_same_folder():
+                    if self._put_off and not self.waiting_writers and self.is_same_folder():
                         self.record()
                     self._locked_folder = None
 
     @property
-    def is_crowded(self) -> bool:
-        """Whether other threads wait to write."""
-        return bool(self._turns.waiting)
+    def waiting_writers(self) -> int:
+        """How many of this process's threads wait for the lock."""
+        return len(self._turns.waiting)
+
+    @property
+    def is_locked_here(self) -> bool:
+        """Whether the thread that asks holds the lock."""
+        return self._turns.is_mine
 
     def put_off_recording(self) -> bool:
         """Leave the change just made to the last of the threads that wait for the lock, if any."""
-        if not self.is_crowded or self._put_off >= _GROUP:
+        if not self.waiting_writers or self._put_off >= _GROUP:
             return False
         self._put_off += 1
         return True

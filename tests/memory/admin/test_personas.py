@@ -51,8 +51,8 @@ def test_a_persona_sees_its_own_and_shared_pages_unless_told_not_to(memory, crit
     add(memory, "Theirs", project="blog")
     assert secret not in recalled(critic.acting(project="blog"))
     cli("persona", "set", "critic", "--no-shared")
-    assert recalled(critic.acting()) == {secret}
-    assert similar.similar(critic.acting(), secret) == []
+    assert recalled(critic.next_request()) == {secret}
+    assert similar.similar(critic.next_request(), secret) == []
 
 
 def test_the_environment_beats_the_marker_which_beats_the_setting(memory, repo):
@@ -60,11 +60,11 @@ def test_the_environment_beats_the_marker_which_beats_the_setting(memory, repo):
     with pytest.raises(Conflict):
         personas.add(memory, "by-setting")
     cli("persona", "use", "by setting")
-    assert memory.acting().persona == "by-setting"
+    assert memory.next_request().persona == "by-setting"
     (repo / ".lorewell.toml").write_text('persona = "marked"\n')
-    assert memory.acting().persona == "by-setting"
+    assert memory.next_request().persona == "by-setting"
     cli("project", "approve")
-    assert memory.acting().persona == "marked"
+    assert memory.next_request().persona == "marked"
     assert memory.acting(persona="given").persona == "given"
 
 
@@ -76,7 +76,7 @@ def test_deleting_removes_its_pages_undoably(memory, critic, secret):
     ]
     before = tree(memory.wiki.root)
     assert cli_json("persona", "delete", "critic", "--yes") == {"deleted": [secret, session]}
-    owner = memory.acting()
+    owner = memory.next_request()
     assert (owner.persona, owner.scopes.personas) == ("", [])
     assert not [path for path in tree(memory.wiki.root) if path.startswith("personas/")]
     assert recalled(agent(owner), all=True, archive=True) == set()

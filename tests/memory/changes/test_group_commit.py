@@ -34,8 +34,8 @@ def side_by_side(memory, works):
     with ThreadPoolExecutor(len(works)) as pool, store.lock():
         futures = []
         for work in works:
-            futures.append(pool.submit(work, memory.acting()))
-            eventually(lambda: len(store._turns.waiting) == len(futures))
+            futures.append(pool.submit(work, memory.next_request()))
+            eventually(lambda: store.waiting_writers == len(futures))
     return futures
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.admin import wikis
 from lorewell.memory.changes import history, reversal
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell.memory.search import reader
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
@@ -142,12 +142,12 @@ def test_an_adopted_folder_gains_no_file_and_keeps_its_history_when_moved(memory
     vault = repository(home / "vault")
     write(vault, {"a.md": "one\n"})
     wiki, created = wikis.init(vault, home / ".lorewell")
-    adopted = Memory(wiki, memory.caller)
+    adopted = begin_request(wiki, memory.caller)
     updates.edit(adopted, "a", append="two")
     assert (created, list(tree(vault))) == (False, ["a.md"])
     assert git(vault, "log", "--format=%s") == "Start\n"
     vault.rename(home / "moved")
-    moved = Memory(wikis.init(home / "moved", home / ".lorewell", vault)[0], memory.caller)
+    moved = begin_request(wikis.init(home / "moved", home / ".lorewell", vault)[0], memory.caller)
     reversal.undo(moved)
     assert tree(home / "moved") == {"a.md": b"one\n"}
 

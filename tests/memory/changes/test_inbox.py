@@ -139,7 +139,7 @@ def test_a_personas_proposal_is_the_owners_to_see_and_no_other_personas(memory, 
 def test_the_loser_of_a_conflict_can_be_swapped_in(memory):
     path = add(memory, "Port", "8080")
     with memory.change("Sync") as draft:
-        memory.proposer.file_conflict(draft, path, "9090\n", "Changed on two machines")
+        memory.proposer().file_conflict(draft, path, "9090\n", "Changed on two machines")
     assert (only(memory).kind, only(memory).conflicts) == ("conflict", [])
     assert not memory.lookup.problems()
     inbox.keep(memory, only(memory).id)

@@ -48,7 +48,7 @@ def large(memory):
     """A watched wiki that is slow to scan, and whose watcher is behind."""
     write(memory.wiki.root, {"plan.md": "one\n"})
     history.history(memory)
-    memory.wiki.watched, memory.wiki.index.scan_seconds = True, 5.0
+    memory.wiki.background.is_running, memory.wiki.index.scan_seconds = True, 5.0
     return memory.wiki
 
 

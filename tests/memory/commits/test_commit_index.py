@@ -89,7 +89,7 @@ def test_a_partial_clone_is_never_made_to_fetch(memory, repo, home, lacking):
         why(there, target)
     add(there, "Retries", "Capped.", files="retry.py")
     commit(clone, "Change", {"retry.py": "11"})
-    lint.lint(there.acting())
+    lint.lint(there.next_request())
     assert sorted(clone.glob(".git/objects/pack/*")) == packs
 
 

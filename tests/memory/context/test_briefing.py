@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lorewell.memory.admin import switches
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.context.briefing import briefing, preview
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.pages import updates
 from lorewell.memory.sessions import injection_log
@@ -192,7 +192,7 @@ def test_when_off_nothing_is_said_or_kept_and_the_briefing_is_owed(memory):
 def test_a_session_is_briefed_anew_when_the_wiki_is_switched(memory, home):
     agent = Agent(memory)
     agent.start()
-    agent.memory = Memory(init(home / "second", memory.wiki.home)[0], memory.caller)
+    agent.memory = begin_request(init(home / "second", memory.wiki.home)[0], memory.caller)
     add(agent.memory, "Second wiki", "x")
     assert titles(agent.prompt("hello")) == ["Second wiki"]
     assert agent.prompt("hello again") == ""

@@ -146,7 +146,7 @@ def test_whatever_would_end_a_guard_waits_for_the_user(memory, clock, tool, give
     add(memory, "Careful", WHY, commands=PUSH, guard="true")
     assert "waits in the user's review inbox" in call(memory, tool, **given)
     clock.advance(days=30)
-    assert is_held(Agent(memory)) and inbox.count(memory.acting()) == 1
+    assert is_held(Agent(memory)) and inbox.count(memory.next_request()) == 1
 
 
 @pytest.mark.slow
@@ -166,7 +166,7 @@ def test_and_by_its_own_file_tool(memory, is_announced):
     edited = file.read_text().replace("guard: true", "guard: false")
     assert "was put back" in Agent(memory).edit(file, edited, is_announced)
     assert is_held(Agent(memory))
-    inbox.keep(memory, inbox.list_proposals(memory.acting())[0].id)
+    inbox.keep(memory, inbox.list_proposals(memory.next_request())[0].id)
     assert not is_held(Agent(memory))
 
 

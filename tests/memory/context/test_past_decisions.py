@@ -34,7 +34,7 @@ def either(request):
 
 def settled(memory, repo):
     errands(memory, repo)
-    embed_all(memory.acting())
+    embed_all(memory.next_request())
     return begun(memory)
 
 
@@ -161,7 +161,7 @@ def test_a_check_that_has_passed_since_is_not(memory, repo):
 def test_a_preview_is_the_hooks_own_answer(memory, repo, prompt):
     chat(memory, *FIRST)
     errands(memory, repo)
-    shown = preview(memory.acting(), prompt).text
+    shown = preview(memory.next_request(), prompt).text
     told = begun(memory).prompt(prompt)
     assert "courier" in told
     assert shown.endswith(told)

@@ -24,7 +24,7 @@ def rules(memory):
 
 
 def waiting(memory):
-    return inbox.list_proposals(memory.acting())
+    return inbox.list_proposals(memory.next_request())
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def past(memory, repo):
 
 
 def refs(memory, target):
-    return [reason.ref.removesuffix(".md")[-8:] for reason in why(memory.acting(), target)]
+    return [reason.ref.removesuffix(".md")[-8:] for reason in why(memory.next_request(), target)]
 
 
 def test_a_line_goes_by_blame_to_its_commits_and_their_session(memory, repo, past):
@@ -60,7 +60,7 @@ def test_secrets_and_ignored_paths_stay_out(memory, repo):
     write(repo, {".lorewell.toml": '[capture]\nignore_paths = ["payroll/**"]'})
     commit(repo, f"Log in with {TOKEN}", {"a.py": "1"})
     commit(repo, "Give Ann a zebra", {"a.py": "2", "payroll/ann.csv": "1"})
-    [reason] = why(memory.acting(), "a.py")
+    [reason] = why(memory.next_request(), "a.py")
     assert reason.text.startswith("Log in with [REDACTED")
 
 

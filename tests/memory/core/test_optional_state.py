@@ -11,7 +11,7 @@ import pytest
 from lorewell.cli.doctor import examine, mend
 from lorewell.memory.admin import tokens
 from lorewell.memory.core import project_match, state_file
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.state import State
 from lorewell.memory.core.state_database import StateUnavailable
 from lorewell.memory.core.wiki import Wiki
@@ -52,7 +52,7 @@ def unwritable(monkeypatch):
 
 def reopened(memory):
     """As another process would."""
-    return Memory(Wiki(memory.wiki.root, memory.wiki.home), memory.caller)
+    return begin_request(Wiki(memory.wiki.root, memory.wiki.home), memory.caller)
 
 
 def overwrite(file, start, data):

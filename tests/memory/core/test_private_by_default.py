@@ -9,7 +9,7 @@ from lorewell.memory.admin import projects
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.changes import erasure, inbox
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import merges, updates
 from lorewell.memory.search import retrieval
@@ -36,7 +36,7 @@ def test_a_private_section_outlasts_a_rewrite_by_one_who_never_saw_it(memory):
     assert (memory.wiki.root / PLAN).read_text().endswith(f"Foremost.\n{SECTION}\nLast.\n")
     updates.edit(as_agent(memory), PLAN, body="All new.", revision=receipt.revision)
     assert (memory.wiki.root / PLAN).read_text().endswith(f"All new.\n\n{SECTION}\n")
-    assert "stays on this machine" in retrieval.read(memory.acting(), PLAN).cautions[0]
+    assert "stays on this machine" in retrieval.read(memory.next_request(), PLAN).cautions[0]
     assert "Ann" not in git(memory.wiki.root, "log", "-p")
 
 
@@ -78,13 +78,13 @@ def test_a_session_is_its_authors_until_the_project_shares_them(memory, served, 
     for name in ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"):
         event = {"hook_event_name": name, "session_id": "anns", "prompt": "Feed the quokka today"}
         ann.post("/api/hooks/claude?project=shop", json={"payload": event})
-    served.hosted.settle()
+    served.hosted.runtime.finish_hooks()
 
     def found():
         return [hit["title"] for hit in ann.get("/api/search?q=quokka").json()["hits"]]
 
     assert len(found()) == 1 and "Feed the quokka" in found()[0]
-    updates.edit(memory.acting(), "projects/shop/_project.md", fields={"sessions": "shared"})
+    updates.edit(memory.next_request(), "projects/shop/_project.md", fields={"sessions": "shared"})
     assert len(found()) == 2
 
 
@@ -96,7 +96,7 @@ def test_prompts_are_neither_staged_in_the_owners_repository_nor_open_to_others(
     write(owners / folder, files | {"projects/shop/_project.md": f"---\nfolders: [{repo}]\n---\n"})
     wiki = init(owners / folder, home / ".lorewell")[0]
     wiki.refresh()
-    memory = Memory(wiki, Caller(cwd=str(repo), keyword_only=True))
+    memory = begin_request(wiki, Caller(cwd=str(repo), keyword_only=True))
     worker = Agent(memory)
     worker.start()
     worker.prompt("From now on, always use quokka in this repository.")
@@ -143,7 +143,7 @@ def test_a_token_follows_its_project(memory, served, home, by_hand):
         remotes = "---\nremotes: [example.com/zeta/shop]\n---\n"
         saved(memory, {"projects/shop/_project.md": remotes, "projects/shop/theirs.md": "Quokka."})
     else:
-        projects.rename_project(memory.acting(), "shop", "store")
+        projects.rename_project(memory.next_request(), "shop", "store")
     hits = client.get("/api/search?q=quokka").json()["hits"]
     assert [hit["path"] for hit in hits] == ["projects/store/notes/ours.md"]
 
@@ -162,11 +162,11 @@ def test_erasing_a_session_takes_what_was_learned_from_it_and_its_drafts(memory,
         keeper.release()
     write(memory.wiki.home / "drafts/tmp1", {path.split("/")[-1]: tree(memory.wiki.root)[path]})
     assert "quokka" in Agent(memory).start()
-    erased = erasure.erase(memory.acting(), path)
+    erased = erasure.erase(memory.next_request(), path)
     assert any("learned/" in path for path in erased.proposals)
     assert b"quokka" not in stored(memory)
     assert [draft.name for draft in left_behind(memory.wiki)] == ["Another"]
-    assert len(inbox.list_proposals(memory.acting())) == 1 and "pnpm" in Agent(memory).start()
+    assert len(inbox.list_proposals(memory.next_request())) == 1 and "pnpm" in Agent(memory).start()
 
 
 @pytest.mark.parametrize(

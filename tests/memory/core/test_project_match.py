@@ -42,7 +42,7 @@ def test_doctor_names_a_changed_remote_and_adds_it(memory, repo):
 def test_memory_outlasts_a_removed_remote(memory, repo):
     add(memory, "Prices are cents", "Always.")
     git(repo, "remote", "remove", "origin")
-    assert memory.acting().project.project == "shop"
+    assert memory.next_request().project.project == "shop"
 
 
 def test_another_repository_in_the_same_folder_or_a_fork_elsewhere_is_its_own(memory, repo, home):
@@ -54,7 +54,7 @@ def test_another_repository_in_the_same_folder_or_a_fork_elsewhere_is_its_own(me
     git(repo, "init", "-q")
     git(repo, "remote", "add", "origin", RENAMED)
     commit(repo, {"other.py": ""})
-    assert memory.acting().project is None
+    assert memory.next_request().project is None
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_a_folder_with_no_project_is_told_of_those_near_it(memory, home, folder,
     assert f"shop ({way})" in call(there, "memory_search", query="prices")
     assert f"shop ({way})" in call(there, "memory_briefing")
     switches.switch_project(memory, "off", "shop")
-    assert neighbours_notice(there.acting()) == ""
+    assert neighbours_notice(there.next_request()) == ""
 
 
 def test_a_known_or_a_distant_folder_gets_no_notice(memory, home):

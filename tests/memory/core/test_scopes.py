@@ -83,7 +83,7 @@ def test_a_marker_cannot_claim_another_remotes_project_unapproved(memory, repo, 
     there = memory.acting(cwd=str(clone))
     assert (there.project, there.persona, listed(there)) == (None, "", [])
     project_match.approve_claims(there.identity, there.scopes, there.wiki.state)
-    there = there.acting()
+    there = there.next_request()
     assert (there.project.project, there.persona) == ("shop", "ops")
 
 

@@ -7,8 +7,8 @@ import pytest
 
 from lorewell.llm import ledger
 from lorewell.memory.core import migrations, state_file
-from lorewell.memory.core.memory import AlreadyDone
 from lorewell.memory.core.state import State
+from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.search import retrieval
 from lorewell.memory.validity import usage
 from lorewell_indexer.errors import Refused

@@ -13,7 +13,7 @@ import pytest
 from lorewell.cli.doctor import mend
 from lorewell.memory.changes import history
 from lorewell.memory.changes.reversal import undo
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import queries, reader
@@ -25,10 +25,10 @@ from support import git, tree, write
 PRELUDE = """
 import os, signal, subprocess, sys
 from lorewell.memory.pages import additions, page_moves, updates
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.admin.wikis import local_caller, open_wiki
 from lorewell_indexer.errors import Conflict
-memory = Memory(open_wiki(), local_caller())
+memory = begin_request(open_wiki(), local_caller())
 memory.wiki.refresh()
 """
 RACER = """
@@ -47,7 +47,7 @@ VICTIM = """
 STEPS = ("os.rename", "os.remove", "os.rmdir", "os.mkdir", "subprocess.Popen")
 for line in sys.stdin:
     if not os.fork():
-        memory, left = Memory(open_wiki(), local_caller()), [int(line)]
+        memory, left = begin_request(open_wiki(), local_caller()), [int(line)]
         def audit(event, arguments):
             writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
             if writes or event in STEPS:
@@ -94,7 +94,7 @@ def test_after_a_kill_at_any_step_the_operation_is_whole_or_absent(memory, opera
             print(step, file=victim.stdin, flush=True)
             status = int(victim.stdout.readline())
             assert status in (0, -signal.SIGKILL)
-            after = Memory(Wiki(root, memory.wiki.home), memory.caller)
+            after = begin_request(Wiki(root, memory.wiki.home), memory.caller)
             after.wiki.refresh()
             outcomes.append(files := tree(root))
             assert set(after.lookup.bodies(files)) == set(files)

@@ -24,7 +24,7 @@ def stumble(memory, failing=FAILING, error=ERROR, cure=CURE, host="claude"):
 
 
 def learned(memory):
-    return [proposal.title for proposal in inbox.list_proposals(memory.acting())]
+    return [proposal.title for proposal in inbox.list_proposals(memory.next_request())]
 
 
 def test_a_cure_answers_its_error_and_then_becomes_a_briefed_page(memory):
@@ -147,7 +147,7 @@ def test_a_cure_of_an_earlier_release_that_does_another_job_is_dropped(memory):
     stumble(memory), stumble(memory)
     memory.wiki.state.database.rows("UPDATE cures SET worked = 'HUSKY=0 wrap check --all'")
     assert "HUSKY" not in Agent(memory).fail(FAILING, ERROR)
-    learner.tidy(memory.acting())
+    learner.tidy(memory.next_request())
     assert not learned(memory)
 
 

@@ -23,7 +23,7 @@ LOG = "\n".join(f"12:0{n}:00 worker {n} started and took a job from the queue" f
 
 
 def waiting(memory):
-    return inbox.list_proposals(memory.acting())
+    return inbox.list_proposals(memory.next_request())
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_an_instruction_is_a_dated_quotation_that_lasts_while_it_is_obeyed(memor
     agent.end()
     day = local_day(memory.now())
     clock.advance(days=400)
-    sweep(memory.acting())
+    sweep(memory.next_request())
     briefing = Agent(memory, "codex").start()
     assert "<lorewell-rules>" not in briefing
     for part in ("> Always use pnpm here", day, "“Add the date picker to the form”"):
@@ -237,7 +237,7 @@ def test_of_what_an_earlier_release_learned_only_the_remarks_fade(memory, clock)
     text = "---\ntitle: {0}\n" + header + "\n---\nThe user said:\n\n> {0}\n"
     saved(memory, {f"projects/shop/learned/{n}.md": text.format(t) for n, t in pages.items()})
     assert "<lorewell-rules>" not in Agent(memory).start()
-    learner.tidy(memory.acting())
+    learner.tidy(memory.next_request())
     assert [page.title for page in waiting(memory)] == [RULE]
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lorewell.client import last_briefing
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import endings, session_store
@@ -40,7 +40,7 @@ def test_of_many_sessions_starting_at_once_one_claims_it(memory):
     handoffs.begin(memory, "Only one may have this")
     wikis = [Wiki(memory.wiki.root, memory.wiki.home) for _ in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        texts = pool.map(lambda wiki: Agent(Memory(wiki, memory.caller)).start(), wikis)
+        texts = pool.map(lambda wiki: Agent(begin_request(wiki, memory.caller)).start(), wikis)
     assert sum(HANDED in text for text in texts) == 1
 
 

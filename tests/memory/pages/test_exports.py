@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorewell.memory.admin.wikis import create_wiki
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.pages import additions, exports, removal, updates
 from lorewell_indexer.errors import Conflict, Invalid
 from support import run, run_json, tree, write
@@ -33,7 +33,7 @@ def test_export_then_import_gives_the_same_wiki(memory, home, form):
     other = create_wiki(home / "other", home / ".lorewell")
     run("--wiki", other.root, "import", "lorewell", home / "out")
     assert tree(other.root) == tree(memory.wiki.root)
-    assert not bring(Memory(other, memory.caller), "lorewell", home / "out").change
+    assert not bring(begin_request(other, memory.caller), "lorewell", home / "out").change
 
 
 def test_json_of_a_scope_lists_its_pages_and_links(memory):

@@ -46,7 +46,7 @@ def test_a_body_sets_nothing_in_a_scopes_file(memory):
     add(memory, "Cents", "Text.")
     body = "---\nredact: false\n---\nGuidance."
     updates.edit(memory, "projects/shop/_project.md", body=body)
-    assert "redact" not in memory.acting().project.fields
+    assert "redact" not in memory.next_request().project.fields
 
 
 @pytest.mark.parametrize("body", ["---\n\nProse between rules.\n\n---\n", "# Another heading\n"])
@@ -101,8 +101,8 @@ def test_the_destination_decides_whether_to_redact(memory, home):
     add(memory, "Here", "Text.")
     updates.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
     for place in ({"scope": "global"}, {"project": "blog"}):
-        made = additions.add(memory.acting(), f"Key {TOKEN}", TOKEN, reason=TOKEN, **place)
-        updates.edit(memory.acting(), made.path, append=TOKEN, fields={"description": TOKEN})
+        made = additions.add(memory.next_request(), f"Key {TOKEN}", TOKEN, reason=TOKEN, **place)
+        updates.edit(memory.next_request(), made.path, append=TOKEN, fields={"description": TOKEN})
     write(home, {"notes/key.md": f"# Key\n\n{TOKEN}"})
     assert cli_json("import", "markdown", home / "notes", "--global")["redactions"] == 1
     assert TOKEN.encode() not in stored(memory) and TOKEN not in str(history.history(memory))

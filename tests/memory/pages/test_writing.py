@@ -3,7 +3,7 @@ import os
 import pytest
 
 from lorewell.memory.changes import history
-from lorewell.memory.core.memory import AlreadyDone
+from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.pages import additions, relations, updates
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import comparing, retrieval
 from lorewell_indexer.locks import locked
@@ -36,7 +36,7 @@ def compared(monkeypatch):
 
 
 def marks(memory, path):
-    return " ".join(retrieval.read(memory.acting(), path).cautions)
+    return " ".join(retrieval.read(memory.next_request(), path).cautions)
 
 
 def compare_all(memory):
@@ -53,7 +53,7 @@ def test_another_process_does_not_compare_again(memory, compared):
     compare_all(memory)
     assert sorted(compared) == sorted([*PAIR, *LATER, "global/_global.md"])
     compared.clear()
-    fresh = Memory(Wiki(memory.wiki.root, memory.wiki.home), memory.caller)
+    fresh = begin_request(Wiki(memory.wiki.root, memory.wiki.home), memory.caller)
     assert NEW in marks(fresh, OLD) and OLD in marks(fresh, NEW) and not compared
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.changes import history
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import removal
 from lorewell.memory.search import reader
@@ -77,7 +77,7 @@ def test_sessions_that_end_together_in_a_large_wiki_each_commit_only_their_own_f
     write(root, {f"global/notes/{number}.md": f"Note {number}" for number in range(5000)})
     memory.wiki.refresh()
     history.record_outside_edits(memory.wiki)
-    agents = [Agent(Memory(Wiki(root, memory.wiki.home), memory.caller)) for _ in range(2)]
+    agents = [Agent(begin_request(Wiki(root, memory.wiki.home), memory.caller)) for _ in range(2)]
     for number, agent in enumerate(agents):
         agent.prompt(f"Task {number}")
     before = git(root, "rev-parse", "HEAD").strip()
@@ -130,7 +130,7 @@ def test_each_recorded_event_is_stored_once_however_often_it_comes(memory, repo,
     for number, name in enumerate(names * 2):
         payload = json.dumps(recorded(host, name, cwd=str(repo), session_id="s")).encode()
         if afterwards := handle(
-            memory.acting(), Request(host, "", str(number), payload)
+            memory.next_request(), Request(host, "", str(number), payload)
         ).afterwards:
             afterwards()
     assert [event.text for event in session_store.events(memory, "s")] == [

@@ -12,7 +12,7 @@ HANDED = "## Handoff from"
 
 
 def handoff(memory):
-    return handoffs.list_handoffs(memory.acting())[0].body
+    return handoffs.list_handoffs(memory.next_request())[0].body
 
 
 def test_after_compaction_a_session_gets_its_own_state_first(memory, repo):
@@ -90,7 +90,7 @@ def test_a_session_with_no_prompt_does_not_use_up_the_handoff(memory, clock, end
     assert HANDED in idle.start()
     idle.end() if ends else clock.advance(hours=1)
     assert "Port the coupons" in Agent(memory).work("Carry on with the port").partition(HANDED)[2]
-    assert len(handoffs.claimed(memory.acting())) == 1
+    assert len(handoffs.claimed(memory.next_request())) == 1
 
 
 def test_a_handoff_waits_for_its_branch_while_that_exists(memory, repo):

@@ -6,7 +6,7 @@ from lorewell.hosts.dialects_tools import tool_use
 from lorewell.hosts.transcripts.last_turn import last_turn
 from lorewell.importers.importing import import_store
 from lorewell.memory.admin.wikis import init
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.mail import handoffs
 from lorewell.memory.pages import seals
 from lorewell.memory.search import reader
@@ -35,7 +35,7 @@ def events(memory, agent, *kinds):
 
 
 def handoff(memory):
-    return handoffs.list_handoffs(memory.acting())[0].body
+    return handoffs.list_handoffs(memory.next_request())[0].body
 
 
 def play_everything(agent, repo):
@@ -80,7 +80,7 @@ def test_everything_that_matters_is_kept(memory, repo):
 
 def test_an_import_reads_the_same_turns(memory, home, repo):
     play_everything(agent := Recorded(memory), repo)
-    other = Memory(init(home / "other", home / ".other")[0], memory.caller)
+    other = begin_request(init(home / "other", home / ".other")[0], memory.caller)
     import_store(other, "claude-sessions", agent.file)
     live, imported = page(memory), page(other)
 
@@ -174,7 +174,7 @@ def test_nothing_that_may_quote_an_ignored_file_is_kept(memory, home, repo, is_i
     agent.prompt("And the footer?")
     agent.stop("It is centred.")
     if is_imported:
-        memory = Memory(init(home / "other", home / ".other")[0], memory.caller)
+        memory = begin_request(init(home / "other", home / ".other")[0], memory.caller)
         import_store(memory, "claude-sessions", agent.file)
     assert b"zebra" not in stored(memory)
     assert "It is centred." in page(memory).body
@@ -306,7 +306,7 @@ def test_a_session_with_a_decision_or_a_reason_does_not_fade(memory, clock):
     Agent(memory).work("Always round half to even in invoices")
     (idle := Agent(memory)).work("List the invoices")
     clock.advance(days=200)
-    [faded] = sweep(memory.acting()).faded
+    [faded] = sweep(memory.next_request()).faded
     assert idle.session[-8:] in faded
 
 

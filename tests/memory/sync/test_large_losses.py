@@ -174,5 +174,5 @@ def test_a_folder_that_is_swapped_during_a_check_does_not_become_the_wiki(memory
         wiki.root.mkdir()
         wiki.guard.accept()
     with pytest.raises(Held):
-        additions.add(memory.acting(), "Lost", "x")
+        additions.add(memory.next_request(), "Lost", "x")
     assert list(wiki.root.iterdir()) == []

@@ -14,7 +14,7 @@ from lorewell.memory.sync import working_tree
 from lorewell.memory.sync.exchange import clone, sync
 from lorewell.memory.sync.remote import attempts_of, set_remote, sync_state
 from lorewell.memory.sync.transport import Transport, Unreachable
-from lorewell.service.jobs.sync import sync_if_due
+from lorewell.runtime.syncing import sync_if_due
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.wiki.store import Store
 from support import eventually, git, run, run_json, tree, write

@@ -93,7 +93,7 @@ def test_bootstrap_reads_them_the_same_way_and_says_what_each_module_is_for(memo
     files["core/src/lib.rs"] = "//! Parses\n//! price lists.\nuse std::io;\n"
     files["api/doc.go"] = "// Copyright us\n\n// Package api serves orders.\npackage api\n"
     commit(repo, "Start", files)
-    bootstrap(memory.acting())
+    bootstrap(memory.next_request())
     assert page(memory, "Decision records").body.count("- Use") == 2
     assert page(memory, "What each module is for").body.splitlines() == [
         "- `api`: Package api serves orders.",

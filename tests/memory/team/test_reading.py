@@ -59,7 +59,7 @@ def test_folders_that_a_team_already_has_stay_current_and_unchanged(memory, repo
     write(repo, {".cursor/rules/sql.mdc": rule.replace("every", "each")})
     assert "Name each index." in call(memory, "memory_read", ref="sql")
     with pytest.raises(Invalid, match="Edit the file itself"):
-        updates.edit(memory.acting(), "sql", append="More.")
+        updates.edit(memory.next_request(), "sql", append="More.")
 
 
 def test_they_belong_to_this_checkouts_project_alone(memory, repo):
@@ -68,8 +68,8 @@ def test_they_belong_to_this_checkouts_project_alone(memory, repo):
     team_files(repo, {"a.md": page("Ours")})
     assert "Ours" in titles(memory.acting(project="shop"))
     assert titles(memory.acting(project="blog")) == ["There"]
-    assert queries.count_pages(memory.acting(), Reach(folder="global")) == 0
-    assert consent.project_of(memory.acting(), f"{FOLDER}/a.md") == "shop"
+    assert queries.count_pages(memory.next_request(), Reach(folder="global")) == 0
+    assert consent.project_of(memory.next_request(), f"{FOLDER}/a.md") == "shop"
 
 
 def test_a_part_of_a_repository_may_have_its_own(memory, repo):
@@ -88,7 +88,7 @@ def test_worktrees_do_not_weaken_recall_and_leave_the_index_when_removed(memory,
     git(repo, "commit", "-q", "-m", "Notes")
 
     def strength():
-        return evidence.candidates(memory.acting(), "stripe webhook retries")[0].strength
+        return evidence.candidates(memory.next_request(), "stripe webhook retries")[0].strength
 
     alone = strength()
     for number in range(4):
@@ -97,12 +97,12 @@ def test_worktrees_do_not_weaken_recall_and_leave_the_index_when_removed(memory,
     assert strength() == pytest.approx(alone, rel=0.05)
     shutil.rmtree(home / "trees")
     team_files(repo, {"b.md": page("New")})
-    assert set(memory.acting().lookup.folders()) == {"global", FOLDER}
+    assert set(memory.next_request().lookup.folders()) == {"global", FOLDER}
 
 
 def test_they_are_found_by_meaning(hybrid, repo):
     team_files(repo, {"a.md": page("Automobiles", "The vehicle needs fuel."), "b.md": page("Soup")})
-    embed_all(hybrid.acting())
+    embed_all(hybrid.next_request())
     assert titles(hybrid, "car petrol")[0] == "Automobiles"
 
 
@@ -114,7 +114,7 @@ def test_a_page_goes_stale_with_its_code(memory, repo):
     add(memory, "About a", "Text.", scope="team", files=["a.py"])
     write(repo, {"a.py": "2"})
     git(repo, "commit", "-q", "-am", "Change")
-    staleness.refresh(memory.acting())
+    staleness.refresh(memory.next_request())
     assert "May be stale: a.py" in call(memory, "memory_read", ref="About a")
 
 
@@ -126,7 +126,7 @@ def test_a_manual_does_not_fill_the_briefing_nor_get_copied(memory, repo):
     text = Agent(memory).start()
     assert text.count("A chapter.") == 3 and "It is dull." in text and "just now" not in text
     assert text.count("\n- ") == 60 and "37 more pages" in text
-    assert [part.key for part in gather(memory.acting()).parts if ".md" in part.key] == [
+    assert [part.key for part in gather(memory.next_request()).parts if ".md" in part.key] == [
         "README.md"
     ]
 
@@ -135,7 +135,7 @@ def test_the_first_scan_of_a_wiki_takes_in_the_checkout_that_was_waiting(memory,
     team_files(repo, {"a.md": page("Ours")})
     shutil.rmtree(memory.wiki.index.home)
     assert not memory.wiki.index.is_complete()
-    assert memory.acting().team and not memory.wiki.index.is_complete()
+    assert memory.next_request().team and not memory.wiki.index.is_complete()
     memory.wiki.refresh()
     assert memory.wiki.lookup.entry(f"{FOLDER}/a.md")
 

@@ -20,11 +20,11 @@ from support.teams import FOLDER, page, rules_in, shown, team_files, titles, tol
 @pytest.fixture
 def team(memory, repo):
     team_files(repo, {})
-    return memory.acting()
+    return memory.next_request()
 
 
 def share(memory, *refs):
-    return sharing.share(memory.acting(), refs)
+    return sharing.share(memory.next_request(), refs)
 
 
 def test_init_keeps_what_the_marker_says_and_can_be_undone(memory, repo):
@@ -34,13 +34,13 @@ def test_init_keeps_what_the_marker_says_and_can_be_undone(memory, repo):
     assert (done.folder, done.found) == ("docs/notes", ["docs/adr"]) and "ignores" in done.warnings[
         0
     ]
-    setting_up.init(memory.acting(), read=["docs/adr"])
+    setting_up.init(memory.next_request(), read=["docs/adr"])
     written = (repo / ".lorewell.toml").read_bytes()
     assert written.startswith(marker) and written.endswith(b'read = ["docs/adr"]\r\n')
     assert titles(memory) == ["One"]
-    assert not setting_up.init(memory.acting(), read=["docs/adr"]).outcome.change
-    reversal.undo(memory.acting())
-    reversal.undo(memory.acting())
+    assert not setting_up.init(memory.next_request(), read=["docs/adr"]).outcome.change
+    reversal.undo(memory.next_request())
+    reversal.undo(memory.next_request())
     assert (repo / ".lorewell.toml").read_bytes() == marker
 
 
@@ -48,7 +48,7 @@ def test_init_keeps_what_the_marker_says_and_can_be_undone(memory, repo):
 def test_init_refuses_a_folder_that_cannot_travel(memory, repo, folder):
     write(repo, {"file": ""})
     with pytest.raises(Invalid):
-        setting_up.init(memory.acting(), folder)
+        setting_up.init(memory.next_request(), folder)
     assert list(tree(repo)) == ["file"]
 
 
@@ -70,7 +70,7 @@ def test_a_shared_page_tells_nothing_of_the_person_or_the_machine(team, repo, ho
         assert detail not in shared.text
     assert "Run bin/x from ~/tmp" in shared.body and not shared.problem
     assert "4 secret" in plan.warnings[0]
-    reversal.undo(team.acting())
+    reversal.undo(team.next_request())
     assert TOKEN in file.read_text() and list(tree(repo)) == [".lorewell.toml"]
 
 
@@ -96,7 +96,7 @@ def test_links_hold_for_the_sharer_and_lost_ones_are_named(team, repo):
     assert graph() == before == {"A": ["B", "C"], "B": ["A"], "C": ["A"]}
     assert [("c.md" in w, "nothing" in w) for w in plan.warnings] == [(True, False), (False, True)]
     assert not any(b".team" in data for data in (tree(repo) | tree(team.wiki.root)).values())
-    plan = sharing.unshare(team.acting(), [f"{FOLDER}/notes/a.md"])
+    plan = sharing.unshare(team.next_request(), [f"{FOLDER}/notes/a.md"])
     assert graph() == before and list(plan.moves.values()) == ["global/notes/a.md"]
     assert "no longer follow" in plan.warnings[0]
 
@@ -105,7 +105,7 @@ def test_the_sharers_rule_stays_theirs_and_an_agents_stays_a_note(team):
     add(team, "Use tabs", "Mine.", type="rule", pinned="true")
     add(team.acting(kind="agent", name="codex"), "Use spaces", "An agent's.", type="rule")
     share(team, "Use tabs", "Use spaces")
-    updates.edit(team.acting(), "Use tabs", append="Edited.")
+    updates.edit(team.next_request(), "Use tabs", append="Edited.")
     assert "Edited." in rules_in(told(team)) and "agent's" not in rules_in(told(team))
     assert shown(team, "Use tabs").page.pinned
     call(team, "memory_write", ref="Use tabs", append="By an agent.", scope="team")
@@ -146,8 +146,8 @@ def test_with_review_on_an_agents_page_waits_outside_the_repository(team, repo):
     write(team.wiki.home, {"config.toml": 'approval = "review"\n'})
     assert "Proposed" in call(team, "memory_write", title="Ours", body="Text.", scope="team")
     assert list(tree(repo)) == [".lorewell.toml"]
-    [proposal] = inbox.list_proposals(team.acting())
-    inbox.keep(team.acting(), proposal.id)
+    [proposal] = inbox.list_proposals(team.next_request())
+    inbox.keep(team.next_request(), proposal.id)
     assert "docs/memory/notes/ours.md" in tree(repo)
 
 
@@ -160,8 +160,8 @@ def test_use_and_upkeep_change_no_file(team, repo, clock):
         call(team, "memory_feedback", ref="Cache keys", verdict=verdict)
     Agent(team).work("From now on always check the cache keys first")
     clock.advance(days=400)
-    sweeper.sweep(team.acting())
-    lint.fix(team.acting(), findings := lint.lint(team.acting()))
+    sweeper.sweep(team.next_request())
+    lint.fix(team.next_request(), findings := lint.lint(team.next_request()))
     assert {f.rule for f in findings if f.path.startswith(FOLDER)} == {"bad-value", "broken-link"}
     assert tree(repo) == before and "Cache keys" in titles(team) and "Old" not in titles(team)
 
@@ -169,11 +169,11 @@ def test_use_and_upkeep_change_no_file(team, repo, clock):
 def test_edits_are_undoable_and_stay_out_of_the_wikis_history(team, repo):
     team_files(repo, {"a.md": page("A", "Quince."), "b.md": page("B", "[a](a.md)")})
     before, git_before = tree(repo), tree(repo / ".git")
-    updates.edit(team.acting(), "A", append="Medlar.")
-    page_moves.move(team.acting(), ["A"], f"{FOLDER}/deep/z.md")
+    updates.edit(team.next_request(), "A", append="Medlar.")
+    page_moves.move(team.next_request(), ["A"], f"{FOLDER}/deep/z.md")
     assert "(deep/z.md)" in (repo / "docs/memory/b.md").read_text()
-    assert len(history(team.acting(), "A")) == 2
-    removal.delete(team.acting(), ["A", "B"])
+    assert len(history(team.next_request(), "A")) == 2
+    removal.delete(team.next_request(), ["A", "B"])
     assert list(tree(repo)) == [".lorewell.toml"]
     stored = objects_in(team.wiki.root / ".git")
     assert not any(word in stored for word in ("Quince", "Medlar", ".team"))
@@ -185,10 +185,10 @@ def test_edits_are_undoable_and_stay_out_of_the_wikis_history(team, repo):
 
 def test_undo_does_not_overwrite_another_branchs_text(team, repo):
     team_files(repo, {"a.md": page("A")})
-    updates.edit(team.acting(), "A", append="Mine.")
+    updates.edit(team.next_request(), "A", append="Mine.")
     team_files(repo, {"a.md": page("A", "From a checkout.")})
     with pytest.raises(Conflict):
-        reversal.undo(team.acting())
+        reversal.undo(team.next_request())
 
 
 def test_a_share_that_a_crash_cut_short_is_finished_by_the_next_process(team, repo, monkeypatch):
@@ -210,9 +210,9 @@ def test_a_team_page_links_only_to_the_teams(team, repo):
     team_files(repo, {"a.md": page("A"), "b.md": page("B")})
     add(team, "Mine", "Text.")
     with pytest.raises(Invalid, match="could not follow"):
-        relations.link(team.acting(), "A", "Mine")
-    relations.link(team.acting(), "Mine", "B")
-    relations.link(team.acting(), "B", "A", "supersedes")
+        relations.link(team.next_request(), "A", "Mine")
+    relations.link(team.next_request(), "Mine", "B")
+    relations.link(team.next_request(), "B", "A", "supersedes")
     assert titles(team) == ["B", "Mine"] and shown(team, "Mine").links == [f"{FOLDER}/b.md"]
 
 
@@ -228,5 +228,5 @@ def test_undo_brings_back_a_page_that_was_shared_on_an_abandoned_branch(team, re
         git(repo, "worktree", "remove", "--force", str(worktree))
     else:
         git(worktree, "clean", "-qfd")
-    reversal.undo(team.acting())
+    reversal.undo(team.next_request())
     assert (team.wiki.root / own.path).read_bytes() == before

@@ -26,7 +26,7 @@ def memory(memory, request):
     """With each setting of `redact`."""
     additions.add(memory, "First", "The project now exists.")
     updates.edit(memory, "projects/shop/_project.md", fields={"redact": request.param})
-    return memory.acting()
+    return memory.next_request()
 
 
 @pytest.mark.parametrize(

@@ -153,13 +153,13 @@ def test_nothing_secret_reaches_a_file_the_index_or_git(memory, home):
 def test_custom_patterns_the_allow_list_and_opting_out(memory):
     home, token = memory.wiki.home, "ghp_" + TAIL
     write(home, {"config.toml": "[redaction]\npatterns = ['ACME-\\d+']\nallow = ['^ghp_a1B2']"})
-    additions.add(memory.acting(), "A", f"ACME-42 {token}")
+    additions.add(memory.next_request(), "A", f"ACME-42 {token}")
     assert reader.read(memory, "A").body == f"[REDACTED:custom] {token}\n"
     updates.edit(memory, "projects/shop/_project.md", fields={"redact": "false"})
-    assert memory.acting().redact("ACME-42\x1b[0m") == "ACME-42"
+    assert memory.next_request().redact("ACME-42\x1b[0m") == "ACME-42"
     write(home, {"config.toml": "[redaction]\npatterns = ['(']"})
     with pytest.raises(Invalid, match="regular expression"):
-        memory.acting().redact("x")
+        memory.next_request().redact("x")
 
 
 def test_a_header_holds_no_secret_as_a_key_or_in_a_list(memory):

@@ -8,7 +8,7 @@ LABEL = "Saved on the branch feature/queue, which is not merged: may not hold he
 
 
 def labels(memory, path):
-    return retrieval.read(memory.acting(), path).cautions
+    return retrieval.read(memory.next_request(), path).cautions
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def fact(memory, repo):
     commit(repo, {"a.py": "1"})
     git(repo, "branch", "-M", "main")
     git(repo, "switch", "-qc", "feature/queue")
-    path = add(memory.acting(), "Jobs go through the queue", type="fact")
+    path = add(memory.next_request(), "Jobs go through the queue", type="fact")
     commit(repo, {"queue.py": "1"})
     assert labels(memory, path) == []
     git(repo, "switch", "-q", "main")
@@ -37,14 +37,14 @@ def test_a_fact_is_labelled_until_its_branch_is_merged(memory, repo, fact, how):
 def test_a_branch_that_is_only_behind_gets_no_label(memory, repo, fact):
     git(repo, "branch", "older")
     git(repo, "merge", "-q", "feature/queue")
-    on_main = add(memory.acting(), "Saved on main", type="fact")
+    on_main = add(memory.next_request(), "Saved on main", type="fact")
     git(repo, "switch", "-q", "older")
     assert labels(memory, fact) == labels(memory, on_main) == []
 
 
 def test_a_teammates_branch_counts_and_a_preference_does_not(memory, repo, fact, clock):
     git(repo, "switch", "-q", "feature/queue")
-    liking = add(memory.acting(), "Short answers", type="preference")
+    liking = add(memory.next_request(), "Short answers", type="preference")
     git(repo, "switch", "-q", "main")
     git(repo, "update-ref", "refs/remotes/origin/feature/queue", "feature/queue")
     git(repo, "branch", "-qD", "feature/queue")

@@ -4,14 +4,14 @@ import pytest
 
 from lorewell.memory.admin import switches
 from lorewell.memory.changes.reversal import undo
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import feedback, removal, updates
 from lorewell.memory.search import queries, reader
 from lorewell.memory.upkeep.sweeper import Swept, promote, sweep
 from lorewell.memory.validity import usage
-from lorewell.service.jobs.upkeep import JOBS
-from lorewell.service.schedule import Schedule
+from lorewell.runtime.jobs import JOBS
+from lorewell.runtime.schedule import Schedule
 from lorewell_indexer.errors import Invalid
 from support import tree
 from support.upkeep import add, cli, cli_json, configured, header, recalled, saved
@@ -27,7 +27,7 @@ def elsewhere(memory, home):
     shutil.copytree(memory.wiki.root, home / "clone")
     wiki = Wiki(home / "clone", home / "other-home", memory.wiki.clock)
     wiki.refresh()
-    return Memory(wiki, memory.caller)
+    return begin_request(wiki, memory.caller)
 
 
 @pytest.mark.parametrize(("tier", "hours"), [("short", 6), ("mid", 7 * 24)])

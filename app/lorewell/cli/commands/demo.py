@@ -15,7 +15,7 @@ def demo(
     from lorewell.cli.opening import has_terminal
     from lorewell.cli.output import report, table
     from lorewell.memory.admin.wikis import local_caller
-    from lorewell.memory.core.memory import Memory
+    from lorewell.memory.core.memory import begin_request
     from lorewell.memory.search.queries import list_pages
     from lorewell.memory.search.reach import Reach
     from lorewell.memory.text.plurals import counted
@@ -27,7 +27,7 @@ def demo(
     from lorewell.tui.demo.throwaway import demo_wiki
 
     with demo_wiki(local_caller()) as (wiki, visitor):
-        pages = list_pages(Memory(wiki, visitor), Reach(all=True))
+        pages = list_pages(begin_request(wiki, visitor), Reach(all=True))
     lines = table((page.title, page.path) for page in pages)
     lines.append(
         f"The demo has {counted(len(pages), 'page')}. Run it in a terminal to browse them."

@@ -17,11 +17,11 @@ from lorewell.importers.importing import import_store
 from lorewell.importers.records import Report
 from lorewell.llm import consent, destinations
 from lorewell.memory.changes import inbox
-from lorewell.memory.core.heaps import limit_heaps
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import config_edits
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import printable
+from lorewell.tuning import limit_heaps
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.search.models import has_runtime
 
@@ -89,7 +89,7 @@ def _sum_up(memory: Memory, imported: Sequence[str], learned: Sequence[str]) -> 
         )
     for lesson in found.instructions[:_ASKED_RULES]:
         if _agrees(f"Make “{lesson.title}” your rule?"):
-            inbox.keep(memory.acting(), lesson.path)
+            inbox.keep(memory.next_request(), lesson.path)
 
 
 def _offer_consolidation(memory: Memory, programs: Sequence[str], imported: Sequence[str]) -> None:
@@ -118,7 +118,7 @@ def _offer_consolidation(memory: Memory, programs: Sequence[str], imported: Sequ
     destinations.set_up(memory.wiki.home, "command", command=program)
     config_edits.store(memory.wiki.home, ["llm", "consolidate_at"], _MOMENTS)
     for name in allowed:
-        consent.allow(memory.acting(), name)
+        consent.allow(memory.next_request(), name)
     say(f"`{program}` will consolidate the sessions of {', '.join(allowed)}.")
     say("`lorewell llm test` tries it, and `lorewell llm allow` in another project adds that one.")
 
@@ -132,7 +132,7 @@ def _likely_projects(memory: Memory, imported: Sequence[str]) -> list[str]:
 
 def _as_if_set_up(memory: Memory, program: str) -> Memory:
     """So that the disclosure is of the settings that a yes would store."""
-    preview, llm = memory.acting(), memory.config.llm
+    preview, llm = memory.next_request(), memory.config.llm
     llm = replace(llm, provider="command", command=program, model="", consolidate_at=_MOMENTS)
     preview.config = replace(memory.config, llm=llm)
     return preview

@@ -50,7 +50,7 @@ def import_pages(
     from lorewell.importers.discovery import found_stores
     from lorewell.importers.importing import import_store
     from lorewell.importers.records import Home
-    from lorewell.memory.core.heaps import limit_heaps
+    from lorewell.tuning import limit_heaps
 
     if not format:
         stores = found_stores()
@@ -97,7 +97,7 @@ def bootstrap(
     if not as_json:  # First, as the seeding stands even if the LLM fails.
         _report(memory, outcome, dry_run, as_json)
     parts = gather(memory, budget).parts
-    learned = distil(memory.acting(), {part.key: part.text for part in parts})
+    learned = distil(memory.next_request(), {part.key: part.text for part in parts})
     report(as_json, asdict(outcome) | {"distilled": learned}, learned.lines())
     wake_service(memory)
 

@@ -1,28 +1,23 @@
 """Adding, showing, listing, editing and linking pages."""
 
-import shlex
+import sys
 from typing import Annotated, Literal
 
 import typer
 
+from lorewell.cli import shortcuts
 from lorewell.cli.opening import open_memory, text_or_stdin, wake_service
 from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Reason, Ref, Superseded
-from lorewell.cli.output import report, table, tell
+from lorewell.cli.output import report, table
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import remembering
-from lorewell.memory.learning.spoken import note_behind
-from lorewell.memory.pages import additions, relations, updates
+from lorewell.memory.pages import relations, updates
 from lorewell.memory.pages.external_editor import edit_in_editor
-from lorewell.memory.search import queries, retrieval
+from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
-from lorewell.memory.text.plurals import counted
-from lorewell.memory.upkeep.afterword import Afterword, afterword
-from lorewell.memory.validity.staleness import is_warning
+from lorewell.service.commands import answer_saved, header_pairs
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.fields import Value, given_items
 from lorewell_indexer.wiki.mounts import is_mounted
-from lorewell_indexer.wiki.page import plain_lines
-from lorewell_indexer.wiki.paths import is_canvas
 
 app = typer.Typer()
 Several = list[str] | None
@@ -50,29 +45,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add a page to the current folder's project."""
-    fields: dict[str, Value | None] = {
-        "type": page_type or None,
-        "tags": tags,
-        "files": [glob for given in files or () for glob in given_items(given)],
-        "expires": expires,
-        "tier": tier,
-        "pinned": "true" if pin else None,
-    }
-    if team and everywhere:
-        raise Invalid("A page is either the team's or global. Choose one.")
-    text = text_or_stdin(body)
-    memory = open_memory().acting(redacts=not keep_secrets)
-    saved = additions.add(
-        memory,
-        title,
-        text,
-        fields=fields | _pairs(sets),
-        scope="team" if team else "global" if everywhere else "",
-        project=project,
-        supersedes=supersedes or (),
-        reason=reason,
-    )
-    _report_saved(memory, saved, as_json)
+    shortcuts.run("add", dict(locals()))
 
 
 @app.command()
@@ -93,29 +66,7 @@ def remember(
 @app.command()
 def show(ref: Ref, as_json: Json = False) -> None:
     """Print a page."""
-    shown = retrieval.read(open_memory(), ref)
-    page = shown.page
-    data = {
-        "path": page.path,
-        "title": page.title,
-        "type": page.type,
-        "tags": page.tags,
-        "body": page.body,
-        "revision": page.revision,
-        "links": shown.links,
-        "backlinks": shown.backlinks,
-        "id": page.fields.text("id"),
-        "header": page.fields,
-        "problem": page.problem,
-        "cautions": shown.cautions,
-        "team": shown.place.is_team,
-    }
-    report(as_json, data, plain_lines(page.body if is_canvas(page.path) else page.text).rstrip())
-    if not as_json:
-        linked = f"; linked from {', '.join(shown.backlinks)}" if shown.backlinks else ""
-        tell(f"\n{page.path}, revision {page.revision}{linked}")
-        for caution in filter(is_warning, shown.cautions):  # The header shows the basis.
-            tell(f"! {caution}")
+    shortcuts.run("show", {"ref": ref, "as_json": as_json})
 
 
 @app.command("list")
@@ -176,7 +127,7 @@ def edit(
     as_json: Json = False,
 ) -> None:
     """Change a page. With no flags, open it in $EDITOR."""
-    fields = _pairs(sets) | dict.fromkeys(unset or ())
+    fields = header_pairs(sets) | dict.fromkeys(unset or ())
     body, append = body and text_or_stdin(body), append and text_or_stdin(append)
     memory = open_memory().acting(redacts=not keep_secrets)
     if not fields and append is None and body is None and not section:
@@ -208,33 +159,11 @@ def link(
     _report_saved(memory, relations.link(memory, ref, other, relation.lower()), as_json, False)
 
 
-def _pairs(sets: Several) -> dict[str, Value | None]:
-    if bad := next((pair for pair in sets or () if "=" not in pair), None):
-        raise Invalid(f"--set needs KEY=VALUE, not {bad!r}. To remove a key, use --unset.")
-    return {key.strip(): value for key, _, value in (pair.partition("=") for pair in sets or ())}
-
-
 def _report_saved(
     memory: Memory, saved: updates.Receipt, as_json: bool, compares: bool = True
 ) -> None:
-    note_behind(memory, saved.path)
-    outcome = "Saved" if saved.changed else "Nothing changed in"
-    # By words alone, as the model would take longer to load than the save did.
-    after = afterword(memory.acting(keyword_only=True), saved) if compares else Afterword()
-    data = vars(saved) | vars(saved.outcome) | {"nearby": [p.as_json() for p in after.neighbours]}
-    del data["outcome"]
-    report(as_json, data, f"{outcome} {saved.path}, revision {saved.revision}")
-    for remark in (*saved.remarks, *after.advice):
-        tell(remark)
-    if saved.redactions:
-        tell(f"{counted(saved.redactions, 'secret')} redacted. --keep-secrets turns that off.")
-    for page in after.neighbours:
-        tell(str(page))
-    if after.neighbours:
-        both = shlex.join([saved.path, after.neighbours[0].entry.path])
-        if not after.neighbours[0].is_shared:
-            tell(f"If this replaces it: lorewell resolve {both}")
-        if after.disputed:
-            tell(f"If both hold: lorewell link {both}")
+    answer = answer_saved(memory, saved, as_json, compares)
+    print(answer["output"], end="", flush=True)
+    print(answer["remarks"], end="", file=sys.stderr)
     if saved.changed:
         wake_service(memory)

@@ -67,7 +67,7 @@ def use(
     memory = open_memory()
     chosen = personas.use(memory, name)
     report(as_json, {"name": chosen or None}, f"The default persona is {chosen or 'none'}.")
-    if (in_force := memory.acting().persona) != chosen:
+    if (in_force := memory.next_request().persona) != chosen:
         tell(f"Here LOREWELL_PERSONA or a marker file chooses {in_force} instead.")
 
 

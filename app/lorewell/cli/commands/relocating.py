@@ -9,7 +9,6 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import DryRun, Json, Reason, Yes, by_default, command_group
 from lorewell.cli.output import confirm, report, table, tell
 from lorewell.memory.admin import projects
-from lorewell.memory.core import project_match
 from lorewell.memory.pages import page_moves
 from lorewell.memory.sessions import reassignment
 from lorewell.memory.text.plurals import counted
@@ -109,8 +108,7 @@ def ungroup(names: list[str], as_json: Json = False) -> None:
 def approve(as_json: Json = False) -> None:
     """Accept the persona or project that this folder's .lorewell.toml claims."""
     memory = open_memory()
-    assert memory.identity
-    claims = project_match.approve_claims(memory.identity, memory.scopes, memory.wiki.state)
+    claims = projects.approve_claims(memory)
     lines = [f"Approved {key} {value}" for key, value in claims.items()]
     report(as_json, {"approved": claims}, lines or "Nothing here waits for approval.")
 

@@ -123,7 +123,7 @@ def erase(ref: Ref, dry_run: DryRun = False, yes: Yes = False, as_json: Json = F
     confirm("Erase it?", yes)
     erased = erasure.erase(memory, planned.path)
     report(as_json, erased, [f"Erased {erased.path}", *_staying(erased)])
-    if holds_erased(memory.wiki.git):
+    if holds_erased(memory.wiki):
         tell("The remote still has it. Next: `lorewell sync --erased drop`.")
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lorewell.cli import shortcuts
 from lorewell.cli.options import AllProjects, Expired, Json, OtherProject, Superseded
-from lorewell.cli.searching import run_search
 from lorewell.memory.text.times import past_moment, stamp_of
 
 app = typer.Typer()
@@ -35,4 +35,4 @@ def search(
     # The service may run in another time zone.
     since = since and stamp_of(past_moment(since, time.time()))
     until = until and stamp_of(past_moment(until, time.time(), end_of_day=True))
-    run_search(dict(locals()))
+    shortcuts.run("search", dict(locals()))

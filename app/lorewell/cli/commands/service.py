@@ -7,7 +7,7 @@ import typer
 from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, tell
 from lorewell.client import locations, wire
-from lorewell.service import door
+from lorewell.service import listener
 from lorewell_indexer.errors import Conflict
 
 app = typer.Typer()
@@ -18,7 +18,7 @@ service_app = command_group(app, "service", "The background process that keeps a
 def status(as_json: Json = False) -> None:
     """Say whether the service is running."""
     wiki = locations.wiki()
-    pid = door.running_pid(locations.home(), wiki)
+    pid = listener.running_pid(locations.home(), wiki)
     said = (pid and wire.ask(wiki, {"kind": "status"}, 2, 2)) or {}
     text = (
         f"Running as process {pid}: {said.get('watcher', 'not answering')}"
@@ -31,7 +31,7 @@ def status(as_json: Json = False) -> None:
 @service_app.command()
 def stop(as_json: Json = False) -> None:
     """Stop the service. The next client starts it again."""
-    pid = door.stop(locations.home(), locations.wiki())
+    pid = listener.stop(locations.home(), locations.wiki())
     report(as_json, {"stopped": pid}, f"Stopped process {pid}" if pid else "Not running")
 
 
@@ -43,11 +43,11 @@ def watch() -> None:
 
     memory = open_memory()
     home, root = str(memory.wiki.home), str(memory.wiki.root)
-    door.stop(home, root)
-    if (entrance := door.Door.open(home, root)) is None:
+    listener.stop(home, root)
+    if (opened := listener.Listener.open(home, root)) is None:
         raise Conflict("Another service has just started. Run `lorewell watch` again.")
-    service = Service(memory.wiki, entrance, stays=True)
-    service.tending.follower.use_model_of(memory.caller)
+    service = Service(memory.wiki, opened, stays=True)
+    service.runtime.note_caller(memory.caller)
     tell(f"Watching {root}. Press Ctrl+C to stop.")
     service.run()
     os._exit(0)  # Its threads may be in the middle of a model call.

@@ -11,8 +11,10 @@ from lorewell.cli.opening import has_terminal, open_memory, wake_service
 from lorewell.cli.options import Json, Yes
 from lorewell.cli.output import confirm, report, tell
 from lorewell.memory.changes.health import pushed_problem
+from lorewell.memory.core.index_jobs import closed_folders
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sync.outgoing import Outgoing, by_folder, outgoing
+from lorewell.memory.sync.remote import known_remote
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Invalid
 
@@ -46,7 +48,7 @@ def sync(
 ) -> None:
     """Merge in what other machines changed, and push what changed here."""
     from lorewell.memory.sync import exchange
-    from lorewell.memory.sync.remote import checked_url, forget_remote, remote_of
+    from lorewell.memory.sync.remote import checked_url, forget_remote
     from lorewell.memory.sync.working_tree import RemoteLoss
 
     memory = open_memory()
@@ -61,7 +63,7 @@ def sync(
         found = outgoing(memory.wiki)
         report(as_json, found, [*found.shared, _summary(found)])
         return
-    known = remote_of(memory.wiki.git)
+    known = known_remote(memory.wiki)
     is_first = bool(url) if known is None else not known.synced or url not in ("", known.url)
     if is_first and not pull_only:
         tell(_summary(outgoing(memory.wiki)))
@@ -109,7 +111,7 @@ def _warn(memory: Memory, withheld: list[str]) -> None:
     """Name what did not sync as the person might expect."""
     if withheld:
         tell(f"Kept on this machine, and taken out of what was pushed: {listed(withheld)}.")
-    if memory.wiki.index.closed:
-        tell(f"Not synced, as it cannot be read: {listed(memory.wiki.index.closed)}.")
+    if closed := closed_folders(memory):
+        tell(f"Not synced, as it cannot be read: {listed(closed)}.")
     if problem := pushed_problem(memory.wiki):
         tell(f"{problem.message} {problem.advice}")

@@ -125,3 +125,18 @@ def _finished(draft: Draft, plan: Plan, dry_run: bool) -> Plan:
     if dry_run:
         draft.after.clear()
     return plan
+
+
+def waiting_claims(memory: Memory) -> dict[str, str]:
+    """The project or persona that this folder's marker names, and the user has yet to approve."""
+    identity = memory.identity
+    return (
+        project_match.waiting_claims(identity, memory.scopes, memory.wiki.state) if identity else {}
+    )
+
+
+def approve_claims(memory: Memory) -> dict[str, str]:
+    identity = memory.identity
+    return (
+        project_match.approve_claims(identity, memory.scopes, memory.wiki.state) if identity else {}
+    )

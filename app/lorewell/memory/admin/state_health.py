@@ -7,6 +7,7 @@ from functools import partial
 from lorewell.memory.core.state import State
 from lorewell.memory.core.state_database import StateUnavailable
 from lorewell.memory.core.state_file import DAMAGE_NOTE, damaged_copy
+from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import local_day
 
 # What a person has to give again, by the table that held it.
@@ -24,7 +25,8 @@ class StateProblem:
     repair: Callable[[], str] | None = None  # it says what it did
 
 
-def problems(state: State) -> Iterator[StateProblem]:
+def problems(wiki: Wiki) -> Iterator[StateProblem]:
+    state = wiki.state
     database = state.database
     try:
         database.require_file()

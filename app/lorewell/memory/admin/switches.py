@@ -38,7 +38,7 @@ def position_of(project: Scope | None) -> str:
 
 
 def switches(memory: Memory, project: str = "") -> Switches:
-    memory = memory.acting()  # With the settings as they are now.
+    memory = memory.next_request()  # With the settings as they are now.
     scope = known_project(memory, project) if project else memory.project
     name = scope.project if scope else ""
     return Switches(memory.config.enabled, name, position_of(scope), is_on_in(memory, scope))
@@ -69,5 +69,5 @@ def switch_project(memory: Memory, position: str, project: str = "") -> Switches
 def _check_no_guard_ends(memory: Memory) -> None:
     if memory.caller.kind == "agent":
         tied = memory.lookup.entries({path for _, path in memory.lookup.facts("commands", "files")})
-        if any(entry.fields.flag("guard") and memory.can_see(entry.path) for entry in tied):
+        if any(entry.fields.flag("guard") and memory.can_see_page(entry) for entry in tied):
             raise Refused("That would end the user's guards. Ask them to run `lorewell off`.")

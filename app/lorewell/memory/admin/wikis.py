@@ -3,11 +3,12 @@
 import contextlib
 import os
 from pathlib import Path
+from typing import Any
 
 from lorewell.client import locations
 from lorewell.client.atomic import write_atomically
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import OWN_REPOSITORY, Wiki, local_folder
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
 from lorewell_indexer.wiki.git import Git, GitError
@@ -17,6 +18,8 @@ _EXCLUDED = (
     "**/sessions/\n**/learned/\n**/_handoffs/auto-*\n"
     ".obsidian/\n.trash/\n.DS_Store\n.lorewell-*.tmp\n"
 )
+
+_VIEW = "tui.view"
 
 
 def open_wiki(create: bool = True) -> Wiki:
@@ -54,7 +57,7 @@ def create_wiki(root: Path, home: Path) -> Wiki:
     with contextlib.suppress(GitError):  # History is caught up once git works.
         make_repository(root)
     wiki = Wiki(root, home)
-    memory = Memory(wiki, Caller(kind="upkeep", name="lorewell"))
+    memory = begin_request(wiki, Caller(kind="upkeep", name="lorewell"))
     with memory.change("Create the wiki") as draft:
         ensure_global(memory, draft)
     return wiki
@@ -91,3 +94,13 @@ def _reattach(old: Path, new: Path, home: Path) -> None:
     if target.exists():
         target.rename(target.with_name(f"{target.name}.replaced-{os.getpid()}"))
     source.rename(target)
+
+
+def last_view(memory: Memory) -> dict[str, Any]:
+    """What the app showed when it was last left."""
+    view: dict[str, Any] = memory.wiki.state.get(_VIEW, {})
+    return view
+
+
+def keep_view(memory: Memory, view: dict[str, Any]) -> None:
+    memory.wiki.state.set(_VIEW, view)

@@ -57,7 +57,9 @@ def take_up(
         # Of an edit to a page that git does not hold, there may be no earlier version to put back.
         is_known = bool(kept) or before is not None or path in written
         with contextlib.suppress(Invalid):  # Such as a file that is no text.
-            if is_known and guards.differ((path, before), (path, now), memory.leads_to_guard):
+            if is_known and guards.differ(
+                (path, before), (path, now), memory.transactions.leads_to_guard
+            ):
                 _put_back(memory, path, before)
                 held.append(path)
             elif now is not None:
@@ -75,7 +77,7 @@ def _put_back(memory: Memory, path: str, before: bytes | None) -> None:
             )
         action = "add" if before is None else "delete" if text is None else "change"
         draft.put(path, before)
-        memory.proposer.propose(draft, [Step(action, path, base_of(before), text)], summary)
+        memory.proposer().propose(draft, [Step(action, path, base_of(before), text)], summary)
 
 
 def _mark(memory: Memory, path: str, before: bytes | None, is_new: bool) -> None:

@@ -125,3 +125,19 @@ def _waiting(wiki: Wiki) -> HistoryProblem | None:
 def _held_sync(wiki: Wiki) -> HistoryProblem | None:
     message, _, advice = str(wiki.state.get(HELD_SYNC, "")).rpartition(". ")
     return HistoryProblem(f"{message}.", advice) if message else None
+
+
+def count_leftovers(memory: Memory) -> int:
+    """Of the temporary files that interrupted saves have left."""
+    store = memory.wiki.store
+    if not store.leftovers():
+        return 0
+    with store.lock(10):  # They may be those of a save that is under way.
+        return len(store.leftovers())
+
+
+def remove_leftovers(memory: Memory) -> str:
+    with memory.wiki.store.lock(10):
+        for file in memory.wiki.store.leftovers():
+            file.unlink()
+    return "Removed."

@@ -13,7 +13,7 @@ from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
-from lorewell.memory.search import refs
+from lorewell.memory.search import reader, refs
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
 from lorewell_indexer.wiki.attic import named
@@ -226,9 +226,15 @@ def record_outside_edits(wiki: Wiki, may_lag: bool = False) -> int:
         return 0
 
 
+def pack(memory: Memory) -> None:
+    """Let git pack its objects, if there are many."""
+    if memory.wiki.git.exists():
+        memory.wiki.git.run("-c", "gc.auto=3000", "-c", "gc.autoDetach=false", "gc", "--auto", "-q")
+
+
 def catch_up(wiki: Wiki, accepts_loss: bool = False, may_lag: bool = False) -> int:
     """As `record_outside_edits`, for work that cannot go on unless history is whole."""
-    with contextlib.nullcontext() if wiki.thread.draft else wiki.store.lock():
+    with contextlib.nullcontext() if wiki.store.is_locked_here else wiki.store.lock():
         if not accepts_loss:
             wiki.check_folder()
         if wiki.git.exists() or wiki.store.queued():
@@ -249,6 +255,20 @@ def moved_to(wiki: Wiki, path: str) -> str:
     """Where the page that had this path is now, if it was moved."""
     record_outside_edits(wiki)
     return trail_of(wiki, Lifelines(wiki.git, wiki.git.head()), path).moved_to
+
+
+def present_path(memory: Memory, path: str) -> str:
+    """Where the page that has or had this path is now."""
+    wiki = memory.wiki
+    if memory.can_see(path):
+        if not (memory.lookup.entry(path) and (wiki.root / path).is_file()):
+            wiki.index.refresh([path])
+        if exact := reader.resolver(memory).exact(path):
+            return exact
+        moved = moved_to(wiki, path)
+        if moved and (exact := reader.resolver(memory).exact(moved)):
+            return exact
+    raise NotFound("No page is at this address. It may have been deleted.")
 
 
 def page_path(memory: Memory, ref: str) -> str:

@@ -50,6 +50,21 @@ def list_proposals(memory: Memory) -> list[Proposal]:
     return [_read(memory, disk, path) for path in waiting_paths(memory) if disk.exists(path)]
 
 
+def list_visible(memory: Memory) -> list[Proposal]:
+    """Those that touch no page which the caller may not see."""
+    return [
+        proposal
+        for proposal in list_proposals(memory)
+        if all(memory.can_see(p) for step in proposal.steps for p in (step.path, step.to) if p)
+    ]
+
+
+def count_visible(memory: Memory) -> int:
+    caller = memory.caller
+    key = ("waiting", caller.name, caller.admin, caller.projects)
+    return memory.wiki.derived(key, lambda: len(list_visible(memory)))
+
+
 def find(memory: Memory, ref: str) -> Proposal:
     """By its id, path or file name."""
     name = ref.strip().lower()
@@ -164,7 +179,7 @@ def _is_saved(memory: Memory, path: str) -> bool:
 def _disk(memory: Memory) -> Draft:
     """The change in hand, or else a draft that is only read."""
     note = Note("", "", "", "", memory.now())
-    return memory.wiki.thread.draft or Draft(memory.wiki.root, note, mounts=memory.mounts)
+    return memory.draft or memory.new_draft(note)
 
 
 def _read(memory: Memory, disk: Draft, path: str) -> Proposal:

@@ -22,7 +22,7 @@ def waiting(memory: Memory) -> list[Entry]:
     """Those that the caller may see and that have not faded, oldest first."""
     entries = memory.lookup.entries(memory.lookup.having([PROVISIONAL], *TRUE_WORDS))
     places = ((entry, memory.scopes.place(entry.path)) for entry in entries)
-    live = (e for e, place in places if memory.can_see(e.path) and not place.archived)
+    live = (e for e, place in places if memory.can_see_page(e) and not place.archived)
     return sorted((e for e in live if not has_faded(e, memory.now())), key=lambda e: e.created)
 
 

@@ -18,7 +18,7 @@ def waiting(memory: Memory) -> list[Entry]:
         return []
     retired = superseded(memory) | expired(memory)
     places = ((e, memory.scopes.place(e.path)) for e in rules if e.path not in retired)
-    live = (entry for entry, place in places if place.is_filed and memory.can_see(entry.path))
+    live = (entry for entry, place in places if place.is_filed and memory.can_see_page(entry))
     return sorted(live, key=lambda entry: (entry.updated, entry.path))
 
 

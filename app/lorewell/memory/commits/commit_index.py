@@ -23,7 +23,7 @@ from lorewell_indexer.sync.index import Index
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.git import Git
-from lorewell_indexer.wiki.mounts import MOUNTED, Mounts
+from lorewell_indexer.wiki.mounts import MOUNTED
 from lorewell_indexer.wiki.page import Entry, Page
 
 MAX_COMMITS = 10_000  # the newest of a branch
@@ -79,11 +79,11 @@ class CommitIndex:
         return frozenset(Path(path).stem for path in self.index.lookup.revisions(_EVERY))
 
 
-class _CommitPages(Mounts):
-    """Hands commits to the index, reading them from git in batches."""
+class _CommitPages:
+    """A source whose pages are commits. It reads them from git in batches."""
 
     def __init__(self, root: Path) -> None:
-        super().__init__(root)
+        self.root = root
         self._wanted: frozenset[str] = frozenset()
         self._new: list[str] = []
         self._read: dict[str, Commit] = {}
@@ -96,7 +96,7 @@ class _CommitPages(Mounts):
         self._new = new
         self._load = lambda ids: list(map(screen, read_commits(git, ids)))
 
-    def scan(self, mount: str) -> dict[str, int]:
+    def scan(self, place: str) -> dict[str, int]:
         return dict.fromkeys(map(_path, self._wanted), 1)
 
     def signature(self, path: str, settled: bool = False) -> int:
@@ -125,6 +125,7 @@ def commit_index(memory: Memory) -> CommitIndex | None:
     name = locations.key(f"{identity.common_folder} {rules}")
     opened = memory.wiki.commit_indexes
     found = _opened(memory.wiki.index.home / "commits" / name)
+    found.index.renew_snapshot()
     opened[name] = found.index
     for old in list(opened)[:-_OPEN_INDEXES]:
         opened.pop(old, None)
@@ -135,8 +136,7 @@ def follow_history(memory: Memory) -> None:
     """Bring the index of the caller's repository level with its checkout."""
     if (commits := commit_index(memory)) and (git := git_of(memory)) and memory.identity:
         commits.follow(git, memory.identity.head()[1], screen_for(memory))
-        for listener in memory.wiki.listeners:
-            listener()
+        memory.wiki.background.note_change()
 
 
 def is_behind(memory: Memory) -> bool:

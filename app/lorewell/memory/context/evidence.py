@@ -76,7 +76,7 @@ def by_text(memory: Memory, source: Source, focus: Focus) -> list[Judged]:
     """The records most like a text. Each file that is read asks again, so the answer is kept."""
     if not topic_words(text := focus.text):
         return []
-    encoder = memory.encoder(wait=not memory.wiki.watched)
+    encoder = memory.encoder(wait=not memory.wiki.background.is_running)
 
     def search() -> list[Judged]:
         query = Query(without_commonplace(text), exact=True, literal=True, meant=text, hurried=True)
@@ -127,7 +127,7 @@ def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:
     parts = [part for part in parts_of(text[:_READ_CHARS]) if topic_words(part)]
     readings = [(part, 1.0) for part in _promising(memory, within, parts)]
     readings += [(f"{before}\n{text}", _FOLLOW_UP_COST)] if before else []
-    encoder = memory.encoder(wait=not memory.wiki.watched)
+    encoder = memory.encoder(wait=not memory.wiki.background.is_running)
 
     def judge(part: str, cost: float) -> list[Judged]:
         query = Query(without_commonplace(part), exact=True, literal=True, meant=part)

@@ -1,6 +1,5 @@
 """Lines on the work in hand: a known cure, a check that was red before, another session's edit."""
 
-import math
 from collections.abc import Sequence
 
 from lorewell.memory.core.memory import Memory
@@ -28,7 +27,7 @@ def already_red_line(memory: Memory, command: str, error: str, key: str) -> str:
         is_same_job = any(check.job in jobs for check in checks.checks_in(failure.text))
         is_before = failure.id < changes[0].id
         if is_before and is_same and is_same_job and (when := _when_red(memory, failure)):
-            is_first = notices.is_first(memory, f"red {sought}", key, math.inf)
+            is_first = notices.is_first(memory, f"red {sought}", key)
             what = code(one_line(causes[0], 120))
             return f"{what} was already failing before your edits: {when}." if is_first else ""
     return ""
@@ -61,9 +60,8 @@ def cure_line(memory: Memory, scope: Scope, command: str, error: str, key: str) 
     cure, times = known
     page = lessons.page_of(memory, scope, cure.signature)
     path = page.path if page and not memory.scopes.place(page.path).archived else ""
-    if notices.last_notice(memory, subject := f"cure {cure.signature}", key):
+    if not notices.is_first(memory, f"cure {cure.signature}", key):
         return "", path
-    notices.log_notice(memory, subject, key)
     line = f"This error has come up here before. {code(cure.failed)} then worked {cure.change}: "
     line += f"{code(cure.worked)} ({counted(times, 'time')})."
     return (f"{line} See “{page.title}” ({path})." if page and path else line), path
@@ -78,10 +76,8 @@ def overlap_lines(memory: Memory, files: Sequence[str], root: str, key: str) -> 
         if not (change and other and session_store.is_here(memory, other)):
             continue
         subject = f"overlap {other.id} {file}"
-        if memory.may_see_project(other.project, other.persona) and not notices.last_notice(
-            memory, subject, key
-        ):
-            notices.log_notice(memory, subject, key)
+        is_visible = memory.may_see_project(other.project, other.persona)
+        if is_visible and notices.is_first(memory, subject, key):
             lines.append(
                 f"Another session ({one_line(other.agent, 40)} {session_pages.short_id(other.id)}) "
                 f"changed {code(relative(file, root))} {ago(memory.now() - change.time)}."

@@ -1,10 +1,13 @@
-"""What a server's token may see and change. Every change passes `check_change`."""
+"""The scopes that a caller may see and change. Every change passes `check_change`."""
+
+from dataclasses import dataclass
 
 from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED
-from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.scopes import ARCHIVE, Scopes, is_scope_file
+from lorewell.memory.core.caller import ALL_PERSONAS, Caller
+from lorewell.memory.core.scopes import ARCHIVE, Scope, Scopes, is_scope_file
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.page import parse_page
 from lorewell_indexer.wiki.paths import fold, slug
 
@@ -16,6 +19,34 @@ class OutsideLimits(Refused):
 
     def __init__(self) -> None:
         super().__init__("That is outside the projects that this token may use. Name another.")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Those that no flag lifts: the token's projects, the persona and the checkout."""
+
+    caller: Caller
+    mount: str  # of the team pages where the caller stands
+    persona: str
+    reads_shared: bool  # A persona's file can say `shared: false`.
+
+    @classmethod
+    def of(cls, caller: Caller, mount: str, persona: str, scopes: Scopes) -> "Limits":
+        own = scopes.persona(persona) if persona else None
+        reads_shared = own is None or (own.fields.word("shared") or "true") not in FALSE_WORDS
+        return cls(caller, mount, persona, reads_shared)
+
+    def allow(self, scope: Scope | None) -> bool:
+        """Whether the pages of this scope may be seen or, with None, the unfiled ones."""
+        if scope and scope.is_team and scope.folder != self.mount:
+            return False
+        if not allows(self.caller, scope.project if scope else ""):
+            return False
+        if self.caller.kind == "upkeep" or self.caller.persona == ALL_PERSONAS:
+            return True
+        if scope and scope.persona:
+            return fold(scope.persona) == fold(self.persona)
+        return self.reads_shared
 
 
 def allows(caller: Caller, project: str) -> bool:

@@ -57,7 +57,12 @@ class Audience:
         if self.is_owner or is_mounted(path):
             return True
         entry = self._wiki.lookup.entry(path)
-        return not (self._is_ruled_out(path) or (entry and self._is_anothers(entry)))
+        return self.sees_page(entry) if entry else not self._is_ruled_out(path)
+
+    def sees_page(self, entry: Entry) -> bool:
+        if self.is_owner or is_mounted(entry.path):
+            return True
+        return not (self._is_ruled_out(entry.path) or self._is_anothers(entry))
 
     def hidden(self, unfiled: bool = True) -> frozenset[str]:
         """All the pages that it does not see. Leave out the `unfiled` where they cannot matter."""

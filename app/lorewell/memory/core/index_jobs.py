@@ -8,8 +8,7 @@ from lorewell.memory.core.identity import MARKER
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team.files import list_pages
 from lorewell_indexer.search.models import NO_RUNTIME, has_runtime
-from lorewell_indexer.sync.embedder import BATCH, embed_batch
-from lorewell_indexer.sync.index import Progress
+from lorewell_indexer.sync.index import EMBEDDING_BATCH, Progress
 from lorewell_indexer.wiki.mounts import is_mounted
 
 _MAX_THREADS = 8
@@ -23,9 +22,9 @@ class Problem:
 
 def file_problems(memory: Memory) -> list[Problem]:
     found = {path: why for path, why in memory.lookup.problems().items() if not is_mounted(path)}
-    for path in memory.wiki.index.misnamed:
+    for path in memory.wiki.index.folder.misnamed:
         found[path.encode(errors="replace").decode()] = "its name is not UTF-8; rename it"
-    for folder in memory.wiki.index.closed:
+    for folder in memory.wiki.index.folder.closed:
         found[folder or "./"] = "the folder cannot be read, so its pages are not searched or synced"
     own = [Problem(path, found[path]) for path in sorted(found) if memory.can_see(path)]
     return own + team_problems(memory)
@@ -43,14 +42,13 @@ def team_problems(memory: Memory) -> list[Problem]:
 
 def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
     """Give every passage a vector. False if there is no model to do it with."""
-    _ = memory.team  # Its pages are wanted too.
     encoder = memory.encoder()
     if encoder is None:
         return False
     threads = min(os.cpu_count() or 1, _MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:  # The model runs without the interpreter's lock.
-        for index in (memory.wiki.index, *memory.wiki.commit_indexes.values()):
-            while embed_batch(index, encoder, 600, pool.map, threads * BATCH):
+        for index in memory.wiki.indexes():
+            while index.embed(encoder, 600, pool.map, threads * EMBEDDING_BATCH):
                 if progress:
                     progress(*index.embedded(encoder))
     return True
@@ -67,3 +65,31 @@ def search_mode(memory: Memory) -> tuple[str, str]:
     if damaged := model.damaged():
         return "keyword", f"{damaged[0]} is damaged; run `lorewell model fetch`"
     return "hybrid", model.spec.name
+
+
+def rebuild(memory: Memory, progress: Progress | None = None) -> None:
+    """Start afresh. The vectors go too, if there is a model to make them again."""
+    memory.wiki.index.rebuild(progress)
+    if not memory.keyword_only and memory.model.present():
+        memory.wiki.index.drop_vectors()
+
+
+def is_indexed(memory: Memory) -> bool:
+    """Whether the whole wiki has been read. Asking does not start that."""
+    return memory.wiki.index.is_complete()
+
+
+def is_index_temporary(memory: Memory) -> bool:
+    """Whether each process builds its own, as the usual folder cannot be written."""
+    return not memory.wiki.index.home.is_relative_to(memory.wiki.home)
+
+
+def closed_folders(memory: Memory) -> list[str]:
+    """Those that cannot be read."""
+    return memory.wiki.index.folder.closed
+
+
+def vector_progress(memory: Memory) -> tuple[int, int] | None:
+    """How many passages have a vector, and how many there are. None with no model loaded."""
+    encoder = memory.encoder(wait=False)
+    return memory.wiki.index.embedded(encoder) if encoder else None

@@ -10,6 +10,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lorewell.memory.core.caller import Caller
 from lorewell.memory.settings.config import Config
 from lorewell_indexer.search.models import ModelError, ModelFiles, ModelSpec
 
@@ -32,6 +33,13 @@ def model_files(config: Config, home: Path, model_dir: str) -> ModelFiles:
     chosen = config.model
     spec = ModelSpec(**asdict(chosen)) if chosen.repo or chosen.folder else pinned_model()
     return ModelFiles.under(spec, Path(model_dir or home / "models").expanduser())
+
+
+def encoder_for(caller: Caller, config: Config, home: Path, wait: bool) -> "Encoder | None":
+    """None for a caller who goes by keywords, or who will not `wait` while it loads."""
+    if caller.keyword_only or config.keyword_only:
+        return None
+    return load_encoder(model_files(config, home, caller.model_dir), wait)
 
 
 def load_encoder(model: ModelFiles, wait: bool = True) -> "Encoder | None":

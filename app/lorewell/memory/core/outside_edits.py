@@ -60,7 +60,7 @@ class OutsideEdits:
         return {p: (before.get(p), data) for p, data in files.items() if before.get(p) != data}
 
     def _compared(self, gate: Gate) -> _Comparison:
-        self._index.look_again()
+        self._index.renew_snapshot()
         last, version, head = self._last, self._index.version(), self._git.head()
         is_same_rule = last and last.shares_sessions == gate.shares_sessions
         paths, committed = self._committed(head, last if is_same_rule else None)

@@ -3,15 +3,15 @@
 import contextlib
 import os
 import secrets
-import threading
 import time
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 from lorewell.client import locations
+from lorewell.memory.core.background_work import BackgroundWork
 from lorewell.memory.core.derived import Derived
-from lorewell.memory.core.folder_guard import FolderGuard
+from lorewell.memory.core.folder_guard import FolderGuard, Held
 from lorewell.memory.core.gate import Gate
 from lorewell.memory.core.ignore_list import IgnoreList
 from lorewell.memory.core.outside_edits import OutsideEdits
@@ -19,10 +19,8 @@ from lorewell.memory.core.scopes import Scopes, holds_prompts
 from lorewell.memory.core.state import State
 from lorewell.memory.core.team.layer import Layer
 from lorewell.memory.settings.config import Config, load_config
-from lorewell_indexer.errors import NotFound
-from lorewell_indexer.sync.background import Foreground
+from lorewell_indexer.errors import LorewellError, NotFound
 from lorewell_indexer.sync.index import Index, Progress
-from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.history import Changes, History
 from lorewell_indexer.wiki.mounts import mount_of
@@ -31,10 +29,6 @@ from lorewell_indexer.wiki.store import Store
 # This file, inside `.git`, marks a repository as Lorewell's to commit to.
 OWN_REPOSITORY = ".git/lorewell"
 _QUICK_SCAN_SECONDS = 0.1
-
-
-class _Thread(threading.local):
-    draft: Draft | None = None
 
 
 class Wiki:
@@ -65,11 +59,8 @@ class Wiki:
         self.guard = FolderGuard(
             self.local / "folder.json", self.store, self.index, self.outside_edits
         )
-        self.watched = False  # whether a watcher and an embedder run in this process
-        self.foreground = Foreground()
-        self.listeners: list[Callable[[], None]] = []  # told of each change made here
+        self.background = BackgroundWork()  # A runtime puts itself here while it runs.
         self.commit_indexes: dict[str, Index] = {}  # of the repositories lately worked in
-        self.thread = _Thread()
         self.derived = Derived(self.index)
 
     @property
@@ -109,13 +100,16 @@ class Wiki:
         """Where a page is on the disk: in the wiki, or in a team's checkout."""
         return self.layer.file(path)
 
+    def indexes(self) -> list[Index]:
+        """Its own, and those of the repositories lately worked in."""
+        return [self.index, *self.commit_indexes.copy().values()]
+
     def follow_checkout(self, mount: str) -> None:
         """Match the index to a checkout. Nothing watches those, so each request does this."""
         if self.index.follow_mount(mount):
             others = set(map(mount_of, self.lookup.folders())) - {"", mount}
             self.index.refresh([other for other in others if not self.layer.layout(other)])
-            for listener in self.listeners:
-                listener()
+            self.background.note_change()
 
     def gate(self) -> Gate:
         """The rules of what stays on this machine, for asking about many files."""
@@ -132,12 +126,35 @@ class Wiki:
     def noticed_edits(self) -> Changes:
         """As `outside_edits`, but a large wiki goes by what its watcher has heard of."""
         is_quick = self.index.scan_seconds <= _QUICK_SCAN_SECONDS or not self.index.is_complete()
-        return self.outside_edits(scans=is_quick or not self.watched)
+        return self.outside_edits(scans=is_quick or not self.background.is_running)
 
     def check_folder(self) -> None:
         """Raise `Held` unless the folder is still the wiki. Call it under the lock."""
         self.git.directory = self._repository()  # A drive may have come or gone since we began.
         self.guard.check()
+
+    def write_problem(self, closely: bool = False) -> str:
+        """Why nothing can be written, if so. Looking `closely` also notices a swapped folder."""
+        if not self.root.is_dir():
+            return (
+                f"The wiki's folder is missing. Nothing is written until it is back at {self.root}"
+            )
+        try:
+            if closely:
+                with self.store.lock():
+                    self.check_folder()
+        except Held as held:
+            return str(held)
+        return ""
+
+    def has_lost_pages(self) -> bool:
+        """Whether missing pages had stopped writing and history at the last check."""
+        return self.guard.was_held()
+
+    def wait_for_writer(self, seconds: float) -> None:
+        """Let a change in progress finish, if it does so soon."""
+        with contextlib.suppress(LorewellError, OSError), self.store.lock(seconds):
+            pass
 
     def _repository(self) -> Path:
         is_own = (self.root / OWN_REPOSITORY).exists()
@@ -145,13 +162,14 @@ class Wiki:
 
     def refresh(self, progress: Progress | None = None) -> None:
         """Finish any change that a crash interrupted, and match the index to the disk."""
-        if self.store.interrupted() and self.thread.draft is None:
+        if self.store.interrupted() and not self.store.is_locked_here:
             with self.store.lock():
                 self.store.record()
         self.index.refresh(progress=progress)
 
     def refresh_if_quick(self, seconds: float) -> None:
         """For a watched wiki: a small one need not wait for the watcher to hear of a save."""
+        self.index.renew_snapshot()
         if self.index.scan_seconds <= seconds or not self.index.is_complete():
             self.refresh()
 

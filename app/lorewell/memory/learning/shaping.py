@@ -79,7 +79,7 @@ def source_of(memory: Memory, page: Entry) -> Entry | None:
     if not (name := page.fields.text(SOURCE)):
         return None
     entries = memory.lookup.entries([name, *memory.lookup.having(["id"], name)])
-    return next((entry for entry in entries if memory.can_see(entry.path)), None)
+    return next((entry for entry in entries if memory.can_see_page(entry)), None)
 
 
 def _fields(wording: Wording) -> dict[str, Value | None]:

@@ -50,7 +50,7 @@ def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project:
     if found is None and (scope == "project" or not memory.caller.is_local):
         raise Invalid("There is no current project. Name one, or choose the global scope.")
     chose_shared = scope == "project" or (project and scope != "persona")
-    if persona and not (chose_shared and memory.reads_shared):
+    if persona and not (chose_shared and memory.limits.reads_shared):
         own = ensure_persona(memory, draft, persona)
         return (
             Scope(f"{own.folder}/projects/{found.project}", found.project, own.persona)

@@ -22,15 +22,23 @@ _UNDISPUTED_TYPES = ("session", "reference")
 _MATCHES, _OF_ONE_SCOPE, _OF_ALL_SCOPES = 24, 6, 12
 _LATEST = 10  # changed pages that a request takes on, as they may dispute those that it is about
 _BATCH = 50
+_BACKLOG = 100
 _statement = lru_cache(maxsize=300)(Statement)
 
 
 def disagreements(
-    memory: Memory, paths: Collection[str], within: Filter
+    memory: Memory, paths: Collection[str], within: Filter, is_thorough: bool
 ) -> dict[str, dict[str, Disagreement]]:
-    """By each of these paths, then by the other page's, which may not be for this caller to see."""
+    """By each of these paths, then by the other page's, which may not be for this caller to see.
+
+    Unless it `is_thorough`, it does not wait for a backlog, so a mark may come later.
+    """
     comparisons = memory.wiki.index.comparisons
-    waiting, unkept = comparisons.waiting([*paths, *_latest(memory, within)]), list[Finding]()
+    if not _is_left_to_background(memory, within):
+        waiting = comparisons.waiting([*paths, *_latest(memory, within)])
+    else:
+        waiting = comparisons.waiting(paths) if is_thorough else []
+    unkept: list[Finding] = []
     for start in range(0, len(waiting), _BATCH):
         batch = waiting[start : start + _BATCH]
         found = [finding for entry in batch for finding in _compare(memory, entry)]
@@ -69,13 +77,20 @@ def are_read_together(one: Scope | None, other: Scope | None) -> bool:
 
 def _latest(memory: Memory, within: Filter) -> list[str]:
     wiki = memory.wiki
-    if wiki.foreground.is_crowded:
+    if wiki.background.is_overloaded:
         return []
     return wiki.derived(
         ("to compare", within),
         lambda: wiki.index.comparisons.latest_waiting(within, _LATEST),
         of_notes=True,
     )
+
+
+def _is_left_to_background(memory: Memory, within: Filter) -> bool:
+    """After a first index nearly every page waits, which would slow each search fourfold."""
+    if not memory.wiki.background.finds_contradictions:
+        return False
+    return memory.wiki.index.comparisons.count_waiting(within, _BACKLOG) == _BACKLOG
 
 
 def _compare(memory: Memory, entry: Entry) -> Iterator[Finding]:

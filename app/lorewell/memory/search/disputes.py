@@ -38,25 +38,37 @@ class Dispute:
         return f"Disputed: may be reversed by the newer {self.newer.path} ({self.why})"
 
 
-def disputes(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[Dispute]]:
+def disputes(
+    memory: Memory, entries: Iterable[Entry], is_thorough: bool = False
+) -> dict[str, list[Dispute]]:
     """For those of these pages that have any: with each other, and with the pages in reach."""
-    live = {e.path: e for e in _live(memory, (e for e in entries if not holds_prompts(e.path)))}
-    if not live:
+    given = {entry.path: entry for entry in entries if not holds_prompts(entry.path)}
+    if not given:
         return {}
     within = filter_for(memory, Reach(unfiled=False, sessions=False))
-    worded = {
-        path: {
-            o: why for o, why in held.items() if o in live or parent(o) in (within.folders or ())
+    folders = within.folders or frozenset()
+    found = disagreements(memory, given, within, is_thorough)
+    declared = {path for pair in _declared(memory) for path in pair}
+    # Few pages have any, so only those are checked further.
+    suspects = [entry for path, entry in given.items() if found[path] or path in declared]
+    by_path = {}
+    for entry in _live(memory, suspects):
+        worded = {
+            other: why
+            for other, why in found[entry.path].items()
+            if other in given or parent(other) in folders
         }
-        for path, held in disagreements(memory, live, within).items()
-    }
-    found = {path: _of(memory, entry, worded[path]) for path, entry in live.items()}
-    return {path: held for path, held in found.items() if held}
+        if held := _of(memory, entry, worded):
+            by_path[entry.path] = held
+    return by_path
 
 
 def all_disputes(memory: Memory, entries: Sequence[Entry]) -> list[Dispute]:
     """Among these pages, each pair once."""
-    paths, found = {entry.path for entry in entries}, disputes(memory, entries).values()
+    paths, found = (
+        {entry.path for entry in entries},
+        disputes(memory, entries, is_thorough=True).values(),
+    )
     pairs = {(d.older.path, d.newer.path): d for held in found for d in held}
     return [dispute for pair, dispute in sorted(pairs.items()) if paths.issuperset(pair)]
 
@@ -136,6 +148,6 @@ def _live(memory: Memory, entries: Iterable[Entry]) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if place(entry.path).is_filed and memory.can_see(entry.path)
+        if place(entry.path).is_filed and memory.can_see_page(entry)
         if not (entry.problem or is_scope_file(entry.path) or any(entry.path in r for r in retired))
     ]

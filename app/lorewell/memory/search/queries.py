@@ -15,8 +15,8 @@ from lorewell_indexer.locks import Busy
 from lorewell_indexer.search.analysis import tokens
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import snippet
-from lorewell_indexer.sync.embedder import BATCH, embed_batch
 from lorewell_indexer.sync.finder import Match, Matches
+from lorewell_indexer.sync.index import EMBEDDING_BATCH
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
@@ -165,7 +165,7 @@ def list_pages(
     """List pages. `order` is recent, created or path. A limit of -1 lists all."""
     within = filter_for(memory, reach or Reach())
     entries = memory.lookup.listing(within, order, limit, offset)
-    if memory.wiki.watched and limit >= 0:
+    if memory.wiki.background.is_running and limit >= 0:
         gone = [entry.path for entry in entries if not memory.wiki.file(entry.path).exists()]
         if gone and memory.wiki.index.refresh(gone):
             return memory.lookup.listing(within, order, limit, offset)
@@ -179,6 +179,13 @@ def count_pages(memory: Memory, reach: Reach | None = None) -> int:
     return memory.wiki.derived(("count", within), lambda: memory.lookup.count(within))
 
 
+def values_in_use(memory: Memory, key: str) -> list[str]:
+    """The types or the tags of the pages that the caller may see, commonest first."""
+    within = filter_for(memory, Reach(all=True))
+    counts = memory.wiki.derived((key, within), lambda: memory.lookup.value_counts(key, within))
+    return list(counts)
+
+
 def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
     score, parts = match.evidence.score, dict(match.evidence.parts)
     if factor != 1:
@@ -190,13 +197,13 @@ def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
     """So that a page just written is found by meaning. A backlog is the embedder's job."""
-    if memory.wiki.foreground.is_crowded:
+    if memory.wiki.background.is_overloaded:
         return
     index = memory.wiki.index
     done, total = index.embedded(encoder)
-    if done < total and (total - done <= BATCH or not memory.wiki.watched):
+    if done < total and (total - done <= EMBEDDING_BATCH or not memory.wiki.background.is_running):
         with contextlib.suppress(Busy):
-            embed_batch(index, encoder, wait=2)
+            index.embed(encoder, wait=2)
 
 
 def _weighed(memory: Memory, matches: Matches) -> list[tuple[Match, float]]:

@@ -114,7 +114,7 @@ def described(memory: Memory, reach: Reach) -> str:
     )
     parts += ["the team's pages"] if _team(memory, reach) else []
     parts += [f"persona {memory.persona}"] if memory.persona else []
-    if not memory.caller.is_limited and memory.reads_shared:
+    if not memory.caller.is_limited and memory.limits.reads_shared:
         parts += ["global"] if reach.shared else []
         parts += ["unfiled pages"] if reach.unfiled else []
     return ("the archive of " if reach.archive else "") + ", ".join(parts)

@@ -36,7 +36,7 @@ def show(memory: Memory, ref: str) -> Shown:
 
 def read(memory: Memory, ref: str) -> Page:
     """Read a page as it is now: in the change in hand, if that holds it, or else on the disk."""
-    if (draft := memory.wiki.thread.draft) and draft.after.get(ref) is not None:
+    if (draft := memory.draft) and draft.after.get(ref) is not None:
         return _as_seen(memory, draft.page(ref))
     path = refs.resolve(memory, ref)
     file = memory.wiki.file(path)

@@ -77,7 +77,7 @@ def _compared(
     # A page that swaps a tool may share no word with the one that chose the last.
     words += sorted({t for job in JOBS if job.tools & {*words} for t in job.tools} - {*words})
     query = Query(" ".join(words) or entry.title, exact=True, literal=True)
-    encoder = memory.encoder(wait=wait or not memory.wiki.watched)
+    encoder = memory.encoder(wait=wait or not memory.wiki.background.is_running)
     if encoder:
         embed_a_few(memory, encoder)
     vector = index.page_vector(encoder, path) if encoder else None

@@ -47,7 +47,7 @@ def find_session(memory: Memory, name: str) -> Session:
 def pages_of(memory: Memory, session_id: str) -> list[Entry]:
     """Captured or imported, oldest first."""
     entries = memory.lookup.entries(memory.lookup.having(["session"], session_id))
-    pages = (entry for entry in entries if entry.type == "session" and memory.can_see(entry.path))
+    pages = (entry for entry in entries if entry.type == "session" and memory.can_see_page(entry))
     return sorted(pages, key=lambda page: (page.created, len(page.path), page.path))
 
 

@@ -15,7 +15,7 @@ from lorewell.memory.changes import erasure
 from lorewell.memory.changes.history import catch_up
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.folder_guard import HELD_SYNC
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki, local_folder
 from lorewell.memory.pages.placement import ensure_global
 from lorewell.memory.sync import remote, working_tree
@@ -101,7 +101,7 @@ def clone(url: str, root: Path, home: Path, interactive: bool = False) -> Wiki:
     if is_new:
         wikis.make_repository(root)
     wiki = Wiki(root, home)
-    memory = Memory(wiki, Caller(kind="upkeep", name="lorewell", environment=os.environ))
+    memory = begin_request(wiki, Caller(kind="upkeep", name="lorewell", environment=os.environ))
     try:
         sync(memory, url, pull_only=True, interactive=interactive)
     except LorewellError:
@@ -136,7 +136,7 @@ class _Run:
 
     def run(self, pull_only: bool) -> Synced:
         # Checked first, since even a fetch would put the erased text back on this disk.
-        if not self.erased and remote.holds_erased(self.git):
+        if not self.erased and remote.holds_erased(self.wiki):
             raise _unshared("A page that the remote still holds was erased here")
         if not self.branch:
             self.branch = self.transport.default_branch()
@@ -149,7 +149,7 @@ class _Run:
 
     def _exchange(self, pull_only: bool) -> Synced:
         with self._committed():  # So that what is ahead is counted even when offline.
-            check_no_filter(self.git)
+            check_no_filter(self.wiki)
         fetched = self._fetch()
         fetched, theirs = self._face_erasures(fetched) if fetched else ("", "")
         with self._committed():
@@ -194,8 +194,7 @@ class _Run:
         self.synced.changed += landed.paths
         self.synced.conflicts += [Conflicted(clash.path, clash.copy) for clash in landed.clashes]
         self.wiki.index.refresh()
-        for listener in self.wiki.listeners:
-            listener()
+        self.wiki.background.note_change()
         return commit_at(self.git, "HEAD")
 
     def _face_erasures(self, fetched: str) -> tuple[str, str]:

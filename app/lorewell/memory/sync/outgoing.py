@@ -11,7 +11,6 @@ from lorewell_indexer.errors import Refused
 from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.attic import public_note
 from lorewell_indexer.wiki.commits import Diff, message_of, read_diffs
-from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
 from lorewell_indexer.wiki.rewriting import Edit, rewrite
 
@@ -35,8 +34,9 @@ def by_folder(paths: list[str]) -> dict[str, int]:
     return dict(Counter(f"{p.partition('/')[0]}/" if "/" in p else "./" for p in paths))
 
 
-def check_no_filter(git: Git) -> None:
+def check_no_filter(wiki: Wiki) -> None:
     """Commits hold the exact bytes, so pages that are meant to be encrypted must not be pushed."""
+    git = wiki.git
     pages = (path for path in git.tree() if is_page(path) and ".." not in path.split("/"))
     paths = b"".join(os.fsencode(path) + b"\0" for path in pages)
     answers = git.run("check-attr", "--stdin", "-z", "filter", stdin=paths).split(b"\0")

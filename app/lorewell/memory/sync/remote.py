@@ -64,6 +64,10 @@ def sync_state(wiki: Wiki) -> SyncState | None:
     )
 
 
+def known_remote(wiki: Wiki) -> Remote | None:
+    return remote_of(wiki.git)
+
+
 def remote_of(git: Git) -> Remote | None:
     if not git.has_remote():
         return None
@@ -73,10 +77,10 @@ def remote_of(git: Git) -> Remote | None:
     return Remote(url, values.get(BRANCH, ""), values.get(SYNCED, "")) if url else None
 
 
-def holds_erased(git: Git) -> bool:
+def holds_erased(wiki: Wiki) -> bool:
     """Whether the remote has a page that was erased here. Nothing else deletes a synced commit."""
-    known = remote_of(git)
-    return bool(known and known.synced and not commit_at(git, known.synced))
+    known = remote_of(wiki.git)
+    return bool(known and known.synced and not commit_at(wiki.git, known.synced))
 
 
 def set_remote(wiki: Wiki, url: str, cwd: str = "") -> None:

@@ -183,7 +183,7 @@ def _file_for_review(memory: Memory, draft: Draft, clash: Clash) -> str:
             steps.insert(0, Step("change", clash.path, revision_of(there), text))
             outcome = "Keep this to put it in the other's place"
     reason += f"{outcome}; discard this to leave both pages."
-    return memory.proposer.propose(
+    return memory.proposer().propose(
         draft, steps, f"Conflict in {clash.path}", "conflict", reason, "sync"
     )
 

@@ -61,7 +61,7 @@ def afterword(memory: Memory, saved: Receipt) -> Afterword:
     own = memory.project.project if memory.project else ""
     is_elsewhere = scope and not scope.is_team and scope.project not in ("", own)
     there = memory.acting(project=scope.project) if scope and is_elsewhere else memory
-    disputed = disputes.disputes(there, [entry]).get(entry.path, [])
+    disputed = disputes.disputes(there, [entry], is_thorough=True).get(entry.path, [])
     subject = Statement(entry.title, "").gist
     found = [
         *(Neighbour(d.other(entry.path), "Possible contradiction", str(d.why)) for d in disputed),

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from lorewell.hooks.handling import Request, handle
 from lorewell.memory.admin import wikis
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import messages
 from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
@@ -57,7 +57,7 @@ class _Story:
     def by(self, name: str = _YOU, **more: Any) -> Memory:
         """Memory as one author, with no folder, so that no page names this machine or its paths."""
         kind: Literal["person", "agent"] = "person" if name == _YOU else "agent"
-        return Memory(self.wiki, Caller(kind=kind, name=name, keyword_only=True, **more))
+        return begin_request(self.wiki, Caller(kind=kind, name=name, keyword_only=True, **more))
 
     def make_scopes(self) -> None:
         memory = self.by()
@@ -137,7 +137,9 @@ class _Story:
             self.time += 20
             payload = json.dumps(common | event).replace("$CWD", json.dumps(str(cwd))[1:-1])
             request = Request(session["host"], "", f"{session['id']}/{number}", payload.encode())
-            answer = handle(Memory(self.wiki, Caller(cwd=str(cwd), keyword_only=True)), request)
+            answer = handle(
+                begin_request(self.wiki, Caller(cwd=str(cwd), keyword_only=True)), request
+            )
             if answer.afterwards and event["hook_event_name"] != "Stop":
                 answer.afterwards()
             hook_log.record_run(

@@ -11,7 +11,6 @@ from lorewell.tui.dialogs.form import Field, Form, Values
 from lorewell.tui.editor.new_pages import NewPage
 from lorewell.tui.editor.screen import Editor
 from lorewell.tui.library.scope_tree import Trail, folder_of
-from lorewell.tui.trouble import trouble_with
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.wiki.paths import parent
 
@@ -31,7 +30,7 @@ async def new_page(app: "LorewellApp", trail: Trail, title: str = "", beside: st
 
     async def check(values: Values) -> None:
         def rehearse(memory: Memory) -> None:  # A taken title is told of before any writing.
-            if trouble := trouble_with(memory.wiki):
+            if trouble := memory.wiki.write_problem():
                 raise Refused(trouble)
             with memory.change("Add") as draft:
                 page_of(values).add(memory, "")

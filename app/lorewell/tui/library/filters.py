@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import TYPES
-from lorewell.memory.search import operators
+from lorewell.memory.search import operators, queries
 from lorewell.memory.search import reach as reaching
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.times import past_moment
@@ -79,10 +79,6 @@ def completed(typed: str, options: list[str]) -> str:
 
 
 def _completions(memory: Memory, key: str, begun: str) -> list[str]:
-    def used() -> list[str]:
-        within = reaching.filter_for(memory, Reach(all=True))
-        return list(memory.lookup.value_counts(key, within))
-
     if key == "project":
         values = [fold(p.project) for p in memory.scopes.projects if memory.can_see(p.file)]
     elif key == "path":
@@ -94,7 +90,7 @@ def _completions(memory: Memory, key: str, begun: str) -> list[str]:
     elif key in _FIXED:
         values = list(_FIXED[key])
     else:
-        values = memory.wiki.derived(("completions", key, memory.persona), used)
+        values = queries.values_in_use(memory, key)
         values = list(dict.fromkeys([*values, *TYPES])) if key == "type" else values
     begun = fold(begun)
     return sorted((value for value in values if value.startswith(begun)), key=lambda v: v != begun)

@@ -3,11 +3,10 @@
 import zlib
 from dataclasses import dataclass, replace
 
+from lorewell.memory.admin import wikis
 from lorewell.memory.core.memory import Memory
 from lorewell.tui.library.results import FIRST_ROWS, ORDERS, Found, find
 from lorewell.tui.library.scope_tree import ALL, Trail
-
-_KEY = "tui.view"
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,12 @@ def _project(memory: Memory) -> int:
 
 
 def remember(memory: Memory, view: LastView) -> None:
-    memory.wiki.state.set(_KEY, vars(view) | {"project": _project(memory)})
+    wikis.keep_view(memory, vars(view) | {"project": _project(memory)})
 
 
 def restore(memory: Memory) -> tuple[LastView, Found]:
     """The view, and its first pages."""
-    stored = memory.wiki.state.get(_KEY, {})
+    stored = wikis.last_view(memory)
     order = stored["order"] if stored.get("order") in ORDERS else "recent"
     if stored.get("project", 0) != _project(memory):  # Each project opens on its own memory.
         stored = stored | {"scope": ALL, "page": 0}

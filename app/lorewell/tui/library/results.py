@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from textual.content import Content
 
+from lorewell.memory.core.index_jobs import is_indexed
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.search import queries
@@ -59,7 +60,7 @@ class Found:
 
 
 def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "recent") -> Found:
-    is_ready = memory.wiki.index.is_complete()  # Asked first, it keeps this job from indexing.
+    is_ready = is_indexed(memory)  # Asked first, it keeps this job from indexing.
     parsed = filters.parse(memory, typed, reach_of(memory, trail))
     if parsed.problem:
         return Found(typed=typed, options=parsed.options, problem=parsed.problem)
@@ -77,7 +78,7 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "rec
     if not ("sessions" in trail or "session" in map(str.lower, reach.types)):
         reach = replace(reach, sessions=reach.archive)
     entries = queries.list_pages(memory, reach, limit, order=order)
-    total = len(entries) if len(entries) < limit else _count(memory, reach)
+    total = len(entries) if len(entries) < limit else queries.count_pages(memory, reach)
     has_more = len(entries) < total
     if not typed and (scope := memory.scopes.by_folder.get(folder_of(memory, trail) or "")):
         entries = memory.lookup.entries([scope.file]) + entries  # Its standing guidance.
@@ -108,14 +109,6 @@ def _project_rows(memory: Memory) -> list[Row]:
     rows = (replace(_row(memory, e, ""), group=g, is_brief=True) for g in groups for e in groups[g])
     here = memory.project.label if memory.project else ""
     return [replace(row, where="") if row.where == here else row for row in rows]
-
-
-def _count(memory: Memory, reach: Reach) -> int:
-    if reach != Reach(all=True, sessions=False):
-        return queries.count_pages(memory, reach)
-    return memory.wiki.derived(
-        ("count", memory.persona), lambda: queries.count_pages(memory, reach)
-    )
 
 
 def _has_any_page(memory: Memory) -> bool:

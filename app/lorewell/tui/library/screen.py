@@ -157,7 +157,7 @@ class Library(PageActions):
         return self.has_class("-reading") and is_other and self.app.wiki.file(path).is_file()
 
     def _when_empty(self, found: Found) -> str:
-        if self.app.follower is None:
+        if self.app.runtime is None:
             return "Reading the wiki…"
         if found.typed:
             hint = "" if self.trail == ALL else " Esc clears the search, then the scope."
@@ -168,7 +168,7 @@ class Library(PageActions):
 
     def _show_scopes(self, found: list[Branch]) -> None:
         known = {branch.trail for branch in found}
-        if self.trail not in known and self.app.follower and not self.app.trouble:  # It has gone.
+        if self.trail not in known and self.app.runtime and not self.app.trouble:  # It has gone.
             above = (self.trail[:n] for n in reversed(range(2, len(self.trail))))
             self.trail = next((trail for trail in above if trail in known), ALL)
             self._find()

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from lorewell.memory.core.index_jobs import file_problems, search_mode
+from lorewell.memory.core.index_jobs import file_problems, search_mode, vector_progress
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.settings import hook_log
 from lorewell.memory.text.plurals import counted
@@ -14,11 +14,8 @@ _DAY = 86_400
 
 
 def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None) -> Document:
-    mode, reason = memory.wiki.derived(
-        ("mode", memory.keyword_only, memory.model.present()), lambda: search_mode(memory)
-    )
-    encoder = memory.encoder(wait=False)
-    vectors = memory.wiki.index.embedded(encoder) if encoder else None
+    mode, reason = search_mode(memory)
+    vectors = vector_progress(memory)
     problems = file_problems(memory)
 
     def progress(done: int, total: int, noun: str) -> Content:

@@ -55,11 +55,9 @@ class Overview(View):
         self.app.jobs.load(self, figures, self._show, "figures")
 
     def _check_health(self) -> None:
-        follower, indexing = self.app.follower, self.app.progress.get("indexing")
+        runtime, indexing = self.app.runtime, self.app.progress.get("indexing")
         watcher = (
-            follower.watcher.state.replace("starting", "watching")
-            if follower
-            else "reading the wiki"
+            runtime.watcher.state.replace("starting", "watching") if runtime else "reading the wiki"
         )
 
         def check(memory: Memory) -> dict[str, Document]:

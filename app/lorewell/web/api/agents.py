@@ -109,7 +109,7 @@ def hook_event(
     """Handle one event of an agent host. One `key` is stored once. Nobody hears a `late` answer."""
     request = Request(host, event, key or secrets.token_hex(8), json.dumps(payload).encode())
     if read_event(dialect_of(host), request.payload, event).moment == "start":
-        call.hosted.settle()
+        call.hosted.runtime.finish_hooks()
     memory = call.memory
     if not capture:
         memory = memory.acting(read_only=True)
@@ -117,7 +117,7 @@ def hook_event(
     if late and answer.unheard:
         answer.unheard()
     if answer.afterwards:
-        call.hosted.later(answer.afterwards)
+        call.hosted.runtime.after_hook(answer.afterwards)
     return HookAnswer(answer.output.decode())
 
 

@@ -42,7 +42,7 @@ def read_change(call: Call, id: str) -> ChangedFiles:
 
 def list_proposals(call: Call, limit: Limit = 50, offset: Offset = 0) -> Proposals:
     """The review inbox: agents' proposals and sync conflicts, oldest first."""
-    found = visibility.proposals(call.memory)
+    found = inbox.list_visible(call.memory)
     return Proposals(*paged(found[offset:], limit, offset))
 
 

@@ -56,7 +56,7 @@ class Endpoint:
         given = self._given(request, body)
         memory = hosted.memory_for(request, given.get("project", ""))
         revision = request.headers.get("if-match", "").strip().removeprefix("W/").strip('"')
-        with hosted.tending.serving():
+        with hosted.runtime.serving():
             result = self.function(Call(memory, request.state.token, revision, hosted), **given)
         tag = getattr(result, "revision", "")
         # 202: an agent's change waits in the review inbox.

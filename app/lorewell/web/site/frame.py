@@ -9,11 +9,11 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from lorewell.memory.changes import inbox
 from lorewell.memory.changes.last_changes import LastChanges
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import local_day, zoned_moment, zoned_time
-from lorewell.web import visibility
 from lorewell.web.hosting import Hosted
 from lorewell.web.site import navigation
 from lorewell_indexer.wiki.paths import is_under, parent
@@ -47,11 +47,9 @@ class Frame:
         tree = navigation.folder_tree(memory, here, values["page"].path if "page" in values else "")
         crumbs = [crumb for crumb in navigation.breadcrumbs(here) if tree.find(crumb.path)]
         changes, caller = cache(self.last_changes.catch_up), memory.caller
-        waiting = memory.wiki.derived(
-            ("waiting", caller.projects), lambda: len(visibility.proposals(memory))
-        )
+        waiting = inbox.count_visible(memory)
         frame = {"tree": tree, "here": here, "crumbs": crumbs, "reader": caller.name or "owner"}
-        frame |= {"screen": name, "waiting": waiting, "is_held": memory.wiki.guard.was_held()}
+        frame |= {"screen": name, "waiting": waiting, "is_held": memory.wiki.has_lost_pages()}
         return self.alone(name, 200, **frame, last=lambda entry: changes().of(entry), **values)
 
     def alone(self, name: str, status: int, **values: Any) -> Response:

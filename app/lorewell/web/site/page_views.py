@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from lorewell.hosts.resuming import resume_command
-from lorewell.memory.changes.history import moved_to
+from lorewell.memory.changes.history import present_path
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import PROVENANCE
 from lorewell.memory.search import reader, retrieval
@@ -21,7 +21,6 @@ from lorewell.memory.validity.staleness import is_warning
 from lorewell.web.site import files
 from lorewell.web.site.frame import Frame
 from lorewell.web.site.rendering import MAX_RENDERED_CHARS, Rendered, Renderer
-from lorewell_indexer.errors import NotFound
 from lorewell_indexer.wiki.dates import EPOCH, parse_time
 from lorewell_indexer.wiki.page import Entry, Page
 from lorewell_indexer.wiki.paths import checked, is_indexed, parent
@@ -36,7 +35,7 @@ class PageViews:
     def page(self, request: Request) -> Response:
         memory, ref = self._frame.hosted.memory_for(request), request.path_params["ref"]
         # An address that is a path means that file, never another that has its name.
-        if is_indexed(ref) and (path := _present_path(memory, checked(ref))) != ref:
+        if is_indexed(ref) and (path := present_path(memory, checked(ref))) != ref:
             return RedirectResponse(self._frame.url("pages", path), 302)
         shown = retrieval.read(memory, ref, counts=False)  # A person's reading is no use.
         page, renderer = shown.page, Renderer(Linked(memory), self._frame.url)
@@ -84,20 +83,6 @@ class PageViews:
 
     def file(self, request: Request) -> Response:
         return files.attachment(self._frame.hosted.memory_for(request), request.path_params["path"])
-
-
-def _present_path(memory: Memory, path: str) -> str:
-    """Where the page that has or had this path is now."""
-    wiki = memory.wiki
-    if memory.can_see(path):
-        if not (memory.lookup.entry(path) and (wiki.root / path).is_file()):
-            wiki.index.refresh([path])
-        if exact := reader.resolver(memory).exact(path):
-            return exact
-        moved = moved_to(wiki, path)
-        if moved and (exact := reader.resolver(memory).exact(moved)):
-            return exact
-    raise NotFound("No page is at this address. It may have been deleted.")
 
 
 def _facts(page: Page, renderer: Renderer) -> dict[str, list[Markup]]:

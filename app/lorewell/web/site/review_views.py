@@ -30,7 +30,7 @@ class ReviewViews:
 
     def queue(self, request: Request) -> Response:
         memory, end = self._memory_for(request), offset_of(request) + PER_PAGE
-        proposals = visibility.proposals(memory)
+        proposals = inbox.list_visible(memory)
         return self._frame.show(
             "review",
             memory,
@@ -73,7 +73,7 @@ class ReviewViews:
 
 
 def _find(memory: Memory, path: str) -> Proposal:
-    for proposal in visibility.proposals(memory):
+    for proposal in inbox.list_visible(memory):
         if path in (proposal.path, proposal.id):
             return proposal
     raise NotFound("No such proposal is waiting. Someone may have decided it.")

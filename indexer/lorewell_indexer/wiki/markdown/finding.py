@@ -12,6 +12,8 @@ from lorewell_indexer.wiki.markdown.syntax import (
     TAG,
     WIKILINK,
     Target,
+    address_target,
+    is_too_dense,
     wiki_target,
     without_wikilinks,
 )
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 # Between these, a block's text is as it stands in the body.
 _VERBATIM = re.compile(r"[^\s|][^\n|]*+")
 _LABEL = re.compile(r"\[(?>(?:[^\\\]]|\\.)*)\]:(?:[ \t]*+[\r\n]++[ \t>]*+)?", re.S)
+_ADDRESS = re.compile(r"\](?:\(|: *+)(<)?((?(1)[^<>\n]{1,999}+|[^\s()\[\]]{1,999}+))")
 _MAX_KEPT_CHARS = 100_000
 
 
@@ -53,6 +56,12 @@ def targets_in(body: str, dialect: str = "") -> list[Target]:
     return parsed_targets(_parsed(body, dialect))
 
 
+def rough_targets(body: str, dialect: str) -> list[Target]:
+    """Whatever looks like a link, found without the parser. Some may be in code."""
+    addresses = (address_target(found[2], found.span(2)) for found in _ADDRESS.finditer(body))
+    return _wikilinks(body, dialect) + [target for target in addresses if target.name]
+
+
 def targets_in_value(text: str, dialect: str = "") -> list[Target]:
     """The same for a header's value, which has no blocks."""
     if "](" not in text:
@@ -65,7 +74,7 @@ def tags_in(body: str, dialect: str = "") -> list[str]:
         return []
     if (rest := without_wikilinks(body)) is not None:
         return TAG.findall(rest)
-    return parsed_tags(_parsed(body, dialect))
+    return TAG.findall(body) if is_too_dense(body) else parsed_tags(_parsed(body, dialect))
 
 
 def parsed_tags(document: "Document") -> list[str]:

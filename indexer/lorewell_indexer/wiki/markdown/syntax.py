@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from lorewell_indexer.wiki.tags import TAG_CHARACTER
 
+MAX_PARSED_MARKS = 20_000
 # `[[1]](https://…)` is a Markdown link whose text has brackets.
 WIKILINK = re.compile(r"\[\[([^\[\]\r\n]++)\]\](?!\(https?://)")
 _TAG_NAME = rf"(?=\d*+{TAG_CHARACTER}){TAG_CHARACTER}++"
@@ -63,6 +64,11 @@ def address_target(address: str, span: tuple[int, int] | None = None) -> Target:
     name, _, anchor = address.partition("#")
     name = _QUERY.sub("", name)
     return Target(unquote(name), unquote(anchor), span=span)
+
+
+def is_too_dense(body: str) -> bool:
+    """Whether parsing it could take seconds. Such a page is indexed as plain text."""
+    return len(body) > MAX_PARSED_MARKS and sum(map(body.count, "\n[*_<>")) > MAX_PARSED_MARKS
 
 
 def without_wikilinks(text: str) -> str | None:

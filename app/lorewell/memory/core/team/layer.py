@@ -115,7 +115,8 @@ class Layer(Mounts):
             )
         return top / inner
 
-    def scan(self, mount: str) -> dict[str, int]:
+    def scan(self, place: str) -> dict[str, int]:
+        mount = mount_of(place)
         pages = files.list_pages(layout).pages if (layout := self.layout(mount)) else {}
         return {f"{mount}/{path}": signature(seen) for path, seen in pages.items()}
 

@@ -27,7 +27,7 @@ def check_files(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
         # A page with a broken header is still indexed, as text.
         rule = "broken-header" if bodies.get(entry.path) else "unreadable"
         yield Finding(entry.path, rule, f"{entry.problem[0].upper()}{entry.problem[1:]}.")
-    for path in memory.wiki.index.misnamed if memory.may_see(Place()) else ():
+    for path in memory.wiki.index.folder.misnamed if memory.may_see(Place()) else ():
         if memory.can_see(path):
             shown = os.fsencode(path).decode(errors="replace")
             yield Finding(shown, "unreadable", "Its name is not UTF-8. Rename it.")

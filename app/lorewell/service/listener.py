@@ -13,20 +13,20 @@ _CONTEST_SECONDS = 0.05  # a status check holds the lock for an instant
 _STOP_SECONDS = 5.0
 
 
-class Door:
+class Listener:
     def __init__(self, lock: int, path: str) -> None:
         self._lock = lock
         self._path = path
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
-        self.listener = socket.socket(socket.AF_UNIX)
-        wire.at_address(path, self.listener.bind)
+        self.socket = socket.socket(socket.AF_UNIX)
+        wire.at_address(path, self.socket.bind)
         os.chmod(path, 0o600)
-        self.listener.listen(256)
+        self.socket.listen(256)
         self._inode = os.stat(path).st_ino
 
     @classmethod
-    def open(cls, home: str, wiki: str) -> "Door | None":
+    def open(cls, home: str, wiki: str) -> "Listener | None":
         """None if another service has it."""
         file = locations.run_file(home, wiki, "pid")
         for folder in (home, os.path.dirname(file)):
@@ -49,7 +49,7 @@ class Door:
     def close(self) -> None:
         if self.is_reachable():
             os.unlink(self._path)
-        self.listener.close()
+        self.socket.close()
         os.close(self._lock)
 
 

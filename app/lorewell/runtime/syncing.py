@@ -6,7 +6,6 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sync.remote import attempts_of, remote_of, sync_state
-from lorewell.service.schedule import Job
 from lorewell_indexer.locks import Busy
 
 _FIRST_RETRY_SECONDS = 30
@@ -46,6 +45,3 @@ def _is_due(memory: Memory) -> bool:
         doublings = min(tried.failures - 1, 10)
         return bool(waited >= min(_FIRST_RETRY_SECONDS * 2**doublings, _LAST_RETRY_SECONDS))
     return waited >= interval or bool((state := sync_state(memory.wiki)) and state.ahead)
-
-
-JOBS = (Job("sync", sync_if_due, 15, after_changes=True),)

@@ -1,4 +1,4 @@
-"""Runs the service's background jobs. One that is overdue runs at the next start."""
+"""Runs the timed jobs. One that is overdue runs at the next start."""
 
 import logging
 import threading
@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
+from lorewell_indexer.sync.background import Activity
 
 log = logging.getLogger(__name__)
 _FIRST_SECONDS = 3.0
@@ -20,7 +21,7 @@ _KEPT_CALLERS = 8
 
 @dataclass(frozen=True)
 class Job:
-    """Work that the service repeats. `all_jobs` gathers them from `service.jobs`.
+    """Work that is repeated.
 
     `run` gets a Memory that acts as upkeep, and the latest callers, newest first: a job that
     needs credentials takes them from a caller's environment, or waits for one that has them.
@@ -33,15 +34,24 @@ class Job:
 
 
 class Schedule:
-    def __init__(self, wiki: Wiki) -> None:
+    """A job runs inside `activity`, so that less urgent work can wait for it."""
+
+    def __init__(self, wiki: Wiki, activity: Activity | None = None) -> None:
         self.wiki = wiki
         self.busy = False
         self._callers: list[Caller] = []
         self._changed_at: float | None = None
         self._wake = threading.Event()
+        self._stopped = threading.Event()
+        self._activity = activity or Activity()
 
-    def start(self) -> None:
-        threading.Thread(target=self._run, name="jobs", daemon=True).start()
+    def start(self, load_jobs: Callable[[], Sequence[Job]]) -> None:
+        threading.Thread(target=self._run, args=(load_jobs,), name="jobs", daemon=True).start()
+
+    def stop(self) -> None:
+        """No further job begins."""
+        self._stopped.set()
+        self._wake.set()
 
     def note_change(self) -> None:
         self._changed_at = time.monotonic()
@@ -54,14 +64,15 @@ class Schedule:
     def run_due(self, jobs: Sequence[Job], changed: bool = False) -> None:
         for job in jobs:
             key, now = f"job:{job.name}", self.wiki.clock()
-            if not self.wiki.root.is_dir() or not self.wiki.home.is_dir():
+            if self._stopped.is_set() or not self.wiki.root.is_dir() or not self.wiki.home.is_dir():
                 return
             try:
                 last = self.wiki.state.get(key, 0)
                 if (changed and job.after_changes) or not 0 <= now - last < job.every:
                     self.busy = True
                     self.wiki.state.set(key, now)
-                    job.run(Memory(self.wiki, self._upkeep(job)), self._callers)
+                    with self._activity.running():
+                        job.run(begin_request(self.wiki, self._upkeep(job)), self._callers)
             except LorewellError as error:
                 log.warning("The %s job failed: %s", job.name, error)
             except Exception:
@@ -76,10 +87,10 @@ class Schedule:
             kind="upkeep", name=job.name, keyword_only=owner.keyword_only, model_dir=owner.model_dir
         )
 
-    def _run(self) -> None:
-        time.sleep(_FIRST_SECONDS)
-        jobs = all_jobs()
-        while True:
+    def _run(self, load_jobs: Callable[[], Sequence[Job]]) -> None:
+        self._stopped.wait(_FIRST_SECONDS)
+        jobs = load_jobs()
+        while not self._stopped.is_set():
             changed_at = self._changed_at
             settled = changed_at is not None and time.monotonic() - changed_at >= _SETTLE_SECONDS
             if settled:
@@ -90,10 +101,3 @@ class Schedule:
                 self._wake.wait(_CHECK_SECONDS)
             else:
                 time.sleep(_SETTLE_SECONDS / 2)
-
-
-def all_jobs() -> list[Job]:
-    # Imported late, so that the service answers its first request without them.
-    from lorewell.service.jobs import history, llm, sessions, sync, upkeep
-
-    return [*history.JOBS, *llm.JOBS, *sessions.JOBS, *sync.JOBS, *upkeep.JOBS]
