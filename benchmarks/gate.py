@@ -19,8 +19,9 @@ from statistics import mean
 
 import numpy as np
 
-from lorewell.memory.context import briefing, evidence, relevance
-from lorewell.memory.context.recall import MAX_POINTERS, context_of
+from lorewell.memory.briefing import briefing
+from lorewell.memory.recall import evidence, relevance
+from lorewell.memory.recall.recall import MAX_POINTERS, context_of
 from lorewell.memory.sessions.prompts import without_host_text
 from quality import MODES, by_wiki, found_ids, open_wiki
 

@@ -14,11 +14,11 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from lorewell.memory.context.evidence import relevant_pages
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import embed_all
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.recall.evidence import relevant_pages
 from lorewell.memory.search.queries import search
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.paths import stem

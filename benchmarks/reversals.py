@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell_indexer.wiki.page import parse_page
 
 PAIRS = Path(__file__).with_name("pairs")

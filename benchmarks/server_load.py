@@ -23,7 +23,7 @@ from lorewell.memory.admin.wikis import init
 from lorewell.memory.changes.history import record_outside_edits
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
-from lorewell.memory.search.comparing import compare_a_batch
+from lorewell.memory.search.contradictions.comparing import compare_a_batch
 
 LOREWELL = Path(sys.executable).with_name("lorewell")
 WORDS = [a + b for a in ("cart", "tax", "ship", "pay", "user", "log") for b in "abcdefghijklmnop"]

@@ -25,9 +25,9 @@ from collections import Counter
 from pathlib import Path
 
 from corpus import make_wiki, queries, sentence
+from lorewell_indexer.index.index import Index
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.query import Query
-from lorewell_indexer.sync.index import Index
-from lorewell_indexer.sync.lookup import Filter
 from timing import BIN, Home, Mcp
 
 AGENTS, WRITERS = 8, 3

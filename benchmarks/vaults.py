@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from lorewell.memory.changes import reversal
+from lorewell.memory.changes import undoing
 from lorewell.memory.core import index_jobs
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.index_jobs import search_mode
@@ -52,7 +52,7 @@ def check(source, scratch):
         ).moves
     assert_same_targets(start, link_targets(memory), moves)
     for _ in pages:
-        reversal.undo(memory)
+        undoing.undo(memory)
     assert tree(root) == original, "undoing did not restore every byte"
     links = sum(bool(target) for targets in start.values() for target in targets)
     print(f"  every page moved: {links} links kept their targets; undo restored every byte")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 FRONT_ENDS = ("cli", "tui", "web", "mcp", "hooks", "service", "server_client")
 PARTS = (
-    "background|commit_indexes|derived|git|guard|history|ignore_list|index|layer|lookup"
-    "|outside_edits|state|store"
+    "background|commit_indexes|derived|checkouts|git|history|ignore_list|index|lookup"
+    "|missing_pages|outside_edits|state|store"
 )
 REACH = re.compile(rf"(?<!indexer\.)\b_?wiki\.({PARTS})\b|\.transactions\b")
 

@@ -5,7 +5,7 @@ import pytest
 from support.upkeep import cli
 
 
-@pytest.mark.parametrize("command", [[], ["search"], ["project"], ["project", "list"]])
+@pytest.mark.parametrize("command", [["search"], ["project"], ["project", "list"]])
 def test_a_flag_is_shown_without_a_value(command):
     shown = cli(*command, "-h")
     assert "--help" in shown and "bool" not in shown
@@ -15,8 +15,8 @@ def test_an_option_still_shows_its_value():
     assert "<int>" in cli("search", "--help")
 
 
-def test_the_commands_of_daily_use_come_first():
-    daily = cli("--help").partition("Every day")[2].partition("Setting up")[0]
-    assert " ".join(re.findall(r"^│ (\w+)", daily, re.MULTILINE)) == (
-        "search why remember add show edit move inbox briefing history undo"
-    )
+def test_the_help_fits_one_screen_and_says_where_the_rest_is():
+    lines = cli("--help").splitlines()
+    assert len(lines) <= 23 and max(map(len, lines)) <= 80
+    assert re.findall(r"^  (\w+)", "\n".join(lines), re.MULTILINE)[:2] == ["search", "why"]
+    assert "`lorewell man`" in lines[-1]

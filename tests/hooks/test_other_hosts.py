@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lorewell.hooks.handling import Request, handle
-from lorewell.hosts.abilities import abilities
+from lorewell.hosts.checks import abilities
 from lorewell.hosts.dialects import DIALECTS
 from lorewell.hosts.launch import Launch
 from lorewell.memory.mail import handoffs

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lorewell.client import wire
-from lorewell.hosts.abilities import abilities
+from lorewell.hosts.checks import abilities
 from lorewell.hosts.dialects import DIALECTS
 from lorewell.memory.learning import learner
 from lorewell.memory.mail import handoffs

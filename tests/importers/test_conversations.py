@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from lorewell.importers import saving
-from lorewell.memory.changes import reversal
-from lorewell.memory.context import briefing
+from lorewell.memory.briefing import briefing
+from lorewell.memory.changes import undoing
 from lorewell.memory.pages import additions
 from lorewell.memory.search import queries
 from lorewell.memory.upkeep import sweeper
@@ -94,7 +94,7 @@ def test_an_import_written_in_batches_is_still_all_or_nothing(memory, home, monk
     file, before = chats(home / "a.json", ["word " * 50] * 7), tree(memory.wiki.root)
     report = bring(memory, "claude-ai", file)
     assert len(report.added) == 7 and queries.count_pages(memory) == 7
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(memory.wiki.root) == before
 
     def meddle(self, original=saving.Pending._batches):

@@ -8,7 +8,7 @@ import pytest
 from lorewell.cli import doctor
 from lorewell.importers.readers.transcripts import claude
 from lorewell.llm.consolidating import consolidate
-from lorewell.memory.changes import inbox, reversal
+from lorewell.memory.changes import inbox, undoing
 from lorewell.memory.sessions import listing
 from lorewell_indexer.errors import Invalid
 from support import git, repository, write
@@ -87,7 +87,7 @@ def test_lessons_and_ignored_paths_hold_across_worktrees(memory, home, repo):
     report = imported(memory, home)
     assert len(report.learned) == 1 and b"quokka" not in stored(memory)
     assert page(memory, report.added[0]).fields.each("changed") == ["src/cart.py"]
-    reversal.undo(memory.next_request())
+    undoing.undo(memory.next_request())
     assert inbox.list_proposals(memory.next_request()) == []
     assert len(imported(memory, home).learned) == 1
 
@@ -175,7 +175,7 @@ def test_doctor_joins_what_was_split_in_one_undoable_step(memory, home):
     assert (
         memory.acting(cwd=str(repository(home / "b", "work:acme/blog"))).project.project == "blog"
     )
-    reversal.undo(memory.next_request())
+    undoing.undo(memory.next_request())
     assert names() == ["acme-blog", "blog", "davao", "lima"]
 
 

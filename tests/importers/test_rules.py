@@ -7,7 +7,7 @@ import pytest
 
 from lorewell.importers.formats import FORMATS
 from lorewell.importers.records import Home
-from lorewell.memory.changes import erasure, reversal
+from lorewell.memory.changes import erasure, undoing
 from lorewell.memory.pages import page_moves, removal, updates
 from lorewell_indexer.errors import Invalid
 from support import run, run_json, tree, write
@@ -25,7 +25,7 @@ def test_dry_run_second_run_and_undo(memory, format):
     full, again = tree(memory.wiki.root), bring(memory, format)
     assert (again.added, again.updated, again.unchanged) == ([], [], len(planned.added))
     assert tree(memory.wiki.root) == full and tree(SAMPLES / format) == source
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(memory.wiki.root) == empty
     assert bring(memory, format).added == planned.added
 

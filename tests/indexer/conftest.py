@@ -1,10 +1,10 @@
 import pytest
 
 from lorewell.memory.core.models import load_encoder, pinned_model
+from lorewell_indexer.index.index import Index
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.search.query import Query
-from lorewell_indexer.sync.index import Index
-from lorewell_indexer.sync.lookup import Filter
 from support import write
 
 

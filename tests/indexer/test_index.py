@@ -7,11 +7,12 @@ import pytest
 import watchfiles
 
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.index import cache
+from lorewell_indexer.index.folder import Folder
+from lorewell_indexer.index.index import Index
+from lorewell_indexer.index.watcher import Watcher
 from lorewell_indexer.locks import locked
 from lorewell_indexer.search.keywords import KeywordIndex
-from lorewell_indexer.sync import cache
-from lorewell_indexer.sync.index import Index
-from lorewell_indexer.sync.watcher import Watcher
 from support import eventually, git, repository, tree, write
 
 
@@ -232,3 +233,30 @@ def test_a_wrong_statement_is_raised_and_not_taken_for_damage(folder, caplog):
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         folder.index.lookup._rows("SELECT paht FROM pages", [])
     assert folder.index.version() == version and not caplog.records
+
+
+def test_a_save_does_not_wait_while_another_page_is_parsed(folder, monkeypatch):
+    folder.index.refresh()
+    write(folder.root, {"slow.md": "Old walrus."})
+    read, other = Folder.read, Index(folder.root, folder.cache)
+
+    def read_then_be_overtaken(source, path):
+        page = read(source, path)
+        if "Old" in page.body:
+            write(folder.root, {"slow.md": "New narwhal."})
+            other.refresh(["slow.md"])  # It would wait for ever, if a lock were held.
+        return page
+
+    monkeypatch.setattr(Folder, "read", read_then_be_overtaken)
+    folder.index.refresh()
+    assert folder.index.lookup.bodies(["slow.md"]) == {"slow.md": "New narwhal."}
+
+
+def test_a_dense_page_is_indexed_as_plain_text_with_its_links(folder):
+    text = "[[a](" * 49_000 + "\n\nwalrus [[plan]] [b](notes/b.md) [c](<c d.md>) #tag"
+    write(folder.root, {"dense.md": text})
+    folder.index.refresh()
+    targets = folder.index.lookup.link_targets(["dense.md"])["dense.md"]
+    assert [target for target, *_ in targets] == ["plan", "notes/b.md", "c d.md"]
+    assert folder.index.holding("walrus") == {"dense.md"}
+    assert folder.index.lookup.entry("dense.md").tags == ["tag"]

@@ -1,8 +1,8 @@
 import pytest
 
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.ranking import Evidence, rank
-from lorewell_indexer.sync.lookup import Filter
 
 ASKED = "How is money represented?"
 LONG = f"Our team moved to another office last spring. Lunch is served on the roof. {ASKED}"

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from lorewell.memory.core.models import pinned_model
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.encoder import Encoder
 from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.search.passages import MAX_PASSAGE_CHARS, passage_spans
 from lorewell_indexer.search.query import MAX_QUERY_CHARS, Query
 from lorewell_indexer.search.snippets import matches, snippet
-from lorewell_indexer.sync.lookup import Filter
 
 CASES = {
     "The gateway calls parseHttpRequest before routing.": [

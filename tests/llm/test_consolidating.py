@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.llm import consent, consolidating, distilling, queue
 from lorewell.llm.consolidating import consolidate, improve
-from lorewell.memory.changes import inbox, reversal
+from lorewell.memory.changes import inbox, undoing
 from lorewell.memory.search import reader
 from lorewell.memory.settings import config_edits
 from lorewell.memory.upkeep import lint
@@ -39,7 +39,7 @@ def test_a_lesson_becomes_a_derived_page_with_its_evidence(allowed, server):
     assert (fields["files"], fields["entities"]) == (files[:2], ["Coupon"])
     assert fields["session"] == agent.session and "the prompt at" in fields["basis_note"]
     assert "/sessions/" in shown.links[0] and not lint.lint(allowed)
-    reversal.undo(allowed, learned.changes[0])
+    undoing.undo(allowed, learned.changes[0])
     assert tree(allowed.wiki.root) == before
 
 
@@ -159,7 +159,7 @@ def test_again_reads_a_session_anew_and_repeats_no_page(allowed, server):
     asked = len(server.requests)
     call(allowed, "memory_maintain", action="consolidate", apply=True, again=True)
     assert len(server.requests) > asked
-    reversal.undo(allowed, learned.changes[0])
+    undoing.undo(allowed, learned.changes[0])
     assert consolidate(allowed, again=True).added == [PAGE]
 
 

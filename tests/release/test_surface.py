@@ -35,9 +35,8 @@ def test_regenerating_the_list_only_adds_to_it(tmp_path):
 @pytest.mark.slow
 def test_every_command_is_in_a_section_and_in_the_manual():
     assert set(typer.main.get_command(build_app()).commands) == set(COMMANDS)
-    manual = (PROJECT / "docs/commands.md").read_text()
-    assert [name for name in COMMANDS if not re.search(rf"`{name}\b", manual)] == []
-    assert "Upkeep" in run("--help").stdout
+    manual = run("man").stdout
+    assert [name for name in COMMANDS if f".SS \\&{name} " not in manual] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

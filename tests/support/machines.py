@@ -7,7 +7,7 @@ import subprocess
 from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
-from lorewell.memory.sync.exchange import sync
+from lorewell.memory.sync.syncing import sync
 from support import git, tree, write
 
 

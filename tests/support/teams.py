@@ -1,6 +1,6 @@
 """A checkout with team memory, as a clone would have it."""
 
-from lorewell.memory.context.briefing import briefing
+from lorewell.memory.briefing.briefing import briefing
 from lorewell.memory.search import queries, reader
 from support import write
 

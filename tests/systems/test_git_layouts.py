@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
-from lorewell.memory.changes import erasure, health, history, reversal
+from lorewell.memory.changes import erasure, health, history, undoing
 from lorewell.memory.core.identity import identify
-from lorewell.memory.mail.branches import is_other_branch
+from lorewell.memory.mail.handoffs import is_other_branch
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
-from lorewell.memory.sync.exchange import sync
+from lorewell.memory.sync.syncing import sync
 from support import git, repository, run_json, write
 
 VERSION = tuple(map(int, re.findall(rb"\d+", subprocess.check_output(["git", "version"]))[:2]))
@@ -88,7 +88,7 @@ def test_a_reftable_wiki_has_history_sync_and_erasure(memory, home):
     additions.add(memory, "Walrus", "The word is tusk.")
     additions.add(memory, "Kept", "First.")
     updates.edit(memory, "Kept", body="Second.")
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert reader.read(memory, "Kept").body == "First.\n"
     erasure.erase(memory, "Walrus")
     assert b"tusk" not in memory.wiki.git.run("cat-file", "--batch-all-objects", "--batch")
@@ -102,7 +102,7 @@ def test_history_needs_nothing_newer_than_the_oldest_git(memory):
     additions.add(memory, "Prices", "Cents.")
     updates.edit(memory, "Prices", body="Floats.")
     assert len(history.history(memory, "Prices")) == 2
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert reader.read(memory, "Prices").body == "Cents.\n"
 
 

@@ -16,8 +16,8 @@ from lorewell.memory.core import models
 from lorewell.memory.core.index_jobs import search_mode
 from lorewell.memory.pages import additions, removal
 from lorewell.memory.search import queries
+from lorewell_indexer.index import watcher
 from lorewell_indexer.search.models import ModelError
-from lorewell_indexer.sync import watcher
 from support import eventually, write
 
 

@@ -13,7 +13,7 @@ from lorewell.memory.mail import handoffs, messages
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell.web.api.routes import ENDPOINTS
 from lorewell.web.app import build_app
-from lorewell.web.guard import PUBLIC_PATHS
+from lorewell.web.middleware import PUBLIC_PATHS
 from lorewell.web.settings import MAX_BODY_BYTES
 from support import eventually, tree, write
 from support.agents import Agent

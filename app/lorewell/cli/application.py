@@ -11,15 +11,18 @@ from typer.core import TyperGroup, TyperOption
 from lorewell import __version__
 from lorewell.memory.text.data_files import table_beside
 
-# Each command's section in the help, and its module in `cli.commands`.
+# Each command's section in the manual page, and its module in `cli.commands`.
 COMMANDS = {
     command: (section, module)
     for section, modules in table_beside(__file__).items()
     for module, commands in modules.items()
     for command in commands.split()
 }
-# Typer's own flags still work, but `lorewell completions` is the one way that the help names.
-_LIKE_COMPLETIONS = ("install_completion", "show_completion")
+_IN_HELP = ("Every day", "Setting up")
+_OPENING = """\
+Usage: lorewell [--wiki DIR] [--persona NAME] [--keyword-only] [COMMAND]
+Long-term memory for coding agents, as a Markdown wiki. Alone, it opens the app."""
+_CLOSING = "`lorewell man` has every command. `lorewell COMMAND --help` explains one."
 _GLOBAL_VALUES = ("--wiki", "--persona")
 
 
@@ -29,9 +32,19 @@ class _InSections(TyperGroup):
         return super().make_context(*arguments, **options)
 
     def list_commands(self, ctx: Any) -> list[str]:
-        for name, command in self.commands.items():
-            vars(command)["rich_help_panel"] = COMMANDS[name][0]
         return sorted(self.commands, key=list(COMMANDS).index)
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """One screen: the daily commands, those for setting up, and where to find the rest."""
+        lines = [_OPENING]
+        for section in _IN_HELP:
+            lines += ["", section]
+            names = (name for name, (own, _) in COMMANDS.items() if own == section)
+            lines += (f"  {name:10}{self._summary(name)}" for name in names)
+        formatter.write("\n".join([*lines, "", _CLOSING]))
+
+    def _summary(self, name: str) -> str:
+        return (self.commands[name].help or "").partition("\n")[0]
 
 
 def _leave_flags_plain(command: Any, context: Any) -> None:
@@ -39,7 +52,6 @@ def _leave_flags_plain(command: Any, context: Any) -> None:
     for parameter in command.get_params(context):
         if isinstance(parameter, TyperOption) and parameter.is_flag:
             parameter.metavar = ""
-            parameter.hidden |= parameter.name in _LIKE_COMPLETIONS
     if isinstance(command, TyperGroup):
         for below in command.commands.values():
             _leave_flags_plain(below, context)

@@ -28,7 +28,7 @@ from lorewell.server_client.link import Link, Post
 from lorewell.server_client.spool import Spool
 from lorewell.service import listener
 from lorewell_indexer.errors import LorewellError, Refused
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.storage.git import GitError
 
 _NAMED_FILES = 5
 _FIX = "Run `lorewell doctor --fix`."
@@ -70,7 +70,8 @@ def next_step(check: Check) -> str:
 
 def examine() -> list[Check]:
     checkout = identify(locations.working_folder()).checkout
-    checks, urls = _tried("config", _config), servers_in_use(checkout)
+    checks = _tried("config", _config)
+    urls = servers_in_use(checkout)
     if not urls or locations.chosen_wiki() or Path(locations.wiki()).exists():
         checks += _tried("wiki", partial(_with_wiki, checks[0].status == "ok"))
         checks += _tried("service", _service)
@@ -99,7 +100,8 @@ def _finding(
 
 def _config() -> Iterator[Check]:
     home = Path(locations.home())
-    rules, file = load_config(home).redaction, config_file(home)
+    rules = load_config(home).redaction
+    file = config_file(home)
     redactor_for(tuple(rules.patterns), tuple(rules.allow), True)
     yield Check("config", "ok", str(file) if file.exists() else "The defaults.")
 
@@ -157,7 +159,8 @@ def _git(memory: Memory) -> Iterator[Check]:
 
 def _project(memory: Memory) -> Iterator[Check]:
     yield from _splits(memory)
-    identity, project = memory.identity, memory.project
+    identity = memory.identity
+    project = memory.project
     said = f"This folder is in {project.project}." if project else "None for this folder yet."
     yield Check("project", "ok", said)
     if identity and not project and memory.folder_in_wiki is None:

@@ -22,7 +22,8 @@ def run_index(as_json: bool, rebuild: bool = False) -> None:
     follow_history(memory)
     with progress("Embedding") as update:
         mode = "hybrid" if embed_all(memory, update) else "keyword"
-    pages, problems = count_pages(memory, EVERYTHING), file_problems(memory)
+    pages = count_pages(memory, EVERYTHING)
+    problems = file_problems(memory)
     lines = [f"Indexed {counted(pages, 'page')} for {mode} search.", *problem_lines(problems)]
     report(as_json, {"pages": pages, "mode": mode, "problems": problems}, lines)
 

@@ -10,7 +10,9 @@ from lorewell.client import locations, wire
 MAX_EVENT_BYTES = 8_000_000
 _INPUT_SECONDS = 0.8
 _PICKUP_SECONDS = 0.3
-_START_SECONDS, _PROMPT_SECONDS, _OTHER_SECONDS = 3.0, 1.0, 0.5
+_START_SECONDS = 3.0
+_PROMPT_SECONDS = 1.0
+_OTHER_SECONDS = 0.5
 _GUARD_SECONDS = (
     3.0  # A guard that comes late holds nothing, and with no service a process must start.
 )
@@ -46,12 +48,14 @@ def _answer(arguments: list[str]) -> bytes:
     payload = read_all(0, time.monotonic() + _INPUT_SECONDS)[0]
     follow_session_of(payload)
     event = (named_event or _field(payload, b"hook_event_name")).lower()
-    starts, prompts = event in _START_EVENTS, event in _PROMPT_EVENTS
+    starts = event in _START_EVENTS
+    prompts = event in _PROMPT_EVENTS
     # Grok hears of its briefing and its prompt only after a tool.
     prompts |= event == "posttooluse" and "GROK_HOOK_EVENT" in os.environ
     wait = _START_SECONDS if starts else _PROMPT_SECONDS if prompts else _OTHER_SECONDS
     wait = _GUARD_SECONDS if (guards := event in _GUARD_EVENTS) else wait
-    deadline, wiki = time.monotonic() + wait, locations.wiki()
+    deadline = time.monotonic() + wait
+    wiki = locations.wiki()
     message = {
         "kind": "hook",
         "host": host,
@@ -75,7 +79,8 @@ def _answer(arguments: list[str]) -> bytes:
     if answer is None and event == "sessionstart" and _field(payload, b"source") not in _BRIEFED:
         from lorewell.client import last_briefing
 
-        cwd, persona = _field(payload, b"cwd"), os.environ.get("LOREWELL_PERSONA", "")
+        cwd = _field(payload, b"cwd")
+        persona = os.environ.get("LOREWELL_PERSONA", "")
         file = last_briefing.file_for(locations.home(), wiki, host, cwd, persona)
         return last_briefing.read(file)
     return answer or b""

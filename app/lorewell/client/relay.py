@@ -58,7 +58,8 @@ class Lines:
         for number, piece in enumerate(data.split(b"\n")):
             if number:
                 yield b"".join(self._pieces) if self._size <= MAX_LINE_BYTES else None
-                self._pieces, self._size = [], 0
+                self._pieces = []
+                self._size = 0
             self._size += len(piece)
             if self._size <= MAX_LINE_BYTES:
                 self._pieces.append(piece)
@@ -78,7 +79,8 @@ class Relay:
         self.reconnects = 0
 
     def run(self) -> None:
-        from_host, closed_at = Lines(), None
+        from_host = Lines()
+        closed_at = None
         self._connect()
         while closed_at is None or (self.unanswered and time.monotonic() < closed_at):
             server = [self.server.fileno()] if self.server else []
@@ -207,7 +209,8 @@ class Relay:
         if failing or locations.service_is_off() or os.environ.get("LOREWELL_SERVER"):
             return None
         message = {"kind": "mcp", "options": self.options}
-        deadline, started = time.monotonic() + _START_SECONDS, None
+        deadline = time.monotonic() + _START_SECONDS
+        started = None
         while (connection := wire.request(self.wiki, message, 2.0)) is None:
             started = started or wire.start_service(self.wiki)
             if started is None or time.monotonic() > deadline:

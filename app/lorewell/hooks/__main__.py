@@ -10,7 +10,8 @@ from lorewell.client import hook, locations
 
 _INPUT_SECONDS = 2.0
 # With the service off, the host waits for this process. Otherwise it is detached.
-_ATTACHED_SECONDS, _DETACHED_SECONDS = 8, 120
+_ATTACHED_SECONDS = 8
+_DETACHED_SECONDS = 120
 
 
 def main() -> None:
@@ -28,7 +29,7 @@ def _answer(payload: bytes) -> None:
     from lorewell.memory.admin.wikis import local_caller, open_wiki
     from lorewell.memory.core.memory import Memory, begin_request
     from lorewell.memory.settings.logs import log_to_file
-    from lorewell_indexer.sync.room import remove_spares
+    from lorewell_indexer.index.spare_folder import remove_spares
 
     def open_memory() -> Memory:
         hook.follow_session_of(payload)

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from lorewell.hosts.dialects import Dialect
 from lorewell.hosts.events import Event
-from lorewell.memory.context import briefing_cache, past_work, recall
-from lorewell.memory.context.recall import Recalled, Recollection, Told
+from lorewell.memory.briefing import briefing_cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
+from lorewell.memory.recall import past_work, recall
+from lorewell.memory.recall.recall import Recalled, Recollection, Told
 from lorewell.memory.sessions import capture, injection_log, notices, session_store
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES, one_line
@@ -60,7 +61,8 @@ class Exchange:
     @cached_property
     def writes(self) -> bool:
         # Events become pages later, with nobody there to refuse them.
-        memory, caller = self.memory, self.memory.caller
+        memory = self.memory
+        caller = self.memory.caller
         is_allowed = not caller.is_limited or memory.may_see_project(caller.project)
         return is_allowed and not caller.read_only and not memory.scopes.newer
 

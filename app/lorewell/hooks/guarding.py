@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from lorewell.hooks.exchange import Exchange
-from lorewell.memory.context import recall
-from lorewell.memory.context.recall import Recalled, Recollection
+from lorewell.memory.recall import recall
+from lorewell.memory.recall.recall import Recalled, Recollection
 from lorewell.memory.sessions import notices
 from lorewell.memory.sessions.capture import MAX_COMMAND_CHARS, ToolUse, permitted
 from lorewell.memory.sessions.injection_log import Given
@@ -38,7 +38,8 @@ def hold(
 
 def _unheld(exchange: Exchange, use: ToolUse, pages: list[Recalled]) -> list[Recalled]:
     """The guards that have not yet held a call of this session, marked as having done so."""
-    memory, guards = exchange.memory, []
+    memory = exchange.memory
+    guards = []
     for page in (page for page in pages if page.given.entry.fields.flag("guard")):
         subject = f"guard {page.given.entry.path}"
         if not notices.last_notice(memory, subject, exchange.key):

@@ -16,8 +16,8 @@ from lorewell.hosts.arrival import arrival
 from lorewell.hosts.dialects import Dialect, Reply
 from lorewell.hosts.events import Event
 from lorewell.memory.admin.switches import is_on
+from lorewell.memory.briefing import briefing_cache
 from lorewell.memory.commits import commit_index
-from lorewell.memory.context import briefing_cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.settings import hook_log
@@ -56,7 +56,8 @@ def handle_opening(
     environment: Mapping[str, str] | None,
 ) -> Answer:
     """As `handle`, where opening the wiki can fail. A remote hook has no `environment`."""
-    host, name = request.host, request.event
+    host = request.host
+    name = request.event
 
     def report(error: Exception) -> None:
         expected = isinstance(error, LorewellError | OSError)
@@ -93,7 +94,8 @@ def handle_opening(
 
 
 def _reply(exchange: Exchange) -> Reply:
-    here, event = exchange.here, exchange.event
+    here = exchange.here
+    event = exchange.event
     if not (exchange.places and (exchange.memory is here or is_on(here))):
         if event.moment == "start":
             briefing_cache.mark(here, False)
@@ -104,7 +106,8 @@ def _reply(exchange: Exchange) -> Reply:
         return Reply()
     typed = on_prompt.typed(exchange) if event.moment == "prompt" else ""
     if exchange.writes and event.moment != "before_tool":
-        begins, prompts = event.moment == "start", bool(typed) and not event.subagent
+        begins = event.moment == "start"
+        prompts = bool(typed) and not event.subagent
         capture.note_activity(here, exchange.folder, begins=begins, prompts=prompts)
     text = ""
     match event.moment:

@@ -8,7 +8,9 @@ from lorewell.memory.sessions import capture, endings, injection_log, session_st
 
 
 def pause(exchange: Exchange) -> None:
-    memory, event, later = exchange.memory, exchange.event, exchange.later
+    memory = exchange.memory
+    event = exchange.event
+    later = exchange.later
     session = memory.caller.session
     spoken.record(exchange, capture.said(memory, "answer", event.text))
     if event.moment == "compact":

@@ -7,11 +7,11 @@ from lorewell.hooks.exchange import Exchange
 from lorewell.hosts.notifications import notified
 from lorewell.hosts.transcripts.last_turn import context_share
 from lorewell.memory.changes.provisional import PROVISIONAL
-from lorewell.memory.context import past_work, recall
-from lorewell.memory.context.recall import Recalled, Told
-from lorewell.memory.core.together import together
+from lorewell.memory.core.parallel import in_parallel
 from lorewell.memory.learning import learner, reminders
 from lorewell.memory.learning.lessons import Origin
+from lorewell.memory.recall import past_work, recall
+from lorewell.memory.recall.recall import Recalled, Told
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.sessions.prompts import topic_words, without_host_text
 from lorewell.memory.text.agent_text import one_line, without_injected
@@ -21,7 +21,8 @@ _NEARLY_FULL = 0.7  # Hosts compact from about four fifths on.
 
 def typed(exchange: Exchange) -> str:
     """The part of a prompt that is not the host's or ours, which may be nothing."""
-    text, memory = without_host_text(without_injected(exchange.event.text)), exchange.memory
+    text = without_host_text(without_injected(exchange.event.text))
+    memory = exchange.memory
     if text and notices.last_notice(memory, _scheduled(exchange.event.text), exchange.key):
         return ""
     if exchange.dialect.repeats_prompt:
@@ -56,7 +57,8 @@ def prompt(exchange: Exchange, text: str) -> str:
 
 def overdue(exchange: Exchange) -> str:
     """At a tool event: the briefing if it is owed, and the answer to a prompt that went unheard."""
-    memory, text = exchange.memory, ""
+    memory = exchange.memory
+    text = ""
     if "prompt" not in exchange.dialect.hears and not exchange.event.subagent:
         session = session_store.get(memory, memory.caller.session)
         number = session.prompts if session else 0
@@ -66,7 +68,9 @@ def overdue(exchange: Exchange) -> str:
 
 
 def _answer(exchange: Exchange, text: str, before: str) -> str:
-    memory, is_main, reminder = exchange.memory, not exchange.event.subagent, ""
+    memory = exchange.memory
+    is_main = not exchange.event.subagent
+    reminder = ""
     opening = on_start.owed(exchange)
     if text and exchange.writes and is_main:
         origin = Origin(learner.scope_here(memory), memory.caller.session, exchange.folder)
@@ -74,11 +78,12 @@ def _answer(exchange: Exchange, text: str, before: str) -> str:
             reminder = reminders.on_prompt(memory, origin, text, exchange.key)
         reminder = reminder or _before_compaction(exchange)
         _announce_learned(exchange)
-    had, heard_of = exchange.given(), exchange.given("listed", "pointer")
+    had = exchange.given()
+    heard_of = exchange.given("listed", "pointer")
     found: list[Recalled] = []
     past: list[Told] = []
     if text:
-        together(
+        in_parallel(
             lambda: past.extend(_past_work(exchange, text)),
             lambda: found.extend(
                 recall.for_prompt(memory, text, had, _chooser(exchange), before, heard_of)
@@ -98,7 +103,8 @@ def _before_compaction(exchange: Exchange) -> str:
 
 
 def _past_work(exchange: Exchange, text: str) -> list[Told]:
-    memory, is_main = exchange.memory, not exchange.event.subagent
+    memory = exchange.memory
+    is_main = not exchange.event.subagent
     is_first = is_main and bool(topic_words(text))
     is_first = is_first and notices.is_first(memory, "first request", exchange.key)
     return past_work.on_prompt(memory, text, exchange.root, exchange.known(), is_first)

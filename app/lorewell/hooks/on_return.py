@@ -2,7 +2,7 @@
 
 from lorewell.hooks import on_start
 from lorewell.hooks.exchange import Exchange
-from lorewell.memory.context import briefing, briefing_cache
+from lorewell.memory.briefing import briefing, briefing_cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs
 from lorewell.memory.sessions import injection_log, notices, session_store
@@ -14,7 +14,8 @@ _SLACK_SECONDS = 15
 
 
 def come_back(exchange: Exchange) -> str:
-    memory, is_fork = exchange.memory, exchange.event.source == "fork"
+    memory = exchange.memory
+    is_fork = exchange.event.source == "fork"
     own = session_store.get(memory, memory.caller.session)
     origin = _parent(memory, exchange.event.idle) if is_fork else own
     earlier = memory.acting(session=origin.id) if origin else memory
@@ -24,7 +25,8 @@ def come_back(exchange: Exchange) -> str:
         injection_log.inherit(memory, origin.id)
         briefing_cache.mark(memory)
     briefed = notices.last_notice(earlier, on_start.BRIEFED, exchange.key)
-    since, given = briefed.time if briefed else origin.started, injection_log.last_given(earlier)
+    since = briefed.time if briefed else origin.started
+    given = injection_log.last_given(earlier)
     left = _last_event(memory, origin) or origin.started
 
     def is_new(entry: Entry) -> bool:

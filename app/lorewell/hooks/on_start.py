@@ -3,13 +3,13 @@
 from lorewell.hooks.exchange import Exchange
 from lorewell.hosts import tool_sets
 from lorewell.hosts.dialects import Reply
+from lorewell.memory.briefing import briefing, briefing_cache
 from lorewell.memory.changes import provisional
-from lorewell.memory.context import briefing, briefing_cache
-from lorewell.memory.context.recall import Recollection
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
 from lorewell.memory.mail import handoffs
 from lorewell.memory.mail.handoffs import Handoff
+from lorewell.memory.recall.recall import Recollection
 from lorewell.memory.sessions import endings, injection_log, notices
 from lorewell.memory.sessions.shell_commands import is_at_work
 from lorewell.memory.text.agent_text import MAX_HOOK_BYTES
@@ -17,11 +17,13 @@ from lorewell.memory.text.plurals import counted
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid, LorewellError
 
-BRIEFED, _COMPACTED = "briefed", "compacted"  # subjects of notices
+BRIEFED = "briefed"
+_COMPACTED = "compacted"  # subjects of notices
 
 
 def start(exchange: Exchange) -> str:
-    memory, source = exchange.memory, exchange.event.source
+    memory = exchange.memory
+    source = exchange.event.source
     if problem := exchange.policy.problem():
         exchange.report(Invalid(f"{problem}. Until then no file or command is captured."))
     if source in ("compact", "clear"):
@@ -52,7 +54,8 @@ def compacting(exchange: Exchange) -> None:
 
 def owed(exchange: Exchange) -> str:
     """The briefing that a session could not hear, missed or lost. It leaves room for recall."""
-    memory, is_deaf = exchange.memory, "start" not in exchange.dialect.hears
+    memory = exchange.memory
+    is_deaf = "start" not in exchange.dialect.hears
     if exchange.event.subagent:
         return ""
     if not briefing_cache.is_owed(memory, if_unknown=is_deaf):
@@ -69,7 +72,9 @@ def owed(exchange: Exchange) -> str:
 
 def _on_arrival(exchange: Exchange) -> str:
     """The briefing of a project that the work has moved to. A look into one is not a move."""
-    memory, use, here = exchange.memory, exchange.event.tool, exchange.here.identity
+    memory = exchange.memory
+    use = exchange.event.tool
+    here = exchange.here.identity
     is_look = use and not (use.edited or use.wrote or is_at_work(use.command))
     if not (memory.project and memory.identity and memory.identity.repository):
         return ""
@@ -108,7 +113,8 @@ def claim(exchange: Exchange) -> Handoff | None:
 
 def _brief(exchange: Exchange, is_compacted: bool, size: int = MAX_HOOK_BYTES) -> str:
     """A session that has claimed a handoff is given that one again, and claims no other."""
-    memory, source = exchange.memory, exchange.event.source
+    memory = exchange.memory
+    source = exchange.event.source
     if exchange.writes and copies.outdated(memory, copies.seeded(memory)):
         from lorewell.importers.bootstrap import follow_sources  # Slow to import, and seldom due.
 

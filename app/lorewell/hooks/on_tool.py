@@ -2,24 +2,28 @@
 
 from dataclasses import replace
 
-from lorewell.hooks import guarding, on_prompt, own_tools, spoken
+from lorewell.hooks import guarding, on_prompt, spoken
 from lorewell.hooks.exchange import Exchange
-from lorewell.memory.context import command_pages, past_work, recall, work_warnings
-from lorewell.memory.context.recall import Recalled
+from lorewell.memory.changes import file_edits
 from lorewell.memory.learning import learner, reminders
-from lorewell.memory.sessions import capture, session_store
-from lorewell.memory.sessions.capture import Observation, ToolUse
+from lorewell.memory.learning.spoken import note_behind
+from lorewell.memory.recall import command_pages, past_work, recall, work_warnings
+from lorewell.memory.recall.recall import Recalled
+from lorewell.memory.sessions import capture, session_store, shell_calls, shell_commands
+from lorewell.memory.sessions.capture import Observation, ToolUse, files_changed
+from lorewell.memory.text import shell
 
 
 def before_tool(exchange: Exchange, use: ToolUse) -> str:
-    memory, changed = exchange.memory, list(capture.files_changed(use, exchange.policy))
+    memory = exchange.memory
+    changed = list(capture.files_changed(use, exchange.policy))
     about_command = [command_pages.for_command(*place) for place in exchange.places]
     for place, pages in zip(exchange.places, about_command, strict=True):
         there = replace(exchange, places=[place])
         if reason := guarding.hold(there, use, pages, changed):
             exchange.holds = there.holds
             return reason
-    own_tools.before(exchange, use)
+    before(exchange, use)
     if not exchange.is_heard:
         return ""
     files = _files(capture.observed(memory, use, exchange.policy))
@@ -31,13 +35,14 @@ def after_tool(exchange: Exchange, use: ToolUse | None) -> str:
     """A tool that is not recorded can still carry what is overdue."""
     if use and guarding.was_held(use):
         use = None
-    lines = own_tools.after(exchange, use) if use else []
+    lines = after(exchange, use) if use else []
     opening = on_prompt.overdue(exchange) if exchange.is_heard else ""
     return "\n\n".join(filter(None, (opening, _recall(exchange, use, lines) if use else "")))
 
 
 def _recall(exchange: Exchange, use: ToolUse, lines: list[str]) -> str:
-    memory, is_main = exchange.memory, not exchange.event.subagent
+    memory = exchange.memory
+    is_main = not exchange.event.subagent
     seen = capture.observed(memory, use, exchange.policy)
     is_kept = exchange.captures and capture.permitted(use, seen, exchange.policy)
     if is_kept and use.said:
@@ -48,7 +53,8 @@ def _recall(exchange: Exchange, use: ToolUse, lines: list[str]) -> str:
         spoken.note_ignored(exchange)
     if not exchange.is_heard:
         return ""
-    had, files = exchange.given(), _files(seen)
+    had = exchange.given()
+    files = _files(seen)
     found = [
         page for page in recall.named_in(memory, use.planned) if page.given.entry.path not in had
     ]
@@ -97,3 +103,37 @@ def _cure(exchange: Exchange, failure: Observation) -> tuple[str, str]:
     if line:
         exchange.news.append("recalled what cured this error before")
     return line, page
+
+
+def before(exchange: Exchange, use: ToolUse) -> None:
+    if exchange.writes and exchange.memory.caller.is_local:
+        shell_calls.begin(exchange.memory, use.command)
+        file_edits.note_before(exchange.memory, _named(exchange, use))
+
+
+def after(exchange: Exchange, use: ToolUse) -> list[str]:
+    """Returns a line for each change that waits for the user."""
+    memory = exchange.memory
+    if not (exchange.writes and memory.caller.is_local):
+        return []
+    shell_calls.end(memory, use.command)
+    if not (named := _named(exchange, use)):
+        return []
+    changed = {} if use.failed else files_changed(use, exchange.policy)
+    edited = file_edits.pages_among(memory, [file for file in changed if not changed[file]])
+    written = file_edits.pages_among(memory, [file for file in changed if changed[file]])
+    held = file_edits.take_up(memory, named, edited, written)
+    for path in named:
+        note_behind(memory, path)
+    return [
+        f"Your change to {path} bears on a guard, so it was put back. It waits in the user's inbox."
+        for path in held
+    ]
+
+
+def _named(exchange: Exchange, use: ToolUse) -> list[str]:
+    """The pages that the call may change: a script's arguments count, and those of `cat` do not."""
+    working = (step for step in shell.steps(use.command) if not shell_commands.is_filter(step))
+    words = [word for step in working for word in shell_commands.possible_paths(step.text)]
+    files = [exchange.policy.absolute(word, use.entered) for word in words]
+    return file_edits.pages_among(exchange.memory, [*files_changed(use, exchange.policy), *files])

@@ -54,7 +54,8 @@ def folders_of(use: ToolUse, cwd: str) -> list[tuple[str, str]]:
 
 def _at(here: Memory, folder: str) -> Memory:
     """A folder that is in no repository, or in the wiki, is no place of its own."""
-    own, there = here.identity, identify(folder)
+    own = here.identity
+    there = identify(folder)
     if not there.repository or (own and there.top == own.top):
         return here
     moved = here.acting(cwd=str(there.top))

@@ -46,9 +46,11 @@ def _claude(site: Site) -> Iterator[Wire]:
 
 def _hides_agents_file(project: Path) -> bool:
     """Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must import it."""
-    ours, theirs = project / "CLAUDE.md", project / "AGENTS.md"
+    ours = project / "CLAUDE.md"
+    theirs = project / "AGENTS.md"
     with contextlib.suppress(ValueError, OSError):  # The plan names a CLAUDE.md that is unusable.
-        text, shared = files.as_text(files.read(ours)), theirs.read_text("utf-8-sig", "replace")
+        text = files.as_text(files.read(ours))
+        shared = theirs.read_text("utf-8-sig", "replace")
         own = without_block(text)
         is_ours = not own.strip() or (_IMPORT in text and _IMPORT.strip() not in own)
         return is_ours and bool(without_block(shared).strip())

@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ from lorewell.hosts.dialects import Dialect, dialect_of
 from lorewell.hosts.dialects_tools import first_text
 from lorewell.hosts.documents import value_at
 from lorewell.hosts.events import Event, event_from, parsed, word
-from lorewell.hosts.headless import is_scripted
+from lorewell.hosts.transcripts.claude import HEADLESS
+from lorewell.hosts.transcripts.codex import Codex
 
 _LENDERS = ("claude", "cursor", "copilot", "vscode")  # whose hooks other hosts run
 _TAIL_BYTES = 500_000
-_FLUSH_SECONDS, _FLUSH_TRIES = 0.04, 8
+_FLUSH_SECONDS = 0.04
+_FLUSH_TRIES = 8
+_FIRST_LINE_BYTES = 1_000_000
 
 
 def arrival(
@@ -67,9 +71,11 @@ def _answer_on_disk(host: str, fields: Mapping[str, Any], environment: Mapping[s
         folder = environment.get("KIMI_CODE_HOME") or Path.home() / ".kimi-code"
         pattern = f"sessions/*/{glob.escape(word(fields, 'session_id'))}/agents/main/wire.jsonl"
         files = [os.path.join(folder, file) for file in glob.glob(pattern, root_dir=folder)]
-        file, answer_in = next(iter(files), ""), _kimi_answer
+        file = next(iter(files), "")
+        answer_in = _kimi_answer
     elif host in ("copilot", "vscode"):
-        file, answer_in = first_text(fields, "transcript_path"), _copilot_answer
+        file = first_text(fields, "transcript_path")
+        answer_in = _copilot_answer
     else:
         return ""
     for _ in range(_FLUSH_TRIES if file else 0):
@@ -93,7 +99,8 @@ def _last(file: str, answer_in: Callable[[Any], str | None]) -> str:
 
 
 def _copilot_answer(record: Any) -> str | None:
-    kind, data = value_at(record, ("type",)), value_at(record, ("data",))
+    kind = value_at(record, ("type",))
+    data = value_at(record, ("data",))
     if kind not in ("user.message", "assistant.message") or "agentId" in record:
         return None
     is_final = kind == "assistant.message" and isinstance(data, dict)
@@ -105,3 +112,32 @@ def _kimi_answer(record: Any) -> str | None:
         return None
     is_final = message.get("role") == "assistant" and not message.get("toolCalls")
     return first_text(message, "content") if is_final else ""
+
+
+def is_scripted(host: str, event: Event, environment: Mapping[str, str]) -> bool:
+    if host == "claude":
+        return environment.get("CLAUDE_CODE_ENTRYPOINT") == HEADLESS
+    if host == "codex":
+        return _is_exec(event.transcript)
+    return _is_argument(event.text, environment.get("LOREWELL_HOST_PID", ""))
+
+
+def _is_exec(transcript: str) -> bool:
+    conversation = Codex()
+    if os.path.isfile(transcript):
+        misshapen = (OSError, ValueError, LookupError, TypeError, AttributeError)
+        with contextlib.suppress(*misshapen), open(transcript, "rb") as stream:
+            conversation.take(json.loads(stream.readline(_FIRST_LINE_BYTES)))
+    return conversation.is_scripted
+
+
+def _is_argument(prompt: str, pid: str) -> bool:
+    """Other hosts leave no mark, but Linux shows what their process was given."""
+    with contextlib.suppress(OSError):
+        given = Path(f"/proc/{pid}/cmdline").read_bytes() if pid.isdigit() else b""
+        words = given.decode(errors="replace").split("\0")
+        options = ("-p", "--prompt", "run")
+        return any(
+            option in options and word and word in prompt for option, word in pairwise(words)
+        )
+    return False

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Literal
 
 from lorewell.client import locations
-from lorewell.hosts import abilities, documents, files
-from lorewell.hosts.dialects import DIALECTS
+from lorewell.hosts import documents, files
+from lorewell.hosts.dialects import DIALECTS, Dialect, Evidence
 from lorewell.hosts.edits import Hooks, NotOurs, Server
 from lorewell.hosts.installer import HOSTS, is_wired, wires_of
 from lorewell.hosts.launch import HOOK_PROGRAM, MCP_PROGRAM, Launch
@@ -22,6 +22,12 @@ from lorewell.memory.settings import hook_log
 from lorewell.memory.text.agent_text import ago
 
 _RECENT_SECONDS = 7 * 86_400
+EVIDENCE: dict[Evidence, str] = {
+    "run": "seen in the real program",
+    "source": "from the source of its hook runner",
+    "docs": "from its documentation, never run",
+}
+NEVER = "no"
 
 
 @dataclass(frozen=True)
@@ -33,14 +39,15 @@ class Check:
 
 
 def host_checks(project: Path | None) -> Iterator[Check]:
-    launch, any_wired = Launch.here(), False
+    launch = Launch.here()
+    any_wired = False
     for host in HOSTS.values():
         places = [None, project] if project and host.has_project_level else [None]
         wired = [place for place in places if is_wired(host.wires_for(launch, place))]
         for place in wired:
             yield from _wiring_checks(host, launch, place)
         if wired and any(wire.part == "hooks" for wire in host.wires_for(launch, None)):
-            yield Check(host.name, "ok", abilities.summary(DIALECTS[host.name]))
+            yield Check(host.name, "ok", summary(DIALECTS[host.name]))
             yield _last_runs(host)
         elif not wired and host.is_found():
             advice = f"Run `lorewell install {host.name}`."
@@ -51,7 +58,8 @@ def host_checks(project: Path | None) -> Iterator[Check]:
 
 
 def servers_in_use(project: Path | None) -> list[str]:
-    urls, launch = [], Launch.here()
+    urls = []
+    launch = Launch.here()
     for host, place in itertools.product(HOSTS.values(), {None, project}):
         with contextlib.suppress(ValueError, OSError):  # The host's own check names the file.
             settings = _as_installed(host.wires_for(launch, place), launch).settings
@@ -146,3 +154,26 @@ def _last_runs(host: Host) -> Check:
         return Check(host.name, "warning", "No hook has run yet.", advice)
     times = ", ".join(f"{run.event} {ago(time.time() - run.time)}" for run in runs)
     return Check(host.name, "ok", f"Hooks last ran: {times}.", host.next_step)
+
+
+def abilities(dialect: Dialect) -> dict[str, str]:
+    """When each thing reaches the host's model."""
+    hears = dialect.hears
+
+    def first(**moments: str) -> str:
+        return next((when for moment, when in moments.items() if moment in hears), NEVER)
+
+    prompts = first(prompt="at once", tool="next tool") if dialect.reports_prompt else NEVER
+    return {
+        "briefing": first(start="at start", prompt="first prompt", tool="first tool"),
+        "prompt recall": prompts,
+        "file and error recall": first(tool="with result"),
+        "command rules": first(before_tool="before", tool="with result"),
+        "guards": "hold" if dialect.refusal else NEVER,
+        "subagent briefing": first(subagent="at start"),
+    }
+
+
+def summary(dialect: Dialect) -> str:
+    cells = "; ".join(f"{name}: {when}" for name, when in abilities(dialect).items())
+    return f"{cells[0].upper()}{cells[1:]} ({EVIDENCE[dialect.checked]})."

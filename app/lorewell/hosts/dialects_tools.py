@@ -116,7 +116,8 @@ def _ran(
     failed: bool,
     reports_failure: bool,
 ) -> ToolUse:
-    command, result = _command(given), _table(response)
+    command = _command(given)
+    result = _table(response)
     if kind == "patch" or command.lstrip().startswith("apply_patch"):
         found = _PATCHED.findall(command)
         wrote = _paths([path for verb, path in found if verb == "Add File"])

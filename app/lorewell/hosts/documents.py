@@ -56,7 +56,8 @@ class TomlDocument:
         data = tomllib.loads(text := tomlkit.dumps(document))
         if _filled(data) != _filled(document.unwrap()):
             raise ValueError("its tables are laid out in a way that cannot be edited safely")
-        self.text, self.data = text, data
+        self.text = text
+        self.data = data
 
 
 Document = JsonDocument | TomlDocument

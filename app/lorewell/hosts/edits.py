@@ -14,7 +14,8 @@ from lorewell.hosts.documents import Document, value_at
 from lorewell.hosts.jsonc import Keys
 from lorewell.hosts.launch import HOOK_PROGRAM
 
-BEGIN, END = "<!-- lorewell:begin -->", "<!-- lorewell:end -->"
+BEGIN = "<!-- lorewell:begin -->"
+END = "<!-- lorewell:end -->"
 _SEAL = re.compile(r"^.{0,5}Managed by Lorewell \((\w{12})\).*\n?", re.MULTILINE)
 
 

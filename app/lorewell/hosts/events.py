@@ -15,7 +15,8 @@ Moment = Literal["start", "subagent", "prompt", "before_tool", "tool", "compact"
 _MOMENTS: dict[str, Moment] = table_beside(__file__)
 ANSWER_KEYS = ("last_assistant_message", "prompt_response", "assistant_response", "text")
 # What a client adds for a server, which cannot find it out.
-RELAYED, SCRIPTED_KEY = "lorewell_said", "lorewell_scripted"
+RELAYED = "lorewell_said"
+SCRIPTED_KEY = "lorewell_scripted"
 _MAX_RELAYED = 200
 _MAX_NAME_CHARS = 200
 _MAX_PATH_CHARS = 4096
@@ -62,7 +63,8 @@ def event_from(fields: Mapping[str, Any], name: str, reports_failure: bool) -> E
     key = name.lower().replace("_", "")
     moment = _MOMENTS.get(key)
     session, subagent = _speaker(fields, moment)
-    text, tool = "", None
+    text = ""
+    tool = None
     if subagent and moment in ("answer", "end"):  # The session itself goes on.
         moment = None
     elif moment == "prompt":
@@ -113,7 +115,8 @@ def _scheduled(crons: object) -> tuple[str, ...]:
 
 def _speaker(fields: Mapping[str, Any], moment: Moment | None) -> tuple[str, str]:
     """The session and its subagent. Copilot CLI and Grok give a subagent a session of its own."""
-    session, subagent = word(fields, "session_id", "conversation_id"), word(fields, "agent_id")
+    session = word(fields, "session_id", "conversation_id")
+    subagent = word(fields, "agent_id")
     if subagent == session:
         return word(fields, "parent_agent_id") or session, subagent
     is_inside = moment != "subagent" and word(fields, "subagent_type")

@@ -74,7 +74,8 @@ def disconnect(names: Sequence[str] = (), choices: Choices = USUAL) -> Plan:
 
 
 def plan_install(names: Sequence[str], choices: Choices) -> Plan:
-    plan, launch = Plan(), Launch.here(choices.server, choices.tools)
+    plan = Plan()
+    launch = Launch.here(choices.server, choices.tools)
     hosts = chosen_hosts(names, choices) if names else _found_hosts(choices)
     for host in hosts:
         parts = list(_parts(choices))
@@ -96,7 +97,9 @@ def plan_install(names: Sequence[str], choices: Choices) -> Plan:
 
 
 def plan_uninstall(names: Sequence[str], choices: Choices) -> Plan:
-    plan, launch, parts = Plan(), Launch.here(), _parts(choices)
+    plan = Plan()
+    launch = Launch.here()
+    parts = _parts(choices)
     if parts == set(PARTS):
         parts.add(OWN_MEMORY)
     for host in chosen_hosts(names, choices):
@@ -108,7 +111,8 @@ def plan_uninstall(names: Sequence[str], choices: Choices) -> Plan:
 
 def wires_of(host: Host, launch: Launch, project: Path | None) -> list[Wire]:
     """With the user's skills in the folder of their choice, if the settings name one."""
-    wires, chosen = host.wires_for(launch, project), ""
+    wires = host.wires_for(launch, project)
+    chosen = ""
     with contextlib.suppress(Invalid):  # Broken settings must not keep anyone from uninstalling.
         chosen = "" if project else load_config(Path(locations.home())).skills_folder
     folder = Path.home() / os.path.expanduser(chosen)

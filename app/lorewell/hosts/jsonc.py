@@ -43,7 +43,9 @@ class JsonDocument:
             self._splice((node.start, node.end, written))
 
     def remove(self, keys: Keys) -> None:
-        parent, node, text = self._find(keys[:-1]), self._find(keys), self.text
+        parent = self._find(keys[:-1])
+        node = self._find(keys)
+        text = self.text
         start = len(text[: node.lead].rstrip())
         rest_of_line = text[node.end :].partition("\n")[0].strip(" \t\r,")
         if rest_of_line and "\n" in text[start : node.lead]:
@@ -60,7 +62,8 @@ class JsonDocument:
             self._splice((parent.start + 1, parent.end - 1, ""))
 
     def _add(self, parent: _Node, key: str | int, value: Any) -> None:
-        text, last = self.text, parent.children[-1] if parent.children else None
+        text = self.text
+        last = parent.children[-1] if parent.children else None
         label = f"{json.dumps(key)}: " if isinstance(key, str) else ""
         at = len(text[: parent.end - 1].rstrip())
         if last and "\n" not in text[parent.start : parent.end]:
@@ -110,7 +113,8 @@ class JsonDocument:
             raise json.JSONDecodeError("Expecting an object", text, root.start)
         if (end := _gap(text, root.end)) < len(text):
             raise json.JSONDecodeError("Extra data", text, end)
-        self.text, self._root = text, root
+        self.text = text
+        self._root = root
 
 
 def _child(parent: _Node, key: str | int) -> _Node | None:
@@ -142,10 +146,12 @@ def _parse(text: str, start: int, depth: int) -> _Node:
         lead = at
         key, at = _key(text, at) if closer == "}" else (len(children), at)
         children.append(child := _parse(text, at, depth + 1))
-        child.key, child.lead = key, lead
+        child.key = key
+        child.lead = lead
         at = _gap(text, child.end)
         if text.startswith(",", at):
-            child.comma, at = at, _gap(text, at + 1)
+            child.comma = at
+            at = _gap(text, at + 1)
     members = {child.key: child.value for child in children}
     return _Node(start, at + 1, members if closer == "}" else list(members.values()), children)
 

@@ -12,7 +12,8 @@ from lorewell.client import locations
 from lorewell.hosts import tool_sets
 from lorewell_indexer.errors import Invalid, NotFound
 
-HOOK_PROGRAM, MCP_PROGRAM = "lorewell-hook", "lorewell-mcp"
+HOOK_PROGRAM = "lorewell-hook"
+MCP_PROGRAM = "lorewell-mcp"
 TOOL_SETS = ("ai-memory", "ai-memory-mcp")
 _FOLDER_SETTINGS = ("LOREWELL_HOME", "LOREWELL_WIKI", "LOREWELL_MODEL_DIR")
 # Cursor appends the event as a here-document, which without braces would go to `true`.

@@ -70,7 +70,8 @@ class Plan:
         if not self.hosts:
             return
         for file, draft in self._drafts.items():
-            is_first, changes = file not in ledger.entries, draft.before != draft.after
+            is_first = file not in ledger.entries
+            changes = draft.before != draft.after
             entry = ledger.entries.setdefault(file, Entry())
             entry.uses = sorted(draft.uses)
             is_due = changes or (is_first and entry.uses)

@@ -30,7 +30,8 @@ def _cursor(site: Site) -> Iterator[Wire]:
 
 def _kiro(site: Site) -> Iterator[Wire]:
     folder = site.at("", ".kiro")
-    file, hooks = folder / "hooks/lorewell.json", []
+    file = folder / "hooks/lorewell.json"
+    hooks = []
     for event in _TURN:
         action = {"type": "command", "command": site.launch.hook_command(site.host, event)}
         handler = {"name": f"{SERVER_NAME}-{event}", "trigger": event, "action": action}

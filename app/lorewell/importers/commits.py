@@ -8,9 +8,12 @@ from lorewell.importers.records import moment
 from lorewell.memory.commits.log import Commit, commit_ids, read_commits
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.commit_messages import own_words, reverted_id, reverted_subject
-from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.storage.git import Git
 
-_DEPTH, _LISTED, _REVERTS, _FILES = 1000, 25, 20, 10
+_DEPTH = 1000
+_LISTED = 25
+_REVERTS = 20
+_FILES = 10
 Page = tuple[str, str, str, dict[str, Any]]  # key, title, text and header
 
 
@@ -44,7 +47,8 @@ def _abandoned(log: list[Commit]) -> Iterator[Page]:
     """The approaches that were reverted. A revert that was itself reverted abandons nothing."""
     undone: list[str] = []
     for commit in log:
-        named, subject = reverted_id(commit.body), reverted_subject(commit.subject)
+        named = reverted_id(commit.body)
+        subject = reverted_subject(commit.subject)
         if not (named or subject) or commit.id.startswith(tuple(undone)):
             continue
         undone += [named] if named else []

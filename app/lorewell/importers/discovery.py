@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.importers.formats import FORMATS, Format
-from lorewell.importers.places import current_repository
 from lorewell.importers.readers.mcp_memory import is_graph
 from lorewell.importers.readers.memory_folders import gemini_memories
+from lorewell.importers.usual_places import current_repository
 from lorewell.memory.core.identity import is_too_broad
 from lorewell.memory.text.data_files import table_beside
 
@@ -32,7 +32,8 @@ def found_stores() -> list[Store]:
     for kind, place, title in _candidates():
         with contextlib.suppress(OSError, ValueError):
             if place.exists() and _holds_memories(kind, place):
-                usual, command = kind.usual_places(), f"lorewell import {kind.name}"
+                usual = kind.usual_places()
+                command = f"lorewell import {kind.name}"
                 if place in usual:
                     store = Store(kind.name, place, title, usual, command)
                 else:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorewell.importers import places
+from lorewell.importers import usual_places
 from lorewell.importers.readers import (
     agent_memory_git,
     ai_memory,
@@ -52,42 +52,44 @@ class Format:
 
 
 _FORMATS = (
-    Format("ai-memory", "ai-memory", ai_memory.read, places.ai_memory, ("wiki/*/_meta.md",)),
+    Format("ai-memory", "ai-memory", ai_memory.read, usual_places.ai_memory, ("wiki/*/_meta.md",)),
     Format(
         "agent-memory-git",
         "agent-memory-git",
         agent_memory_git.read,
-        places.agent_memory_git,
+        usual_places.agent_memory_git,
         ("memories/*/*/*.md",),
     ),
     Format("ai-memory-mcp", "ai-memory-mcp", ai_memory_mcp.read),
-    Format("aide", "aide", aide.read, places.aide, ("*/**/*.md",)),
+    Format("aide", "aide", aide.read, usual_places.aide, ("*/**/*.md",)),
     Format("kiki", "Kiki", kiki.read),
     Format(
         "basic-memory",
         "Basic Memory",
         markdown.read_basic_memory,
-        places.basic_memory,
+        usual_places.basic_memory,
         ("**/*.md",),
     ),
-    Format("claude-mem", "claude-mem", claude_mem.read, places.claude_mem),
-    Format("mcp-memory", "the MCP memory server's graph", mcp_memory.read, places.mcp_memory),
-    Format("mem0", "mem0", mem0.read, places.mem0, unpacks=True),
+    Format("claude-mem", "claude-mem", claude_mem.read, usual_places.claude_mem),
+    Format("mcp-memory", "the MCP memory server's graph", mcp_memory.read, usual_places.mcp_memory),
+    Format("mem0", "mem0", mem0.read, usual_places.mem0, unpacks=True),
     Format("markdown", "Markdown files", markdown.read, signs=("**/*.md",)),
     Format(
         "claude",
         "Claude Code's memory",
         memory_folders.read_claude,
-        places.claude,
+        usual_places.claude,
         ("*.md", "*/MEMORY.md", "*/memory/*.md"),
         is_spread=True,
     ),
-    Format("codex", "Codex's memory", codex_memory.read, places.codex, ("*.md",), is_spread=True),
+    Format(
+        "codex", "Codex's memory", codex_memory.read, usual_places.codex, ("*.md",), is_spread=True
+    ),
     Format(
         "gemini",
         "Gemini CLI's memory",
         memory_folders.read_gemini,
-        places.gemini,
+        usual_places.gemini,
         ("tmp/*/memory/*.md",),
     ),
     Format("chatgpt", "ChatGPT", chatgpt.read, unpacks=True),
@@ -97,14 +99,14 @@ _FORMATS = (
         "claude-sessions",
         "past Claude Code sessions",
         claude.read,
-        places.claude_sessions,
+        usual_places.claude_sessions,
         ("*/*.jsonl",),
     ),
     Format(
         "codex-sessions",
         "past Codex sessions",
         codex.read,
-        places.codex_sessions,
+        usual_places.codex_sessions,
         ("**/rollout-*.jsonl*",),
         is_spread=True,
     ),
@@ -112,15 +114,17 @@ _FORMATS = (
         "gemini-sessions",
         "past Gemini CLI sessions",
         gemini.read,
-        places.gemini_sessions,
+        usual_places.gemini_sessions,
         ("*/chats/session-*.json*",),
     ),
-    Format("opencode-sessions", "past OpenCode sessions", opencode.read, places.opencode_sessions),
+    Format(
+        "opencode-sessions", "past OpenCode sessions", opencode.read, usual_places.opencode_sessions
+    ),
     Format(
         "copilot-sessions",
         "past Copilot CLI sessions",
         copilot.read,
-        places.copilot_sessions,
+        usual_places.copilot_sessions,
         ("*/events.jsonl",),
     ),
 )

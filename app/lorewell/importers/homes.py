@@ -11,7 +11,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages import placement
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import slug
 
@@ -26,14 +26,18 @@ class Homes:
     """`chosen` overrides what the source says."""
 
     def __init__(self, memory: Memory, draft: Draft, chosen: Home | None) -> None:
-        self._memory, self._draft, self._chosen = memory, draft, chosen
+        self._memory = memory
+        self._draft = draft
+        self._chosen = chosen
         self._scopes: dict[Home | None, Scope] = {}
         self._remotes: dict[str, str] = {}  # of the projects made in this import
 
     def scope(self, home: Home | None) -> Scope:
         home = self._chosen or home
         if home not in self._scopes:
-            memory, draft, project = self._memory, self._draft, self._project(home)
+            memory = self._memory
+            draft = self._draft
+            project = self._project(home)
             if memory.persona not in ("", ALL_PERSONAS):
                 name = project.project if project else ""
                 self._scopes[home] = placement.choose_scope(memory, draft, "persona", name)
@@ -42,7 +46,8 @@ class Homes:
         return self._scopes[home]
 
     def _project(self, home: Home | None) -> Scope | None:
-        memory, draft = self._memory, self._draft
+        memory = self._memory
+        draft = self._draft
         if home is None:
             return placement.own_project(memory, draft)
         if home == GLOBAL:
@@ -73,5 +78,8 @@ class Homes:
         is_taken = namesake and project_match.remotes_of(namesake)
         if remote and (is_taken or self._remotes.setdefault(name, remote) != remote):
             name = slug(" ".join(remote.split("/")[-2:]))
-        fields: dict[str, Value] = {"remotes": [remote] * bool(remote), "workspace": home.workspace}
+        fields: dict[str, Value] = {
+            "remotes": ([remote] if remote else []),
+            "workspace": home.workspace,
+        }
         return placement.ensure_project(self._memory, self._draft, name, **fields)

@@ -12,7 +12,7 @@ from lorewell.importers.saving import Pending
 from lorewell.importers.sources import Source, WrongFormat
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.sync.index import Progress
+from lorewell_indexer.index.index import Progress
 
 
 def import_store(
@@ -78,7 +78,8 @@ def _accounted(kind: Format, source: Source) -> Found:
             yield item
         cause = ""
     except WrongFormat as error:
-        is_recognised, cause = False, str(error)
+        is_recognised = False
+        cause = str(error)
     if not is_recognised and (fault := source.left.first_fault):
         cause = "; ".join(filter(None, (cause, f"as for {fault.item}, {fault.reason.rstrip('.')}")))
     if cause:

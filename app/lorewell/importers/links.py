@@ -32,7 +32,9 @@ class Links:
         self._after = replace(saved, named=lambda n: list({*saved.named(n), *new.get(n, ())}))
 
     def rewritten(self, record: Record, text: str) -> str:
-        here, pieces, done = self._places[record.path], [], 0
+        here = self._places[record.path]
+        pieces = []
+        done = 0
         for link in find_links(text):
             old = self._before.resolve(record.path, link.target, link.wiki) or ""
             if old not in self._places or link.start < done:

@@ -33,7 +33,8 @@ class Listing:
 
     def __init__(self, left: Omissions, unpacks: bool) -> None:
         self.files: dict[str, File] = {}
-        self._left, self._unpacks = left, unpacks
+        self._left = left
+        self._unpacks = unpacks
         self._archives = contextlib.ExitStack()
 
     def close(self) -> None:

@@ -1,22 +1,24 @@
 """Decides what becomes of each record: a new page, an update, nothing, or a skip."""
 
 import itertools
+import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lorewell.importers import pages
 from lorewell.importers.homes import Homes
-from lorewell.importers.ledger import Ledger
 from lorewell.importers.links import Links, mark_superseded
 from lorewell.importers.records import Home, Record, Report, Skip
 from lorewell.importers.saving import Pending
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
-from lorewell.memory.core.scopes import ARCHIVE
+from lorewell.memory.core.scopes import ARCHIVE, IMPORTS
 from lorewell.memory.pages import seals
+from lorewell.memory.pages.seals import digest
 from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.paths import fold, slug
 
 
@@ -32,7 +34,9 @@ class _Due:
 
 class Merge:
     def __init__(self, memory: Memory, pending: Pending, format: str, home: Home | None) -> None:
-        self._memory, self._pending, self._format = memory, pending, format
+        self._memory = memory
+        self._pending = pending
+        self._format = format
         self._report = Report()
         self._homes = Homes(memory, pending.draft, home)
         self._ledger = Ledger(memory, format)
@@ -73,7 +77,8 @@ class Merge:
 
     def _decide(self, record: Record) -> _Due | None:
         key = " ".join(self._redact(pages.whole(record.key)).split())
-        origin, digest = f"{self._format}:{key}", pages.record_digest(record)
+        origin = f"{self._format}:{key}"
+        digest = pages.record_digest(record)
         label = record.path or record.title
         if fold(origin) in self._seen:
             self._skip(label, "it appears twice in the source")
@@ -103,7 +108,8 @@ class Merge:
         return _Due(record, origin, digest, path, entry.fields.text("id"), False)
 
     def _write(self, due: _Due, links: Links | None) -> None:
-        record, report = due.record, self._report
+        record = due.record
+        report = self._report
         memory = self._memory.writing_to(self._memory.scopes.place(due.path).scope)
         try:
             text = pages.page_text(memory, record, due.origin, due.known_id)
@@ -134,3 +140,30 @@ class Merge:
         # Both may quote the source, where JSON may also hold a null for a name.
         item, reason = (self._redact(pages.whole(str(text))) for text in (item, reason))
         self._report.skipped.append(Skip(item[:300], reason))
+
+
+class Ledger:
+    """What was imported. Each import adds its own file, so two machines never edit the same one."""
+
+    def __init__(self, memory: Memory, format: str) -> None:
+        self._wiki = memory.wiki
+        self._format = format
+        files = (memory.wiki.root / IMPORTS).glob(f"{format}-*.txt")
+        texts = (file.read_text("utf-8-sig", errors="replace") for file in files)
+        self._known = {line.strip() for text in texts for line in text.splitlines()}
+        self._new: list[str] = []
+
+    def has(self, origin: str) -> bool:
+        return not self._known.isdisjoint(self._line(origin, local) for local in (False, True))
+
+    def add(self, origin: str, path: str) -> None:
+        self._new.append(self._line(origin, self._wiki.is_local(path)))
+
+    def write(self, draft: Draft) -> None:
+        if self._new:
+            name = f"{IMPORTS}/{self._format}-{secrets.token_hex(4)}.txt"
+            draft.write(name, "".join(f"{line}\n" for line in self._new))
+
+    def _line(self, origin: str, local: bool) -> str:
+        """A page that does not sync is not forgotten on the machines that never had it."""
+        return digest(fold(origin)) + (f" {self._wiki.machine}" if local else "")

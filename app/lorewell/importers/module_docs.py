@@ -22,7 +22,9 @@ _OPENING = re.compile(
 _PROSE = re.compile(r"^[^\W\d_].*?(?=\n\s*\n|\Z)", re.DOTALL | re.MULTILINE)
 _MARKS = re.compile(r"^\s*(?://!?|\*)", re.MULTILINE)
 _LICENCE = re.compile(r"copyright|licen[cs]e", re.IGNORECASE)
-_MOST, _READ_CHARS, _LINE_CHARS = 60, 4000, 160
+_MOST = 60
+_READ_CHARS = 4000
+_LINE_CHARS = 160
 
 
 def among(paths: Iterable[str]) -> list[str]:

@@ -31,7 +31,8 @@ def title_of(memory: Memory, record: Record) -> str:
 
 def page_text(memory: Memory, record: Record, origin: str, known_id: str) -> str:
     """A record as a page. A value that would be misread is kept under `source_` and its key."""
-    given, body = flat(record.fields), memory.redact(whole(record.body))
+    given = flat(record.fields)
+    body = memory.redact(whole(record.body))
     header: dict[str, Value | None] = {"id": "", "title": title_of(memory, record), "type": "note"}
     for number, (written, value) in enumerate(given.items()):
         key = "_".join(memory.redact(whole(written)).lower().split())[:80] or "key"

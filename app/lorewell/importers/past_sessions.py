@@ -7,7 +7,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import learner
 from lorewell.memory.learning.lessons import Origin
 from lorewell.memory.sessions.session_store import Event
-from lorewell_indexer.sync.index import Progress
+from lorewell_indexer.index.index import Progress
 
 _MAX_EVENTS = 100_000  # held until the import is saved. The latest sessions stay
 _TELLING = ("prompt", "reply", "refusal", "command", "failure", "edited", "wrote")
@@ -20,7 +20,8 @@ class PastSessions:
 
     def add(self, session_id: str, events: list[Event]) -> None:
         if telling := [event for event in events if event.kind in _TELLING]:
-            self._added, self._events = self._added + 1, self._events + len(telling)
+            self._added = self._added + 1
+            self._events = self._events + len(telling)
             heapq.heappush(self._sessions, (telling[0].time, self._added, session_id, telling))
         while self._events > _MAX_EVENTS:
             self._events -= len(heapq.heappop(self._sessions)[-1])
@@ -29,7 +30,8 @@ class PastSessions:
         """Go through those that became one of these pages, oldest first. Returns the new pages."""
         if not (self._sessions and memory.config.learning.enabled):
             return []
-        before, paths = {entry.path for entry in provisional.waiting(memory)}, set(imported)
+        before = {entry.path for entry in provisional.waiting(memory)}
+        paths = set(imported)
         for number, (_, _, session_id, events) in enumerate(sorted(self._sessions)):
             if progress:
                 progress(number, len(self._sessions))

@@ -13,19 +13,21 @@ from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
 from lorewell.memory.commits.commit_index import screen_for
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team import other_tools
-from lorewell.memory.core.team.other_tools import APPLIES
+from lorewell.memory.core.team_pages import other_tools
+from lorewell.memory.core.team_pages.other_tools import APPLIES
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.storage.git import Git
 from lorewell_indexer.wiki.fields import Fields
-from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.markdown.finding import headings
 from lorewell_indexer.wiki.page import parse_page, read_bytes
 
 BUDGET_CHARS = 60_000
-_README_CHARS, _RULES_CHARS, _DOCUMENT_CHARS = 4000, 6000, 1200
+_README_CHARS = 4000
+_RULES_CHARS = 6000
+_DOCUMENT_CHARS = 1200
 _MAX_RECORDS = 100
 _README = re.compile(r"readme(\.(md|rst|txt))?", re.I)
 _RULES = re.compile(
@@ -57,7 +59,8 @@ class Gathered:
 
 def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = ()) -> Gathered:
     """What a repository says of itself, or `only` in these files, up to `budget` characters."""
-    identity, policy = memory.identity, Policy(memory)
+    identity = memory.identity
+    policy = Policy(memory)
     if (
         not (identity and identity.checkout and identity.git_folder)
         or memory.folder_in_wiki is not None
@@ -65,7 +68,8 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = (
         raise Invalid("This folder is not in a git repository. Run it in the project's own.")
     if problem := policy.problem():
         raise Invalid(f"The paths to ignore cannot be read. Correct {problem}.")
-    root, git = identity.checkout, Git(identity.git_folder, identity.checkout)
+    root = identity.checkout
+    git = Git(identity.git_folder, identity.checkout)
     gathered = Gathered(identity.remote or identity.name)
 
     def is_allowed(path: str) -> bool:
@@ -92,7 +96,7 @@ def gather(memory: Memory, budget: int = BUDGET_CHARS, only: Collection[str] = (
     )
     paths = sorted(wanted, key=lambda path: (path.count("/"), path))
     if team := memory.team:
-        read = {memory.wiki.file(page) for page in memory.wiki.layer.scan(team.mount)}
+        read = {memory.wiki.file(page) for page in memory.wiki.checkouts.scan(team.mount)}
         gathered.left_out += (Skip(p, "team memory reads it") for p in paths if root / p in read)
         paths = [path for path in paths if root / path not in read]
     log = [] if only else commits.recent(git, screen_for(memory))
@@ -130,7 +134,8 @@ def _note(memory: Memory, root: Path, path: str) -> Note:
 
 def _excerpt(note: Note, kind: str, most: int, root: Path) -> Part:
     """The opening paragraphs, and the headings of the rest."""
-    text, cut = note.body, len(note.body)
+    text = note.body
+    cut = len(note.body)
     if cut > most:
         cut = max(text.rfind("\n\n", 0, most), 0) or most
         later = [heading.title for heading in headings(text) if heading.start >= cut]
@@ -157,7 +162,8 @@ def _as_its_tool_means(root: Path, note: Note) -> Fields:
 def _unlinked(text: str) -> str:
     """Turn links to the repository's files into plain text: they lead nowhere in the wiki."""
     for link in reversed(body_links(text)):
-        before, after = text[: link.start], text[link.start :]
+        before = text[: link.start]
+        after = text[link.start :]
         if before.endswith("]("):
             text = f"{before[:-1]} ({after}"
         elif before.endswith("[["):

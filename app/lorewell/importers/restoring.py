@@ -18,8 +18,8 @@ from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
 from lorewell.memory.pages.exports import MANIFEST, TRAILER, VERSION
 from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Conflict, Invalid
-from lorewell_indexer.sync.index import Progress
-from lorewell_indexer.wiki.draft import MAX_MOVED_BYTES
+from lorewell_indexer.index.index import Progress
+from lorewell_indexer.storage.draft import MAX_MOVED_BYTES
 from lorewell_indexer.wiki.page import parse_page, revision_of
 from lorewell_indexer.wiki.paths import checked, is_page
 
@@ -35,7 +35,8 @@ def restore(
     memory: Memory, path: Path, dry_run: bool = False, progress: Progress | None = None
 ) -> Report:
     """Bring an export's files into the wiki. `Report.diffs` previews the updates."""
-    report, deleted = Report(), _deleted_paths(memory)
+    report = Report()
+    deleted = _deleted_paths(memory)
     with (
         contextlib.closing(Source([path], memory, progress)) as source,
         contextlib.closing(Pending(memory, progress)) as pending,
@@ -131,7 +132,8 @@ def _files(source: Source) -> Iterator[_File]:
     name, *_ = names = source.find(".+")
     if not source.is_one_file:
         manifest = min((n for n in names if n.endswith(MANIFEST)), key=len)
-        prefix, about = manifest.removesuffix(MANIFEST), source.data(manifest, MAX_MOVED_BYTES)
+        prefix = manifest.removesuffix(MANIFEST)
+        about = source.data(manifest, MAX_MOVED_BYTES)
         revisions = _of_known_version(json.loads(about))["revisions"]
         for name in (name for name in names if name.startswith(prefix) and name != manifest):
             path = name.removeprefix(prefix)

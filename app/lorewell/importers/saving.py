@@ -8,8 +8,8 @@ from lorewell.importers.records import Report
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Conflict
-from lorewell_indexer.sync.index import Progress
-from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.index.index import Progress
+from lorewell_indexer.storage.draft import Draft, Note
 from lorewell_indexer.wiki.page import revision_of
 
 _BATCH_BYTES = 6_000_000
@@ -22,7 +22,8 @@ class Pending:
     """
 
     def __init__(self, memory: Memory, progress: Progress | None = None) -> None:
-        self._memory, self._progress = memory, progress
+        self._memory = memory
+        self._progress = progress
         self.draft = Draft(memory.wiki.root, Note("", "", "", "", memory.now()))
         self._batch: dict[str, bytes] = {}
         self._batch_bytes = self._spooled = 0
@@ -44,7 +45,9 @@ class Pending:
             return
         if self._batch_bytes > _BATCH_BYTES:
             marshal.dump(self._batch, self._spool)
-            self._batch, self._batch_bytes, self._spooled = {}, 0, self._spooled + 1
+            self._batch = {}
+            self._batch_bytes = 0
+            self._spooled = self._spooled + 1
         self._batch[path] = self.draft.after.pop(path) or b""
         self._batch_bytes += len(self._batch[path])
 
@@ -53,7 +56,8 @@ class Pending:
             report.change = self._saved(f"Import {counted(count, 'page')} from {format}")
 
     def _saved(self, summary: str) -> str:
-        memory, written = self._memory.next_request(), dict[str, tuple[str, str]]()
+        memory = self._memory.next_request()
+        written = dict[str, tuple[str, str]]()
         try:
             for number, batch in enumerate(self._batches()):
                 if self._progress:

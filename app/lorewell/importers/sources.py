@@ -22,7 +22,7 @@ from lorewell.importers.records import Grouping, Review
 from lorewell.importers.surrogates import WholeCharacters
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.sync.index import Progress
+from lorewell_indexer.index.index import Progress
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, decode
 
 Json = dict[str, Any]
@@ -47,7 +47,8 @@ class Source:
         progress: Progress | None = None,
         unpacks: bool = False,
     ) -> None:
-        self.paths, self.memory = list(dict.fromkeys(map(_checked, paths))), memory
+        self.paths = list(dict.fromkeys(map(_checked, paths)))
+        self.memory = memory
         self.path, is_alone = self.paths[0], len(self.paths) == 1
         self.root = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in self.paths]))
         self._is_one_archive = is_alone and self.path.is_file() and is_archive(self.path.name)
@@ -56,7 +57,9 @@ class Source:
         self.past = PastSessions()  # of a store that holds transcripts
         self.review: Review = list
         self.groups: list[Grouping] = []
-        self._progress, self._done, self._total = progress, 0, 0
+        self._progress = progress
+        self._done = 0
+        self._total = 0
         self._opened: set[str] = set()
         self._listing = Listing(self.left, unpacks)
         self._files = self._listing.files
@@ -150,7 +153,8 @@ class Source:
             if peeks:
                 self._opened.discard(name)
             for number, line in enumerate(iter(partial(stream.readline, _MAX_LINE_BYTES), b""), 1):
-                place, is_long = f"{name}, line {number}", len(line) == _MAX_LINE_BYTES
+                place = f"{name}, line {number}"
+                is_long = len(line) == _MAX_LINE_BYTES
                 while len(line) == _MAX_LINE_BYTES and not line.endswith(b"\n"):
                     line = stream.readline(_MAX_LINE_BYTES)
                 if is_long:
@@ -249,7 +253,8 @@ def _decompressed(name: str, file: File) -> Iterator[IO[bytes]]:
 
 class _Counted(io.RawIOBase):
     def __init__(self, stream: IO[bytes], source: Source) -> None:
-        self._stream, self._source = stream, source
+        self._stream = stream
+        self._source = source
 
     def readable(self) -> bool:
         return True

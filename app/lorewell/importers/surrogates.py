@@ -28,6 +28,7 @@ class WholeCharacters(io.RawIOBase):
                 end = last
             self._held = data[end:]
             self._ready = _ESCAPE.sub(lambda e: rb"\ufffd" if e[1] else e[0], data[:end])
-        given, self._ready = self._ready[: len(buffer)], self._ready[len(buffer) :]
+        given = self._ready[: len(buffer)]
+        self._ready = self._ready[len(buffer) :]
         buffer[: len(given)] = given
         return len(given)

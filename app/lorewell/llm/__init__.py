@@ -1,1 +1,1 @@
-"""The optional LLM. Every request passes through `gate`, which checks consent and the cap."""
+"""The optional LLM. Every request passes through `llm_client`, which checks consent and the cap."""

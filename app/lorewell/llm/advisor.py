@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from lorewell.llm import consent, destinations, ledger
 from lorewell.llm.destinations import Destination
-from lorewell.llm.exchange import within
-from lorewell.memory.context.relevance import Judged
+from lorewell.llm.messages import within
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.recall.relevance import Judged
 from lorewell.memory.search import refs
 from lorewell.memory.search.queries import Hit
 from lorewell.memory.search.retrieval import ADVISED_HITS
@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 PURPOSE = "advice"
 # The prompt hook gives up after a second, and would then recall nothing at all.
 _PROMPT_SECONDS = 0.7
-_FAILURES, _REST_SECONDS = 3, 300
+_FAILURES = 3
+_REST_SECONDS = 300
 _KEPT_ANSWERS = 64
 _answers: dict[str, list[float]] = {}  # so that the pages of one search agree, and cost one call
 
@@ -100,9 +101,9 @@ def _grades(
     if hurried:
         seconds = min(seconds, _PROMPT_SECONDS)
     else:  # Loading an SDK takes longer than the deadline, and only a hook cannot wait for it.
-        from lorewell.llm.gate import Gate
+        from lorewell.llm.llm_client import LlmClient
 
-        Gate(memory, [], place).prepare()
+        LlmClient(memory, [], place).prepare()
     deadline = time.monotonic() + seconds
 
     def ask() -> list[float]:
@@ -125,7 +126,8 @@ def _is_resting(memory: Memory) -> bool:
 
 
 def _is_named(memory: Memory, text: str, hit: Hit) -> bool:
-    entry, asked = hit.entry, fold(text.strip().strip('"'))
+    entry = hit.entry
+    asked = fold(text.strip().strip('"'))
     names = {fold(n) for n in (entry.title, stem(entry.path), *entry.fields.aliases)}
     marks = [fold(entry.path), fold(entry.fields.text("id")), *(f"[[{name}" for name in names)]
     is_mentioned = any(mark and mark in asked for mark in marks)

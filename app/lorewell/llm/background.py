@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lorewell.llm import consent, consolidating, destinations, ledger, queue
 from lorewell.llm.errors import BadAnswer, CapReached, Late, NotAllowed, NotReady, Unavailable
-from lorewell.llm.gate import Gate
+from lorewell.llm.llm_client import LlmClient
 from lorewell.memory.admin.switches import is_on_in
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory
@@ -34,7 +34,8 @@ def work(memory: Memory, callers: Sequence[Caller]) -> None:
 
 
 def _queue_finished(memory: Memory) -> None:
-    config, now = memory.config.llm, memory.now()
+    config = memory.config.llm
+    now = memory.now()
     if "end" in config.consolidate_at:
         # Some hosts report no end, and any can be killed. Older sessions are left to `improve`.
         allowed = consent.consents(memory, destinations.chat(config))
@@ -56,7 +57,7 @@ def _equipped(memory: Memory, callers: Sequence[Caller], job: queue.Job) -> Memo
     ):
         equipped = memory.acting(environment=caller.environment)
         try:
-            Gate(equipped, []).prepare()
+            LlmClient(equipped, []).prepare()
         except NotReady as error:
             queue.update(memory, job.session, error=str(error))
         else:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 
 from lorewell.llm.destinations import Destination, command_of
 from lorewell.llm.errors import BadAnswer, NotReady, Unavailable
-from lorewell.llm.exchange import Reply, Request, counted, late
+from lorewell.llm.messages import Reply, Request, counted, late
 
 # What each adds to a request by itself, at most.
 OVERHEAD_TOKENS = {"claude": 2000, "codex": 14_000}
@@ -60,10 +60,12 @@ def send(place: Destination, environment: Mapping[str, str], request: Request) -
         own["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(request.max_tokens)
         own["CLAUDE_CODE_EFFORT_LEVEL"] = "low"
         words += [*_CLAUDE, *model, "--system-prompt", request.system]
-        text, read = request.text, _claude_reply
+        text = request.text
+        read = _claude_reply
     else:
         words += [*_CODEX, *model, "-"]
-        text, read = f"{request.system}\n\n{request.text}", _codex_reply
+        text = f"{request.system}\n\n{request.text}"
+        read = _codex_reply
     ran = _run(words, own, text, request.seconds)
     try:
         return read(ran.stdout)

@@ -90,7 +90,8 @@ def allow(memory: Memory, project: str) -> list[Consent]:
     """For the destinations in `memory.config`, which are those that `disclosure` showed."""
     if memory.caller.kind != "person":
         raise Refused("Only a person can allow this, with `lorewell llm allow` or in the app.")
-    config, ties = memory.config.llm, json.dumps(sorted(_ties(memory, project)))
+    config = memory.config.llm
+    ties = json.dumps(sorted(_ties(memory, project)))
     places = destinations.required(config)
     given = [Consent(fold(project), p.provider, p.origin, memory.now()) for p in places]
     with memory.wiki.state.database.transaction() as db:
@@ -103,10 +104,8 @@ def allow(memory: Memory, project: str) -> list[Consent]:
 
 def revoke(memory: Memory, project: str | None) -> list[str]:
     """For every project with None. Returns those that had consent."""
-    named, values = (
-        "FROM llm_consents WHERE ?1 IS NULL OR project = ?1",
-        [project and fold(project)],
-    )
+    named = "FROM llm_consents WHERE ?1 IS NULL OR project = ?1"
+    values = [project and fold(project)]
     with memory.wiki.state.database.transaction() as db:
         had = {row["project"] for row in db.execute(f"SELECT project {named}", values)}
         db.execute(f"DELETE {named}", values)

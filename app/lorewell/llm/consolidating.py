@@ -7,9 +7,9 @@ from functools import partial
 
 from lorewell.llm import consent, destinations, grounding, lessons, queue
 from lorewell.llm.errors import BadAnswer, NotAllowed, Unavailable
-from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
 from lorewell.llm.lessons import Drawn, Lesson
+from lorewell.llm.llm_client import LlmClient
 from lorewell.llm.style import style_for
 from lorewell.memory.admin.switches import is_on_in
 from lorewell.memory.core.memory import Memory
@@ -53,7 +53,7 @@ def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
     if limit < 1:
         raise Invalid("The limit is 1 or more.")
     if not all:
-        Gate(memory, [consent.current_project(memory)])
+        LlmClient(memory, [consent.current_project(memory)])
     waiting = [s for s in unreviewed(memory) if all or session_store.is_here(memory, s)]
     learned = Learned()
     with turn(memory):
@@ -74,7 +74,8 @@ def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
 def unreviewed(memory: Memory) -> list[Session]:
     """Finished, in a project that is allowed, and not given up on. Oldest first."""
     allowed = consent.consents(memory, destinations.chat(memory.config.llm))
-    jobs, found = queue.jobs(memory), []
+    jobs = queue.jobs(memory)
+    found = []
     for session in reversed(session_store.captured(memory)):
         job = jobs.get(session.id) or queue.Job(session.id)
         is_due = session.latest > job.done and job.state != "failed"
@@ -101,14 +102,15 @@ def run(memory: Memory, session: Session, instructions: str = "", again: bool = 
     endings.settle(memory, session.id)
     session = session_store.get(memory, session.id) or session
     projects = [session.project, *(visit.session.project for visit in visits(memory, session))]
-    gate = Gate(session_store.acting_as(memory, session), projects)
-    style, learned = style_for(gate, instructions), Learned()
+    llm_client = LlmClient(session_store.acting_as(memory, session), projects)
+    style = style_for(llm_client, instructions)
+    learned = Learned()
     if again:
-        gate.prepare()
+        llm_client.prepare()
         queue.advance(memory, session.id, 0)
     try:
         while part := _part(_fresh(memory, session)):
-            learned.include(_consolidate_part(gate, session, part, style))
+            learned.include(_consolidate_part(llm_client, session, part, style))
             learned.sessions = [session.id]
     except LorewellError as error:
         if learned.changes:
@@ -118,16 +120,21 @@ def run(memory: Memory, session: Session, instructions: str = "", again: bool = 
     return learned
 
 
-def _consolidate_part(gate: Gate, session: Session, part: list[Event], style: str) -> Learned:
-    memory, root = gate.memory, session_pages.root_of(gate.memory, session)
+def _consolidate_part(
+    llm_client: LlmClient, session: Session, part: list[Event], style: str
+) -> Learned:
+    memory = llm_client.memory
+    root = session_pages.root_of(llm_client.memory, session)
     if kept := queue.kept_answer(memory, session.id):
-        upto, drawn = kept[0], Drawn.model_validate_json(kept[1])
+        upto = kept[0]
+        drawn = Drawn.model_validate_json(kept[1])
     else:
-        upto, source = part[-1].id, digests.turns_text(part, root)
-        drawn = lessons.draw(gate, "consolidate", source, style)
+        upto = part[-1].id
+        source = digests.turns_text(part, root)
+        drawn = lessons.draw(llm_client, "consolidate", source, style)
         drawn.run = secrets.token_hex(4)
         queue.keep_answer(memory, session.id, upto, drawn.model_dump_json())
-    writer = gate.writer(f"consolidate/{session.id}/{upto}{drawn.run}")
+    writer = llm_client.writer(f"consolidate/{session.id}/{upto}{drawn.run}")
     scope: ScopeChoice = "" if session.project else "persona" if session.persona else "global"
     name = session_pages.short_id(session.id)
     evidence_for = partial(_evidence, memory, session, part)
@@ -159,7 +166,8 @@ def _fresh(memory: Memory, session: Session) -> list[Event]:
 
 def _part(events: list[Event]) -> list[Event]:
     """As many as suit one request, ending with a whole turn where they hold one."""
-    size, turn_start = 0, 0
+    size = 0
+    turn_start = 0
     for at, event in enumerate(events):
         turn_start = at if event.kind == "prompt" else turn_start
         size += min(len(event.text) + len(event.detail), _SHOWN_CHARS.get(event.kind, _OTHER_CHARS))

@@ -94,7 +94,8 @@ def origin_of(url: str) -> str:
     """The URL is left out of each message, as it may hold a key."""
     try:
         parts = urlsplit(url)
-        host, port = parts.hostname, parts.port
+        host = parts.hostname
+        port = parts.port
     except ValueError:
         host = None
     if not host or parts.scheme not in _PORTS or not url.isprintable() or " " in url:

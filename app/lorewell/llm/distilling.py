@@ -6,9 +6,9 @@ from functools import partial
 
 from lorewell.llm import consent, grounding, lessons
 from lorewell.llm.consolidating import turn
-from lorewell.llm.gate import Gate
 from lorewell.llm.learning import Evidence, Learned, learn
 from lorewell.llm.lessons import Lesson
+from lorewell.llm.llm_client import LlmClient
 from lorewell.llm.style import style_for
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
@@ -19,25 +19,24 @@ _BATCH_CHARS = 10_000
 def distil(memory: Memory, sources: Mapping[str, str], instructions: str = "") -> Learned:
     """`sources` are texts by their path or commit. One that has not changed is not sent again."""
     project = consent.current_project(memory)
-    gate, learned = Gate(memory, [project]), Learned()
-    style, state, key = (
-        style_for(gate, instructions),
-        memory.wiki.state,
-        f"llm:{project}:read",
-    )
+    llm_client = LlmClient(memory, [project])
+    learned = Learned()
+    style = style_for(llm_client, instructions)
+    state = memory.wiki.state
+    key = f"llm:{project}:read"
     with turn(memory):
         read = set(state.get(key, []))
         for batch in _batches({n: text for n, text in sources.items() if _mark(text) not in read}):
             source = "\n\n".join(f"# {name}\n\n{text}" for name, text in batch.items())
             try:
-                drawn = lessons.draw(gate, "bootstrap", source, style)
+                drawn = lessons.draw(llm_client, "bootstrap", source, style)
             except LorewellError as error:
                 if not learned.changes:
                     raise
                 learned.failures.append(f"{error} Run it again for the rest.")
                 break
             summary = "Distil the repository's documents"
-            learned.include(learn(gate.writer(), summary, drawn, partial(_evidence, batch)))
+            learned.include(learn(llm_client.writer(), summary, drawn, partial(_evidence, batch)))
             read |= set(map(_mark, batch.values()))
             state.set(key, sorted(read))
     return learned

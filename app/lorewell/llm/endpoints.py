@@ -8,14 +8,16 @@ from typing import Any
 
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer, NotReady, Rejected, Unavailable
-from lorewell.llm.exchange import Reply, Request, Stop, counted, late
+from lorewell.llm.messages import Reply, Request, Stop, counted, late
 
 _HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 NEW_LIMIT = "max_completion_tokens"
 _NO_CREDIT = ("insufficient_quota", "credit balance is too low")
 # Servers that cut a request short count only what they kept: their context, a power of two.
-_CONTEXTS, _CONTEXT_SLACK = (2048, 4096, 8192, 16_384), 8
-_LEAST_TOKEN_BYTES, _MOST_TOKEN_BYTES = 2, 7
+_CONTEXTS = (2048, 4096, 8192, 16_384)
+_CONTEXT_SLACK = 8
+_LEAST_TOKEN_BYTES = 2
+_MOST_TOKEN_BYTES = 7
 _PASSING = (408, 409, 425, 429)
 _MAX_RETRY_AFTER = 86_400
 _STOPS: dict[str, Stop] = {
@@ -64,7 +66,8 @@ def _openai(sdk: Any, place: Destination, key: str, request: Request) -> Reply:
         answer = client.chat.completions.create(model=place.model, messages=messages, **options)
     if error := getattr(answer, "error", None):  # Gateways send one with a 200.
         raise Rejected(f"{place.origin} gave an error. It said: {json.dumps(error)[:4000]}")
-    choice, usage = answer.choices[0], answer.usage
+    choice = answer.choices[0]
+    usage = answer.usage
     tokens = counted(usage.prompt_tokens, usage.completion_tokens) if usage else 0
     stop = "refusal" if choice.message.refusal else _STOPS.get(choice.finish_reason, "done")
     # This API has one word for both, but a full context stops the model well short of the limit.

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pydantic import Field
 
 from lorewell.llm import consent
-from lorewell.llm.exchange import TASKS
-from lorewell.llm.gate import Answer, Gate
+from lorewell.llm.llm_client import Answer, LlmClient
+from lorewell.llm.messages import TASKS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit, Results, search
 from lorewell.memory.search.reach import Reach
@@ -26,17 +26,19 @@ class Queries(Answer):
 
 
 def expand_query(memory: Memory, query: str) -> list[str]:
-    gate = Gate(memory, [consent.current_project(memory)])
-    data = {"query": gate.clean(query, _QUERY_CHARS)}
+    llm_client = LlmClient(memory, [consent.current_project(memory)])
+    data = {"query": llm_client.clean(query, _QUERY_CHARS)}
     given = (
-        one_line(q, 100) for q in gate.ask("expand", TASKS["expand"], data, Queries, 1000).queries
+        one_line(q, 100)
+        for q in llm_client.ask("expand", TASKS["expand"], data, Queries, 1000).queries
     )
     return [q for q in dict.fromkeys(given) if q and fold(q) != fold(query)][:_MAX_QUERIES]
 
 
 def widened(memory: Memory, own: Results, others: list[str], reach: Reach, limit: int) -> Results:
     """Fused by rank. The user's own words weigh as much as all the model's together."""
-    lists, reach = [(own, 1.0)], own.asked.reach if own.asked else reach
+    lists = [(own, 1.0)]
+    reach = own.asked.reach if own.asked else reach
     lists += [
         (search(memory, Query(q, literal=True), reach, limit), 1 / len(others)) for q in others
     ]

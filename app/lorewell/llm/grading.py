@@ -8,13 +8,14 @@ from pydantic import Field
 from lorewell.llm import consent
 from lorewell.llm.destinations import Destination
 from lorewell.llm.errors import BadAnswer
-from lorewell.llm.exchange import TASKS
-from lorewell.llm.gate import Answer, Gate
+from lorewell.llm.llm_client import Answer, LlmClient
+from lorewell.llm.messages import TASKS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.queries import Hit
 from lorewell_indexer.wiki.private import without_private
 
-_QUERY_CHARS, _PASSAGE_CHARS = 1500, 400
+_QUERY_CHARS = 1500
+_PASSAGE_CHARS = 400
 _IRRELEVANT = 0.05  # a reranker's probability
 
 
@@ -45,29 +46,37 @@ def grade(
     deadline: float,
 ) -> list[float]:
     """One for each hit. A page graded 0 or less is irrelevant."""
-    gate = Gate(memory, [consent.current_project(memory)], place)
-    notes = [gate.page(hit.entry, _passage(hit), _PASSAGE_CHARS) for hit in hits]
-    query = gate.clean(query, _QUERY_CHARS)
+    llm_client = LlmClient(memory, [consent.current_project(memory)], place)
+    notes = [llm_client.page(hit.entry, _passage(hit), _PASSAGE_CHARS) for hit in hits]
+    query = llm_client.clean(query, _QUERY_CHARS)
     if place.provider == "rerank":
-        return rerank(gate, purpose, query, [f"{n['title']}\n{n['text']}" for n in notes], deadline)
+        return rerank(
+            llm_client, purpose, query, [f"{n['title']}\n{n['text']}" for n in notes], deadline
+        )
 
     def check(answer: Grades) -> None:
         _check_whole([each.id for each in answer.grades], len(notes))
 
     data = {"query": query, "notes": [{"id": at, **note} for at, note in enumerate(notes)]}
-    answer = gate.ask(purpose, TASKS["grade"], data, Grades, 200 + 20 * len(notes), deadline, check)
+    answer = llm_client.ask(
+        purpose, TASKS["grade"], data, Grades, 200 + 20 * len(notes), deadline, check
+    )
     return [each.grade for each in sorted(answer.grades, key=lambda each: each.id)]
 
 
 def rerank(
-    gate: Gate, purpose: str, query: str, documents: list[str], deadline: float | None = None
+    llm_client: LlmClient,
+    purpose: str,
+    query: str,
+    documents: list[str],
+    deadline: float | None = None,
 ) -> list[float]:
     def check(answer: Scores) -> None:
         _check_whole([each.index for each in answer.results], len(documents))
 
     data = {"query": query, "documents": documents, "top_n": len(documents)}
     # A reranker reads the query once for each document.
-    answer = gate.ask(
+    answer = llm_client.ask(
         purpose, "", data, Scores, len(query.encode()) * len(documents), deadline, check
     )
     scores = [each.relevance_score for each in sorted(answer.results, key=lambda s: s.index)]

@@ -28,7 +28,8 @@ def sentences_with(source: str, quotation: str) -> str:
     """The whole sentences that a quotation was cut from, which may leave words out with "..."."""
     sentences = _SENTENCE_END.split(source)
     runs = [_run(sentence) for sentence in sentences]
-    text, starts = "".join(runs) + " ", list(itertools.accumulate(map(len, runs), initial=0))
+    text = "".join(runs) + " "
+    starts = list(itertools.accumulate(map(len, runs), initial=0))
     found: set[int] = set()
     position = 0
     for piece in filter(None, map(_run, _ELLIPSIS.split(quotation))):
@@ -54,7 +55,8 @@ def share(text: str, source: str) -> float:
 
 def keeps(summary: str, texts: Sequence[str]) -> bool:
     """Whether it has the code and numbers of each text, and most words that set each apart."""
-    kept, words = _telling(summary), [_telling(text) for text in texts]
+    kept = _telling(summary)
+    words = [_telling(text) for text in texts]
     for at, text in enumerate(texts):
         own = words[at].difference(*words[:at], *words[at + 1 :])
         if any(len(each & kept) < _MIN_KEPT * len(each) for each in (own, words[at])):

@@ -5,7 +5,7 @@ A false alarm costs a look in the inbox and a miss plants a false rule, so it le
 
 from dataclasses import dataclass, field
 
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell.memory.text.claims import claims_in, sentences
 
 
@@ -20,7 +20,8 @@ class _Stance:
 
 def inverts(claim: str, cited: str) -> bool:
     """Whether one turns down what the other only affirms, or they disagree as two pages might."""
-    ours, theirs = _stance(claim), _stance(cited)
+    ours = _stance(claim)
+    theirs = _stance(cited)
     for one, other in ((ours, theirs), (theirs, ours)):
         if (one.targets - one.affirmed) & (other.affirmed - other.denied):
             return True

@@ -18,8 +18,8 @@ from lorewell.memory.search.reach import superseded
 from lorewell.memory.sessions.markup import inert, unlinked
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.storage.draft import Draft, Outcome
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Page
 
@@ -49,7 +49,8 @@ class Learned:
         """Note the change just made. Pages that wait for approval are not there yet."""
         self.changes += filter(None, [outcome.change])
         if outcome.proposal:
-            self.added, self.updated = [], []
+            self.added = []
+            self.updated = []
             self.proposals.append(outcome.proposal)
         return self
 
@@ -81,7 +82,7 @@ def learn(
     evidence_for: Callable[[Lesson], Evidence],
     scope: ScopeChoice = "",
 ) -> Learned:
-    """As one change. `memory` is a gate's writer."""
+    """As one change. `memory` is a llm_client's writer."""
     learned = Learned(dropped=len(drawn.dropped), dropped_lessons=list(drawn.dropped))
     if not drawn.lessons:
         return learned
@@ -132,7 +133,8 @@ def _take(
     learned: Learned,
 ) -> None:
     """Save a lesson or, where a person has to judge, propose it."""
-    before, made = dict(draft.after), Learned()
+    before = dict(draft.after)
+    made = Learned()
     old = _page_meant(memory, draft, lesson, scope)
     if old is None:
         try:
@@ -186,7 +188,8 @@ def _add(
     fields: dict[str, Value] = {"type": lesson.type, "entities": lesson.entities}
     fields |= {"basis": "derived", "basis_note": evidence.note}
     fields |= {"files": lesson.files, "refs": [evidence.ref] if evidence.ref else []}
-    title, body = unlinked(lesson.title), inert(lesson.body)
+    title = unlinked(lesson.title)
+    body = inert(lesson.body)
     new = additions.add(memory, title, body, fields=fields, scope=scope, supersedes=replaced).path
     if evidence.page and draft.exists(evidence.page):
         add_link(memory, draft, new, "derived_from", evidence.page)

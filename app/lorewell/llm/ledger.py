@@ -40,7 +40,8 @@ def day_start(moment: float) -> float:
 
 def reserve(memory: Memory, place: Destination, purpose: str, project: str, most: int) -> int:
     """Count the most that a call can cost before it is made. A crash leaves that counted."""
-    now, cap = memory.now(), memory.config.llm.daily_tokens
+    now = memory.now()
+    cap = memory.config.llm.daily_tokens
     with _opened(memory) as db:
         db.execute("BEGIN IMMEDIATE")
         used = db.execute(_SPENT, [day_start(now)]).fetchone()[0]

@@ -8,17 +8,22 @@ from pydantic.functional_validators import SkipValidation
 
 from lorewell.llm import grounding
 from lorewell.llm.errors import BadAnswer
-from lorewell.llm.exchange import TASKS
-from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.inversion import inverts
+from lorewell.llm.llm_client import Answer, LlmClient
+from lorewell.llm.messages import TASKS
 from lorewell.memory.pages.headers import MAX_ENTITIES
 from lorewell.memory.sessions.related_pages import overlapping
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 
-_PAGES, _PAGE_CHARS = 20, 400
-_MAX_LESSONS, _MAX_TOKENS = 20, 4000
-_TITLE_CHARS, _BODY_CHARS, _NAME_CHARS, _MAX_FILES = 150, 1500, 200, 20
+_PAGES = 20
+_PAGE_CHARS = 400
+_MAX_LESSONS = 20
+_MAX_TOKENS = 4000
+_TITLE_CHARS = 150
+_BODY_CHARS = 1500
+_NAME_CHARS = 200
+_MAX_FILES = 20
 _MIN_SHARE = 0.3
 Type = Literal["decision", "fact", "rule", "gotcha", "preference", "abandoned"]
 
@@ -68,16 +73,21 @@ class Drawn(BaseModel):
     run: str = ""  # tells this answer's change from that of an earlier one for the same turns
 
 
-def draw(gate: Gate, purpose: str, source: str, style: str) -> Drawn:
-    source = gate.clean(source)
-    shown = [hit for hit in overlapping(gate.memory, source) if gate.covers(hit.entry.path)]
+def draw(llm_client: LlmClient, purpose: str, source: str, style: str) -> Drawn:
+    source = llm_client.clean(source)
+    shown = [
+        hit for hit in overlapping(llm_client.memory, source) if llm_client.covers(hit.entry.path)
+    ]
     pages = []
     for hit in shown[:_PAGES]:
         text = hit.body if len(hit.body) <= _PAGE_CHARS else hit.extract or hit.body
-        pages.append({"path": hit.entry.path} | gate.page(hit.entry, text, _PAGE_CHARS))
+        pages.append({"path": hit.entry.path} | llm_client.page(hit.entry, text, _PAGE_CHARS))
     data = {"source": source, "pages": pages} | ({"style": style} if style else {})
-    answer = gate.ask(purpose, TASKS["lessons"], data, Lessons, _MAX_TOKENS, check=_check_some)
-    drawn, paths = Drawn(), [page["path"] for page in pages]
+    answer = llm_client.ask(
+        purpose, TASKS["lessons"], data, Lessons, _MAX_TOKENS, check=_check_some
+    )
+    drawn = Drawn()
+    paths = [page["path"] for page in pages]
     for lesson in map(_read, answer.lessons):
         if lesson is None:
             drawn.dropped.append("a lesson with no title or no text")
@@ -115,7 +125,8 @@ def _is_about(lesson: Lesson, source: str) -> bool:
 
 def _doubt(lesson: Lesson, source: str, style: str) -> str:
     """Why a person should look first. It goes into git, so it repeats nothing of the source."""
-    cited, claim = grounding.sentences_with(source, lesson.evidence), lesson.body
+    cited = grounding.sentences_with(source, lesson.evidence)
+    claim = lesson.body
     if not cited:
         return "The words that the model quoted for this are not in its source."
     if len(lesson.evidence.split()) == 1 and lesson.evidence.isascii():

@@ -3,7 +3,7 @@
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 
 
 def propose_since(

@@ -6,11 +6,12 @@ from lorewell.llm import consent, destinations
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
 from lorewell.memory.sessions import session_store
-from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.index.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.paths import fold
 
 MAX_ATTEMPTS = 8
-_FIRST_RETRY, _LAST_RETRY = 30, 3600
+_FIRST_RETRY = 30
+_LAST_RETRY = 3600
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def update(memory: Memory, session: str, **values: object) -> None:
 
 def offer(memory: Memory, session_id: str) -> None:
     """Queue a session, if its project is allowed by now. One that waits keeps its turn."""
-    session, job = session_store.get(memory, session_id), get(memory, session_id)
+    session = session_store.get(memory, session_id)
+    job = get(memory, session_id)
     if session and session.latest > job.done and job.state == "idle":
         allowed = consent.consents(memory, destinations.chat(memory.config.llm))
         if fold(session.project) in allowed:

@@ -7,13 +7,14 @@ from functools import partial
 
 from lorewell.llm import advisor, consent, destinations, grading, ledger, queue
 from lorewell.llm.errors import BadAnswer
-from lorewell.llm.exchange import TASKS
-from lorewell.llm.gate import Answer, Gate
+from lorewell.llm.llm_client import Answer, LlmClient
+from lorewell.llm.messages import TASKS
 from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.paths import fold
 
-_NOTE, _OTHER_NOTE = "The kite over the harbour is green.", "Bread rises in a warm kitchen."
+_NOTE = "The kite over the harbour is green."
+_OTHER_NOTE = "Bread rises in a warm kitchen."
 
 
 class Colour(Answer):
@@ -48,9 +49,11 @@ class Tested:
 
 def status(memory: Memory) -> Status:
     """Sends nothing."""
-    config, project = memory.config.llm, consent.current_project(memory)
-    places, problems = destinations.configured(config), []
-    checks: list[Callable[[], object]] = [Gate(memory, [], place).prepare for place in places]
+    config = memory.config.llm
+    project = consent.current_project(memory)
+    places = destinations.configured(config)
+    problems = []
+    checks: list[Callable[[], object]] = [LlmClient(memory, [], place).prepare for place in places]
     if config.advisor != "off":
         checks.append(partial(advisor.destination, memory))
     for check in checks:
@@ -60,7 +63,8 @@ def status(memory: Memory) -> Status:
             problems.append(str(error))
     given = [set(consent.consents(memory, place)) for place in places]
     allowed = set.intersection(*given) if given else set()
-    chat, reranker = places[0] if config.provider else None, destinations.reranker(config)
+    chat = places[0] if config.provider else None
+    reranker = destinations.reranker(config)
     return Status(
         chat.provider if chat else None,
         chat.origin if chat else None,
@@ -89,16 +93,17 @@ def status(memory: Memory) -> Status:
 
 def try_out(memory: Memory) -> list[Tested]:
     """With made-up text alone, so it needs no consent. It counts against the cap."""
-    config, tested = memory.config.llm, []
+    config = memory.config.llm
+    tested = []
     for place in destinations.required(config):
-        gate = Gate(memory, [], place)
-        gate.prepare()
+        llm_client = LlmClient(memory, [], place)
+        llm_client.prepare()
         started = time.monotonic()
         if place.provider == "rerank":
-            grading.rerank(gate, "test", "What colour is the kite?", [_NOTE, _OTHER_NOTE])
+            grading.rerank(llm_client, "test", "What colour is the kite?", [_NOTE, _OTHER_NOTE])
         else:
             try:
-                gate.ask("test", TASKS["test"], {"note": _NOTE}, Colour, 500)
+                llm_client.ask("test", TASKS["test"], {"note": _NOTE}, Colour, 500)
             except BadAnswer as error:
                 error.args = (f"{place.origin} was reached. {error}",)
                 raise

@@ -1,6 +1,6 @@
 """The user's wishes for the wording of consolidated pages."""
 
-from lorewell.llm.gate import Gate
+from lorewell.llm.llm_client import LlmClient
 from lorewell.memory.core.scopes import PROMPTS
 from lorewell.memory.validity.tiers import fixed_end
 from lorewell_indexer.errors import Invalid
@@ -10,13 +10,13 @@ _MAX_CHARS = 2000
 _NAME = "consolidation.md"
 
 
-def style_for(gate: Gate, instructions: str = "") -> str:
+def style_for(llm_client: LlmClient, instructions: str = "") -> str:
     """The instructions given, or else the body of the project's own page, until it expires."""
     if instructions.strip():
         return _checked(plain_lines(instructions), "The instructions are")
-    memory = gate.memory
+    memory = llm_client.memory
     scope = memory.project or memory.scopes.shared
-    if not scope or not gate.covers(scope.file):
+    if not scope or not llm_client.covers(scope.file):
         return ""
     files = (memory.wiki.root / scope.folder / PROMPTS).glob("*")
     file = min((file for file in files if file.name.lower() == _NAME), default=None)

@@ -8,12 +8,12 @@ from pydantic import Field
 
 from lorewell.llm import consent, grounding
 from lorewell.llm.errors import BadAnswer
-from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.learning import Learned, write_unless_pinned
-from lorewell.memory.context.catch_up import catch_up
+from lorewell.llm.llm_client import Answer, LlmClient
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages import merges
 from lorewell.memory.pages.updates import checked_page, set_header
+from lorewell.memory.recall.catch_up import catch_up
 from lorewell.memory.search import reader
 from lorewell.memory.sessions.markup import inert
 from lorewell.memory.text.agent_text import TAG
@@ -53,8 +53,10 @@ def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
     source = "\n".join(page.body for page in pages)
     if len(source) > _MERGED_CHARS:
         raise Invalid(f"A model merges {_MERGED_CHARS:,} characters at most. Name fewer pages.")
-    gate = Gate.for_pages(memory, (page.path for page in pages))
-    if secret := next((p for p in pages if gate.clean(p.body).split() != p.body.split()), None):
+    llm_client = LlmClient.for_pages(memory, (page.path for page in pages))
+    if secret := next(
+        (p for p in pages if llm_client.clean(p.body).split() != p.body.split()), None
+    ):
         raise Invalid(f"{secret.path} holds text that is never sent. Merge it without the LLM.")
     titled = "\n".join([source, *(page.title for page in pages)])
 
@@ -63,15 +65,16 @@ def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
             raise BadAnswer("left out part of what the pages say")
         _check_founded(answer, titled)
 
-    data = {"pages": [gate.page(page, page.body, _MERGED_CHARS) for page in pages]}
-    text = gate.ask("merge", _MERGE, data, Prose, 6000, check=check).text
+    data = {"pages": [llm_client.page(page, page.body, _MERGED_CHARS) for page in pages]}
+    text = llm_client.ask("merge", _MERGE, data, Prose, 6000, check=check).text
     return Summary(_with_known_links(text, source), {page.path: page.revision for page in pages})
 
 
 def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = "") -> Learned:
     """Into the first page. If any is pinned, none is merged, and the text goes to the inbox."""
-    paths, learned = list(summary.revisions), Learned()
-    writer = Gate.for_pages(memory, paths).writer()
+    paths = list(summary.revisions)
+    learned = Learned()
+    writer = LlmClient.for_pages(memory, paths).writer()
     with writer.change(f"Merge {len(paths)} pages into {paths[0]}", reason=reason) as draft:
         pages = [checked_page(draft, *seen) for seen in summary.revisions.items()]
         note = f"A model's summary of {len(paths)} pages"
@@ -87,14 +90,14 @@ def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = 
 
 def prose_catch_up(memory: Memory, since: float | None = None) -> str:
     project = consent.current_project(memory)
-    gate = Gate(memory, [project])
-    if project and not gate.covers(""):  # Global pages are not allowed.
+    llm_client = LlmClient(memory, [project])
+    if project and not llm_client.covers(""):  # Global pages are not allowed.
         memory = memory.acting(projects=frozenset([project]), project=project)
     elif not project and not memory.caller.is_local:
         raise Invalid("A catch-up is for one project. Name it.")
     notes = catch_up(memory, since).replace(f"<{TAG}>", "").replace(f"</{TAG}>", "")
     data = {"notes": notes}
-    return gate.ask(
+    return llm_client.ask(
         "catch-up", _CATCH_UP, data, Prose, check=lambda a: _check_founded(a, notes)
     ).text
 
@@ -111,7 +114,8 @@ def _basis(note: str) -> dict[str, str]:
 def _with_known_links(text: str, source: str) -> str:
     """Links that the pages had stay links. Any other link, and any HTML, becomes plain text."""
     known = {link.target for link in body_links(source)}
-    parts, start = [], 0
+    parts = []
+    start = 0
     for link in _LINK.finditer(text):
         targets = {found.target for found in body_links(link[0])}
         is_known = link[0] in source or (link[0].startswith("[[") and targets and targets <= known)

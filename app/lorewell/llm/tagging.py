@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from lorewell.llm.exchange import TASKS
-from lorewell.llm.gate import Answer, Gate
 from lorewell.llm.learning import Learned, write_unless_pinned
+from lorewell.llm.llm_client import Answer, LlmClient
+from lorewell.llm.messages import TASKS
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.updates import naming
 from lorewell.memory.search import reader, refs
@@ -17,7 +17,9 @@ from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.paths import fold
 
-_MAX_TAGS, _KNOWN_TAGS, _SAMPLED_PAGES = 5, 60, 500
+_MAX_TAGS = 5
+_KNOWN_TAGS = 60
+_SAMPLED_PAGES = 500
 _PAGE_CHARS = 6000
 _TAG = re.compile(r"[^\W\d_][\w/-]{1,39}")
 
@@ -29,19 +31,23 @@ class Tags(Answer):
 def suggest_tags(memory: Memory, ref: str) -> list[str]:
     """Those that the page does not have yet."""
     page = reader.show(memory, ref).page
-    gate = Gate.for_pages(memory, [page.path])
-    others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if gate.covers(e.path))
+    llm_client = LlmClient.for_pages(memory, [page.path])
+    others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if llm_client.covers(e.path))
     in_use = Counter(tag for entry in others for tag in entry.tags).most_common(_KNOWN_TAGS)
-    data = {"page": gate.page(page, page.body, _PAGE_CHARS), "tags_in_use": [t for t, _ in in_use]}
-    given = gate.ask("tags", TASKS["tags"], data, Tags, 1000).tags
+    data = {
+        "page": llm_client.page(page, page.body, _PAGE_CHARS),
+        "tags_in_use": [t for t, _ in in_use],
+    }
+    given = llm_client.ask("tags", TASKS["tags"], data, Tags, 1000).tags
     tags = dict.fromkeys("-".join(fold(tag).lstrip("#").split()) for tag in given)
     had = set(map(fold, page.tags))
     return [tag for tag in tags if _TAG.fullmatch(tag) and tag not in had][:_MAX_TAGS]
 
 
 def apply_tags(memory: Memory, ref: str, tags: Sequence[str]) -> Learned:
-    path, learned = refs.resolve(memory, ref), Learned()
-    writer = Gate.for_pages(memory, [path]).writer()
+    path = refs.resolve(memory, ref)
+    learned = Learned()
+    writer = LlmClient.for_pages(memory, [path]).writer()
     with writer.change(f"Tag {path}") as draft, naming(path):
         page = draft.page(path)
         if new := [tag for tag in tags if tag not in page.tags]:

@@ -33,7 +33,8 @@ def serve_connection(
     folders = Folders(caller)
 
     def memory_for(context: Any) -> Memory:
-        client, turn = context.session.client_params, turn_metadata(context)
+        client = context.session.client_params
+        turn = turn_metadata(context)
         name = agent_name(client.client_info.name) if client else "mcp"
         # A host that Claude Code launched inherits its variable.
         inherited = (

@@ -9,10 +9,10 @@ from lorewell.advice import advisor_for
 from lorewell.mcp.arguments import Names, Ref, When, as_items, in_project
 from lorewell.mcp.tool import Tool
 from lorewell.memory.admin.neighbours import neighbours_notice
-from lorewell.memory.context import catch_up
-from lorewell.memory.context.matching_parts import matched_turn, matching_parts
-from lorewell.memory.context.why import why
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.recall import catch_up
+from lorewell.memory.recall.matching_parts import matched_turn, matching_parts
+from lorewell.memory.recall.why import why
 from lorewell.memory.search import retrieval
 from lorewell.memory.search.queries import Hit
 from lorewell.memory.search.reach import Reach, described
@@ -22,10 +22,12 @@ from lorewell.memory.text.times import local_day, past_moment, stamp_of
 from lorewell_indexer.errors import Invalid
 
 SEARCH_CHARS = 8000
-_WHOLE_FIRST_CHARS, _WHOLE_CHARS = 2000, 1000
+_WHOLE_FIRST_CHARS = 2000
+_WHOLE_CHARS = 1000
 # Codex cuts a result somewhere past 30,000 characters.
 _READ_CHARS = 20_000
-_USUAL_LIMIT, _MAX_LIMIT = 8, 50
+_USUAL_LIMIT = 8
+_MAX_LIMIT = 50
 _MAX_LINKS = 30
 _UNSHOWN_KEYS = frozenset(("title", "type", "host", "folder", "remote", "model", "captured"))
 _UNSHOWN_KEYS |= {"described"}
@@ -82,7 +84,8 @@ def memory_search(
         tags=tuple(tags or ()),
         pinned=pinned,
     ).between(since, until, now)
-    offset, query = int(cursor or 0), query.strip()
+    offset = int(cursor or 0)
+    query = query.strip()
     if query:
         results = retrieval.search(memory, query, reach, limit, offset, advisor=advisor_for(memory))
     else:
@@ -112,7 +115,8 @@ def memory_read(
     """Read one page whole, with its revision and links."""
     memory = in_project(memory, project)
     shown = retrieval.read(memory, ref, counts=not offset)
-    page, end = shown.page, offset + _READ_CHARS
+    page = shown.page
+    end = offset + _READ_CHARS
     body = "\n\n[…]\n\n".join(matching_parts(page.body, query)) if query.strip() else page.body
     if query.strip() and not body:
         return f"Nothing in {page.path} matches. Try other words, or leave `query` out."

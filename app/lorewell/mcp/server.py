@@ -55,7 +55,8 @@ def build_server(
     def run(context: Any, params: types.CallToolRequestParams) -> str:
         if params.name not in by_name:
             raise Refused("This connection is read-only. Nothing was changed.")
-        memory, tool = memory_for(context), by_name[params.name]
+        memory = memory_for(context)
+        tool = by_name[params.name]
         arguments = tool.fit(params.arguments or {})
         named = arguments.get("project")
         places = [memory.acting(project=named)] if named else []
@@ -76,14 +77,17 @@ def build_server(
             raise MCPError(types.INVALID_PARAMS, cause)
         try:
             with serving():
-                text, failed = await anyio.to_thread.run_sync(run, context, params), False
+                text = await anyio.to_thread.run_sync(run, context, params)
+                failed = False
         except NeedsInput as needed:
             return types.InputRequiredResult(input_requests=needed.requests)
         except (LorewellError, OSError) as error:
-            text, failed = str(error), not isinstance(error, AlreadyDone)
+            text = str(error)
+            failed = not isinstance(error, AlreadyDone)
         except Exception as error:
             log.exception("%s failed", params.name)
-            text, failed = f"Lorewell failed: {error!r}. Run `lorewell doctor`.", True
+            text = f"Lorewell failed: {error!r}. Run `lorewell doctor`."
+            failed = True
         reply = types.TextContent(text=safe_reply(text))
         return types.CallToolResult(content=[reply], is_error=failed)
 

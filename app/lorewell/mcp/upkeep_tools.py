@@ -17,7 +17,7 @@ from lorewell.memory.sessions import related_pages
 from lorewell.memory.text.agent_text import wrapped
 from lorewell.memory.upkeep import lint, statistics, sweeper
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Outcome
+from lorewell_indexer.storage.draft import Outcome
 
 _MAX_LINES = 40
 _PREVIEW_CHARS = 100
@@ -95,7 +95,8 @@ def memory_maintain(
     change nothing without `apply`. consolidate: gives this session (or `ref`) for
     you to save its lessons; with `apply` the user's LLM does it,
     `again` if it has before."""
-    memory, pages = in_project(memory, project), refs or []
+    memory = in_project(memory, project)
+    pages = refs or []
     match action:
         case "lint":
             return _lint(memory, project, apply)
@@ -135,7 +136,8 @@ def memory_maintain(
 
 def _lint(memory: Memory, project: str, apply: bool) -> str:
     findings = lint.lint(memory, project)
-    fixed, done = [], ""
+    fixed = []
+    done = ""
     if apply and any(finding.fix for finding in findings):
         with memory.change() as draft:
             fixed = lint.fix(memory, findings)

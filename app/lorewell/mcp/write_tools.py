@@ -13,7 +13,7 @@ from lorewell.memory.pages.updates import Receipt
 from lorewell.memory.search.refs import resolve
 from lorewell.memory.sessions.reassignment import working_project
 from lorewell.memory.text.agent_text import ago, wrapped
-from lorewell.memory.upkeep.afterword import afterword
+from lorewell.memory.upkeep.save_advice import advice_for
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.fields import Value
 
@@ -184,7 +184,7 @@ def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
     lines += saved.remarks
     if saved.redactions:
         lines.append(f"Secrets redacted: {saved.redactions}.")
-    after = afterword(memory, saved)
+    after = advice_for(memory, saved)
     lines += after.advice
     if after.neighbours:
         lines.append(_SETTLING + (_BOTH_HOLD if after.disputed else ""))

@@ -10,7 +10,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.background import Activity
+from lorewell_indexer.index.background import Activity
 
 log = logging.getLogger(__name__)
 _FIRST_SECONDS = 3.0
@@ -63,7 +63,8 @@ class Schedule:
 
     def run_due(self, jobs: Sequence[Job], changed: bool = False) -> None:
         for job in jobs:
-            key, now = f"job:{job.name}", self.wiki.clock()
+            key = f"job:{job.name}"
+            now = self.wiki.clock()
             if self._stopped.is_set() or not self.wiki.root.is_dir() or not self.wiki.home.is_dir():
                 return
             try:

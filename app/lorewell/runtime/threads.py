@@ -12,11 +12,11 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.models import encoder_for
 from lorewell.memory.core.wiki import Wiki
-from lorewell.memory.search.comparing import compare_a_batch
+from lorewell.memory.search.contradictions.comparing import compare_a_batch
 from lorewell.runtime.schedule import Job, Schedule
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.background import Activity, Background
-from lorewell_indexer.sync.watcher import Watcher
+from lorewell_indexer.index.background import Activity, Background
+from lorewell_indexer.index.watcher import Watcher
 
 if TYPE_CHECKING:
     from lorewell_indexer.search.encoder import Encoder, Vector

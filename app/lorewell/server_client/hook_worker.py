@@ -55,7 +55,8 @@ def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> 
     memory = link.local_memory(Caller(cwd=cwd, kind="agent", keyword_only=True))
     if not is_on(memory):
         return None
-    policy, use = Policy(memory), event.tool
+    policy = Policy(memory)
+    use = event.tool
     captures = policy.switch().captured
     if use and not capture.permitted(use, capture.observed(memory, use, policy), policy):
         return None
@@ -92,7 +93,8 @@ def _from_transcript(memory: Memory, host: str, event: Event, policy: Policy) ->
 
 
 def _deliver(link: Link, event: Event, post: Post) -> None:
-    spool, made_at = Spool(link), time.time_ns()
+    spool = Spool(link)
+    made_at = time.time_ns()
     late = replace(post, body=post.body | {"late": True})
     try:
         spool.drain()

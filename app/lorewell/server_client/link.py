@@ -16,7 +16,8 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.wiki.paths import slug
 
-_CONNECT_SECONDS, _ANSWER_SECONDS = 3, 30
+_CONNECT_SECONDS = 3
+_ANSWER_SECONDS = 30
 # A proxy gives these while the server behind it is down.
 _PASSING = (408, 429, 502, 503, 504)
 

@@ -68,8 +68,10 @@ class _Forwarded(Tool):
 
 
 async def _serve(connection: socket.socket, options: dict[str, Any]) -> None:
-    caller, link = local_caller(), Link.from_environment()
-    folders, path = Folders(caller), f"/mcp?tools={options['tools']}"
+    caller = local_caller()
+    link = Link.from_environment()
+    folders = Folders(caller)
+    path = f"/mcp?tools={options['tools']}"
     tools = [
         _Forwarded(tool.function, tool.read_only, tool.destructive, path=path)
         for tool in tools_named(options["tools"], options["read_only"])

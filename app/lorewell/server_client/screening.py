@@ -30,7 +30,8 @@ def screened(memory: Memory, dialect: Dialect, payload: bytes, name: str) -> dic
             else event
         )
 
-    whole, tables = reading(), [fields]
+    whole = reading()
+    tables = [fields]
     for table in tables:
         for key in sorted(table, key=lambda key: -len(str(table[key])))[:_MAX_KEYS]:
             value = table.pop(key)
@@ -50,7 +51,8 @@ def redacted_ends(memory: Memory, text: str) -> str:
     text = without_private(printable(text))  # Before a cut can part a section from its tags.
     if len(text) <= 2 * _END_CHARS:
         return memory.redact(text)
-    head, tail = memory.redact(text[:_END_CHARS]), memory.redact(text[-_END_CHARS:])
+    head = memory.redact(text[:_END_CHARS])
+    tail = memory.redact(text[-_END_CHARS:])
     return f"{head[:-_MARGIN_CHARS]}\n{tail[_MARGIN_CHARS:]}"
 
 

@@ -17,7 +17,7 @@ if __name__ == "__main__":
 
     from lorewell.memory.admin.wikis import open_wiki
     from lorewell.memory.settings.logs import log_to_file
-    from lorewell.service.resident import Service
+    from lorewell.service.service import Service
 
     log_to_file(Path(locations.home()))
     try:

@@ -82,11 +82,11 @@ def answer_add(memory: Memory, options: Mapping[str, Any]) -> Answer:
 def answer_saved(memory: Memory, saved: "Receipt", as_json: bool, compares: bool = True) -> Answer:
     """What was saved, and the pages that it may repeat or contradict."""
     from lorewell.memory.learning.spoken import note_behind
-    from lorewell.memory.upkeep.afterword import Afterword, afterword
+    from lorewell.memory.upkeep.save_advice import SaveAdvice, advice_for
 
     note_behind(memory, saved.path)
     # By words alone, as the model would take longer to load than the save did.
-    after = afterword(memory.acting(keyword_only=True), saved) if compares else Afterword()
+    after = advice_for(memory.acting(keyword_only=True), saved) if compares else SaveAdvice()
     data = vars(saved) | vars(saved.outcome) | {"nearby": [p.as_json() for p in after.neighbours]}
     del data["outcome"]
     remarks = [*saved.remarks, *after.advice]

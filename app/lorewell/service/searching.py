@@ -14,7 +14,9 @@ from lorewell.memory.text.redaction import printable
 from lorewell.memory.validity.staleness import is_warning
 from lorewell_indexer.search.query import Query
 
-_BOLD, _DIM, _YELLOW = 1, 2, 33
+_BOLD = 1
+_DIM = 2
+_YELLOW = 33
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ def _lines(hit: dict[str, Any], styled: bool) -> Iterator[str]:
 
 
 def _remarks(report: dict[str, Any], how: str) -> str:
-    count, others = counted(len(report["hits"]), "hit"), "; ".join(report.get("expanded", ()))
+    count = counted(len(report["hits"]), "hit")
+    others = "; ".join(report.get("expanded", ()))
     summary = f"{count} in {report['searched']} ({how})\n"
     return printable(f"Also searched for: {others}\n{summary}" if others else summary)

@@ -14,8 +14,8 @@ from textual.message import Message
 
 from lorewell import tuning
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
-from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory, begin_request
+from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.redaction import printable
 from lorewell.tui import preferences
@@ -100,11 +100,14 @@ class LorewellApp(App[str]):
     class Indexing(Message):
         def __init__(self, done: int, total: int) -> None:
             super().__init__()
-            self.done, self.total = done, total
+            self.done = done
+            self.total = total
 
     def __init__(self, wiki: Wiki, caller: Caller, demo: bool = False) -> None:
         super().__init__()
-        self.wiki, self.caller, self.demo = wiki, caller, demo
+        self.wiki = wiki
+        self.caller = caller
+        self.demo = demo
         self.jobs = Jobs(self.memory, self.complain)
         self.typeahead = Typeahead(self, self.jobs)
         self.runtime: Runtime | None = None
@@ -250,7 +253,8 @@ class LorewellApp(App[str]):
 
     def check_preferences(self) -> None:
         def apply(new: preferences.Preferences) -> None:
-            old, self.preferences = self.preferences, new
+            old = self.preferences
+            self.preferences = new
             if new != old:
                 preferences.apply(self, new, old)
 
@@ -294,7 +298,7 @@ class LorewellApp(App[str]):
         self.view.reload()
 
     async def undo(self, change: str, confirmed: bool = False) -> None:
-        from lorewell.memory.changes.reversal import undo
+        from lorewell.memory.changes.undoing import undo
 
         undone, _ = await self.jobs.run(lambda memory: undo(memory, change, confirmed), WRITES)
         self.undoable = [other for other in self.undoable if other != change]

@@ -16,8 +16,13 @@ from lorewell.memory.core.memory import Memory
 from lorewell_indexer.errors import LorewellError
 
 T = TypeVar("T")
-READS, WRITES, DRAFTS = "reads", "writes", "drafts"
-TREE, SEARCH, LIST, PAGE = "tree", "search", "list", "page"
+READS = "reads"
+WRITES = "writes"
+DRAFTS = "drafts"
+TREE = "tree"
+SEARCH = "search"
+LIST = "list"
+PAGE = "page"
 log = logging.getLogger(__name__)
 
 

@@ -42,7 +42,8 @@ def read_preferences(home: Path) -> Preferences:
     try:
         chosen = load_config(home).tui
     except Invalid as error:
-        chosen, problems = Tui(), [*problems, str(error)]
+        chosen = Tui()
+        problems = [*problems, str(error)]
     theme = chosen.theme.lower() or DEFAULT
     if theme not in themes:
         problems.append(

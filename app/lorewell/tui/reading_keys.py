@@ -36,7 +36,8 @@ class ReadingKeys(View):
     def action_remember(self) -> None:
         from lorewell.tui.shaping import make_page
 
-        picked, reading = self.page_reader.picked(), self.page_reader.reading
+        picked = self.page_reader.picked()
+        reading = self.page_reader.reading
         self.app.jobs.start(
             self.app, lambda: make_page(self.app, picked, reading.path, reading.project)
         )

@@ -38,7 +38,8 @@ async def choose_theme(app: "LorewellApp") -> None:
     def try_on(name: str) -> None:
         app.theme = name
 
-    before, themes = app.theme, app.preferences.themes
+    before = app.theme
+    themes = app.preferences.themes
     names = sorted(themes, key=lambda name: name != before)
     choices = [Choice(name, name, "dark" if themes[name].dark else "light") for name in names]
     chosen = await app.push_screen_wait(Picker("Theme", choices, preview=try_on))
@@ -56,7 +57,8 @@ async def connect_agents(app: "LorewellApp", host: str = "", connect: bool = Tru
     from lorewell.hosts import files, installer
 
     refuse_in_demo(app, "connect agents")
-    names, verb = [host] if host else [], "Connect" if connect else "Disconnect"
+    names = [host] if host else []
+    verb = "Connect" if connect else "Disconnect"
     planner = installer.plan_install if connect else installer.plan_uninstall
     plan = await app.jobs.run(lambda _: planner(names, installer.USUAL))
     if not plan.changes:

@@ -11,7 +11,10 @@ from textual.style import Style
 from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.text.redaction import printable
 
-MUTED, GOOD, WARN, BAD = "$muted", "$success", "$warning", "$error"
+MUTED = "$muted"
+GOOD = "$success"
+WARN = "$warning"
+BAD = "$error"
 HEADING = "bold $primary"
 FOLD = "fold"  # the kind of link that opens or closes a part of a conversation
 BLANK = Content("")

@@ -20,7 +20,8 @@ _COLOURS = (
 
 def load_themes(home: Path) -> tuple[dict[str, Theme], list[str]]:
     """The themes by name, and what is wrong with each file that was left out."""
-    tables, problems = dict(_built_in()), []
+    tables = dict(_built_in())
+    problems = []
     for file in sorted((home / "themes").glob("*.[tT][oO][mM][lL]")):
         try:
             tables[file.stem.lower()] = _completed(tomllib.loads(file.read_text("utf-8-sig")))

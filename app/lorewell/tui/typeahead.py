@@ -21,7 +21,8 @@ _PATIENCE_SECONDS = 2
 
 class Typeahead:
     def __init__(self, app: App[str], jobs: Jobs) -> None:
-        self._app, self._jobs = app, jobs
+        self._app = app
+        self._jobs = jobs
         self._waiting: deque[Key | Paste] = deque()
         self._released: list[Key | Paste] = []
         self._feeder: asyncio.Task[None] | None = None

@@ -14,7 +14,8 @@ from lorewell.tui.widgets.reader import Reader
 if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
-_WIDE, _TALL = 120, 32
+_WIDE = 120
+_TALL = 32
 
 
 class View(Screen[None]):
@@ -30,10 +31,8 @@ class View(Screen[None]):
 
     def __init__(self) -> None:
         width, height = self.app.size  # Set later, these would restyle every widget.
-        across, down = (
-            "-wide" if width >= _WIDE else "-narrow",
-            "-tall" if height >= _TALL else "-short",
-        )
+        across = "-wide" if width >= _WIDE else "-narrow"
+        down = "-tall" if height >= _TALL else "-short"
         super().__init__(classes=f"{across} {down}")
 
     def compose(self) -> ComposeResult:
@@ -101,6 +100,6 @@ class View(Screen[None]):
         self.app.push_screen(Help(self.HELP_GROUPS))
 
     def action_palette(self) -> None:
-        from lorewell.tui.dialogs.palette import run_command
+        from lorewell.tui.palette import run_command
 
         self.app.jobs.start(self.app, lambda: run_command(self))

@@ -1,1 +1,1 @@
-"""The HTTP server, and the clients that reach one from another machine."""
+"""The HTTP server, with its MCP endpoint, its API and the web wiki."""

@@ -16,9 +16,9 @@ from starlette.routing import Route
 from lorewell.memory.core.transaction import AlreadyDone
 from lorewell.memory.pages.updates import RevisionNeeded, Stale
 from lorewell.web.api.routes import api_routes
-from lorewell.web.guard import Guard
 from lorewell.web.hosting import Hosted
 from lorewell.web.mcp_endpoint import McpEndpoint
+from lorewell.web.middleware import RequestChecks
 from lorewell.web.site.views import Site
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound, Refused
 from lorewell_indexer.locks import Busy
@@ -36,7 +36,8 @@ _STATUSES = (
 
 
 def build_app(hosted: Hosted) -> Starlette:
-    mcp, site = McpEndpoint(hosted), Site(hosted)
+    mcp = McpEndpoint(hosted)
+    site = Site(hosted)
 
     def refusal(request: Request, error: Exception) -> Response:
         status, message, headers = _explained(error)
@@ -51,7 +52,7 @@ def build_app(hosted: Hosted) -> Starlette:
 
     app = Starlette(
         routes=[Route("/mcp", mcp), Route("/mcp/", mcp), *api_routes(hosted), *site.routes()],
-        middleware=[Middleware(Guard, hosted, refusal)],
+        middleware=[Middleware(RequestChecks, hosted, refusal)],
         exception_handlers=dict.fromkeys((HTTPException, LorewellError, Exception), refusal),
         lifespan=lifespan,
     )

@@ -31,7 +31,9 @@ class Hosted:
     """`owner` is whoever started the server."""
 
     def __init__(self, wiki: Wiki, owner: Caller, settings: Settings) -> None:
-        self.wiki, self.owner, self.settings = wiki, owner, settings
+        self.wiki = wiki
+        self.owner = owner
+        self.settings = settings
         self.sign_ins = SignIns(wiki)
         self.runtime = Runtime(wiki)
         # Those that wait at the wiki's lock share a commit. The rest wait here, holding up no read.

@@ -66,7 +66,8 @@ class McpEndpoint:
 
     async def _single(self, message: Any, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
-        name, token = request.query_params.get("tools", ""), request.state.token
+        name = request.query_params.get("tools", "")
+        token = request.state.token
         tools = tools_named(name, token.access == "read")
         manager = StreamableHTTPSessionManager(
             build_server(tools, self._memory_for, name, self.hosted.runtime.serving),

@@ -53,7 +53,8 @@ class ModelFiles:
         """The model's folder among the models, or that folder itself if it holds the files."""
         if spec.folder:
             return cls(spec, Path(spec.folder).expanduser())
-        own, direct = cls(spec, models / spec.repo.replace("/", "--")), cls(spec, models)
+        own = cls(spec, models / spec.repo.replace("/", "--"))
+        direct = cls(spec, models)
         return direct if not own.present() and direct.present() else own
 
     def present(self) -> bool:
@@ -101,7 +102,8 @@ class ModelFiles:
         from huggingface_hub import hf_hub_download
 
         try:
-            repo, revision = self.spec.repo, self.spec.revision
+            repo = self.spec.repo
+            revision = self.spec.revision
             return Path(
                 hf_hub_download(repo, name, revision=revision, local_dir=staging, token=self.token)
             )

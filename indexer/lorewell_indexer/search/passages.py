@@ -62,7 +62,8 @@ def _pieces(text: str) -> Iterator[Span]:
 
 def _cut(text: str, start: int) -> int:
     """The end of a sentence if there is one in the second half, else of a clause or a word."""
-    low, high = start + MAX_PASSAGE_CHARS // 2, start + MAX_PASSAGE_CHARS
+    low = start + MAX_PASSAGE_CHARS // 2
+    high = start + MAX_PASSAGE_CHARS
     for marks in _BREAKS:
         ends = [at + len(mark) for mark in marks if (at := text.rfind(mark, low, high)) >= 0]
         if ends:

@@ -12,8 +12,10 @@ Period = tuple[float, float]
 _DAY = 86_400.0
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
 # A number is no day or year if it is part of a longer one, as in 1.3, x-2 or 2000-bit.
-_START, _END = r"(?<![\w.:/-])", r"(?![\w%]|[.:/-]\w|,\d{3}\b)"
-_NTH, _FOUR_DIGITS = r"(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+_START = r"(?<![\w.:/-])"
+_END = r"(?![\w%]|[.:/-]\w|,\d{3}\b)"
+_NTH = r"(?:st|nd|rd|th)?"
+_FOUR_DIGITS = r"(?:19|20)\d\d"
 _SPELLED = re.compile(
     rf"(?:{_START}(?P<before>\d\d?){_NTH} (?:of )?)?\b(?P<month>{_MONTH})\b\.?"
     rf"(?: (?P<after>\d\d?){_NTH}{_END})?(?:,? ?(?P<year>{_FOUR_DIGITS}){_END})?",
@@ -61,7 +63,8 @@ def closeness(periods: list[Period], moment: float) -> float:
 
 
 def _spelled_period(found: re.Match[str], today: datetime) -> list[Period]:
-    day, month = int(found["before"] or found["after"] or 0), month_number(found["month"]) or 1
+    day = int(found["before"] or found["after"] or 0)
+    month = month_number(found["month"]) or 1
     if found["year"]:
         return _period(int(found["year"]), month, day)
     if not day or _is_verb(found):
@@ -72,7 +75,8 @@ def _spelled_period(found: re.Match[str], today: datetime) -> list[Period]:
 
 def _is_verb(found: re.Match[str]) -> bool:
     """As in "step 3 may fail", but not in "on 3 may we met"."""
-    text, start = found.string, found.start()
+    text = found.string
+    start = found.start()
     last_word = text[:start].rstrip().rpartition(" ")[2].lower()
     return bool(_MAY_AS_A_VERB.match(text, start)) and last_word not in _BEFORE_A_DAY
 

@@ -2,24 +2,28 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import islice, pairwise
 
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.search.analysis import analysed, is_unspaced, split, stems
-from lorewell_indexer.search.equivalents import equivalents, synonyms
 from lorewell_indexer.search.spelling import compounds, guesses, halves
 from lorewell_indexer.search.stopwords import STOP_WORDS
 from lorewell_indexer.search.vocabulary import Vocabulary
+from lorewell_indexer.search.word_tables import read_table
 
 MAX_QUERY_CHARS = 10_000
 _MAX_TERMS = 48
 _MAX_REPAIRS = 4
-_MAX_SENTENCES, _MIN_SENTENCE_WORDS = 8, 3
+_MAX_SENTENCES = 8
+_MIN_SENTENCE_WORDS = 3
 _GUESS = 0.6  # what a completed or corrected word is worth beside one that was typed
-_EQUIVALENT, _SYNONYM = 0.9, 0.7
+_EQUIVALENT = 0.9
+_SYNONYM = 0.7
 _LONE_CHARACTER = 0.3  # in an unspaced script, pairs carry the meaning
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_ISE_OR_IZE = re.compile(r"(?<=\w{3}[iy])[sz](?=(?:e[dsr]?|ers|ing|able|ations?)$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +77,8 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
         words.append(parts[-1])
     unfinished = parts[-1] if query.typing and parts and not query.text[-1].isspace() else None
     words, guessed = (words, {}) if query.exact else _repaired(words, unfinished, vocabulary)
-    joined, whole_tokens = compounds(parts[:_MAX_TERMS], vocabulary), stems(wholes)
+    joined = compounds(parts[:_MAX_TERMS], vocabulary)
+    whole_tokens = stems(wholes)
     terms: dict[str, Term] = {}
     stemmed = stems(words)
     for word, token in zip(words, stemmed, strict=True):
@@ -130,3 +135,28 @@ def _with_synonyms(term: Term, others: list[str], vocabulary: Vocabulary) -> Ter
     idfs = {t: vocabulary.idf(count) for t in others if (count := vocabulary.frequency(t))}
     worths = {token: _SYNONYM * min(1, typed / idf) for token, idf in idfs.items()}
     return replace(term, options=worths | term.options)
+
+
+@lru_cache(maxsize=8192)
+def equivalents(word: str) -> tuple[str, ...]:
+    """The tokens of the word's spellings, its own among them."""
+    other_spelling = _ISE_OR_IZE.sub(lambda letter: "z" if letter[0] == "s" else "s", word)
+    tokens = stems([word, other_spelling])
+    listed = _others("equivalents.txt")
+    return (*tokens, *(other for known in tokens for other in listed.get(known, ())))
+
+
+def synonyms(token: str) -> list[str]:
+    """Other words that mean nearly the same in notes about software."""
+    return _others("synonyms.txt").get(token, [])
+
+
+@cache
+def _others(table: str) -> dict[str, list[str]]:
+    """For each token of a table, the others that share a line with it."""
+    groups: dict[str, set[str]] = {}
+    for group in read_table(table):
+        tokens = stems(group)
+        for token in tokens:
+            groups.setdefault(token, set()).update(tokens)
+    return {token: sorted(group - {token}) for token, group in groups.items()}

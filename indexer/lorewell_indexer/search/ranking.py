@@ -4,9 +4,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 # Words count for more the further their best page is ahead of their fifth.
-_WORDS_WEIGHT, _LEAD_WEIGHT = 0.15, 0.3
+_WORDS_WEIGHT = 0.15
+_LEAD_WEIGHT = 0.3
 # They count for more in a long query, too: each adds evidence, while its one vector blurs.
-_LONG_QUERY_WEIGHT, _SHORT_QUERY_TERMS, _LONG_QUERY_TERMS = 0.1, 6, 16
+_LONG_QUERY_WEIGHT = 0.1
+_SHORT_QUERY_TERMS = 6
+_LONG_QUERY_TERMS = 16
 _PAGE_SHARE = 0.4  # the rest is the best passage's
 _NEIGHBOUR_SHARE = 0.2
 _DATE_BONUS = 0.2
@@ -84,7 +87,7 @@ def lift_linked(
     return sorted(order, key=lambda page: -candidates[page].score) if linked else order
 
 
-def also_ran(candidates: dict[int, Evidence]) -> Evidence:
+def baseline(candidates: dict[int, Evidence]) -> Evidence:
     """What a page has that merely shares the query's subject."""
     return Evidence(
         page_bm25=_fifth(e.page_bm25 for e in candidates.values()) or 0.0,

@@ -62,7 +62,8 @@ def _one_slip_from(word: str) -> Iterator[str]:
     nearby = (chr(code) for code in range(block, block + 0x80))
     letters = ascii_lowercase if word.isascii() else [c for c in nearby if c.islower()]
     for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
+        head = word[:at]
+        tail = word[at:]
         yield head + tail[1:]
         yield head + tail[1:2] + tail[:1] + tail[2:]
         for letter in letters:

@@ -55,7 +55,8 @@ class Matrix:
         wanted = max(_EXACT_ROWS, len(rows) // 100)
         if len(rows) <= wanted:
             return np.arange(len(rows))
-        distance, sought = np.empty(self.signs.shape[1], np.uint16), _signs(vector)[:, None]
+        distance = np.empty(self.signs.shape[1], np.uint16)
+        sought = _signs(vector)[:, None]
         for start in range(0, len(distance), _SCANNED_ROWS):
             part = slice(start, start + _SCANNED_ROWS)
             np.bitwise_count(self.signs[:, part] ^ sought).sum(0, np.uint16, distance[part])

@@ -1,1 +1,1 @@
-"""Pages, headers, links, safe writes and history."""
+"""Pages as text: headers, Markdown, links and paths."""

@@ -27,7 +27,8 @@ def base_links(text: str) -> Iterator[Link]:
         raise Invalid("it is not YAML") from None
     for token in tokens:
         if isinstance(token, yaml.ScalarToken) and token.start_mark and token.end_mark:
-            start, end = offset + token.start_mark.index, offset + token.end_mark.index
+            start = offset + token.start_mark.index
+            end = offset + token.end_mark.index
             links = _in_scalar(text[start:end], start, "'" if token.style == "'" else "")
             yield from sorted(links, key=lambda link: link.start)
 
@@ -35,7 +36,8 @@ def base_links(text: str) -> Iterator[Link]:
 def _in_scalar(written: str, offset: int, quote: str) -> Iterator[Link]:
     def link(span: tuple[int, int], is_path: bool = False, key: str = "") -> Link:
         name = written[slice(*span)].replace("''", "'") if quote else written[slice(*span)]
-        start, end = offset + span[0], offset + span[1]
+        start = offset + span[0]
+        end = offset + span[1]
         return Link(name, start, end, True, key=key, quote=quote, is_path=is_path)
 
     for target in targets_in_value(written):

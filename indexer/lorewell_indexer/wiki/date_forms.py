@@ -51,7 +51,8 @@ def _day_like(old: str, then: datetime, now: datetime) -> str:
     short = [number for number in numbers if len(number) < 4]
     is_padded = all(len(number) == 2 for number in short)
     if len(short) == 1:  # The month has a name.
-        values, is_padded = [now.day], short[0].startswith("0")
+        values = [now.day]
+        is_padded = short[0].startswith("0")
     elif len(numbers[0]) == 4 or int(short[0]) != then.day:
         values = [now.month, now.day]
     else:
@@ -71,9 +72,11 @@ def _day_like(old: str, then: datetime, now: datetime) -> str:
 def _name_like(old: str, now: datetime) -> str:
     names: tuple[str, ...]
     if month_number(old):
-        names, name = MONTHS, MONTHS[now.month - 1]
+        names = MONTHS
+        name = MONTHS[now.month - 1]
     elif any(day.startswith(old.lower()) for day in _WEEKDAYS):
-        names, name = _WEEKDAYS, _WEEKDAYS[now.weekday()]
+        names = _WEEKDAYS
+        name = _WEEKDAYS[now.weekday()]
     else:
         return old
     name = name if old.lower() in names else name[:3]

@@ -29,7 +29,8 @@ def dialect_of(root: Path, path: str) -> str:
 
 def logseq_fields(path: str, body: str) -> Fields:
     """The names and tags that a page has from its opening properties and its file's name."""
-    written, done = {}, len(body) - len(body.lstrip())
+    written = {}
+    done = len(body) - len(body.lstrip())
     while found := _PROPERTY.match(body, done):
         written[found[1].lower()], done = found[2].strip(), found.end()
     fields = Fields(title=written.get("title") or logseq_name(path))

@@ -38,7 +38,8 @@ def replace_body(text: str, body: str) -> str:
     header = read_header(text)
     if plain_lines(text[header.body_start :]).rstrip("\n") == plain_lines(body).rstrip("\n"):
         return text
-    head, newline = text[: header.body_start], _newline(text)
+    head = text[: header.body_start]
+    newline = _newline(text)
     body = _with_ends(body, newline)
     if header.present:
         return _ended(head, newline) + body
@@ -70,8 +71,10 @@ def replace_section(text: str, heading: str, content: str) -> str:
         raise NotFound(f"No heading reads {heading!r}. The page's headings: {listed}.")
     section = matches[0]
     later = (h.start for h in found if h.start > section.start and h.level <= section.level)
-    begin, end = start + section.end, start + next(later, len(text) - start)
-    old, newline = text[begin:end], _newline(text)
+    begin = start + section.end
+    end = start + next(later, len(text) - start)
+    old = text[begin:end]
+    newline = _newline(text)
     # The blank lines around the content belong to the page's layout, so they stay.
     before = old[: len(old) - len(old.lstrip("\r\n"))] if old.strip() else ""
     after = old[len(old.rstrip("\r\n")) :] if old.strip() else newline + old
@@ -132,7 +135,8 @@ def _replace_block_list(text: str, name: str, old: Node, values: list[str], newl
     lines: dict[str, str] = {}
     end = start
     for item in old.items:
-        begin, end = end, text.index("\n", item.end) + 1
+        begin = end
+        end = text.index("\n", item.end) + 1
         lines.setdefault(str(item.value), text[begin:end])
     block = (lines.pop(v, "") or f"{margin}- {_scalar(name, v)}{newline}" for v in values)
     return text[:start] + "".join(block) + text[end:]

@@ -146,7 +146,8 @@ class _Reader:
 
     def _node(self, event: Any, depth: int) -> Node:
         index = event.start_mark.index
-        start, end = self.offset + index, self.offset + event.end_mark.index
+        start = self.offset + index
+        end = self.offset + event.end_mark.index
         if isinstance(event, yaml.ScalarEvent):
             style = event.style or ""
             if style in ("|", ">"):

@@ -52,7 +52,8 @@ def find_links(text: str, dialect: str = "") -> list[Link]:
     for key, value in header.pairs:
         for node in value.items or (value,):
             quote = node.style if node.style in ("'", '"') else ""
-            written, name = text[node.start : node.end], str(key.value).lower()
+            written = text[node.start : node.end]
+            name = str(key.value).lower()
             targets = targets_in_value(written, dialect)
             links += (_link(target, written, node.start, name, quote) for target in targets)
     return links + body_links(text[header.body_start :], header.body_start, dialect)

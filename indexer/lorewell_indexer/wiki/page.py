@@ -139,7 +139,8 @@ def parse_page(path: str, data: bytes, modified: float = 0, root: Path | None = 
     try:
         header = read_header(text)
     except BrokenHeader as error:
-        header, problem = no_header(text), str(error)
+        header = no_header(text)
+        problem = str(error)
     fields = header.fields()
     body = plain_lines(text[header.body_start :])
     if (dialect := dialect_of(root, path) if root else "") == "logseq":
@@ -153,7 +154,8 @@ def parse_page(path: str, data: bytes, modified: float = 0, root: Path | None = 
 def _canvas_page(path: str, text: str, revision: str, modified: float) -> Page:
     from lorewell_indexer.wiki.canvas import canvas_body
 
-    title, body = stem(path).rpartition(".")[0], plain_lines(canvas_body(text))
+    title = stem(path).rpartition(".")[0]
+    body = plain_lines(canvas_body(text))
     return Page(path, title, Fields(type="canvas"), revision, modified, "", body, text)
 
 

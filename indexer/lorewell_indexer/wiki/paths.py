@@ -133,7 +133,8 @@ def respell_folders(root: Path, moves: Mapping[str, str]) -> None:
             with contextlib.suppress(OSError):
                 if os.path.samefile(root / old, root / new):
                     os.rename(root / old, root / new)
-            old, new = parent(old), parent(new)
+            old = parent(old)
+            new = parent(new)
 
 
 def writable(root: Path, path: str) -> Path:

@@ -17,7 +17,8 @@ def without_private(text: str) -> str:
     A section that is never closed runs to the end, and one that was never opened from the start,
     so a piece that was cut from a longer text is safe if it holds either tag.
     """
-    kept, at = [], 0
+    kept = []
+    at = 0
     for start, end in _spans(text):
         kept += [text[at:start], PRIVATE_MARK]
         at = end
@@ -54,12 +55,14 @@ def _sections(text: str) -> list[tuple[int, int]]:
             continue
         if not tag[1]:
             if not depth:
-                start, bounds = tag.start(), around
+                start = tag.start()
+                bounds = around
             depth += 1
         elif depth > 1:
             depth -= 1
         else:
-            start, depth = start if depth else around[0], 0
+            start = start if depth else around[0]
+            depth = 0
             while sections and sections[-1][1] > start:
                 sections.pop()
             sections.append((start, tag.end()))

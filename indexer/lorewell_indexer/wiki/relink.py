@@ -33,7 +33,9 @@ class Relinker:
 
     def relink(self, path: str, text: str) -> tuple[str, list[Rewrite]]:
         """The text that the file now at `path` must have once the moves are made."""
-        pieces, rewrites, done = [], [], 0
+        pieces = []
+        rewrites = []
+        done = 0
         for link in self._links(path, text):
             if not (link.is_path or path in self.moves or self._may_concern(link)):
                 continue
@@ -106,7 +108,8 @@ class Relinker:
 
     def _spellings(self, source: str, new_source: str, link: Link, old: str, new: str) -> list[str]:
         """Ways to write the new target, starting with the style of the old one."""
-        written, relative = link.target, _relative(new_source, new)
+        written = link.target
+        relative = _relative(new_source, new)
         dotted = relative if relative.startswith("../") else f"./{relative}"
         shortest = self.after.shortest(new_source, new, link.wiki)
         fallbacks = [shortest, new, dotted]
@@ -180,7 +183,8 @@ def _like(written: str, target: str, old: str) -> str:
     """Give the target the written link's suffix and, where the name stays, its letter case."""
     if is_page(old) and not is_page(written) and is_page(target):
         target = target[:-3]
-    name, old_name = target.rpartition("/")[2], written.rpartition("/")[2]
+    name = target.rpartition("/")[2]
+    old_name = written.rpartition("/")[2]
     return target.removesuffix(name) + old_name if fold(name) == fold(old_name) else target
 
 

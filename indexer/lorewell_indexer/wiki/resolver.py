@@ -93,7 +93,8 @@ def over_files(
     files: Iterable[str], other_names: Iterable[tuple[str, str]], qualifiers: Mapping[str, str]
 ) -> Resolver:
     """A resolver over a list of paths and (folded name, path) pairs."""
-    by_stem, by_other = defaultdict(list), defaultdict(list)
+    by_stem = defaultdict(list)
+    by_other = defaultdict(list)
     for path in files:
         by_stem[fold(stem(path))].append(path)
     for name, path in other_names:

@@ -1,7 +1,7 @@
 import pytest
 
 from lorewell.memory.admin import personas
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.pages import merges
 from lorewell.memory.search import queries, reader, similar
 from lorewell.memory.search.reach import Reach

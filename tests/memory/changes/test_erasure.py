@@ -2,11 +2,11 @@
 
 import pytest
 
-from lorewell.memory.changes import erasure, health, history, inbox, reversal
+from lorewell.memory.changes import erasure, health, history, inbox, undoing
 from lorewell.memory.core.state import State
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.wiki import erasing
+from lorewell_indexer.storage import erasing
 from support import git, run_json, tree, write
 from support.machines import Machine, bare, converge, objects_in
 
@@ -121,7 +121,7 @@ def test_other_pages_of_a_move_keep_their_history_and_its_undo(memory):
     erasure.erase(memory, "secret")
     assert "secret.md" not in objects_in(memory.wiki.git.directory)
     assert len(changes_to(memory, "kept")) == 2
-    reversal.undo(memory, moved)
+    undoing.undo(memory, moved)
     assert tree(memory.wiki.root).keys() == {"a/kept.md", "global/_global.md"}
 
 

@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import updates
 from lorewell.memory.search.queries import search
 from lorewell_indexer.errors import Conflict
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.storage.git import GitError
 from support import eventually, git, write
 from support.agents import add
 
@@ -45,7 +45,7 @@ def test_one_run_of_git_makes_a_change_for_each(memory, imports):
     assert len(imports) == 1 and git(memory.wiki.root, "status", "--porcelain") == ""
     assert {c.id for c in history.history(memory, limit=4)} == {a.outcome.change for a in added}
     assert [search(memory, name).hits[0].entry.title for name in NAMES] == NAMES
-    reversal.undo(memory, added[1].outcome.change)
+    undoing.undo(memory, added[1].outcome.change)
     assert [(memory.wiki.root / a.path).exists() for a in added] == [True, False, True, True]
 
 

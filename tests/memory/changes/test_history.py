@@ -3,7 +3,7 @@ import os
 import pytest
 
 from lorewell.memory.admin import wikis
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell.memory.search import reader
@@ -38,7 +38,7 @@ def test_a_hand_edit_is_committed_first_as_its_own_change(memory):
         "outside",
         "person",
     ]
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert reader.read(memory, "T").body == "one\nby hand\n"
 
 
@@ -50,7 +50,7 @@ def test_undo_walks_back_through_a_persons_changes_only(memory):
     removal.restore(memory, ["T"])
     removal.delete(memory, ["T"])
     theirs = additions.add(memory.acting(kind="agent"), "Theirs", "x", scope="global")
-    assert [reversal.undo(memory)[0].summary.split()[0] for _ in range(5)] == [
+    assert [undoing.undo(memory)[0].summary.split()[0] for _ in range(5)] == [
         "Delete",
         "Restore",
         "Archive",
@@ -59,7 +59,7 @@ def test_undo_walks_back_through_a_persons_changes_only(memory):
     ]
     assert tree(memory.wiki.root).keys() == {*start, theirs.path}
     with pytest.raises(NotFound):
-        reversal.undo(memory)
+        undoing.undo(memory)
 
 
 def test_undo_keeps_later_work_or_refuses(memory):
@@ -67,11 +67,11 @@ def test_undo_keeps_later_work_or_refuses(memory):
     first = updates.edit(memory, "T", body="ONE\n\n\n\ntwo\n").outcome.change
     updates.edit(memory, "T", append="three")
     with pytest.raises(Conflict, match="would be lost"):
-        reversal.undo(memory, added)
-    reversal.undo(memory, first)
+        undoing.undo(memory, added)
+    undoing.undo(memory, first)
     assert reader.read(memory, "T").body == "one\n\n\n\ntwo\nthree\n"
     with pytest.raises(Invalid, match="already undone"):
-        reversal.undo(memory, first)
+        undoing.undo(memory, first)
 
 
 def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
@@ -80,7 +80,7 @@ def test_undoing_a_delete_does_not_overwrite_a_new_page(memory):
     deleted = history.history(memory)[0].id
     additions.add(memory, "T", "new")
     with pytest.raises(Conflict):
-        reversal.undo(memory, deleted)
+        undoing.undo(memory, deleted)
 
 
 def test_undoing_a_move_takes_later_edits_and_links_along(memory):
@@ -89,7 +89,7 @@ def test_undoing_a_move_takes_later_edits_and_links_along(memory):
     write(
         memory.wiki.root, {"new.md": "one\ntwo\n", "j.md": "[[new]]", "i.md": "[[new]]\n[[new]]\n"}
     )
-    reversal.undo(memory, moved)
+    undoing.undo(memory, moved)
     files = tree(memory.wiki.root)
     assert [files.get(f"{name}.md") for name in ("old", "new", "i", "j")] == [
         *(b"one\ntwo\n", None, b"[[old]]\n[[old]]\n", b"[[old]]")
@@ -99,7 +99,7 @@ def test_undoing_a_move_takes_later_edits_and_links_along(memory):
 def test_undoing_a_projects_first_page_leaves_the_project_for_the_rest(memory):
     first = additions.add(memory, "First", "x").outcome.change
     additions.add(memory, "Second", "x")
-    reversal.undo(memory, first)
+    undoing.undo(memory, first)
     assert memory.project.project == "shop"
 
 
@@ -134,7 +134,7 @@ def test_the_users_git_setup_cannot_break_it(memory, home, monkeypatch):
     page = additions.add(memory, "A", "x\n")
     before = tree(root)
     removal.delete(memory, [page.path])
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(root) == before
 
 
@@ -148,14 +148,14 @@ def test_an_adopted_folder_gains_no_file_and_keeps_its_history_when_moved(memory
     assert git(vault, "log", "--format=%s") == "Start\n"
     vault.rename(home / "moved")
     moved = begin_request(wikis.init(home / "moved", home / ".lorewell", vault)[0], memory.caller)
-    reversal.undo(moved)
+    undoing.undo(moved)
     assert tree(home / "moved") == {"a.md": b"one\n"}
 
 
 def test_a_session_page_stays_out_of_git_and_deleting_it_archives_it(memory):
     page = additions.add(memory, "Monday", "a private prompt", fields={"type": "session"})
     assert removal.delete(memory, [page.path]) == {page.path: f"_archive/{page.path}"}
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert reader.read(memory, page.path).body == "a private prompt\n"
     logged = git(memory.wiki.root, "log", "-p").lower()
     assert "private prompt" not in logged and "projects/shop/sessions" not in logged

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lorewell.memory.admin import projects
 from lorewell.memory.changes import inbox
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.core import proposal_format
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.search import queries, reader

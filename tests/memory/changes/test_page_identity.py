@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import page_moves, removal, updates
 from lorewell_indexer.errors import Conflict
 from support import git, tree, write
@@ -31,7 +31,7 @@ def test_a_page_that_comes_back_from_the_trash_keeps_its_history(memory, root):
     history.history(memory)
     write(root, {"plan.md": "one\ntwo\n"})
     assert len(history.history(memory, "plan")) == 4
-    reversal.undo(memory, edited)
+    undoing.undo(memory, edited)
     assert tree(root)["plan.md"] == b"one\n"
 
 
@@ -39,7 +39,7 @@ def test_an_edit_is_undone_where_its_page_is_now(memory, root):
     edited = updates.edit(memory, "plan", append="two").outcome.change
     (root / "plan.md").rename(root / "docs/old.md")
     write(root, {"plan.md": "Another\n"})
-    reversal.undo(memory, edited)
+    undoing.undo(memory, edited)
     assert (tree(root)["docs/old.md"], tree(root)["plan.md"]) == (b"one\n", b"Another\n")
 
 
@@ -48,7 +48,7 @@ def test_a_move_is_not_undone_on_the_page_that_took_its_name(memory, root):
     page_moves.move(memory, ["next"], "last")
     write(root, {"next.md": "one\nAnother\n"})
     with pytest.raises(Conflict):
-        reversal.undo(memory, moved)
+        undoing.undo(memory, moved)
 
 
 def test_a_rename_in_another_program_is_a_move_that_can_be_undone(memory, root):
@@ -56,7 +56,7 @@ def test_a_rename_in_another_program_is_a_move_that_can_be_undone(memory, root):
     renamed = history.history(memory)[0]
     assert renamed.summary == "Move plan.md to next.md outside Lorewell"
     updates.edit(memory, "next", append="two")
-    reversal.undo(memory, renamed.id)
+    undoing.undo(memory, renamed.id)
     assert tree(root)["plan.md"] == b"one\ntwo\n" and "next.md" not in tree(root)
 
 
@@ -108,7 +108,7 @@ def test_a_change_of_letter_case_is_recorded_and_undone(memory, root, caseless, 
     page_moves.move(memory, [old], new)
     assert tree(root).keys() == {path.replace(old, new) for path in before}
     assert_recorded()
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(root) == before
     assert_recorded()
     (root / old).rename(root / new)

@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.commits import commit_index
 from lorewell.memory.commits.log import read_commits
-from lorewell.memory.context.why import why
+from lorewell.memory.recall.why import why
 from lorewell.memory.upkeep import lint
 from support import git, tree, write
 from support.agents import TOKEN, add, stored

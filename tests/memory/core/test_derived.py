@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from lorewell.memory.context.records import session_source
 from lorewell.memory.core.derived import Derived
+from lorewell.memory.recall.records import session_source
 from lorewell.memory.sessions.session_pages import CHANGED
 from support.agents import add
 from support.upkeep import saved

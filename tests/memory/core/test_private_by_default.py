@@ -109,7 +109,7 @@ def test_prompts_are_neither_staged_in_the_owners_repository_nor_open_to_others(
     git(owners, "add", "-A")
     staged = git(owners, "ls-files").replace(folder, "").split("\n")
     assert "sessions/campaign.md" in staged and not {*holding, old} & set(staged)
-    assert not wiki.gate().ignores(old)  # Or `sync.sessions` could not share it.
+    assert not wiki.git_rules().ignores(old)  # Or `sync.sessions` could not share it.
 
 
 def test_the_wiki_remembers_what_is_ignored_when_the_home_is_lost(memory, home):

@@ -1,7 +1,7 @@
 import pytest
 
 from lorewell.memory.admin import projects
-from lorewell.memory.changes import reversal
+from lorewell.memory.changes import undoing
 from lorewell.memory.core import project_match
 from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.pages import additions
@@ -143,7 +143,7 @@ def test_renaming_a_project_keeps_its_links_notes_and_repository(memory):
     )
     assert "personas/ops/projects/store/notes/private.md" in tree(memory.wiki.root)
     assert memory.project.project == memory.scopes.project("shop").project == "store"
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(memory.wiki.root) == before
 
 
@@ -160,5 +160,5 @@ def test_merging_projects_loses_no_page_remote_or_guidance(memory):
     assert (memory.project.project, listed(memory)) == ("store", ["Index", "Setup", "Setup"])
     assert reader.read(memory, reader.show(memory, "Index").links[0]).body == "of shop\n"
     assert reader.read(memory, "projects/store/_project.md").body == "Use pnpm.\n"
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(memory.wiki.root) == before

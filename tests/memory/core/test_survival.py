@@ -12,14 +12,14 @@ import pytest
 
 from lorewell.cli.doctor import mend
 from lorewell.memory.changes import history
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import queries, reader
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.sync.cache import Cache
-from lorewell_indexer.wiki import store
+from lorewell_indexer.index.cache import Cache
+from lorewell_indexer.storage import store
 from support import git, tree, write
 
 PRELUDE = """

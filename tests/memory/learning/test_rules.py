@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorewell.importers.importing import import_store
-from lorewell.memory.changes import inbox, reversal
+from lorewell.memory.changes import inbox, undoing
 from lorewell.memory.learning import learner
 from lorewell.memory.learning.instructions import explicit_instructions
 from lorewell.memory.pages import removal, updates
@@ -129,7 +129,7 @@ def test_what_was_dropped_stays_dropped(memory, clock, how):
 def test_dropping_can_be_undone(memory):
     Agent(memory).work(SAID)
     inbox.discard(memory, waiting(memory)[0].id)
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert [lesson.title for lesson in waiting(memory)] == [RULE]
 
 

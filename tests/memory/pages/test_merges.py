@@ -1,7 +1,7 @@
 import pytest
 
 from lorewell.mcp.upkeep_tools import TOOLS
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.pages import merges, updates
 from lorewell.memory.search import keywords, reader, similar
 from lorewell.memory.upkeep import lint

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import additions, page_moves
 from lorewell.memory.search import reader
 from lorewell_indexer.errors import Conflict, Invalid
@@ -141,7 +141,7 @@ def test_any_moves_keep_each_links_target_and_undo_restores_every_byte(memory, s
         trees += [before] if moves else []
         assert moves or tree(memory.wiki.root) == before
     for before in reversed(trees):
-        reversal.undo(memory)
+        undoing.undo(memory)
         assert tree(memory.wiki.root) == before
 
 

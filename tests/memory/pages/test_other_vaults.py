@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lorewell.memory.changes import reversal
+from lorewell.memory.changes import undoing
 from lorewell.memory.pages import page_moves, updates
 from lorewell.memory.search import linked, queries, reader
 from lorewell.tui.widgets.markdown import Layout
@@ -68,7 +68,7 @@ def test_a_folder_move_reaches_them_and_can_be_undone(memory, vault):
     nodes = json.loads(text_of(vault / "work/été/Board.canvas")[1:])["nodes"]
     assert (nodes[0]["file"], nodes[2]["background"]) == ("work/été/Plan.md", "work/été/sky.png")
     assert text_of(vault / "a.base") == BASE.replace('"notes', '"work/été', 4)
-    reversal.undo(memory)
+    undoing.undo(memory)
     assert tree(vault) == before
 
 

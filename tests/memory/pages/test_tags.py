@@ -1,4 +1,4 @@
-from lorewell.memory.pages import additions, tag_edits
+from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import queries, reader
 from lorewell.memory.search.reach import Reach
 from support import write
@@ -22,5 +22,5 @@ def test_a_tag_is_written_as_obsidian_accepts_it_and_found_as_it_was_given(memor
 
 def test_retagging_leaves_the_owners_spellings(memory):
     write(memory.wiki.root, {"a.md": "---\ntags: [v1.2]\n---\n"})
-    tag_edits.retag(memory, ["a.md"], ["v1.3"], [])
+    updates.retag(memory, ["a.md"], ["v1.3"], [])
     assert reader.read(memory, "a.md").tags == ["v1.2", "v1-3"]

@@ -4,7 +4,8 @@ import pytest
 
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
-from lorewell.memory.search import comparing, retrieval
+from lorewell.memory.search import retrieval
+from lorewell.memory.search.contradictions import comparing
 from lorewell_indexer.locks import locked
 from lorewell_indexer.wiki.paths import parent
 from support import eventually, run, run_json

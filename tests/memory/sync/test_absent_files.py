@@ -8,7 +8,7 @@ import pytest
 from lorewell.cli import doctor
 from lorewell.memory.admin import projects
 from lorewell.memory.changes import inbox, missing
-from lorewell.memory.core.folder_guard import Held
+from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.pages import additions, page_moves, updates
 from lorewell.memory.sync.transport import Unreachable
 from lorewell.memory.sync.working_tree import RemoteLoss

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from lorewell.memory.changes import health, history, missing, reversal
-from lorewell.memory.core.folder_guard import Held
+from lorewell.memory.changes import health, history, missing, undoing
+from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import additions, removal, updates
 from lorewell.memory.sync.working_tree import RemoteLoss
@@ -52,10 +52,10 @@ def test_the_first_snapshot_is_named_and_cannot_be_undone(vault):
     assert rest.summary == "First snapshot of the folder: 11 files"
     for snapshot in (rest, first):
         with pytest.raises(Refused, match="first snapshot"):
-            reversal.undo(vault.memory, snapshot.id, confirmed=True)
-    reversal.undo(vault.memory, edit.id)
+            undoing.undo(vault.memory, snapshot.id, confirmed=True)
+    undoing.undo(vault.memory, edit.id)
     vault.write({"later.md": "Later\n"})
-    reversal.undo(vault.memory, history.history(vault.memory)[0].id)
+    undoing.undo(vault.memory, history.history(vault.memory)[0].id)
     assert vault.files().keys() == PAGES.keys()
 
 
@@ -172,7 +172,7 @@ def test_a_folder_that_is_swapped_during_a_check_does_not_become_the_wiki(memory
     with wiki.store.lock():
         wiki.root.rename(away)
         wiki.root.mkdir()
-        wiki.guard.accept()
+        wiki.missing_pages.accept()
     with pytest.raises(Held):
         additions.add(memory.next_request(), "Lost", "x")
     assert list(wiki.root.iterdir()) == []

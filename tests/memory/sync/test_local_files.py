@@ -3,7 +3,7 @@
 import pytest
 
 from lorewell.memory.admin import projects
-from lorewell.memory.changes import history, inbox, reversal
+from lorewell.memory.changes import history, inbox, undoing
 from lorewell.memory.core.index_jobs import file_problems
 from lorewell.memory.pages import additions, merges, page_moves, removal, updates
 from lorewell_indexer.errors import Invalid
@@ -35,7 +35,7 @@ def test_an_ignored_page_is_searched_edited_and_undone_but_never_enters_git(vaul
     removal.delete(vault.memory, ["diary"])
     assert_nothing_left(vault)
     for _ in range(2):
-        reversal.undo(vault.memory)
+        undoing.undo(vault.memory)
     assert vault.read("personal/diary.md") == SECRET
     assert_nothing_left(vault)
     assert git(vault.remote, "ls-tree", "-r", "--name-only", "main") == "plan.md\n"
@@ -45,7 +45,7 @@ def test_an_ignored_page_stays_local_when_it_is_moved_out(vault):
     assert page_moves.move(vault.memory, ["personal"], "old").kept_local == ["old/diary.md"]
     assert vault.read("old/diary.md").startswith("---\nsync: false\n---\n")
     assert_nothing_left(vault)
-    reversal.undo(vault.memory)
+    undoing.undo(vault.memory)
     assert vault.read("personal/diary.md") == SECRET
 
 
@@ -120,7 +120,7 @@ def test_other_files_and_session_pages_stay_local_when_their_project_moves(pair,
     assert_nothing_left(a)
     assert "prod.env" not in objects_in(a.remote) and "In cents" in objects_in(a.remote)
     if how != "by hand":
-        reversal.undo(a.memory)
+        undoing.undo(a.memory)
         assert a.files() == before
         assert_nothing_left(a)
 
@@ -163,7 +163,7 @@ def test_a_provisional_page_that_is_kept_shares_only_its_new_text(sharing, home_
     b.sync()
     assert b.read(home_path) == "Use pnpm\n"
     assert history.history(a.memory)[0].summary == "Keep what I told nobody"
-    reversal.undo(a.memory)
+    undoing.undo(a.memory)
     a.sync()
     b.sync()
     assert a.read(LEARNED) == PROVISIONAL and list(b.files()) == ["global/_global.md"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lorewell.memory.changes import health, history, reversal
+from lorewell.memory.changes import health, history, undoing
 from lorewell.memory.pages import updates
 from lorewell.memory.sync.remote import sync_state
 from support import git, run, run_json
@@ -35,7 +35,7 @@ def test_a_page_that_is_ignored_before_it_is_pushed_never_leaves(tmp_path, remot
     assert vault.sync().withheld == ["personal/diary.md"]
     assert SECRET not in objects_in(remote) and "diary" not in objects_in(remote)
     assert [change.id for change in history.history(vault.memory, "diary")] == ids
-    reversal.undo(vault.memory)
+    undoing.undo(vault.memory)
     assert vault.read("personal/diary.md") == SECRET
 
 

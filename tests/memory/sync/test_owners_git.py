@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import additions, updates
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.storage.git import GitError
 from support import eventually, git, repository
 from support.machines import Machine, objects_in
 
@@ -82,7 +82,7 @@ def test_a_commit_whose_editor_is_open_keeps_its_lock_and_succeeds(memory, tmp_p
         additions.add(memory, "A", "x")
         assert lock.exists()
         with pytest.raises(GitError, match="Another git command"):
-            reversal.undo(memory)
+            undoing.undo(memory)
     assert owner.returncode == 0
     assert [change.summary for change in history.history(memory)][:2] == ["Add A", "Mine"]
     assert git(root, "status", "--porcelain") == ""

@@ -11,7 +11,7 @@ import re
 
 import pytest
 
-from lorewell.memory.changes import erasure, history, reversal
+from lorewell.memory.changes import erasure, history, undoing
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell_indexer.errors import Conflict, Invalid, Refused
 from support import git
@@ -106,7 +106,7 @@ class Run:
         if not known:
             return None
         change, before = self.random.choice(known[:4]), lines_in(machine)
-        reversal.undo(machine.memory, change)
+        undoing.undo(machine.memory, change)
         page, line = self.changes[change]
         assert before - lines_in(machine) <= {line}
         self.undone.add(line)

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from lorewell.memory.core.index_jobs import file_problems
-from lorewell.memory.core.team import files
+from lorewell.memory.core.team_pages import files
 from lorewell.memory.pages import page_moves, updates
 from lorewell.memory.search import reach
 from lorewell.memory.team import approving, setting_up, sharing
@@ -77,7 +77,7 @@ def test_symbolic_links_and_pipes_are_neither_read_nor_written(memory, repo, out
     (folder / "swapped.md").unlink()
     with pytest.raises(FileNotFoundError):
         (folder / "swapped.md").symlink_to(outside / "diary.md")
-        memory.wiki.layer.read(f"{FOLDER}/swapped.md")
+        memory.wiki.checkouts.read(f"{FOLDER}/swapped.md")
     (folder / "notes").symlink_to(outside)
     (folder / "loop").symlink_to(folder)
     os.mkfifo(folder / "pipe.md")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from lorewell.importers.bootstrap import bootstrap
-from lorewell.memory.core.team.reading import team_page
+from lorewell.memory.core.team_pages.reading import team_page
 from lorewell.memory.team import checking
 from lorewell.memory.text.redaction import Redactor
 from support import write

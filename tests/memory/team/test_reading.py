@@ -6,10 +6,10 @@ import pytest
 
 from lorewell.importers.repository import gather
 from lorewell.llm import consent
-from lorewell.memory.context import evidence
 from lorewell.memory.core.index_jobs import embed_all
-from lorewell.memory.core.team.reading import team_page
+from lorewell.memory.core.team_pages.reading import team_page
 from lorewell.memory.pages import updates
+from lorewell.memory.recall import evidence
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.validity import staleness

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from lorewell.memory.changes import inbox, reversal
+from lorewell.memory.changes import inbox, undoing
 from lorewell.memory.changes.history import history
 from lorewell.memory.pages import page_moves, relations, removal, updates
 from lorewell.memory.team import setting_up, sharing
@@ -39,8 +39,8 @@ def test_init_keeps_what_the_marker_says_and_can_be_undone(memory, repo):
     assert written.startswith(marker) and written.endswith(b'read = ["docs/adr"]\r\n')
     assert titles(memory) == ["One"]
     assert not setting_up.init(memory.next_request(), read=["docs/adr"]).outcome.change
-    reversal.undo(memory.next_request())
-    reversal.undo(memory.next_request())
+    undoing.undo(memory.next_request())
+    undoing.undo(memory.next_request())
     assert (repo / ".lorewell.toml").read_bytes() == marker
 
 
@@ -70,7 +70,7 @@ def test_a_shared_page_tells_nothing_of_the_person_or_the_machine(team, repo, ho
         assert detail not in shared.text
     assert "Run bin/x from ~/tmp" in shared.body and not shared.problem
     assert "4 secret" in plan.warnings[0]
-    reversal.undo(team.next_request())
+    undoing.undo(team.next_request())
     assert TOKEN in file.read_text() and list(tree(repo)) == [".lorewell.toml"]
 
 
@@ -178,7 +178,7 @@ def test_edits_are_undoable_and_stay_out_of_the_wikis_history(team, repo):
     stored = objects_in(team.wiki.root / ".git")
     assert not any(word in stored for word in ("Quince", "Medlar", ".team"))
     for _ in range(3):
-        reversal.undo(team.acting(cwd=str(team.wiki.home)))
+        undoing.undo(team.acting(cwd=str(team.wiki.home)))
     assert (tree(repo), tree(repo / ".git")) == (before, git_before)
     assert git(team.wiki.root, "status", "--porcelain") == ""
 
@@ -188,7 +188,7 @@ def test_undo_does_not_overwrite_another_branchs_text(team, repo):
     updates.edit(team.next_request(), "A", append="Mine.")
     team_files(repo, {"a.md": page("A", "From a checkout.")})
     with pytest.raises(Conflict):
-        reversal.undo(team.next_request())
+        undoing.undo(team.next_request())
 
 
 def test_a_share_that_a_crash_cut_short_is_finished_by_the_next_process(team, repo, monkeypatch):
@@ -228,5 +228,5 @@ def test_undo_brings_back_a_page_that_was_shared_on_an_abandoned_branch(team, re
         git(repo, "worktree", "remove", "--force", str(worktree))
     else:
         git(worktree, "clean", "-qfd")
-    reversal.undo(team.next_request())
+    undoing.undo(team.next_request())
     assert (team.wiki.root / own.path).read_bytes() == before

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorewell.hosts.dialects import dialect_of
-from lorewell.llm.gate import Gate
+from lorewell.llm.llm_client import Gate
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
 from lorewell.memory.sessions import session_store

@@ -2,9 +2,10 @@ import random
 
 import pytest
 
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.pages import merges, relations
-from lorewell.memory.search import comparing, word_overlap
+from lorewell.memory.search import word_overlap
+from lorewell.memory.search.contradictions import comparing
 from lorewell.memory.upkeep import lint
 from lorewell.memory.validity import usage
 from support import tree

@@ -2,10 +2,10 @@ import pytest
 from typer.testing import CliRunner
 
 from lorewell.cli.application import build_app
-from lorewell.memory.context import recall
 from lorewell.memory.pages import merges, relations, updates
+from lorewell.memory.recall import recall
 from lorewell.memory.search import retrieval
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import NotFound

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from lorewell.memory.admin import switches
-from lorewell.memory.changes.reversal import undo
+from lorewell.memory.changes.undoing import undo
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages import feedback, removal, updates

@@ -9,7 +9,7 @@ from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json, command_group
 from lorewell.cli.output import report, table, tell
 from lorewell.memory.admin.switches import is_on
-from lorewell.memory.context.briefing import preview
+from lorewell.memory.briefing.briefing import preview
 from lorewell.memory.sessions.capture_policy import Policy, Verdict, set_capture
 from lorewell_indexer.errors import NotFound
 

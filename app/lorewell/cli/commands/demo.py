@@ -11,7 +11,7 @@ app = typer.Typer()
 def demo(
     as_json: Annotated[bool, typer.Option("--json", help="Print its pages, and stop.")] = False,
 ) -> None:
-    """Open the app on a throwaway wiki of sample pages. Your own is not touched."""
+    """Open the app on a throwaway wiki of sample pages."""
     from lorewell.cli.opening import has_terminal
     from lorewell.cli.output import report, table
     from lorewell.memory.admin.wikis import local_caller

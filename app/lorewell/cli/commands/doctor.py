@@ -16,13 +16,14 @@ def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Mend what can be mended safely.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Check the wiki, the service and each agent, and say how to mend what is wrong."""
+    """Check the wiki, the service and each agent, and say what to mend."""
     from lorewell.cli.doctor import examine, mend, next_step
 
     mended, checks = mend() if fix else ([], examine())
     fixed = [_row(check.name, "fixed", check.message, check.advice) for check in mended]
     rows = [_row(check.name, check.status, check.message, next_step(check)) for check in checks]
-    width, lines = max(len(row["name"]) for row in fixed + rows), []
+    width = max(len(row["name"]) for row in fixed + rows)
+    lines = []
     for row in fixed + rows:
         lines.append(f"{row['status']:7}  {row['name']:{width}}  {row['message']}")
         if row["advice"]:

@@ -61,7 +61,8 @@ def _offer_import(store: Store) -> Report:
         tell(f"`lorewell import {store.format}` does it later.")
         return Report()
     limit_heaps(1)  # Each batch is indexed on new threads.
-    memory, review = open_memory(), reviewer((), asks=True)
+    memory = open_memory()
+    review = reviewer((), asks=True)
     try:
         with progress("Importing") as update:
             report = import_store(memory, store.format, store.paths, False, update, review=review)
@@ -132,7 +133,8 @@ def _likely_projects(memory: Memory, imported: Sequence[str]) -> list[str]:
 
 def _as_if_set_up(memory: Memory, program: str) -> Memory:
     """So that the disclosure is of the settings that a yes would store."""
-    preview, llm = memory.next_request(), memory.config.llm
+    preview = memory.next_request()
+    llm = memory.config.llm
     llm = replace(llm, provider="command", command=program, model="", consolidate_at=_MOMENTS)
     preview.config = replace(memory.config, llm=llm)
     return preview

@@ -9,7 +9,7 @@ from lorewell.cli.options import Json, Yes
 from lorewell.cli.output import confirm, report, tell
 from lorewell.memory.changes import history as past
 from lorewell.memory.changes import missing as vanished
-from lorewell.memory.changes import reversal
+from lorewell.memory.changes import undoing
 from lorewell.memory.text.plurals import counted, listed
 from lorewell.memory.text.times import local_time
 
@@ -56,13 +56,13 @@ def undo(
     """Reverse one change, unless later work would be lost."""
     memory = open_memory()
     if not yes and has_terminal():
-        undoing = reversal.preview(memory, change)
-        change = undoing.change.id
-        if removed := undoing.removed:
-            tell(f'Undoing "{undoing.change.summary}" removes {listed(removed)}.')
+        planned = undoing.preview(memory, change)
+        change = planned.change.id
+        if removed := planned.removed:
+            tell(f'Undoing "{planned.change.summary}" removes {listed(removed)}.')
             confirm(f"Remove {counted(len(removed), 'page')}?", yes)
             yes = True
-    undone, outcome = reversal.undo(memory, change, confirmed=yes)
+    undone, outcome = undoing.undo(memory, change, confirmed=yes)
     report(
         as_json,
         {"undone": undone, "id": outcome.change},

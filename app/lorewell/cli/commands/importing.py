@@ -45,7 +45,7 @@ def import_pages(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Bring in another tool's memory, or past conversations, as one undoable change."""
+    """Bring in another tool's memory, or past conversations."""
     from lorewell.cli.past_sessions import reviewer
     from lorewell.importers.discovery import found_stores
     from lorewell.importers.importing import import_store

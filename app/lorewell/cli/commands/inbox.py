@@ -12,7 +12,7 @@ from lorewell.memory.text.times import local_time
 
 app = typer.Typer()
 inbox_app = command_group(
-    app, "inbox", "Review what was learned, what agents save or propose, and sync's conflicts."
+    app, "inbox", "Review what was learned, saved, proposed or left in conflict."
 )
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id or path.")]
 
@@ -32,7 +32,8 @@ def list_proposals(as_json: Json = False) -> None:
 def show(ref: Id, as_json: Json = False) -> None:
     """Show what keeping a proposal would change."""
     memory = open_memory()
-    proposal, diff = inbox.find(memory, ref), inbox.diff(memory, ref)
+    proposal = inbox.find(memory, ref)
+    diff = inbox.diff(memory, ref)
     lines = [
         proposal.title,
         f"By {proposal.agent}, {local_time(proposal.created)}",

@@ -36,13 +36,16 @@ def init(
     ] = "",
     as_json: Json = False,
 ) -> None:
-    """Create a wiki, or adopt a folder of Markdown, and make it the active one."""
-    root, home = folder or Path(locations.wiki()), Path(locations.home())
+    """Create a wiki, or adopt a folder of Markdown, and make it active."""
+    root = folder or Path(locations.wiki())
+    home = Path(locations.home())
     before = wikis.active_wiki(home)
     if remote:
-        from lorewell.memory.sync.exchange import clone
+        from lorewell.memory.sync.syncing import clone
 
-        wiki, created, outcome = clone(remote, root, home, sys.stdin.isatty()), False, "Cloned into"
+        wiki = clone(remote, root, home, sys.stdin.isatty())
+        created = False
+        outcome = "Cloned into"
         wikis.activate(wiki.root, home)
     else:
         wiki, created = wikis.init(root, home, moved_from)

@@ -52,7 +52,7 @@ def install(
     yes: Yes = False,
     as_json: Json = False,
 ) -> None:
-    """Set up: make the wiki, connect the agents named or found, and offer their past sessions."""
+    """Make the wiki, connect your agents, and offer their past sessions."""
     from lorewell.hosts import installer, launch
 
     server = server and launch.server_url(server)

@@ -135,10 +135,12 @@ def tags(
 
     memory = open_memory()
     found = tagging.suggest_tags(memory, ref)
-    lines, data = [", ".join(found) or "No new tag."], {"tags": found}
+    lines = [", ".join(found) or "No new tag."]
+    data = {"tags": found}
     if apply and found:
         learned = tagging.apply_tags(memory, ref, found)
-        lines, data = lines + learned.lines(), data | vars(learned)
+        lines = lines + learned.lines()
+        data = data | vars(learned)
         wake_service(memory)
     report(as_json, data, lines)
 

@@ -26,7 +26,8 @@ def send(
     as_json: Json = False,
 ) -> None:
     """Put a request in another project's inbox."""
-    body, memory = text_or_stdin(body), open_memory().acting(project=project)
+    body = text_or_stdin(body)
+    memory = open_memory().acting(project=project)
     sent = messages.send(memory, to, body, subject)
     report(as_json, {"id": sent.id, "to": sent.to}, f"Sent {sent.id} to {sent.to}.")
     wake_service(memory)

@@ -57,8 +57,9 @@ def remember(
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Add a page from one sentence: a rule if it is an instruction, else a fact."""
-    text, memory = text_or_stdin(" ".join(words)), open_memory()
+    """Add a rule or a fact from one sentence."""
+    text = text_or_stdin(" ".join(words))
+    memory = open_memory()
     saved = remembering.remember(memory, text, "global" if everywhere else "", project)
     _report_saved(memory, saved, as_json)
 
@@ -128,7 +129,8 @@ def edit(
 ) -> None:
     """Change a page. With no flags, open it in $EDITOR."""
     fields = header_pairs(sets) | dict.fromkeys(unset or ())
-    body, append = body and text_or_stdin(body), append and text_or_stdin(append)
+    body = body and text_or_stdin(body)
+    append = append and text_or_stdin(append)
     memory = open_memory().acting(redacts=not keep_secrets)
     if not fields and append is None and body is None and not section:
         saved = edit_in_editor(memory, ref, revision)

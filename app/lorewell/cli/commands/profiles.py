@@ -39,7 +39,7 @@ def add(
     home = Path(locations.home())
 
     def cloned(root: Path) -> None:
-        from lorewell.memory.sync.exchange import clone
+        from lorewell.memory.sync.syncing import clone
 
         clone(remote, root, home, sys.stdin.isatty())
 

@@ -118,9 +118,11 @@ def _move_session(
 ) -> None:
     memory = open_memory()
     if session.lower() == "all":
-        what, refile = "these sessions", partial(reassignment.move_sessions, memory, source)
+        what = "these sessions"
+        refile = partial(reassignment.move_sessions, memory, source)
     else:
-        what, refile = "the session", partial(reassignment.move_session, memory, session)
+        what = "the session"
+        refile = partial(reassignment.move_session, memory, session)
     plan = refile(project, dry_run=True)
     if not dry_run:
         tell("\n".join(f"{old} -> {new}" for old, new in plan.moves.items()))
@@ -134,7 +136,8 @@ def report_plan(plan: page_moves.Plan, dry_run: bool, as_json: bool) -> None:
     lines = [f"{old} -> {new}" for old, new in plan.moves.items()]
     if dry_run:
         lines += [f"  in {r.path}: {r.old} -> {r.new}" for r in plan.rewrites]
-    files, links = counted(len(moves), "file"), counted(len(plan.rewrites), "link")
+    files = counted(len(moves), "file")
+    links = counted(len(plan.rewrites), "link")
     summary = (
         f"Would move {files} and rewrite {links}."
         if dry_run

@@ -96,7 +96,8 @@ def forget(
     """Archive by search rather than by name: every filed page that matches, after showing which."""
     memory = open_memory()
     entries = removal.to_forget(memory, pattern, project, tier.lower())
-    paths, lines = [entry.path for entry in entries], table((e.title, e.path) for e in entries)
+    paths = [entry.path for entry in entries]
+    lines = table((e.title, e.path) for e in entries)
     if dry_run or not entries:
         summary = f"Would archive {counted(len(paths), 'page')}."
         report(as_json, {"pages": paths, "dry_run": dry_run}, [*lines, summary])

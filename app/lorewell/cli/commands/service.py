@@ -39,10 +39,11 @@ def stop(as_json: Json = False) -> None:
 def watch() -> None:
     """Run the service in the foreground, until interrupted."""
     from lorewell.cli.opening import open_memory
-    from lorewell.service.resident import Service
+    from lorewell.service.service import Service
 
     memory = open_memory()
-    home, root = str(memory.wiki.home), str(memory.wiki.root)
+    home = str(memory.wiki.home)
+    root = str(memory.wiki.root)
     listener.stop(home, root)
     if (opened := listener.Listener.open(home, root)) is None:
         raise Conflict("Another service has just started. Run `lorewell watch` again.")

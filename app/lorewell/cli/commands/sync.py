@@ -47,7 +47,7 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Merge in what other machines changed, and push what changed here."""
-    from lorewell.memory.sync import exchange
+    from lorewell.memory.sync import syncing
     from lorewell.memory.sync.remote import checked_url, forget_remote
     from lorewell.memory.sync.working_tree import RemoteLoss
 
@@ -70,7 +70,7 @@ def sync(
         tell("`lorewell sync --dry-run` lists them. What a .gitignore matches stays here.")
         confirm("Push them?", yes or not has_terminal())
     run = partial(
-        exchange.sync,
+        syncing.sync,
         memory,
         url,
         pull_only=pull_only,

@@ -38,7 +38,8 @@ def show_status(as_json: Json = False) -> None:
         data |= {"waiting": [], "problems": []}
         report(as_json, data, "No team memory here. In a repository, `lorewell team init` adds it.")
         return
-    layout, problems = memory.team.layout, team_problems(memory)
+    layout = memory.team.layout
+    problems = team_problems(memory)
     pages = count_pages(memory, Reach(own=False, include_expired=True, include_superseded=True))
     waiting = [entry.path for entry in approving.waiting(memory)]
     rows = {
@@ -137,7 +138,9 @@ def check(
         named = ", ".join(page.files[:_NAMED_FILES]) + (f" and {more} more" if more > 0 else "")
         lines.append(f"{page.path}:1: affected: This branch changed {named}. Does it still hold?")
     summary = f"{counted(found.pages, 'page')}, {counted(len(found.problems), 'problem')}"
-    report(as_json, found, [*lines, summary + (f", {len(found.affected)} affected" * bool(since))])
+    report(
+        as_json, found, [*lines, summary + (f", {len(found.affected)} affected" if since else "")]
+    )
     if found.problems or (strict and found.affected):
         raise typer.Exit(1)
 

@@ -66,7 +66,8 @@ def merge(
         raise typer.BadParameter("Give one --revision for each page, in the same order.")
     if llm and (body is not None or not refs):
         raise typer.BadParameter("--llm takes the pages to merge, and no --body.")
-    body, memory = body and text_or_stdin(body), open_memory()
+    body = body and text_or_stdin(body)
+    memory = open_memory()
     if not refs:
         found = merges.suggestions(memory, project, tag)
         lines = [

@@ -8,7 +8,7 @@ import typer
 from lorewell.cli.opening import open_memory
 from lorewell.cli.options import Json
 from lorewell.cli.output import report, tell
-from lorewell.memory.context import why as asking
+from lorewell.memory.recall import why as asking
 from lorewell.memory.text.times import local_day, stamp_of
 
 app = typer.Typer()

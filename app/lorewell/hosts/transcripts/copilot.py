@@ -9,7 +9,8 @@ class Copilot(Conversation):
         self._calls: dict[str, tuple[str, Json]] = {}
 
     def take(self, record: Json) -> None:
-        data, time = record.get("data") or {}, record.get("timestamp", "")
+        data = record.get("data") or {}
+        time = record.get("timestamp", "")
         if record.get("agentId") or data.get("parentToolCallId"):  # A subagent's own.
             return
         match record.get("type"):

@@ -16,7 +16,9 @@ def read(source: Source) -> Found:
 
 
 def _record(note: Note) -> Record:
-    own_id, name, kind = note.take("id") or stem(note.path), note.take("name"), note.take("type")
+    own_id = note.take("id") or stem(note.path)
+    name = note.take("name")
+    kind = note.take("type")
     made = note.table("source")
     home = Home("", made.get("git_remote", ""), made.get("git_root") or made.get("cwd", ""))
     fields = {

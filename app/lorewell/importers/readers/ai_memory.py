@@ -17,7 +17,8 @@ _LEFT: dict[str, str] = table_beside(__file__)
 
 
 def read(source: Source) -> Found:
-    names, metas = source.find(r"[^/]+\.md"), dict[str, Note]()
+    names = source.find(r"[^/]+\.md")
+    metas = dict[str, Note]()
     for name in names:
         if stem(name) in ("_meta", "index"):
             with source.left.guard(name):
@@ -29,7 +30,8 @@ def read(source: Source) -> Found:
         raise WrongFormat("no _meta.md in it names a project")
     for folder, meta in projects.items():
         workspace = str(metas.get(parent(folder), meta).header.get("workspace", "default"))
-        name, prefix = meta.take("project"), f"{folder}/".lstrip("/")
+        name = meta.take("project")
+        prefix = f"{folder}/".lstrip("/")
         home = Home(name, "", meta.take("repo_path"), "" if workspace == "default" else workspace)
         # An exported bundle may not name its project.
         filed = GLOBAL if name == "_global" else home if name else None
@@ -49,10 +51,13 @@ def _record(
     for pattern, reason in _LEFT.items():
         if re.fullmatch(pattern, inside):
             return Skip(path, reason)
-    written, kind = note.take("type").lower(), note.take("kind").lower()
+    written = note.take("type").lower()
+    kind = note.take("kind").lower()
     if not written and (top := inside.partition("/")[0]) in _FOLDERS:
         written = top.lstrip("_").removesuffix("s")
-    made, tags, tier = note.table("generated"), note.items("tags"), note.take("tier").lower()
+    made = note.table("generated")
+    tags = note.items("tags")
+    tier = note.take("tier").lower()
     files = [
         file if isinstance(file, dict) else {"path": file} for file in note.items("source_files")
     ]

@@ -30,7 +30,9 @@ def _export(source: Source, name: str, export: Json) -> Found:
 
 
 def _record(memory: Json, links: dict[str, list[str]]) -> Record:
-    title, body, space = memory.pop("title"), memory.pop("content"), memory.pop("namespace")
+    title = memory.pop("title")
+    body = memory.pop("content")
+    space = memory.pop("namespace")
     metadata = memory.get("metadata") or {}
     fields = {
         "created": memory.pop("created_at", ""),
@@ -39,7 +41,8 @@ def _record(memory: Json, links: dict[str, list[str]]) -> Record:
         "basis": "human" if memory.get("source") == "user" else "",
         "agent": metadata.pop("agent_id", ""),
     }
-    home, key = GLOBAL if space.lower() == "global" else Home(space), str(memory["id"])
+    home = GLOBAL if space.lower() == "global" else Home(space)
+    key = str(memory["id"])
     return Record(
         key, title or first_line(body), body, memory | fields | links, home, "", f"{key}.md", (key,)
     )

@@ -18,7 +18,9 @@ def read(source: Source) -> Found:
     memories: list[Json] = []
     for name in source.find(r"(?!manifest\.)[^/]+\.json"):
         memories += source.left.each(name, source.items(name), _checked)
-    listed, deleted, topics = [], {}, defaultdict(list)
+    listed = []
+    deleted = {}
+    topics = defaultdict(list)
     for name in source.find(r"[^/]+\.md"):
         with source.left.guard(name):
             note = read_note(source, name)
@@ -57,7 +59,8 @@ def _checked(memory: Json) -> Json:
 
 def _shared(note: Note) -> list[Json]:
     """The memories in an older shared file, which holds a whole category."""
-    pieces, category = _SHARED_ENTRY.split(note.body), note.take("category") or "learning"
+    pieces = _SHARED_ENTRY.split(note.body)
+    category = note.take("category") or "learning"
     memories = []
     for comment, text in zip(pieces[1::2], pieces[2::2], strict=True):
         marks = dict(word.split("=", 1) for word in comment.split() if "=" in word)
@@ -68,7 +71,8 @@ def _shared(note: Note) -> list[Json]:
 
 
 def _listed(note: Note) -> list[Json]:
-    pieces, memories = _ENTRY.split(note.body), []
+    pieces = _ENTRY.split(note.body)
+    memories = []
     for when, text in zip(pieces[1::2], pieces[2::2], strict=True):
         text = text.strip().removesuffix("---").strip()
         content, mark, tags = text.rpartition("\n\nTags: ")
@@ -79,10 +83,12 @@ def _listed(note: Note) -> list[Json]:
 
 
 def _record(memory: Json) -> Record:
-    tags, body = memory.pop("tags", None) or [], memory.pop("content").strip()
+    tags = memory.pop("tags", None) or []
+    body = memory.pop("content").strip()
     tags = [tag.strip() for tag in tags.split(",")] if isinstance(tags, str) else tags
     marks = dict(tag.split(":", 1) for tag in tags if ":" in tag)
-    priority, created = float(memory.pop("priority", 0) or 0), moment(memory.pop("createdAt", ""))
+    priority = float(memory.pop("priority", 0) or 0)
+    created = moment(memory.pop("createdAt", ""))
     fields = {
         "type": memory.pop("category"),
         "tags": [tag for tag in tags if not re.match("(project|scope|session|source):", tag)],
@@ -109,7 +115,8 @@ def _decisions(topic: str, versions: list[Note], deleted_at: str) -> Found:
         if deleted_at and created <= deleted_at:
             yield Skip(note.path, "aide forgot it")
             continue
-        key, title = f"{topic}/{stem(note.path)}", note.take("decision") or topic
+        key = f"{topic}/{stem(note.path)}"
+        title = note.take("decision") or topic
         fields = {"type": "decision", "topic": topic, "created": created, **note.header}
         fields["supersedes"] = [f"[[{earlier}]]"] if earlier else []
         body = note.body.removeprefix(f"# {topic}\n").strip()

@@ -42,8 +42,10 @@ def _chat(source: Source, latest: dict[str, tuple[str, str]], chat: Json) -> Fou
                 latest[kind] = max(latest.get(kind, ("", "")), (created, text))
         return _turn(message)
 
-    nodes, title = chat["mapping"], str(chat.get("title") or "")
-    key, created = chat.get("conversation_id") or chat["id"], moment(chat.get("create_time"))
+    nodes = chat["mapping"]
+    title = str(chat.get("title") or "")
+    key = chat.get("conversation_id") or chat["id"]
+    created = moment(chat.get("create_time"))
     if chat.get("is_do_not_remember"):
         yield Skip(title, "it is marked as not to be remembered")
         return
@@ -69,8 +71,10 @@ def _kept_branch(nodes: Json, last: str | None) -> list[Json]:
 
 
 def _turn(message: Json) -> tuple[str, str]:
-    role, content = message["author"]["role"], message.get("content") or {}
-    kind, metadata = content.get("content_type"), message.get("metadata") or {}
+    role = message["author"]["role"]
+    content = message.get("content") or {}
+    kind = content.get("content_type")
+    metadata = message.get("metadata") or {}
     is_shown = role in ("user", "assistant") or kind == "execution_output"
     if not is_shown or metadata.get("is_visually_hidden_from_conversation"):
         return "", ""

@@ -49,7 +49,8 @@ def _is_manifest(source: Source, name: str) -> bool:
 
 
 def _chat(source: Source, chat: Json) -> Found:
-    key, title = chat["uuid"], str(chat.get("name") or chat.get("title") or "")
+    key = chat["uuid"]
+    title = str(chat.get("name") or chat.get("title") or "")
     messages = chat.get("chat_messages") or chat.get("messages") or ()
     fields = {
         "description": chat.get("summary"),
@@ -101,15 +102,18 @@ def _block(block: Json) -> str:
 
 def _project(source: Source, project: Json) -> Found:
     def document(file: Json) -> Record | Skip:
-        title, made = file["filename"].removesuffix(".md"), {"created": file.get("created_at")}
+        title = file["filename"].removesuffix(".md")
+        made = {"created": file.get("created_at")}
         if not (file["content"] or "").strip():
             return Skip(f"{name}, {title}", "the export holds none of its text")
         return Record(
             file.get("uuid") or f"{key}/{title}", title, file["content"], _FIELDS | made, Home(name)
         )
 
-    key, name = project["uuid"], project["name"] or ""
-    prompt, about = project.get("prompt_template"), project.get("description")
+    key = project["uuid"]
+    name = project["name"] or ""
+    prompt = project.get("prompt_template")
+    about = project.get("description")
     if project.get("is_starter_project"):
         yield Skip(name, "it is Claude's own sample project")
         return

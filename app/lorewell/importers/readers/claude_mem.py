@@ -85,7 +85,8 @@ def _export(source: Source, name: str, export: Json) -> Found:
 def _records(source: Source, name: str, tables: dict[str, Iterable[Json]]) -> Found:
     def take(table: str, given: Json) -> Iterator[Record]:
         row = {_RENAMED.get(key, key): value for key, value in given.items()}
-        own_id, inner_id = row.get("content_session_id"), row.get("memory_session_id")
+        own_id = row.get("content_session_id")
+        inner_id = row.get("memory_session_id")
         key = str(own_id or ids.get(inner_id) or row["memory_session_id"])
         ids[inner_id] = key
         session = sessions.setdefault(key, _Session(row))
@@ -121,14 +122,15 @@ def _add_summary(session: _Session, row: Json) -> None:
 
 
 def _observation(key: str, session: _Session, row: Json) -> Iterator[Record]:
-    concepts, changed = _listed(row.get("concepts")), _listed(row.get("files_modified"))
+    concepts = _listed(row.get("concepts"))
+    changed = _listed(row.get("files_modified"))
     facts = "\n".join(f"- {fact}" for fact in _listed(row.get("facts")))
     body = "\n\n".join(filter(None, (row.get("narrative") or row.get("text"), facts)))
-    title, about = (
-        " ".join((row.get("title") or "").split()) or first_line(body),
-        row.get("subtitle"),
-    )
-    kind, time, is_manual = row["type"], str(row["created_at"]), key.startswith("manual-")
+    title = " ".join((row.get("title") or "").split()) or first_line(body)
+    about = row.get("subtitle")
+    kind = row["type"]
+    time = str(row["created_at"])
+    is_manual = key.startswith("manual-")
     page_type = "fact" if is_manual else "gotcha" if "gotcha" in concepts else _LASTING.get(kind)
     session.changed |= dict.fromkeys(changed)
     if not page_type or (kind in _PRIVATE and not is_manual):
@@ -157,7 +159,8 @@ def _observation(key: str, session: _Session, row: Json) -> Iterator[Record]:
 
 def _session_pages(source: Source, key: str, session: _Session) -> Found:
     row = session.row
-    prompt, started = row.get("user_prompt") or "", row.get("started_at") or row["created_at"]
+    prompt = row.get("user_prompt") or ""
+    started = row.get("started_at") or row["created_at"]
     if prompt and not session.first_prompt:
         _add_prompt(session, prompt, started)
     blocks = sorted(session.blocks, key=lambda block: block[0])

@@ -37,11 +37,14 @@ def _version(source: Source, name: str) -> str:
 
 
 def _summary(source: Source, name: str) -> Found:
-    text, made = source.text(name), moment(source.modified(name))
-    is_session, titles = "rollout_summaries" in str(source.file(name)), Counter[str]()
+    text = source.text(name)
+    made = moment(source.modified(name))
+    is_session = "rollout_summaries" in str(source.file(name))
+    titles = Counter[str]()
     for title, body in _sections(text) if stem(name) == "MEMORY" else [("", text)]:
         heading = next(iter(headings(body)), None) if is_session else None
-        key, cwd = f"{_version(source, name)}{stem(name)}#{title}".rstrip("#"), _CWD.search(body)
+        key = f"{_version(source, name)}{stem(name)}#{title}".rstrip("#")
+        cwd = _CWD.search(body)
         titles[title] += 1
         key += f"#{titles[title]}" if titles[title] > 1 else ""
         title = title or (heading.title if heading else "Codex's summary of its memory")

@@ -29,9 +29,11 @@ def session_pages(
         yield Skip(title or key, "it has no messages")
     day = moment(fields.get("created"))[:10]
     for number, body in enumerate(_parts(blocks), 1):
-        name, part_key = title or "Conversation", key
+        name = title or "Conversation"
+        part_key = key
         if number > 1:
-            name, part_key = f"{name} (part {number})", f"{key}#{number}"
+            name = f"{name} (part {number})"
+            part_key = f"{key}#{number}"
         header = {"type": "session", "tier": "long", **fields}
         yield Record(part_key, name, body, header, home, f"{day} {name}")
 
@@ -43,7 +45,8 @@ def _parts(blocks: list[str]) -> Iterator[str]:
     for block in blocks:
         if part and size + len(block) > _PART_CHARS:
             yield "\n\n".join(part)
-            part, size = [], 0
+            part = []
+            size = 0
         part.append(block)
         size += len(block)
     if part:

@@ -24,7 +24,9 @@ def _record(note: Note, file: str) -> Record | Skip:
     if not (note.take("format").startswith("kiki-memory") or is_entry):
         return Skip(note.path, "it is not a Kiki entry")
     scope, basis, validity, made = map(note.table, ("scope", "basis", "validity", "source"))
-    own_id, kind, status = note.take("id"), note.take("type"), note.take("status").lower()
+    own_id = note.take("id")
+    kind = note.take("type")
+    status = note.take("status").lower()
     if status == "pending":
         return Skip(note.path, "it was never approved")
     workspace = _WORKSPACE.search(scope.get("workspaceId", "") if scope else file)

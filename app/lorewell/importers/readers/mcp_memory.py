@@ -69,7 +69,8 @@ def _take(graph: dict[str, _Entity], item: Json) -> None:
         relation = item["relationType"].replace("_", " "), item["to"].strip()
         entity(item["from"]).relations.append(relation)
     elif item.keys() & {"entityType", "observations"}:
-        said, kind = item.pop("observations", None) or [], item.pop("entityType", None) or ""
+        said = item.pop("observations", None) or []
+        kind = item.pop("entityType", None) or ""
         texts = [str(text).strip() for text in ([said] if isinstance(said, str) else said)]
         found = entity(item.pop("name"))
         found.kind = found.kind or str(kind)
@@ -86,7 +87,8 @@ def _records(source: Source, name: str, graph: dict[str, _Entity]) -> Found:
 
     file = source.file(name)
     store = shown(file.with_suffix(""))  # The server renames memory.json to memory.jsonl.
-    home, made = home_of_file(file) or GLOBAL, moment(source.modified(name))
+    home = home_of_file(file) or GLOBAL
+    made = moment(source.modified(name))
     paths = {key: f"{slug(key)}-{digest([store, key])}" for key in graph}
     for key, entity in graph.items():
         facts = ["- " + text.replace("\n", "\n  ") for text in dict.fromkeys(entity.observations)]

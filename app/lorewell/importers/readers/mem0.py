@@ -24,10 +24,8 @@ _EXPORT_NAME = re.compile(r"mem0-export-(.+)-\d{4}-\d\d-\d\d\.md")
 
 def read(source: Source) -> Found:
     exports = source.find(r"(?!config\.)[^/]+\.jsonl?")
-    texts, databases = (
-        source.find(r"mem0-export[^/]*\.md", ".md"),
-        source.find(r"history\.db", ".db"),
-    )
+    texts = source.find(r"mem0-export[^/]*\.md", ".md")
+    databases = source.find(r"history\.db", ".db")
     if not (exports or texts or databases):
         raise WrongFormat("it has no JSON file, mem0-export file or history.db")
     for name in exports:
@@ -99,13 +97,15 @@ def _record(memory: Json) -> Record | Skip:
     body = (
         memory.pop("content" if "state" in memory and "content" in memory else "memory")
     ).strip()
-    key, state = memory["id"], memory.pop("state", "")
+    key = memory["id"]
+    state = memory.pop("state", "")
     if state == "deleted":
         return Skip(key, "it was deleted in mem0")
     if not body:
         return Skip(key, "it is empty")
     metadata = memory.pop("metadata", None) or {}
-    kind, tags = str(metadata.get("type") or "").lower(), memory.pop("categories", None) or []
+    kind = str(metadata.get("type") or "").lower()
+    tags = memory.pop("categories", None) or []
     kind = _TYPES.get(kind, kind)
     if kind in TYPES:
         del metadata["type"]
@@ -124,5 +124,6 @@ def _record(memory: Json) -> Record | Skip:
         "metadata": metadata,
     }
     others = {name: value for name, value in memory.items() if name not in _BOOKKEEPING}
-    home, is_retired = Home(str(project)) if project else GLOBAL, state in ("archived", "paused")
+    home = Home(str(project)) if project else GLOBAL
+    is_retired = state in ("archived", "paused")
     return Record(key, first_line(body), body, others | fields, home, archived=is_retired)

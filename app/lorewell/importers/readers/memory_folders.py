@@ -52,7 +52,8 @@ def gemini_memories(text: str) -> list[str]:
 
 def gemini_home(source: Source, folder: Path) -> Home:
     """The project of one of Gemini CLI's folders. Older ones are named by a hash of its path."""
-    marker, top = folder / ".project_root", source.file("")
+    marker = folder / ".project_root"
+    top = source.file("")
     if marker.is_relative_to(top) and source.has(name := marker.relative_to(top).as_posix()):
         return Home(folder=source.text(name).strip())
     if not _HASHED.fullmatch(folder.name):
@@ -70,7 +71,8 @@ def _known_folders(source: Source) -> Iterator[str]:
 
 
 def _added_memories(source: Source, name: str) -> Found:
-    file, made = source.file(name), moment(source.modified(name))
+    file = source.file(name)
+    made = moment(source.modified(name))
     home = (None if file.parent == gemini_folder().resolve() else home_of_file(file)) or GLOBAL
     for fact in (facts := gemini_memories(source.text(name))):
         key = digest([home.folder, fact] if home.folder else fact)
@@ -112,7 +114,8 @@ def _notes(
 def _memory_file(note: Note, path: str, home: Home | None, agent: str) -> Record | Skip:
     if stem(path) == "MEMORY" and all(map(_INDEX_LINE.fullmatch, note.body.splitlines())):
         return Skip(path, "it is only an index of the other files")
-    metadata, name = note.table("metadata"), note.take("name")
+    metadata = note.table("metadata")
+    name = note.take("name")
     kind = str(metadata.pop("type", "") or note.take("type"))
     session = metadata.pop("originSessionId", "") or note.take("originsessionid")
     fields = {"type": KINDS.get(kind.lower(), kind), "agent": agent, "session": session}

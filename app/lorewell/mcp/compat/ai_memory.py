@@ -89,7 +89,8 @@ def memory_write_page(
 ) -> str:
     """Write a page, such as decisions/money.md. `expected_page_id` is the `page_id` last read."""
     project = _chosen(project, scope)
-    memory, given = within(memory, project, True), parse_page(checked(path), body.encode())
+    memory = within(memory, project, True)
+    given = parse_page(checked(path), body.encode())
     if session_id:
         memory = memory.acting(session=session_store.find_session(memory, session_id).id)
     named: dict[str, Value | None] = {"type": kind, "description": abstract, "tags": tags}
@@ -219,7 +220,8 @@ def _located(memory: Memory, path: str, project: str) -> str:
     scope = memory.project if project != GLOBAL else None
     if scope is None and project != GLOBAL and memory.identity and memory.identity.checkout:
         return ""
-    folder, inside = scope.folder if scope else "global", _alias(checked(path))
+    folder = scope.folder if scope else "global"
+    inside = _alias(checked(path))
     found = [entry.path for entry in memory.lookup.entries([f"{folder}/{inside}.md"])]
     found += memory.lookup.having(["alias"], inside)
     # An imported page keeps its old path in `origin`.

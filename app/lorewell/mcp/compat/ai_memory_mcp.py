@@ -42,20 +42,20 @@ def memory_store(
 ) -> str:
     """Store a memory, by default in this project and for good. The same title in a namespace
     updates it, and never lowers its tier."""
-    memory, is_global = within(memory, namespace), namespace.lower() == "global"
+    memory = within(memory, namespace)
+    is_global = namespace.lower() == "global"
     fields = _fields(tier=tier, tags=tags, priority=priority, confidence=confidence, source=source)
     if expires_at or ttl_secs:
         fields["expires"] = expires_at or stamp_of(memory.now() + (ttl_secs or 0))
     try:
         scope: Literal["global", ""] = "global" if is_global else ""
-        saved, existed = additions.add(memory, title, content, fields=fields, scope=scope), False
+        saved = additions.add(memory, title, content, fields=fields, scope=scope)
+        existed = False
     except additions.Exists as twin:
         old = written_tier(reader.read(memory, twin.path))
         fields |= {"tier": max(tier, old, key=_TIERS.index)} if tier else {}
-        saved, existed = (
-            updates.edit(memory, twin.path, fields=fields, body=content, overwrite=True),
-            True,
-        )
+        saved = updates.edit(memory, twin.path, fields=fields, body=content, overwrite=True)
+        existed = True
     return changed(
         saved.outcome,
         id=saved.id or saved.path,
@@ -205,7 +205,8 @@ def moved_to(memory: Memory, path: str, namespace: str) -> str:
 
 
 def reach_of(memory: Memory, namespace: str, tier: Tier | None = None) -> Reach:
-    reach, project = Reach(), within(memory, namespace).project
+    reach = Reach()
+    project = within(memory, namespace).project
     if namespace.lower() == "global":
         reach = Reach(folder="global")
     elif namespace:
@@ -227,7 +228,8 @@ def _fields(**given: object) -> dict[str, Value | None]:
 
 
 def _links(memory: Memory, shown: reader.Shown) -> list[dict[str, str]]:
-    own, resolve = shown.page.path, reader.resolver(memory).resolve
+    own = shown.page.path
+    resolve = reader.resolver(memory).resolve
     ids = {e.path: id_of(e) for e in memory.lookup.entries([own, *shown.links, *shown.backlinks])}
     found = {
         (ids[source], ids[target], key if key in LINK_KEYS and key != "related" else "related_to")

@@ -21,11 +21,11 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import ARCHIVE
 from lorewell.memory.pages import merges, removal, updates
 from lorewell.memory.search import keywords, queries, reader, refs, retrieval
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell.memory.search.reach import EVERYTHING
 from lorewell.memory.upkeep import statistics, sweeper
 from lorewell_indexer.errors import Invalid, Refused
-from lorewell_indexer.wiki.draft import Outcome
+from lorewell_indexer.storage.draft import Outcome
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_under
 
@@ -94,7 +94,8 @@ def memory_detect_contradiction(memory: Memory, id_a: str, id_b: str) -> str:
 
         reason = contradiction(memory, id_a, id_b)
         return notes(contradicts=bool(reason), reason=reason)
-    first, second = reader.read(memory, id_a), reader.read(memory, id_b)
+    first = reader.read(memory, id_a)
+    second = reader.read(memory, id_b)
     clash = disagreement(Statement(first.title, first.body), Statement(second.title, second.body))
     note = f"Only their wording was compared. For more: {NO_LLM}"
     return notes(contradicts=bool(clash), reason=str(clash or ""), note=note)

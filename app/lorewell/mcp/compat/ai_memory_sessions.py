@@ -15,9 +15,10 @@ from lorewell.mcp.compat.answers import (
     has_llm,
     notes,
 )
-from lorewell.memory.context import briefing, catch_up
+from lorewell.memory.briefing import briefing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.mail import handoffs, messages
+from lorewell.memory.recall import catch_up
 from lorewell.memory.search import queries
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.text.agent_text import shortened

@@ -12,13 +12,14 @@ from lorewell.memory.search.reader import Shown
 from lorewell.memory.text.agent_text import one_line, shortened
 from lorewell.memory.text.redaction import printable
 from lorewell.memory.text.times import stamp_of
-from lorewell.memory.upkeep.afterword import afterword
-from lorewell_indexer.wiki.draft import Outcome
+from lorewell.memory.upkeep.save_advice import advice_for
+from lorewell_indexer.storage.draft import Outcome
 from lorewell_indexer.wiki.page import Entry
 
 Format = Literal["toon_compact", "toon", "json"]
 Row = dict[str, Any]
-WHOLE_CHARS, LISTED_CHARS = 20_000, 700
+WHOLE_CHARS = 20_000
+LISTED_CHARS = 700
 MAX_LIMIT = 50
 NO_LLM = (
     "This needs an LLM, and Lorewell uses none until the user runs `lorewell llm setup` and "
@@ -48,7 +49,7 @@ def changed(outcome: Outcome, **values: object) -> str:
 
 def remarks_on(memory: Memory, saved: Receipt, settling: str) -> dict[str, object]:
     """What else its writer should know. `settling` says how this set replaces a page."""
-    after = afterword(memory, saved)
+    after = advice_for(memory, saved)
     found: dict[str, object] = {
         "remarks": [*saved.remarks, *after.advice],
         "potential_contradictions": [id_of(page.entry) for page in after.disputed],
@@ -73,7 +74,8 @@ def id_of(entry: Entry) -> str:
 def _row(
     memory: Memory, entry: Entry, body: str, cautions: Sequence[str], most: int = LISTED_CHARS
 ) -> Row:
-    scope, fields = memory.scopes.place(entry.path).scope, entry.fields
+    scope = memory.scopes.place(entry.path).scope
+    fields = entry.fields
     return {
         "id": id_of(entry),
         "path": entry.path,

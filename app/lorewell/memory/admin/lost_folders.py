@@ -14,14 +14,15 @@ from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.data_files import table_beside
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.paths import slug
 
 _TABLE = table_beside(__file__)
 _LAYOUTS = [re.compile(f"{pattern}(?=/|$)") for pattern in _TABLE["layouts"]]
 _TRUNKS = frozenset(_TABLE["trunks"].split())
-_FEWEST_PATHS, _LEAST_SHARE = 3, 0.3  # that two folders have in common, if they are one
+_FEWEST_PATHS = 3
+_LEAST_SHARE = 0.3  # that two folders have in common, if they are one
 _MAX_TRIED = 100  # paths or commits that are looked for in one checkout
 
 
@@ -164,7 +165,8 @@ def _same_name(one: Group, other: Group) -> bool:
 
 
 def _shared_commits(one: Group, other: Group) -> int:
-    git, tried = identify(other.checkout).git if other.checkout else None, sorted(one.commits)
+    git = identify(other.checkout).git if other.checkout else None
+    tried = sorted(one.commits)
     if not (git and tried):
         return len(one.commits & other.commits)
     with contextlib.suppress(GitError):

@@ -11,8 +11,8 @@ from lorewell.memory.pages.removal import archive_paths
 from lorewell.memory.pages.updates import clean_body, set_header
 from lorewell.memory.settings import config_edits
 from lorewell_indexer.errors import Conflict, NotFound, Refused
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.index.folder import walk
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.paths import is_page
@@ -75,7 +75,8 @@ def delete(memory: Memory, name: str) -> list[str]:
         raise Refused("Only a person can delete a persona, with `lorewell persona delete`.")
     with memory.change(f"Delete persona {name}") as draft:
         memory.wiki.refresh()
-        scope, wiki = _known(memory, name), memory.wiki
+        scope = _known(memory, name)
+        wiki = memory.wiki
         live, archived = (
             [path for path, _ in walk(wiki.root, folder, pages_only=False)]
             for folder in (scope.folder, f"{ARCHIVE}/{scope.folder}")

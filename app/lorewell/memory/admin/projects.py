@@ -14,8 +14,8 @@ from lorewell.memory.pages.placement import free_path
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.search.reach import Reach, filter_for, known_project
 from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.paths import is_page, parent, stem
 
 
@@ -30,7 +30,8 @@ class Project:
 
 
 def list_projects(memory: Memory) -> list[Project]:
-    scopes, own = memory.scopes, memory.project
+    scopes = memory.scopes
+    own = memory.project
     counts: Counter[str] = Counter()
     for folder, count in memory.lookup.folder_counts(filter_for(memory, Reach(all=True))).items():
         if scope := scopes.folder_place(folder).scope:
@@ -54,7 +55,8 @@ def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = Fal
     memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Rename project {name} to {new_name}") as draft:
         memory.wiki.refresh()
-        project, folder_name = known_project(memory, name), scope_name(new_name)
+        project = known_project(memory, name)
+        folder_name = scope_name(new_name)
         if memory.scopes.project(folder_name) not in (None, project):
             raise Conflict(f"There is already a project {folder_name}. Merge the two instead.")
         plan = apply_moves(memory, draft, _moves(memory, project, folder_name))
@@ -72,7 +74,8 @@ def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) 
     memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Merge project {name} into {into}") as draft:
         memory.wiki.refresh()
-        source, target = known_project(memory, name), known_project(memory, into)
+        source = known_project(memory, name)
+        target = known_project(memory, into)
         if source == target:
             raise Invalid("Those are one project. Name two.")
         return _finished(draft, merge_into(memory, draft, source, target), dry_run)

@@ -11,7 +11,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.remotes import is_shared_name, names_of
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.pages.placement import ensure_project
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import OWN_REPOSITORY, Wiki, local_folder
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 
 # For an owner who runs git in the wiki by hand.
 _EXCLUDED = (
@@ -24,7 +24,8 @@ _VIEW = "tui.view"
 
 def open_wiki(create: bool = True) -> Wiki:
     """The wiki that the environment names. Only the default one is made on first use."""
-    home, root = Path(locations.home()), Path(locations.wiki())
+    home = Path(locations.home())
+    root = Path(locations.wiki())
     if create and locations.chosen_wiki() is None and not root.exists():
         return create_wiki(root, home)
     return Wiki(root, home)
@@ -86,7 +87,8 @@ def activate(root: Path, home: Path) -> None:
 
 
 def _reattach(old: Path, new: Path, home: Path) -> None:
-    source, target = local_folder(home, old), local_folder(home, new)
+    source = local_folder(home, old)
+    target = local_folder(home, new)
     if not source.is_dir():
         raise NotFound(f"Nothing is kept for {old}. Give the folder's former path in full.")
     if (target / "history.git").exists():

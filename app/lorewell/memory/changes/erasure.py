@@ -15,10 +15,10 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid, LorewellError, NotFound, Refused
-from lorewell_indexer.wiki.commits import ERASED_SUMMARY
-from lorewell_indexer.wiki.draft import Draft
-from lorewell_indexer.wiki.erasing import EVERYTHING, erase_pages
-from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.storage.commits import ERASED_SUMMARY
+from lorewell_indexer.storage.draft import Draft
+from lorewell_indexer.storage.erasing import EVERYTHING, erase_pages
+from lorewell_indexer.storage.lifelines import Lifelines
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, revision_of
 from lorewell_indexer.wiki.paths import is_missing
@@ -74,11 +74,12 @@ def erase_versions(memory: Memory, versions: Collection[tuple[str, str]], tip: s
     wiki = memory.wiki
     with memory.change("Erase", recorded=False) as draft:
         catch_up(wiki)
-        lifelines, gate = Lifelines(wiki.git, tip, *EVERYTHING), wiki.gate()
+        lifelines = Lifelines(wiki.git, tip, *EVERYTHING)
+        git_rules = wiki.git_rules()
         trail = Trail(lifelines.with_earlier_lives(_pages_at(lifelines, versions)))
         here = lifelines.files_at(wiki.git.head())
         files = [path for path, file in here.items() if file.page in trail.pages]
-        files = [p for p in files if not is_missing(wiki.root, p) and not gate.is_private(p)]
+        files = [p for p in files if not is_missing(wiki.root, p) and not git_rules.is_private(p)]
         path = min(files or (path for _, path in versions))
         _begin(wiki, draft, plan := plan_for(memory, lifelines, path, trail, files))
     _complete(memory, plan)
@@ -121,7 +122,8 @@ def _plan(memory: Memory, ref: str) -> Plan:
     if is_scope_file(path):
         raise Invalid(f"{path} makes its folder a scope. Move its text to a page and erase that.")
     lifelines = Lifelines(wiki.git, wiki.git.head(), *EVERYTHING)
-    trail, files = trail_of(wiki, lifelines, path), [path] if (wiki.root / path).is_file() else []
+    trail = trail_of(wiki, lifelines, path)
+    files = [path] if (wiki.root / path).is_file() else []
     if not memory.can_see(path) or not (files or trail.changes):
         raise NotFound(f"No page goes or went by {ref!r}. Give its path.")
     if trail.moved_to:
@@ -162,7 +164,7 @@ def _complete(memory: Memory, plan: Plan) -> None:
     else:
         wiki.index.drop_vectors()
     with wiki.store.lock():
-        wiki.guard.accept()  # It may have the page's name.
+        wiki.missing_pages.accept()  # It may have the page's name.
     _plan_file(wiki).unlink(missing_ok=True)
 
 

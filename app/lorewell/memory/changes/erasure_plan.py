@@ -12,9 +12,9 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROPOSALS, holds_prompts
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.lifelines import Lifelines
 from lorewell_indexer.wiki.fields import TRUE_WORDS
-from lorewell_indexer.wiki.lifelines import Lifelines
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, stem
 
@@ -165,7 +165,8 @@ def _once_repeating(lifelines: Lifelines, pages: set[int], traces: Traces) -> se
         for version in held
         if page not in pages and version.blob not in current and is_page(version.path)
     }
-    blobs, found = list(owners), set()
+    blobs = list(owners)
+    found = set()
     for start in range(0, len(blobs), _BATCH):
         batch = blobs[start : start + _BATCH]
         for blob, data in zip(batch, lifelines.git.objects(batch), strict=True):

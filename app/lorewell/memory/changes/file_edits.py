@@ -10,10 +10,10 @@ from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.headers import STANDING, new_id, provenance
 from lorewell.memory.pages.updates import set_header
-from lorewell.memory.validity import standing
+from lorewell.memory.validity import whose_rule
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.commits import OUTSIDE
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.commits import OUTSIDE
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import parse_page, read_bytes
 from lorewell_indexer.wiki.paths import is_page
 
@@ -97,7 +97,7 @@ def _stamp(memory: Memory, draft: Draft, path: str) -> None:
 
 def _last_recorded(memory: Memory, path: str, now: bytes | None) -> bytes | None:
     """For a host that says nothing before a tool. History may have this very edit by now."""
-    for kind, old, new in standing.versions(memory, [path])[-1:]:
+    for kind, old, new in whose_rule.versions(memory, [path])[-1:]:
         if new.text.encode() != now or kind != OUTSIDE:
             return new.text.encode()
         return old.text.encode() if old else None

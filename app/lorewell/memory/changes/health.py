@@ -7,15 +7,15 @@ from functools import partial
 
 from lorewell.memory.changes import erasure, missing
 from lorewell.memory.changes.history import record_outside_edits
-from lorewell.memory.core.folder_guard import ADVICE, HELD_SYNC, Held
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.missing_pages import ADVICE, HELD_SYNC, Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.logs import log_file
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.locks import Busy
-from lorewell_indexer.wiki import repairs
+from lorewell_indexer.storage import repairs
+from lorewell_indexer.storage.git import OLDEST_GIT, GitError
 from lorewell_indexer.wiki.fields import FALSE_WORDS
-from lorewell_indexer.wiki.git import OLDEST_GIT, GitError
 from lorewell_indexer.wiki.paths import is_ignored
 
 _FIX = "Run `lorewell doctor --fix`."
@@ -64,9 +64,10 @@ def pushed_problem(wiki: Wiki) -> HistoryProblem | None:
         return None
     tips = wiki.git.run("for-each-ref", "--format=%(objectname)", "refs/remotes/origin/").split()
     pushed = {path for tip in tips for path in wiki.git.tree(tip.decode())}
-    gate, opted_out = wiki.gate(), wiki.lookup.having(["sync"], *FALSE_WORDS)
+    git_rules = wiki.git_rules()
+    opted_out = wiki.lookup.having(["sync"], *FALSE_WORDS)
     visible = (path for path in pushed if not any(map(is_ignored, path.split("/"))))
-    if not (paths := [path for path in visible if path in opted_out or gate.ignores(path)]):
+    if not (paths := [path for path in visible if path in opted_out or git_rules.ignores(path)]):
         return None
     return HistoryProblem(
         f"The remote already has {listed(paths)}, which no longer syncs from here.",

@@ -9,21 +9,21 @@ from functools import partial
 
 from lorewell.memory.changes.page_trail import trail_of
 from lorewell.memory.core.caller import ALL_PERSONAS
-from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import reader, refs
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
-from lorewell_indexer.wiki.attic import named
-from lorewell_indexer.wiki.commits import OUTSIDE, Commit
-from lorewell_indexer.wiki.git import GitError
-from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.storage.attic import named
+from lorewell_indexer.storage.commits import OUTSIDE, Commit
+from lorewell_indexer.storage.git import GitError
+from lorewell_indexer.storage.lifelines import Lifelines
+from lorewell_indexer.storage.renames import find_moves
 from lorewell_indexer.wiki.page import read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, is_under, parent
 from lorewell_indexer.wiki.private import has_private, without_private
-from lorewell_indexer.wiki.renames import find_moves
 
 log = logging.getLogger(__name__)
 _BATCH = 20
@@ -101,7 +101,8 @@ def page_history(memory: Memory, ref: str, limit: int = 50) -> list[tuple[Change
 def files_changed(memory: Memory, change_id: str) -> list[FileChange]:
     """Each file before and after one change."""
     commit, _ = _read(memory, change_id)
-    wiki, note = memory.wiki, commit.note
+    wiki = memory.wiki
+    note = commit.note
     contents = wiki.history.changes(commit)
     for path, (before, after) in note.local.items():
         file = wiki.file(path)
@@ -244,9 +245,9 @@ def catch_up(wiki: Wiki, accepts_loss: bool = False, may_lag: bool = False) -> i
         changes = wiki.noticed_edits() if may_lag else wiki.outside_edits()
         moves = find_moves(changes)
         if accepts_loss:
-            wiki.guard.accept()
+            wiki.missing_pages.accept()
         else:
-            wiki.guard.judge(changes, moves)
+            wiki.missing_pages.judge(changes, moves)
         wiki.history.record_outside(changes, moves, wiki.clock())
         return len(changes)
 

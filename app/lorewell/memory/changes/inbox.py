@@ -9,17 +9,18 @@ from lorewell.memory.core import authorship, proposal_format
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
-from lorewell.memory.validity import quotations, standing
+from lorewell.memory.validity import quotations, whose_rule
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.draft import Draft, Note
 from lorewell_indexer.wiki.conflict_copies import original_of
-from lorewell_indexer.wiki.draft import Draft, Note
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
 from lorewell_indexer.wiki.private import without_private
 
-LEARNED, SAVED = "learned", "saved"  # the kinds that are pages in use, and no proposals
+LEARNED = "learned"
+SAVED = "saved"  # the kinds that are pages in use, and no proposals
 
 
 @dataclass(frozen=True)
@@ -76,16 +77,21 @@ def find(memory: Memory, ref: str) -> Proposal:
 
 def diff(memory: Memory, ref: str) -> str:
     """What keeping it would do to the files as they are now, as a unified diff."""
-    disk, proposal, lines = _disk(memory), find(memory, ref), []
+    disk = _disk(memory)
+    proposal = find(memory, ref)
+    lines = []
     for step in proposal.steps:
         if step.path == proposal.path:  # It is in use already.
-            own = standing.last_users_version(memory, step.path) if proposal.kind == SAVED else None
+            own = (
+                whose_rule.last_users_version(memory, step.path) if proposal.kind == SAVED else None
+            )
             old = own.text if own else ""
         else:
             old = (disk.read(step.path) or b"").decode(errors="replace")
         new = "" if step.action == "delete" else old if step.text is None else step.text
         if not memory.audience.is_owner:
-            old, new = without_private(old), without_private(new)
+            old = without_private(old)
+            new = without_private(new)
         names = step.path, step.to or step.path
         lines.append(step.label)
         lines += difflib.unified_diff(old.splitlines(), new.splitlines(), *names, lineterm="")
@@ -187,9 +193,11 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
     agent, reason, created = map(page.fields.text, ("agent", "reason", "created"))
     if original := original_of(path):
         swap = Step("change", original, base_of(disk.read(original)), page.text)
-        title, why = f"Conflict in {original}", f"A sync tool left another version, as {path}."
+        title = f"Conflict in {original}"
+        why = f"A sync tool left another version, as {path}."
         return Proposal(_id_of(memory, path), path, title, "conflict", "sync", why, "", [swap], [])
-    name, kind = _id_of(memory, path), page.fields.word("kind") or "change"
+    name = _id_of(memory, path)
+    kind = page.fields.word("kind") or "change"
     is_learned = page.fields.flag(provisional.PROVISIONAL)
     if is_learned or _is_saved(memory, path):
         kind = LEARNED if is_learned else SAVED

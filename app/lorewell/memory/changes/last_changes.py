@@ -10,8 +10,8 @@ from lorewell.memory.changes.history import credit
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.reach import Reach, filter_for
-from lorewell_indexer.wiki.commits import OUTSIDE, Commit, read_diffs
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.storage.commits import OUTSIDE, Commit, read_diffs
+from lorewell_indexer.storage.git import GitError
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 
@@ -57,11 +57,9 @@ class LastChanges:
 
     def latest(self, memory: Memory, limit: int) -> list[Entry]:
         """The pages that changed last, of all but sessions that the caller may list."""
-        within, lookup, spare = (
-            filter_for(memory, Reach(all=True, sessions=False)),
-            memory.lookup,
-            4 * limit,
-        )
+        within = filter_for(memory, Reach(all=True, sessions=False))
+        lookup = memory.lookup
+        spare = 4 * limit
         paths = (p for p in reversed(self._versions) if parent(p) in (within.folders or ()))
         found = lookup.entries(islice((p for p in paths if p not in within.hidden), spare))
         # History does not have an edit that was just made, nor the order within a snapshot.
@@ -70,7 +68,8 @@ class LastChanges:
         return sorted(entries, key=lambda entry: (-self.of(entry).time, entry.path))[:limit]
 
     def _read_to(self, head: str) -> None:
-        git, old = self._wiki.git, self._head
+        git = self._wiki.git
+        old = self._head
         # An erasure rewrites history, and then the old head is not behind the new one.
         goes_on = (
             old
@@ -90,7 +89,8 @@ class LastChanges:
                 if revision:
                     note = commit.note
                     versions[path] = _Version(revision, note.time, credit(note.actor, note.author))
-        self._head, self._versions = head, versions
+        self._head = head
+        self._versions = versions
 
 
 def _revisions(commit: Commit, files: dict[str, tuple[str, str]]) -> Iterator[tuple[str, str]]:

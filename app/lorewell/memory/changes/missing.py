@@ -1,19 +1,19 @@
 """A person's two answers to pages that have vanished: put them back, or accept the loss."""
 
 from lorewell.memory.changes.history import catch_up
-from lorewell.memory.core.folder_guard import Held
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.history import new_change_id
+from lorewell_indexer.storage.draft import Draft, Note
+from lorewell_indexer.storage.history import new_change_id
 
 
 def hold(wiki: Wiki, wait: float = 120) -> Held | None:
     """Why the wiki is held, with every missing page, if it is."""
     with wiki.store.lock(wait):
         try:
-            wiki.guard.examine()
+            wiki.missing_pages.examine()
         except Held as held:
             return held
     return None
@@ -27,7 +27,8 @@ def restore(memory: Memory) -> list[str]:
         return []
     with wiki.store.lock():
         note = Note(new_change_id(), "Restore missing pages", memory.actor, "person", memory.now())
-        draft, committed = Draft(wiki.root, note, recorded=False), wiki.git.tree()
+        draft = Draft(wiki.root, note, recorded=False)
+        committed = wiki.git.tree()
         if not committed.keys() >= set(held.pages):
             raise NotFound(
                 "History does not have the missing pages. Put the folder back, or restore a backup."
@@ -37,7 +38,7 @@ def restore(memory: Memory) -> list[str]:
             draft.put(path, data)
         wiki.store.apply(draft)
         wiki.index.refresh()
-        wiki.guard.accept()
+        wiki.missing_pages.accept()
     return held.pages
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.wiki.commits import Commit
-from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.storage.commits import Commit
+from lorewell_indexer.storage.lifelines import Lifelines
 from lorewell_indexer.wiki.paths import is_missing
 
 _NONE = ("", "")
@@ -21,7 +21,8 @@ class Trail:
 
 def trail_of(wiki: Wiki, lifelines: Lifelines, path: str) -> Trail:
     """The trail of the page at a path or, if none is there, of the last one that was."""
-    trail, noted = Trail(), wiki.history.attic.change_ids()
+    trail = Trail()
+    noted = wiki.history.attic.change_ids()
     commits = [diff.commit for diff in lifelines.ancestry()]
     commits = [wiki.history.whole(c) if c.note.id in noted else c for c in commits]
     is_gone = is_missing(wiki.root, path)
@@ -29,7 +30,8 @@ def trail_of(wiki: Wiki, lifelines: Lifelines, path: str) -> Trail:
         trail.pages = lifelines.with_earlier_lives([file.page])
     name = path  # its path at the time, while it may be local
     for commit in commits:
-        note, steps = commit.note, lifelines.steps[commit.sha]
+        note = commit.note
+        steps = lifelines.steps[commit.sha]
         origins = {new: old for old, new in note.moves.items()}
         if is_gone and not trail.pages and not trail.changes:
             if file := steps.get(path, (None, None))[0]:

@@ -9,12 +9,13 @@ from lorewell.memory.pages.placement import free_path
 from lorewell.memory.pages.removal import archive_paths
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.validity.tiers import fixed_end
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent, slug
 
-PROVISIONAL, DROPPED = "provisional", "dropped"
+PROVISIONAL = "provisional"
+DROPPED = "dropped"
 FOLDER = "learned"
 
 

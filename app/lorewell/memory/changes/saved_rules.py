@@ -5,10 +5,10 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.removal import archive_paths
 from lorewell.memory.search.reach import superseded
-from lorewell.memory.validity import quotations, standing
+from lorewell.memory.validity import quotations, whose_rule
 from lorewell.memory.validity.expiry import expired
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.page import Entry
 
 
@@ -24,7 +24,7 @@ def waiting(memory: Memory) -> list[Entry]:
 
 def drop(memory: Memory, draft: Draft, path: str) -> None:
     """Bring the user's own words back where the rule was theirs, and otherwise archive it."""
-    if own := standing.last_users_version(memory, path):
+    if own := whose_rule.last_users_version(memory, path):
         draft.write(path, own.text)
     elif is_scope_file(path):
         emptied = edits.replace_body(draft.text(path), "")

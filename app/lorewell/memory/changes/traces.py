@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import holds_prompts
 from lorewell.memory.text.redaction import redactor_for
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.page import Entry, Page
 
 _MIN_LINE_CHARS = 12
@@ -42,7 +42,8 @@ class Spread:
 
 
 def traces_of(versions: Iterable[Page]) -> Traces:
-    traces, redact = Traces(set(), set()), redactor_for((), (), True)
+    traces = Traces(set(), set())
+    redact = redactor_for((), (), True)
     for page in versions:
         lines = map(str.strip, [page.title, *page.body.splitlines()])
         traces.phrases.update(
@@ -68,7 +69,8 @@ def spread_of(
 
     Those are the sessions of its project, its folder or its author. `leaving` pages are skipped.
     """
-    spread, lookup = Spread(), memory.lookup
+    spread = Spread()
+    lookup = memory.lookup
     origins = {origin for page in versions for origin in _origins_of(memory, page)}
     bodies = lookup.bodies(lookup.revisions(Filter()).keys() - set(leaving))
     holders: dict[str, tuple[Entry, set[str]]] = {}
@@ -96,7 +98,8 @@ def _follow_into_events(
     """Local state is purged by text, so a phrase that an unrelated event holds cannot be given."""
     sql = """SELECT text, detail, session, project, folder
              FROM events LEFT JOIN sessions ON sessions.id = events.session"""
-    related, unrelated = [], []
+    related = []
+    unrelated = []
     for row in memory.wiki.state.database.rows(sql):
         parts = [part for part in (row["text"], row["detail"]) if traces.found_in(part or "")]
         if origins.isdisjoint((key, row[key]) for key in ("session", "project", "folder")):

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from lorewell.memory.text.commit_messages import without_trailers
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 
 _FORMAT = ("-z", "--encoding=UTF-8", "--no-notes", "--format=%x00%x00%H %at%n%B")
 _WITH_FILES = ("--name-only", "--no-renames", "--diff-merges=first-parent", "--root")
 _START = re.compile(r"\0\0(?=[0-9a-f]{40,64} -?\d+\n)")
-_SUBJECT_CHARS, _MESSAGE_CHARS = 300, 16_000
+_SUBJECT_CHARS = 300
+_MESSAGE_CHARS = 16_000
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from lorewell.memory.commits.commit_index import REVERTS, SHORT_ID, short_id
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.commit_messages import own_words
 from lorewell.memory.text.times import local_day
-from lorewell_indexer.sync.lookup import Filter, Lookup
+from lorewell_indexer.index.lookup import Filter, Lookup
 from lorewell_indexer.wiki.page import Entry
 
 _REASON_CHARS = 600

@@ -6,7 +6,7 @@ from lorewell.memory.core.authorship import APPROVED, UNCONFIRMED
 from lorewell.memory.core.caller import ALL_PERSONAS, Caller
 from lorewell.memory.core.scopes import ARCHIVE, Scope, Scopes, is_scope_file
 from lorewell_indexer.errors import Refused
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.page import parse_page
 from lorewell_indexer.wiki.paths import fold, slug

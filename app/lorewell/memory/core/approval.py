@@ -7,7 +7,7 @@ from lorewell.memory.core import proposal_format
 from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROMPTS, PROPOSALS, Scopes, holds_prompts, is_scope_file
 from lorewell.memory.text.times import stamp_of
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import decode, parse_page
 from lorewell_indexer.wiki.paths import slug
@@ -25,12 +25,14 @@ class Proposer:
 
     def hold(self, draft: Draft) -> str:
         """Put a proposal in the draft in place of its changes to pages, if it has any."""
-        changes, note = draft.changes(), draft.note
+        changes = draft.changes()
+        note = draft.note
         held = {path for path, pair in changes.items() if self._needs_review(path, *pair)}
         moves = {old: new for old, new in note.moves.items() if old in held or new in held}
         steps = []
         for path in sorted((held - {*moves.values()}) | moves.keys()):
-            before, after = draft.before[path], draft.after[moves.get(path, path)]
+            before = draft.before[path]
+            after = draft.after[moves.get(path, path)]
             action = "add" if before is None else "delete" if after is None else "change"
             text = None if after is None or after == before else decode(after)
             action = "move" if path in moves else action
@@ -66,7 +68,8 @@ class Proposer:
         """File the steps in the most private scope that they touch, so as to reveal nothing."""
         folders = [self._scope_folder(draft, p) for s in steps for p in (s.path, s.to) if p]
         folder = min(folders, key=lambda f: (not f.startswith("personas/"), not f))
-        name, title = proposal_format.proposal_id(steps), " ".join(self.redact(title).split())
+        name = proposal_format.proposal_id(steps)
+        title = " ".join(self.redact(title).split())
         path = f"{folder}/{PROPOSALS}/{slug(title)[:_NAME_CHARS].rstrip('-')}-{name}.md".lstrip("/")
         fields = {"id": name, "title": title, "type": "proposal", "kind": kind}
         fields |= {"agent": agent or draft.note.actor, "session": self.session}
@@ -78,7 +81,8 @@ class Proposer:
     def _needs_review(self, path: str, before: bytes | None, after: bytes | None) -> bool:
         if is_scope_file(path) and after is not None:
             # Making a scope is bookkeeping, but its body is guidance that every session gets.
-            old, new = parse_page(path, before or b""), parse_page(path, after)
+            old = parse_page(path, before or b"")
+            new = parse_page(path, after)
             return new.body.strip() != old.body.strip()
         return not holds_prompts(path) and self.scopes.place(path).special in ("", PROMPTS)
 

@@ -8,7 +8,7 @@
 | What a person typed, as a learned page        | yes   | the owner's  | its own; an admin  |
 
 A private section is for the owner alone.
-`gate` answers for git, and an LLM gets only what has its consent.
+`git_rules` answers for git, and an LLM gets only what has its consent.
 """
 
 import contextlib
@@ -20,10 +20,10 @@ from functools import cached_property
 from pathlib import Path
 
 from lorewell.memory.core.caller import Caller
-from lorewell.memory.core.gate import Gate
+from lorewell.memory.core.git_rules import GitRules
 from lorewell.memory.core.scopes import holds_prompts
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.conflict_copies import original_of
 from lorewell_indexer.wiki.fields import FALSE_WORDS, TRUE_WORDS
 from lorewell_indexer.wiki.mounts import is_mounted
@@ -49,7 +49,8 @@ class Audience:
     """One caller's view. It is for one request, as it remembers the rules that it has read."""
 
     def __init__(self, wiki: Wiki, caller: Caller) -> None:
-        self._wiki, self._caller = wiki, caller
+        self._wiki = wiki
+        self._caller = caller
         self.is_owner = caller.kind == "upkeep" or (caller.kind == "person" and not caller.admin)
         self._is_token = not (self.is_owner or caller.is_local)
 
@@ -109,11 +110,12 @@ class Audience:
         place = self._wiki.scopes.place(path)
         # Sessions go by their author, and handoffs, messages and proposals by rules of their own.
         is_note = self._is_token and not (place.special or holds_prompts(path))
-        return (place.scope is None or is_note) and self._gate.ignores(path)
+        return (place.scope is None or is_note) and self._git_rules.ignores(path)
 
     def _is_anothers(self, entry: Entry) -> bool:
         """By its header."""
-        fields, place = entry.fields, self._wiki.scopes.place(entry.path)
+        fields = entry.fields
+        place = self._wiki.scopes.place(entry.path)
         if is_quotation(entry):
             return not (self._caller.admin or self.is_speaker(fields.text("session")))
         if not self._is_token or place.special:
@@ -140,8 +142,8 @@ class Audience:
         return any(pattern.search(path) for pattern in self._exclusions)
 
     @cached_property
-    def _gate(self) -> Gate:
-        return self._wiki.gate()
+    def _git_rules(self) -> GitRules:
+        return self._wiki.git_rules()
 
     @cached_property
     def _exclusions(self) -> list[re.Pattern[str]]:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, parse_page
@@ -74,7 +74,8 @@ def record(draft: Draft, only: str = "") -> None:
         return
     origins = {new: old for old, new in draft.note.moves.items()}
     for path in [only] if only else list(draft.after):
-        before, after = draft.before.get(origins.get(path, path)), draft.after.get(path)
+        before = draft.before.get(origins.get(path, path))
+        after = draft.after.get(path)
         is_own = is_page(path) and not is_mounted(path)  # A clone's header proves nothing.
         if is_own and after and after != before and _MAY_BE_RULE.search(after):
             record_version(draft, path, parse_page(path, before) if before else None)

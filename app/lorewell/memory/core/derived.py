@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from lorewell.memory.core.scopes import holds_prompts
-from lorewell_indexer.sync.index import Index, Version
+from lorewell_indexer.index.index import Index, Version
 
 T = TypeVar("T")
 
@@ -54,7 +54,8 @@ class Derived:
         return value
 
     def _current(self) -> _Kept:
-        kept, version = self._kept, self._index.version()
+        kept = self._kept
+        version = self._index.version()
         if kept.version != version:
             changed = self._index.changed_since(kept.version) if kept.version else None
             notes_hold = changed is not None and all(map(holds_prompts, changed))

@@ -11,9 +11,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 
-_REFLOG_BYTES, _REFLOG_ENTRIES = 200_000, 1000
+_REFLOG_BYTES = 200_000
+_REFLOG_ENTRIES = 1000
 _BRANCHES = "refs/heads/"
 _LOGGED = re.compile(r"^[0-9a-f]+ ([0-9a-f]{40,64}) [^>\n]*+> (\d+) \S+\t?(.*)$", re.MULTILINE)
 _SHOWN = re.compile(r"^([0-9a-f]{40,64}) \S*@\{(\d+)\} (.*)$", re.MULTILINE)

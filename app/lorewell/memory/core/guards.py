@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lorewell.memory.core import authorship
 from lorewell.memory.core.scopes import ARCHIVE, PROPOSALS, is_scope_file
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.page import parse_page
 from lorewell_indexer.wiki.paths import is_page, is_under, parent

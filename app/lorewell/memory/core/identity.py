@@ -33,7 +33,8 @@ class Marker:
 
     def mistakes(self) -> list[str]:
         """What it says that has no effect, each with the likely cause."""
-        known, found = (*_NAME_KEYS, *_TABLE_KEYS), []
+        known = (*_NAME_KEYS, *_TABLE_KEYS)
+        found = []
         for key, value in self.settings.items():
             if key.lower() not in known:
                 found.append(f"there is no key {key[:80]}{did_you_mean(key, known)}")

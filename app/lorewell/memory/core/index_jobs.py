@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.identity import MARKER
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team.files import list_pages
+from lorewell.memory.core.team_pages.files import list_pages
+from lorewell_indexer.index.index import EMBEDDING_BATCH, Progress
 from lorewell_indexer.search.models import NO_RUNTIME, has_runtime
-from lorewell_indexer.sync.index import EMBEDDING_BATCH, Progress
 from lorewell_indexer.wiki.mounts import is_mounted
 
 _MAX_THREADS = 8

@@ -7,8 +7,8 @@ from lorewell.memory.core import project_match
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.identity import Identity
 from lorewell.memory.core.scopes import Scope
-from lorewell.memory.core.team.layer import Team
-from lorewell.memory.core.team.layout import layout_for
+from lorewell.memory.core.team_pages.checkouts import Team
+from lorewell.memory.core.team_pages.layout import layout_for
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.wiki.paths import is_under
 
@@ -29,11 +29,11 @@ def locate(wiki: Wiki, caller: Caller, followed: set[str]) -> Location:
     identity = project_match.working_identity(caller.cwd, wiki)
     team = None
     if caller.reads_team and (layout := layout_for(identity, caller.cwd)):
-        mount = wiki.layer.mount(layout.top)
+        mount = wiki.checkouts.mount(layout.top)
         if mount not in followed:
             wiki.follow_checkout(mount)
             followed.add(mount)
-        team = Team(mount, wiki.layer.apart_from_wiki(layout))
+        team = Team(mount, wiki.checkouts.apart_from_wiki(layout))
     return Location(identity, team, _folder_in_wiki(wiki, caller, identity))
 
 

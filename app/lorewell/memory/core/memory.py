@@ -21,7 +21,7 @@ from lorewell.memory.settings.config import Config
 from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.errors import Refused
 from lorewell_indexer.search.models import ModelFiles
-from lorewell_indexer.wiki.draft import Draft, Note
+from lorewell_indexer.storage.draft import Draft, Note
 from lorewell_indexer.wiki.page import Entry
 
 if TYPE_CHECKING:
@@ -194,7 +194,7 @@ class Memory:
 
     def new_draft(self, note: Note, recorded: bool = True) -> Draft:
         """A token or a background job never opens a file in a checkout."""
-        mounts = self.wiki.layer if self.caller.is_local else None
+        mounts = self.wiki.checkouts if self.caller.is_local else None
         return Draft(self.wiki.root, note, recorded, mounts=mounts)
 
     def proposer(self) -> "Proposer":

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorewell.memory.core.gate import Gate
-from lorewell_indexer.sync.index import Index, Version
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.git import Git, GitError
-from lorewell_indexer.wiki.history import Changes
+from lorewell.memory.core.git_rules import GitRules
+from lorewell_indexer.index.index import Index, Version
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.git import Git, GitError
+from lorewell_indexer.storage.history import Changes
 from lorewell_indexer.wiki.page import read_bytes
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_missing, is_page
 
@@ -30,8 +30,10 @@ class _Comparison:
 class OutsideEdits:
     """After its first comparison, it looks only where the catalog or git has moved on."""
 
-    def __init__(self, index: Index, git: Git, gate: Callable[[], Gate]) -> None:
-        self._index, self._git, self._gate = index, git, gate
+    def __init__(self, index: Index, git: Git, git_rules: Callable[[], GitRules]) -> None:
+        self._index = index
+        self._git = git
+        self._git_rules = git_rules
         self._last: _Comparison | None = None
 
     def __call__(self, scans: bool = True) -> Changes:
@@ -41,28 +43,31 @@ class OutsideEdits:
         """
         if scans:
             self._index.refresh()
-        root, gate = self._index.root, self._gate()
-        self._last = compared = self._compared(gate)
+        root = self._index.root
+        git_rules = self._git_rules()
+        self._last = compared = self._compared(git_rules)
         files: dict[str, bytes | None] = {
             path: None
             for path in sorted(compared.gone)
-            if is_missing(root, path) and not gate.ignores(path)
+            if is_missing(root, path) and not git_rules.ignores(path)
         }
         if files and not scans:  # They may have gone to where the watcher has yet to look.
             return self()
         for path in sorted(compared.differing):
-            data = None if gate.ignores(path) else _content(root, path)
-            if data is not None and not gate.is_local(path, data):
+            data = None if git_rules.ignores(path) else _content(root, path)
+            if data is not None and not git_rules.is_local(path, data):
                 files[path] = data
         committed = compared.gone | compared.differing
         known = [path for path in files if committed[path]]
         before = dict(zip(known, self._git.objects([committed[p] for p in known]), strict=True))
         return {p: (before.get(p), data) for p, data in files.items() if before.get(p) != data}
 
-    def _compared(self, gate: Gate) -> _Comparison:
+    def _compared(self, git_rules: GitRules) -> _Comparison:
         self._index.renew_snapshot()
-        last, version, head = self._last, self._index.version(), self._git.head()
-        is_same_rule = last and last.shares_sessions == gate.shares_sessions
+        last = self._last
+        version = self._index.version()
+        head = self._git.head()
+        is_same_rule = last and last.shares_sessions == git_rules.shares_sessions
         paths, committed = self._committed(head, last if is_same_rule else None)
         present = self._index.lookup.revisions(Filter(only=paths))
         gone = {
@@ -75,12 +80,12 @@ class OutsideEdits:
             entry.path: committed.get(entry.path, "")
             for entry in self._index.lookup.entries(unlike)
             # This settles most local pages, such as thousands of sessions, until they change.
-            if not gate.is_local_by_header(entry.path, entry.fields)
+            if not git_rules.is_local_by_header(entry.path, entry.fields)
         }
         if last and paths is not None:
             gone |= {path: name for path, name in last.gone.items() if path not in paths}
             differing |= {path: name for path, name in last.differing.items() if path not in paths}
-        return _Comparison(version, head, gate.shares_sessions, gone, differing)
+        return _Comparison(version, head, git_rules.shares_sessions, gone, differing)
 
     def _committed(
         self, head: str, last: _Comparison | None

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import is_page
 from lorewell_indexer.wiki.private import (
@@ -27,7 +27,8 @@ def restore(draft: Draft, only: str = "") -> None:
         return
     origins = {new: old for old, new in draft.note.moves.items()}
     for path in [only] if only else list(draft.after):
-        before, after = draft.before.get(origins.get(path, path)), draft.after.get(path)
+        before = draft.before.get(origins.get(path, path))
+        after = draft.after.get(path)
         if not (before and after and before != after and is_page(path)):
             continue
         if has_private(before):

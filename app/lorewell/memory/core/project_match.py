@@ -9,7 +9,7 @@ from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope, Scopes, scope_name
 from lorewell.memory.core.state import State
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.paths import slug
 
 STAMPED_COMMIT_CHARS = 12
@@ -82,7 +82,8 @@ def working_identity(cwd: str, wiki: Wiki) -> Identity:
 
 
 def _has_own_project(identity: Identity, wiki: Wiki) -> bool:
-    marker, top = identity.marker, identity.checkout
+    marker = identity.marker
+    top = identity.checkout
     if marker and top and marker.file.is_relative_to(top) and marker.text("project"):
         return True
     return (
@@ -101,7 +102,8 @@ def earlier_project(identity: Identity, wiki: Wiki) -> Scope | None:
     heads = (commit[:STAMPED_COMMIT_CHARS] for commit in identity.past_heads())
     made_here = Filter(facts=(("commit", tuple(heads)),))
     for page in wiki.lookup.listing(made_here, limit=_MAX_PAGES):
-        folder, remote = Path(page.fields.text("folder")), page.fields.text("remote")
+        folder = Path(page.fields.text("folder"))
+        remote = page.fields.text("remote")
         if not remote or not any(map(folder.is_relative_to, (identity.checkout, identity.folder))):
             continue
         for tie in (f"{remote}#{identity.part}", remote):

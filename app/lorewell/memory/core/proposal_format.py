@@ -90,7 +90,8 @@ def _until(fence: str, lines: Iterator[str]) -> str:
 
 
 def _step(facts: dict[str, Any], content: str) -> Step:
-    action, path = facts["action"], checked_anywhere(str(facts["path"]))
+    action = facts["action"]
+    path = checked_anywhere(str(facts["path"]))
     if action not in ("add", "change", "move", "delete"):
         raise Invalid(f"{action!r} is not an action")
     text = content.removesuffix("\n") if facts.get("unended") else content

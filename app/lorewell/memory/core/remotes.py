@@ -60,10 +60,12 @@ def _expanded(url: str, git_folder: Path | None) -> str:
 
 
 def _behind_alias(url: str) -> str:
-    name, found = normalise_remote(url), _ADDRESS.fullmatch(url.strip())
+    name = normalise_remote(url)
+    found = _ADDRESS.fullmatch(url.strip())
     if not found or "ssh" not in (found["scheme"] or "ssh"):
         return name
-    host, file = found["server"] or found["host"], Path.home() / ".ssh/config"
+    host = found["server"] or found["host"]
+    file = Path.home() / ".ssh/config"
     if not (_HOST.fullmatch(host) and (settings := read_text(file))):
         return name
     options = _asked(("ssh", "-G", "-F", str(file), "-oCanonicalizeHostname=no", host), settings)

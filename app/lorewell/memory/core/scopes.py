@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.sync.lookup import Lookup
+from lorewell_indexer.index.lookup import Lookup
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import mount_of
 from lorewell_indexer.wiki.paths import fold, parent, slug
@@ -14,8 +14,13 @@ from lorewell_indexer.wiki.paths import fold, parent, slug
 FORMAT = 1
 IMPORTS = "_imports"  # holds the list of what each import brought
 ARCHIVE = "_archive"
-GLOBAL_FILE, PROJECT_FILE, PERSONA_FILE = "_global.md", "_project.md", "_persona.md"
-HANDOFFS, MESSAGES, PROPOSALS, PROMPTS = "_handoffs", "_messages", "_proposals", "_prompts"
+GLOBAL_FILE = "_global.md"
+PROJECT_FILE = "_project.md"
+PERSONA_FILE = "_persona.md"
+HANDOFFS = "_handoffs"
+MESSAGES = "_messages"
+PROPOSALS = "_proposals"
+PROMPTS = "_prompts"
 _SPECIAL_FOLDERS = frozenset((HANDOFFS, MESSAGES, PROPOSALS, PROMPTS))
 _SCOPE_FILE = re.compile(
     r"(?:global/_global|projects/([^/]+)/_project|personas/([^/]+)/_persona)\.md", re.IGNORECASE

@@ -37,7 +37,8 @@ class StandIn(Database):
     """A copy of the file in memory. Its threads take turns at one connection."""
 
     def __init__(self, file: Path, lock: threading.RLock, is_newer: bool) -> None:
-        self.file, self.is_newer = file, is_newer
+        self.file = file
+        self.is_newer = is_newer
         self._lock = lock
         self._db = state_file.in_memory(file)
         self._db.row_factory = sqlite3.Row
@@ -102,7 +103,8 @@ class StateDatabase:
                 if isinstance(database, StandIn):
                     if result_code(error) != sqlite3.SQLITE_AUTH:
                         raise
-                    database, durable = self._current(retry=True), True
+                    database = self._current(retry=True)
+                    durable = True
                 elif is_damage(error) or is_unavailable(error) or isinstance(error, OSError):
                     database = self._recover(error, may_replace=number == 0)
                 elif number == 0 and _may_be_other_tables(error):
@@ -134,7 +136,8 @@ class StateDatabase:
             state_file.prepare(self.file, _RETRY_LOCK_SECONDS, test_write=True)
         else:
             state_file.prepare(self.file)
-        self.stand_in, self.trouble = None, ""
+        self.stand_in = None
+        self.trouble = ""
         self._inode = state_file.inode_of(self.file)
         self._opened = Database(self.file, "NORMAL", named_columns=True)
         return self._opened
@@ -150,13 +153,15 @@ class StateDatabase:
             return self._stand_in_after(error)
 
     def _stand_in_after(self, error: Exception) -> StandIn:
-        self._opened, is_newer = None, isinstance(error, NewerFile)
+        self._opened = None
+        is_newer = isinstance(error, NewerFile)
         self.trouble = str(error) if is_newer else _advice(self.file, error)
         if self.stand_in and self.stand_in.is_newer == is_newer:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
         else:  # A fault may be a passing one, so the very next statement tries the file again.
             log.warning("Sessions and use are not being recorded: %s", self.trouble)
-            self.stand_in, self._retry_at = StandIn(self.file, self._lock, is_newer), 0
+            self.stand_in = StandIn(self.file, self._lock, is_newer)
+            self._retry_at = 0
         self.stand_in.follow_grants()
         return self.stand_in
 
@@ -166,7 +171,8 @@ class Rows(list[Any]):
 
     def __init__(self, cursor: sqlite3.Cursor) -> None:
         super().__init__(cursor)
-        self.rowcount, self.lastrowid = cursor.rowcount, cursor.lastrowid
+        self.rowcount = cursor.rowcount
+        self.lastrowid = cursor.lastrowid
 
     def fetchall(self) -> list[Any]:
         return self

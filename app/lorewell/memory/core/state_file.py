@@ -136,7 +136,8 @@ def _copy_table(source: sqlite3.Connection, target: sqlite3.Connection, table: s
         with contextlib.suppress(sqlite3.Error):
             if not (columns := [name for name in column_names(source, table) if name in wanted]):
                 return False
-            names, marks = ", ".join(columns), ", ".join("?" for _ in columns)
+            names = ", ".join(columns)
+            marks = ", ".join("?" for _ in columns)
             rows = source.execute(f"SELECT {names} FROM {table} NOT INDEXED {order}")
             target.executemany(f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})", rows)
             return not order

@@ -10,11 +10,11 @@ from typing import Protocol
 from lorewell.memory.core import access, authorship, guards, private_sections, prompt_files
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.location import Location
-from lorewell.memory.core.team import changes as team_changes
+from lorewell.memory.core.team_pages import changes as team_changes
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.history import new_change_id
+from lorewell_indexer.storage.draft import Draft, Note
+from lorewell_indexer.storage.history import new_change_id
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Transactions:
             finally:
                 self.draft = None
             note.summary = redact(note.summary)
-            team_changes.carry_trust(caller, wiki.layer, draft)
+            team_changes.carry_trust(caller, wiki.checkouts, draft)
             changed = wiki.store.apply(draft)
             self._index_and_record(changed, recorded)
             prompt_files.protect(wiki, (path for path in changed if draft.before[path] is None))

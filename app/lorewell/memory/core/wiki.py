@@ -11,20 +11,20 @@ from pathlib import Path
 from lorewell.client import locations
 from lorewell.memory.core.background_work import BackgroundWork
 from lorewell.memory.core.derived import Derived
-from lorewell.memory.core.folder_guard import FolderGuard, Held
-from lorewell.memory.core.gate import Gate
+from lorewell.memory.core.git_rules import GitRules
 from lorewell.memory.core.ignore_list import IgnoreList
+from lorewell.memory.core.missing_pages import Held, MissingPages
 from lorewell.memory.core.outside_edits import OutsideEdits
 from lorewell.memory.core.scopes import Scopes, holds_prompts
 from lorewell.memory.core.state import State
-from lorewell.memory.core.team.layer import Layer
+from lorewell.memory.core.team_pages.checkouts import Checkouts
 from lorewell.memory.settings.config import Config, load_config
 from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.sync.index import Index, Progress
-from lorewell_indexer.wiki.git import Git
-from lorewell_indexer.wiki.history import Changes, History
+from lorewell_indexer.index.index import Index, Progress
+from lorewell_indexer.storage.git import Git
+from lorewell_indexer.storage.history import Changes, History
+from lorewell_indexer.storage.store import Store
 from lorewell_indexer.wiki.mounts import mount_of
-from lorewell_indexer.wiki.store import Store
 
 # This file, inside `.git`, marks a repository as Lorewell's to commit to.
 OWN_REPOSITORY = ".git/lorewell"
@@ -48,15 +48,15 @@ class Wiki:
         cache = Path(locations.cache_folder(str(home), str(self.root)))
         self.state = State(self.local / "state.db")
         self.ignore_list = IgnoreList(self.root, self.state)
-        self.layer = Layer(self.root, self.local / "checkouts", self.state)
-        self.index = Index(self.root, cache, lambda: self.ignored, self.layer)
+        self.checkouts = Checkouts(self.root, self.local / "checkouts", self.state)
+        self.index = Index(self.root, cache, lambda: self.ignored, self.checkouts)
         self.index.is_minor = lambda folder: holds_prompts(f"{folder}/")
         self.lookup = self.index.lookup
         self.git = Git(self._repository(), self.root)
-        self.outside_edits = OutsideEdits(self.index, self.git, self.gate)
-        self.history = History(self.git, self.local / "attic", self.gate, self.noticed_edits)
-        self.store = Store(self.root, self.local / "journal", self.history, self.layer)
-        self.guard = FolderGuard(
+        self.outside_edits = OutsideEdits(self.index, self.git, self.git_rules)
+        self.history = History(self.git, self.local / "attic", self.git_rules, self.noticed_edits)
+        self.store = Store(self.root, self.local / "journal", self.history, self.checkouts)
+        self.missing_pages = MissingPages(
             self.local / "folder.json", self.store, self.index, self.outside_edits
         )
         self.background = BackgroundWork()  # A runtime puts itself here while it runs.
@@ -98,7 +98,7 @@ class Wiki:
 
     def file(self, path: str) -> Path:
         """Where a page is on the disk: in the wiki, or in a team's checkout."""
-        return self.layer.file(path)
+        return self.checkouts.file(path)
 
     def indexes(self) -> list[Index]:
         """Its own, and those of the repositories lately worked in."""
@@ -108,20 +108,20 @@ class Wiki:
         """Match the index to a checkout. Nothing watches those, so each request does this."""
         if self.index.follow_mount(mount):
             others = set(map(mount_of, self.lookup.folders())) - {"", mount}
-            self.index.refresh([other for other in others if not self.layer.layout(other)])
+            self.index.refresh([other for other in others if not self.checkouts.layout(other)])
             self.background.note_change()
 
-    def gate(self) -> Gate:
+    def git_rules(self) -> GitRules:
         """The rules of what stays on this machine, for asking about many files."""
         checkout = self.history.checkout
         # In a repository of ours, `info/exclude` is of our own writing.
         owners = None if checkout.is_shared else checkout.owners
         exclude = owners.directory / "info/exclude" if owners else None
-        return Gate(self.root, self.ignored, self.config.sync.sessions, exclude)
+        return GitRules(self.root, self.ignored, self.config.sync.sessions, exclude)
 
     def is_local(self, path: str) -> bool:
         """Whether a file, as it is on the disk, stays out of git and of sync."""
-        return self.gate().is_local_file(path)
+        return self.git_rules().is_local_file(path)
 
     def noticed_edits(self) -> Changes:
         """As `outside_edits`, but a large wiki goes by what its watcher has heard of."""
@@ -131,7 +131,7 @@ class Wiki:
     def check_folder(self) -> None:
         """Raise `Held` unless the folder is still the wiki. Call it under the lock."""
         self.git.directory = self._repository()  # A drive may have come or gone since we began.
-        self.guard.check()
+        self.missing_pages.check()
 
     def write_problem(self, closely: bool = False) -> str:
         """Why nothing can be written, if so. Looking `closely` also notices a swapped folder."""
@@ -149,7 +149,7 @@ class Wiki:
 
     def has_lost_pages(self) -> bool:
         """Whether missing pages had stopped writing and history at the last check."""
-        return self.guard.was_held()
+        return self.missing_pages.was_held()
 
     def wait_for_writer(self, seconds: float) -> None:
         """Let a change in progress finish, if it does so soon."""

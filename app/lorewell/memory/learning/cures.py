@@ -60,7 +60,8 @@ def cure_by(events: Sequence[Event], at: int) -> Cure | None:
 def _cure(failure: Event, between: Sequence[Event], success: Event) -> Cure | None:
     if not (error := command_output.telling_line(failure.detail)):
         return None
-    before, after = shell.steps(failure.text), shell.steps(success.text)
+    before = shell.steps(failure.text)
+    after = shell.steps(success.text)
     tried = [step for event in between for step in shell.steps(event.text)]
     succeeded = [s for event in between if event.kind == "command" for s in shell.steps(event.text)]
     old_texts = {step.text for step in before}
@@ -70,7 +71,8 @@ def _cure(failure: Event, between: Sequence[Event], success: Event) -> Cure | No
             if text == failed.text:
                 if not (set_up := _set_up(failed, [*tried, *after[:at]], [*succeeded, *after])):
                     continue
-                change, text = f"{_AFTER}{code(set_up)}", f"{set_up} && {text}"
+                change = f"{_AFTER}{code(set_up)}"
+                text = f"{set_up} && {text}"
             else:
                 change = "" if text in old_texts else change_between(failed, worked)
             if change and len(text) <= _MAX_STEP_CHARS and "…" not in text:

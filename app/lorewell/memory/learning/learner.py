@@ -34,7 +34,8 @@ def learn_from_session(memory: Memory, session_id: str) -> None:
 
 
 def _learn_from_visit(memory: Memory, visit: Visit, after: int, settled: int) -> None:
-    session, scope = visit.session, session_pages.scope_of(memory, visit)
+    session = visit.session
+    scope = session_pages.scope_of(memory, visit)
     there = session_store.acting_as(memory, session)
     page = session_pages.page_in(there, visit, scope)
     source = page.path if page else f"session {session_pages.short_id(session.id)}"

@@ -72,7 +72,8 @@ def is_dropped(memory: Memory, scope: Scope, key: str) -> bool:
 
 def save(memory: Memory, origin: Origin, lesson: Lesson) -> None:
     """Make its page, or renew it. One that a person kept is theirs."""
-    scope, name = origin.scope, lesson_id(origin.scope, lesson.key)
+    scope = origin.scope
+    name = lesson_id(origin.scope, lesson.key)
     # An instruction that is obeyed is never said again, so only a fix fades.
     fades = stamp_of(memory.now() + memory.config.learning.fade_days * _DAY)
     lease = {"seen": str(lesson.seen), "expires": fades if lesson.kind == "fix" else None}

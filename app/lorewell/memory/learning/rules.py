@@ -106,7 +106,8 @@ def _count_requests(memory: Memory, origin: Origin, prompt: Event) -> None:
         session = {"session": prompt.session, "time": memory.now()}
         memory.wiki.state.database.rows(*insertion("INSERT OR IGNORE", "requests", row | session))
         if len(asked := _asked(memory, origin, key)) >= _RECURRING_SESSIONS:
-            title, body = f"{OFTEN_ASKED}{request}", _recurring_text(asked, prompt.time)
+            title = f"{OFTEN_ASKED}{request}"
+            body = _recurring_text(asked, prompt.time)
             lesson = Lesson("request", f"asked {origin.own(key)}", title, body, len(asked))
             lessons.save(memory, origin, lesson)
 

@@ -27,7 +27,8 @@ def make_page(memory: Memory, wording: Wording, source: str, project: str = "") 
     choice: ScopeChoice = ""
     if scope and not scope.is_team:
         choice = "persona" if scope.persona else "project" if scope.project else "global"
-        memory, project = memory.acting(persona=scope.persona), scope.project
+        memory = memory.acting(persona=scope.persona)
+        project = scope.project
     fields = _fields(wording) | {"basis": "human", SOURCE: _reference(memory, source)}
     return additions.add(
         memory, wording.title, wording.why, fields=fields, scope=choice, project=project
@@ -63,7 +64,8 @@ def make_guard(memory: Memory, path: str, commands: Sequence[str], files: Sequen
 
 def what_to_hold(memory: Memory, page: Page) -> tuple[Sequence[str], Sequence[str]]:
     """The commands and files that a page names or, with none, that its words suggest."""
-    commands, files = page.fields.each("commands"), page.fields.each("files")
+    commands = page.fields.each("commands")
+    files = page.fields.each("files")
     if commands or files:
         return commands, files
     session = source_of(memory, page)

@@ -16,7 +16,8 @@ from lorewell.memory.validity import quotations
 from lorewell.memory.validity.quotations import Quotation
 
 _LOOKED_BACK = 6  # prompts, as a reminder may come that long after
-_WORDS_CHARS, _REQUEST_CHARS = 400, 80
+_WORDS_CHARS = 400
+_REQUEST_CHARS = 80
 _REQUEST_WORDS = 2
 _SURE = 2  # shared words, which a cue counts as
 

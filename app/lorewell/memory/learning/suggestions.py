@@ -14,8 +14,10 @@ from lorewell.memory.text.claims import DENYING
 from lorewell.memory.text.excerpts import joined, sentences
 
 TYPES = ("rule", "decision", "gotcha")
-_WORDING_CHARS, _WHY_CHARS = 160, 400
-_MOST, _LOOKED_AT = 3, 200
+_WORDING_CHARS = 160
+_WHY_CHARS = 400
+_MOST = 3
+_LOOKED_AT = 200
 _CODE = re.compile(r"`([^`\n]+)`")
 _PLAIN_WORD = re.compile(r"-{0,2}[A-Za-z][\w:-]*")
 
@@ -62,7 +64,7 @@ def suggest(picked: Picked) -> Wording:
     title = one_line(main, _WORDING_CHARS).rstrip(".")
     # The next sentence may give the reason. So may the end of one too long for a title.
     at = said.index(main)
-    why = [main] * (len(main) > _WORDING_CHARS) + said[at + 1 : at + 2]
+    why = ([main] if len(main) > _WORDING_CHARS else []) + said[at + 1 : at + 2]
     kind = _type_of(picked, main)
     return Wording(
         title[:1].upper() + title[1:] if title.partition(" ")[0].isalpha() else title,
@@ -87,7 +89,8 @@ def _commands(picked: Picked, sentence: str) -> Iterator[str]:
         words = code.split()
         if len(words) > 1 and all(map(_PLAIN_WORD.fullmatch, words[:2])):
             yield code
-    said, ruled_out = set(_words(sentence)), _ruled_out(picked)
+    said = set(_words(sentence))
+    ruled_out = _ruled_out(picked)
     for command in _nearest_commands(picked):
         for step in shell.steps(command):
             plain = [word for word in step.runs if _PLAIN_WORD.fullmatch(word)]

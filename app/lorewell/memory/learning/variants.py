@@ -29,7 +29,8 @@ def change_between(failed: Step, worked: Step) -> str:
         return ""
     if not (_is_same_job(failed.words, worked.words) or _is_unwrapped(failed, worked)):
         return ""
-    old, new = [*failed.variables, *failed.words], [*worked.variables, *worked.words]
+    old = [*failed.variables, *failed.words]
+    new = [*worked.variables, *worked.words]
     if old == new:
         bare, still_bare = (set(step.text.split()) for step in (failed, worked))
         quoted = [word for word in failed.words if word in bare - still_bare]

@@ -5,18 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from lorewell.memory.core.identity import is_too_broad
+from lorewell.memory.core.identity import Identity, is_too_broad
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import HANDOFFS, Scope
-from lorewell.memory.mail.branches import is_other_branch
 from lorewell.memory.pages.headers import new_id, provenance
 from lorewell.memory.pages.placement import choose_scope, free_path
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.text.agent_text import ago, one_line, shortened
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
@@ -118,7 +117,8 @@ def waiting(memory: Memory, folder: str = "", elsewhere: bool = False) -> list[H
 
     With `elsewhere`, those that wait for a session on their own branch instead.
     """
-    folder, session = folder or memory.caller.cwd, memory.caller.session
+    folder = folder or memory.caller.cwd
+    session = memory.caller.session
     memory = memory.acting(admin=False) if memory.caller.admin else memory  # Never by chance.
     found = [
         handoff
@@ -132,7 +132,8 @@ def waiting(memory: Memory, folder: str = "", elsewhere: bool = False) -> list[H
 def claim(memory: Memory, folder: str = "") -> Handoff | None:
     """Take the winning handoff, and expire those that it makes stale."""
     while candidates := waiting(memory, folder):
-        winner, rest = candidates[0], [other for other in candidates[1:] if other.automatic]
+        winner = candidates[0]
+        rest = [other for other in candidates[1:] if other.automatic]
         if not winner.automatic:  # It stands for the automatic one of its own session.
             rest = [other for other in rest if other.session == winner.session]
         if _close(memory, winner, "claimed", rest):
@@ -308,3 +309,9 @@ def _applies(memory: Memory, handoff: Handoff, folder: str) -> bool:
         for there in map(Path, handoff.folders)
         if not is_too_broad(there)
     )
+
+
+def is_other_branch(identity: Identity | None, branch: str) -> bool:
+    """Whether the repository has this branch, and the caller is on another."""
+    git = identity.git if identity and branch else None
+    return bool(git and git.head()[0] not in ("", branch) and git.has_branch(branch))

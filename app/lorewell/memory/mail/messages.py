@@ -34,7 +34,8 @@ class Message:
 
 
 def send(memory: Memory, to: str, body: str, subject: str = "") -> Message:
-    body, subject = body.strip(), " ".join(subject.split())
+    body = body.strip()
+    subject = " ".join(subject.split())
     if not body:
         raise Invalid("The message is empty. Say what you are asking for.")
     for part, text, most in (
@@ -49,13 +50,15 @@ def send(memory: Memory, to: str, body: str, subject: str = "") -> Message:
     _check_placed(memory)
     with memory.change(f"Send a message to {to}", reviewed=False) as draft:
         recipient = known_project(memory, to)
-        pending, redact = _pending(memory, recipient), memory.writing_to(recipient).redact
+        pending = _pending(memory, recipient)
+        redact = memory.writing_to(recipient).redact
         if len(pending) >= MAX_PENDING:
             raise Refused(
                 f"{recipient.project} already has {MAX_PENDING} messages waiting, which is the "
                 "limit. Cancel some, or wait until they are popped."
             )
-        sender, name = own_project(memory, draft), new_id(memory.now())
+        sender = own_project(memory, draft)
+        name = new_id(memory.now())
         number = max(map(_number, pending), default=0) + 1
         path = f"{recipient.folder}/{MESSAGES}/{number:04}-{name}.md"
         fields = {"id": name, "type": "message", "subject": redact(subject)}
@@ -79,7 +82,8 @@ def inbox(memory: Memory) -> list[Message]:
 
 def outbox(memory: Memory) -> list[Message]:
     """What the caller's project has sent, under this persona, and nobody has popped."""
-    own, scopes = _own(memory), memory.scopes
+    own = _own(memory)
+    scopes = memory.scopes
     return [
         message
         for project in scopes.projects
@@ -139,7 +143,8 @@ def _own(memory: Memory) -> Scope | None:
 
 def _pending(memory: Memory, project: Scope) -> list[str]:
     """From the disk, as the index may not yet know what another process has done."""
-    folder, root = f"{project.folder}/{MESSAGES}", memory.wiki.root
+    folder = f"{project.folder}/{MESSAGES}"
+    root = memory.wiki.root
     names = (file.name for file in (root / folder).glob("*") if file.is_file())
     paths = (f"{folder}/{name}" for name in names if is_page(name) and not is_ignored(name))
     return sorted((p for p in paths if is_direct(root, p)), key=lambda p: (_number(p), p))

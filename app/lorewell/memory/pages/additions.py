@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROMPTS, Place, Scope, is_scope_file
-from lorewell.memory.core.team.reading import LOCAL_KEYS
+from lorewell.memory.core.team_pages.reading import LOCAL_KEYS
 from lorewell.memory.pages.bodies import opening_heading, without_header, without_heading
 from lorewell.memory.pages.headers import clean_title, new_id, provenance
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for, free_path
@@ -15,7 +15,7 @@ from lorewell.memory.search import refs
 from lorewell.memory.search.reach import superseded
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Conflict, Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import new_page
 from lorewell_indexer.wiki.fields import Fields, Value
 from lorewell_indexer.wiki.paths import check_portable, checked, fold, parent, slug, stem
@@ -62,7 +62,8 @@ def add(
         replaced = [refs.resolve(memory, ref) for ref in supersedes]
         home = choose_scope(memory, draft, scope, project)
         memory = memory.writing_to(home)
-        title, content = clean_title(memory, title), cleaned(memory, content, Place(home))
+        title = clean_title(memory, title)
+        content = cleaned(memory, content, Place(home))
         draft.describe(f"Add {title}")
         given = {key: value for key, value in content.fields.items() if value}
         if given.get("pinned") == "false":

@@ -36,7 +36,8 @@ def without_header(
         return content
     content.body = body[header.body_start :].lstrip("\r\n")
     stamped = ("id", *PROVENANCE) if memory.caller.kind == "agent" else ("id", "updated")
-    own, given = header.fields(), Fields({k.lower(): v for k, v in fields.items() if v})
+    own = header.fields()
+    given = Fields({k.lower(): v for k, v in fields.items() if v})
     unused = []
     for key, value in own.items():
         if not value or (value == existing.get(key) and key not in given):

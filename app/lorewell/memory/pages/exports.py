@@ -52,7 +52,8 @@ def as_json(memory: Memory, paths: list[str]) -> Iterator[str]:
     """In pieces, a page to a line, so that a large wiki is never held whole."""
     saved = memory.lookup.resolver(memory.scopes.qualifiers)
     resolver = replace(saved, named=cache(saved.named), also_named=cache(saved.also_named))
-    links, others = [], []
+    links = []
+    others = []
 
     def pages() -> Iterator[object]:
         for path in paths:

@@ -27,7 +27,7 @@ def edit_in_editor(memory: Memory, ref: str, revision: str = "") -> updates.Rece
     memory.check_writable()
     page = reader.show(memory, ref).page
     if is_mounted(page.path):
-        memory.wiki.layer.writable(page.path)  # A refusal comes before the typing.
+        memory.wiki.checkouts.writable(page.path)  # A refusal comes before the typing.
     if revision and revision != page.revision:
         raise updates.Stale(page.path, page.revision)
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")

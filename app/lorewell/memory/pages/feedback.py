@@ -15,7 +15,9 @@ from lorewell_indexer.wiki.page import Entry
 
 VERDICTS = ("helpful", "not_helpful", "stale", "wrong")
 _FLAGS = ("stale", "wrong")
-_STEP, _LOWEST, _HIGHEST = 0.25, 0.25, 2.0
+_STEP = 0.25
+_LOWEST = 0.25
+_HIGHEST = 2.0
 
 
 @dataclass(frozen=True)

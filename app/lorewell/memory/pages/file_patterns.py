@@ -9,7 +9,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.globs import matching
 from lorewell.memory.validity.checkouts import Checkouts
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.storage.git import GitError
 
 _MAX_NAMED = 5
 
@@ -50,7 +50,8 @@ def _relative(memory: Memory, top: Path | None, pattern: str) -> str:
     here = Path(os.path.realpath(memory.caller.cwd))
     if top is None or here == top or "/" not in pattern.rstrip("/"):
         return pattern  # A bare name matches in any folder.
-    from_top, from_here = _depth(top, pattern), _depth(here, pattern)
+    from_top = _depth(top, pattern)
+    from_here = _depth(here, pattern)
     is_dotted = pattern.startswith(("./", "../"))
     if from_here > from_top or (is_dotted and from_here == from_top) or pattern.startswith("../"):
         full = Path(os.path.normpath(here / pattern))

@@ -31,7 +31,9 @@ _BREAKS_A_LINK = frozenset("#^[]|/")
 
 def on_disk(memory: Memory, within: str = "") -> list[str]:
     """The folders at or under one, those that hold no page included."""
-    root, ignored, found = memory.wiki.root, listed_rules(memory.wiki.ignored), []
+    root = memory.wiki.root
+    ignored = listed_rules(memory.wiki.ignored)
+    found = []
     for place, names, _ in os.walk(root / within):
         folder = "" if place == str(root) else os.path.relpath(place, root)
         prefix = f"{folder}/" if folder else ""
@@ -75,7 +77,10 @@ def add_unfiled(memory: Memory, folder: str, title: str, body: str, page_type: s
         for twin in (path, *memory.lookup.having(["name"], name)):
             if parent(twin) == folder and draft.exists(twin):
                 raise Exists(twin, draft.page(twin).revision)
-        header = {"title": title * (name != title), "type": page_type * (page_type != "note")}
+        header = {
+            "title": title if name != title else "",
+            "type": page_type if page_type != "note" else "",
+        }
         body = clean_body(memory, body)
         draft.write(path, new_page(header, body) if any(header.values()) else body)
         return receipt(draft, path)
@@ -83,7 +88,8 @@ def add_unfiled(memory: Memory, folder: str, title: str, body: str, page_type: s
 
 def move(memory: Memory, folder: str, target: str, dry_run: bool = False) -> Plan:
     """Give a folder a new path. See `follow_with_empty` for the folders in it that hold no file."""
-    folder, target = movable(memory, folder), _usable(memory, target)
+    folder = movable(memory, folder)
+    target = _usable(memory, target)
     with memory.change(f"Move {folder} to {target}") as draft:
         memory.wiki.refresh()
         if fold(target) != fold(folder) and (memory.wiki.root / target).exists():

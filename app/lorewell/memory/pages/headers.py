@@ -43,7 +43,8 @@ def new_id(moment: float) -> str:
 
 
 def provenance(memory: Memory) -> dict[str, Value]:
-    caller, now = memory.caller, stamp_of(memory.now())
+    caller = memory.caller
+    now = stamp_of(memory.now())
     stamps: dict[str, Value] = {"created": now, "updated": now}
     if caller.name:
         stamps |= {"agent": caller.name, "session": caller.session, "model": caller.model}

@@ -18,15 +18,16 @@ from lorewell.memory.search.queries import list_pages
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.validity import tiers
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.page import Entry, Page
 from lorewell_indexer.wiki.paths import fold, parent
 
 MAX_MERGED = 100
-_MIN_TAGGED, _MAX_TAGGED = 3, 12
+_MIN_TAGGED = 3
+_MAX_TAGGED = 12
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Sugges
     groups: dict[tuple[str, str, str], list[Entry]] = defaultdict(list)
     firsts: dict[str, str] = {}
     for twins in find_twins(memory, entries):
-        older, newer = twins.older, twins.newer
+        older = twins.older
+        newer = twins.newer
         if labels[older.path] == labels[newer.path] and newer.path not in firsts:
             first = firsts[newer.path] = firsts.setdefault(older.path, older.path)
             group = groups[labels[first], "near duplicates", first]
@@ -147,7 +149,8 @@ def check_live(memory: Memory, paths: Sequence[str]) -> None:
 
 
 def _joined(memory: Memory, draft: Draft, first: Page, others: Sequence[Page]) -> str:
-    seen, text = {" ".join(first.body.split())}, ""
+    seen = {" ".join(first.body.split())}
+    text = ""
     for other in others:
         if (words := " ".join(other.body.split())) not in seen:
             seen.add(words)
@@ -163,7 +166,8 @@ def _joined(memory: Memory, draft: Draft, first: Page, others: Sequence[Page]) -
 
 def _inherited(memory: Memory, first: Page, others: Sequence[Page]) -> dict[str, Value | None]:
     """The merged page is found by all that they were, and lasts as long as the longest."""
-    pages, rules = [first, *others], memory.config.lifetime
+    pages = [first, *others]
+    rules = memory.config.lifetime
     fields: dict[str, Value | None] = {}
     for key in ("tags", "files", "refs", "entities"):
         lists = [page.fields.tags if key == "tags" else page.fields.each(key) for page in pages]

@@ -12,11 +12,11 @@ from lorewell.memory.pages import team_moves
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for
 from lorewell.memory.search import reader, refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.index.folder import walk
+from lorewell_indexer.storage.draft import Draft, Outcome
+from lorewell_indexer.storage.git import GitError
 from lorewell_indexer.wiki.dialects import dialect_of, logseq_name
-from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.edits import set_fields
-from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import (
     check_portable,
@@ -130,7 +130,7 @@ def all_files(memory: Memory, draft: Draft) -> set[str]:
 
 
 def _team_pages(memory: Memory) -> list[str]:
-    return list(memory.wiki.layer.scan(memory.team.mount)) if memory.team else []
+    return list(memory.wiki.checkouts.scan(memory.team.mount)) if memory.team else []
 
 
 def linking_pages(memory: Memory, moves: Mapping[str, str]) -> set[str]:
@@ -181,10 +181,11 @@ def relinker_for(memory: Memory, moves: Mapping[str, str], files: set[str]) -> R
 
 def keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[str]:
     """Mark the pages that only their place keeps on this machine, and return their new paths."""
-    gate, marked = memory.wiki.gate(), []
+    git_rules = memory.wiki.git_rules()
+    marked = []
     for old, new in moves.items():
         data = draft.read(old) if is_page(old) and not is_mounted(old) else None
-        if data is None or not gate.is_local(old, data) or gate.is_local(new, data):
+        if data is None or not git_rules.is_local(old, data) or git_rules.is_local(new, data):
             continue
         try:
             draft.write(old, set_fields(draft.text(old), {"sync": "false"}))
@@ -201,7 +202,8 @@ def _before_the_opposite_move(
     memory: Memory, draft: Draft, moves: Mapping[str, str]
 ) -> dict[str, str]:
     """Moving back gives a page that has not changed since its links' old spellings again."""
-    history, opposite = memory.wiki.history, {new: old for old, new in moves.items()}
+    history = memory.wiki.history
+    opposite = {new: old for old, new in moves.items()}
     with contextlib.suppress(GitError, Invalid):
         for commit in history.log(next(iter(moves)), limit=_RECENT_CHANGES):
             if commit.note.moves == opposite:
@@ -229,7 +231,8 @@ def _source(memory: Memory, ref: str) -> str:
 
 
 def _target(memory: Memory, source: str, destination: str, several: bool) -> str:
-    file, name = memory.wiki.file, source.rpartition("/")[2]
+    file = memory.wiki.file
+    name = source.rpartition("/")[2]
     if destination in (".", "./"):
         return name
     path = refs.inside(memory, destination)
@@ -245,7 +248,8 @@ def _target(memory: Memory, source: str, destination: str, several: bool) -> str
 
 def _in_scope(memory: Memory, path: str, scope: Scope) -> str:
     """A filed page keeps its place within the scope; an unfiled one goes with its type."""
-    place, name = memory.scopes.place(path), path.rpartition("/")[2]
+    place = memory.scopes.place(path)
+    name = path.rpartition("/")[2]
     if is_scope_file(path) or path in memory.scopes.by_folder:
         raise Invalid(f"{path} is a scope. Use `lorewell project merge` or `project rename`.")
     if scope == place.scope and scope.is_team:

@@ -20,9 +20,9 @@ from lorewell.memory.core.scopes import (
     Scope,
     scope_name,
 )
-from lorewell.memory.core.team.layer import Team
+from lorewell.memory.core.team_pages.checkouts import Team
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import new_page, set_fields
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.paths import fold, parent
@@ -94,7 +94,8 @@ def ensure_project(memory: Memory, draft: Draft, name: str, **fields: Value) -> 
 
 def own_project(memory: Memory, draft: Draft) -> Scope | None:
     """The caller's project, made if need be. A folder such as the home has none."""
-    identity, known = memory.identity, memory.project
+    identity = memory.identity
+    known = memory.project
     if memory.caller.project:
         return known or ensure_project(memory, draft, memory.caller.project)
     if identity is None or memory.folder_in_wiki is not None:
@@ -119,7 +120,8 @@ def own_project(memory: Memory, draft: Draft) -> Scope | None:
 
 def has_new_remote(memory: Memory) -> bool:
     """Whether the caller's clone keeps its project under a remote that the project lacks."""
-    identity, project = memory.identity, memory.project
+    identity = memory.identity
+    project = memory.project
     if not (identity and identity.remote and project):
         return False
     listed = [remote.partition("#")[0] for remote in project_match.remotes_of(project)]
@@ -162,7 +164,8 @@ def _ties(identity: Identity) -> dict[str, Value]:
         return {"remotes": [f"{name}#{identity.part}".rstrip("#") for name in names]}
     if is_too_broad(identity.folder):
         return {}
-    folder, home = identity.folder / identity.part, Path.home().resolve()
+    folder = identity.folder / identity.part
+    home = Path.home().resolve()
     return {
         "folders": [f"~/{folder.relative_to(home)}" if folder.is_relative_to(home) else str(folder)]
     }

@@ -6,7 +6,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.updates import Receipt, receipt, set_header
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import fold, is_page, stem
@@ -21,7 +21,8 @@ def link(memory: Memory, ref: str, other: str, relation: str = "related") -> Rec
     if relation not in RELATIONS:
         raise Invalid(f"{relation!r} is not a kind of link. Use one of {', '.join(RELATIONS)}.")
     with memory.change(f"Link {ref} to {other} as {relation}") as draft:
-        source, target = refs.resolve(memory, ref), refs.resolve(memory, other)
+        source = refs.resolve(memory, ref)
+        target = refs.resolve(memory, other)
         if relation == "supersedes":
             supersede(memory, draft, source, target)
         else:

@@ -17,7 +17,7 @@ from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity import tiers
 from lorewell.memory.validity.tiers import TIERS
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
@@ -82,9 +82,10 @@ def delete(memory: Memory, pages: Sequence[str], reason: str = "") -> dict[str, 
     Returns each path with its place in the archive, or with nothing if it is gone.
     """
     with memory.change(_summary("Delete", pages), reason=reason) as draft:
-        paths, scopes = _resolved(memory, pages), memory.scopes
-        gate = memory.wiki.gate()
-        local = [p for p in paths if gate.is_local_file(p) and not scopes.place(p).archived]
+        paths = _resolved(memory, pages)
+        scopes = memory.scopes
+        git_rules = memory.wiki.git_rules()
+        local = [p for p in paths if git_rules.is_local_file(p) and not scopes.place(p).archived]
         kept = archive_paths(memory, draft, [p for p in local if not is_mounted(p)]).moves
         for path in paths:
             draft.put(path, None)
@@ -113,7 +114,8 @@ def to_forget(memory: Memory, pattern: str = "", project: str = "", tier: str = 
     entries = [e for e in entries if not tier or (e.fields.word("tier") or "long") == tier]
     if not pattern:
         return entries
-    wanted, bodies = fold(pattern), memory.lookup.bodies(entry.path for entry in entries)
+    wanted = fold(pattern)
+    bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
         entry
         for entry in entries

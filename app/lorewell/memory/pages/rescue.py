@@ -6,11 +6,11 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import new_id
 from lorewell.memory.pages.placement import free_path
 from lorewell.memory.pages.updates import Receipt, receipt
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.git import GitError
+from lorewell_indexer.storage.merging import merge_bytes
 from lorewell_indexer.wiki.edits import set_fields
-from lorewell_indexer.wiki.git import GitError
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
-from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import Page
 from lorewell_indexer.wiki.paths import parent, stem
 
@@ -25,7 +25,8 @@ def combined(memory: Memory, base: Page, mine: str, theirs: Page) -> str | None:
 
 def moved_to(memory: Memory, page: Page) -> str:
     """Where a page that has left its path is now, or nothing if that is not known."""
-    wiki, lookup = memory.wiki, memory.lookup
+    wiki = memory.wiki
+    lookup = memory.lookup
     wiki.refresh()
     if (page_id := page.fields.text("id")) and len(same := lookup.having(["id"], page_id)) == 1:
         return same[0]

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from lorewell.memory.core.authorship import APPROVED, is_rule
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope, holds_prompts, is_scope_file
-from lorewell.memory.core.team.reading import CLAIMS, CONFLICTED, LOCAL_KEYS, team_page
+from lorewell.memory.core.team_pages.reading import CLAIMS, CONFLICTED, LOCAL_KEYS, team_page
 from lorewell.memory.pages.updates import naming, set_header
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.redaction import MARK
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.links import find_links
@@ -42,7 +42,8 @@ def lost_links(
         if is_mounted(new) and not is_mounted(old) and is_page(new):
             links = dict.fromkeys((k.target, k.wiki) for k in find_links(draft.text(new)))
             for target, wiki in links:
-                found, beside = after.resolve(new, target, wiki), relative_target(new, target)
+                found = after.resolve(new, target, wiki)
+                beside = relative_target(new, target)
                 is_there = mount_of(beside) and os.path.lexists(memory.wiki.file(beside))
                 if not (is_mounted(found) if found else is_there):
                     cause = f"{found} is only yours" if found else "it leads nowhere"
@@ -66,7 +67,7 @@ def _check_shareable(memory: Memory, draft: Draft, path: str) -> None:
         raise Invalid(f"{path} belongs to a session, so it stays. Write a page of what matters.")
     if is_page(path) and draft.page(path).fields.flag("provisional"):
         raise Invalid(f"{path} quotes a session. Read and keep it in `lorewell inbox` first.")
-    if memory.wiki.gate().is_private(path):
+    if memory.wiki.git_rules().is_private(path):
         raise Invalid(
             f"{path} is kept on this machine, by `sync: false`, an ignore pattern or a private "
             "section. Lift that first, or move the section to a page of its own."
@@ -98,7 +99,8 @@ def _for_team(memory: Memory, draft: Draft, old: str, new: str) -> list[str]:
 
 def _cleaned_by_value(memory: Memory, path: str, text: str) -> str:
     """A bare mark is not YAML, so the header's values are set one by one, in quotes."""
-    redact, header = memory.writing_to(Scope(mount_of(path))).redact, read_header(text)
+    redact = memory.writing_to(Scope(mount_of(path))).redact
+    header = read_header(text)
 
     def value_of(key: str, value: str) -> str:
         return redact(f"{key}: {value}").partition(": ")[2]
@@ -113,10 +115,11 @@ def _cleaned_by_value(memory: Memory, path: str, text: str) -> str:
 
 def _for_wiki(memory: Memory, draft: Draft, old: str, new: str) -> list[str]:
     """In the wiki a header is believed, so a clone's page leaves its claims behind."""
-    data, page = draft.read(old) or b"", draft.page(old)
+    data = draft.read(old) or b""
+    page = draft.page(old)
     if team_page(old, data).problem == CONFLICTED:
         raise Invalid(f"{old} was not moved: {CONFLICTED}.")
-    trust = memory.wiki.layer.trust(old, data)
+    trust = memory.wiki.checkouts.trust(old, data)
     claims = [] if trust else [key for key in CLAIMS if key in page.fields]
     changes: dict[str, str | None] = dict.fromkeys((*LOCAL_KEYS, *claims))
     if not trust and page.fields.word("basis") == "human":

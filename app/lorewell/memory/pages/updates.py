@@ -2,25 +2,27 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from lorewell.memory.core import authorship, private_sections
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, is_scope_file
+from lorewell.memory.pages import updates
 from lorewell.memory.pages.bodies import Content, without_header, without_heading
 from lorewell.memory.pages.file_patterns import from_checkout
 from lorewell.memory.pages.headers import clean_fields
 from lorewell.memory.search import refs
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Conflict, Invalid
+from lorewell_indexer.storage.draft import Draft, Outcome
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.date_forms import in_form_of
-from lorewell_indexer.wiki.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, revision_of
+from lorewell_indexer.wiki.paths import fold
 
 _MARK = re.compile(rb"\[REDACTED:[a-z-]+\]|\bREDACTED-[a-z]")  # A tag can hold no brackets.
 _CONTENT_KEYS = frozenset(("title", "description"))
@@ -76,7 +78,8 @@ def edit(
         path = refs.resolve(memory, ref)
         if body is not None and memory.caller.kind == "agent" and not (revision or overwrite):
             raise RevisionNeeded
-        old, place = checked_page(draft, path, revision), memory.scopes.place(path)
+        old = checked_page(draft, path, revision)
+        place = memory.scopes.place(path)
         memory = memory.writing_to(place.scope)
         content = Content(body or "", dict(fields or {}))
         if section:
@@ -85,7 +88,8 @@ def edit(
             # A scope file's header holds settings, which no body may change.
             content = without_header(memory, body, content.fields, old.fields)
         content = cleaned(memory, content, place, old.text if memory.audience.is_owner else "")
-        body, changes = None if body is None else content.body, content.fields
+        body = None if body is None else content.body
+        changes = content.fields
         append = clean_body(memory, append)
         with naming(path):
             read_header(old.text)
@@ -130,7 +134,8 @@ def checked_page(draft: Draft, path: str, revision: str = "") -> Page:
 
 def cleaned(memory: Memory, content: Content, place: Place, replaces: str = "") -> Content:
     """Checked and redacted, with `files` made relative to the checkout."""
-    fields, remarks = clean_fields(memory, content.fields, place.is_filed), content.remarks
+    fields = clean_fields(memory, content.fields, place.is_filed)
+    remarks = content.remarks
     if place.scope and isinstance(files := fields.get("files"), list) and files:
         fields["files"], unmatched = from_checkout(memory, place.scope, files)
         remarks = [*remarks, *unmatched]
@@ -157,7 +162,8 @@ def receipt(draft: Draft, path: str) -> Receipt:
     # These change the revision.
     private_sections.restore(draft, path)
     authorship.record(draft, path)
-    page, before = draft.page(path), draft.before.get(path)
+    page = draft.page(path)
+    before = draft.before.get(path)
     changed = before is None or revision_of(before) != page.revision
     marks, old_marks = (len(_MARK.findall(data or b"")) for data in (draft.read(path), before))
     redactions = max(0, marks - old_marks)
@@ -181,3 +187,29 @@ def _saved(draft: Draft, old: Page, text: str) -> Receipt:
         authorship.confirm(draft, old.path)
     draft.describe(f"Edit {old.path}")
     return receipt(draft, old.path)
+
+
+def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> bool:
+    """Say whether any tag changed. Each page keeps its other tags, in their order."""
+    unwanted = {fold(tag) for tag in remove}
+    added = clean_fields(memory, {"tags": list(add)})["tags"] or []
+    with memory.change(f"Retag {_named(pages)}") as draft:
+        for path in (refs.resolve(memory, ref) for ref in pages):
+            fields = draft.page(path).fields
+            tags = [tag for tag in fields.tags if fold(tag) not in unwanted]
+            tags += [tag for tag in added if fold(tag) not in map(fold, tags)]
+            if tags != fields.tags:
+                key = "tag" if "tag" in fields and not fields.each("tags") else "tags"
+                updates.set_header(draft, path, {key: tags or None})
+        return bool(draft.changes())
+
+
+def pin(memory: Memory, pages: Sequence[str], pinned: bool) -> None:
+    with memory.change(f"{'Pin' if pinned else 'Unpin'} {_named(pages)}") as draft:
+        for path in (refs.resolve(memory, ref) for ref in pages):
+            if draft.page(path).pinned != pinned:
+                updates.edit(memory, path, fields={"pinned": "true" if pinned else None})
+
+
+def _named(pages: Sequence[str]) -> str:
+    return pages[0] if len(pages) == 1 else f"{len(pages)} pages"

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
-from lorewell_indexer.sync.scan import walk
+from lorewell_indexer.index.folder import walk
 from lorewell_indexer.wiki.ignoring import listed_rules
 from lorewell_indexer.wiki.paths import fold, is_indexed, stem
 from lorewell_indexer.wiki.resolver import Resolver

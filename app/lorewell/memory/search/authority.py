@@ -8,7 +8,8 @@ from lorewell.memory.validity.usage import Use, effective_priority
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import slug
 
-_LOWEST, _HIGHEST = 0.8, 1.1
+_LOWEST = 0.8
+_HIGHEST = 1.1
 _DOUBT = 0.15  # what a page of no confidence loses
 _CONFIDENCES = {"low": 0.3, "medium": 0.7}
 _SHIFTS: dict[str, dict[str, float]] = table_beside(__file__)

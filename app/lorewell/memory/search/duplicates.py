@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import word_overlap
-from lorewell.memory.search.comparing import are_read_together
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.comparing import are_read_together
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell.memory.search.similar import neighbours
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
@@ -57,7 +57,8 @@ def _by_words(memory: Memory, pages: list[Entry]) -> Iterator[tuple[int, int]]:
     # Pages outside projects go first, so that those of every project can be compared with them.
     projects = [fold(scope.project) if scope else "" for scope in scopes]
     for number in sorted(range(len(pages)), key=lambda n: bool(projects[n])):
-        own, project = wordings[number], projects[number]
+        own = wordings[number]
+        project = projects[number]
         shared = ((holders[word], word) for word in own.words if holders[word] > 1)
         rare = [word for _, word in heapq.nsmallest(_RARE_WORDS, shared)]
         near = {n for word in rare for home in ("", project) for n in filed.get((home, word), ())}

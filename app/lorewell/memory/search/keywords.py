@@ -8,9 +8,9 @@ from itertools import chain
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import reader
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.analysis import is_unspaced, split, stems, tokens
 from lorewell_indexer.search.stopwords import STOP_WORDS
-from lorewell_indexer.sync.lookup import Filter
 
 MAX_KEYWORDS = 100
 _READ_CHARS = 20_000

@@ -7,8 +7,8 @@ from functools import cache
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.text.data_files import table_beside
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.search.query import Query
-from lorewell_indexer.sync.lookup import Filter
 from lorewell_indexer.wiki.paths import fold
 
 _OPERATOR = re.compile(
@@ -56,7 +56,8 @@ def read(memory: Memory, text: str, reach: Reach, has_filters: bool = False) -> 
             excluded.append(words)
             reach = replace(reach, without=reach.without | memory.wiki.index.holding(words))
             continue
-        wanted, known = fold(found["folder"] or found["path"]), _paths(memory, reach)
+        wanted = fold(found["folder"] or found["path"])
+        known = _paths(memory, reach)
         paths = frozenset(path for folded, path in known if wanted in folded)
         if found["negated"]:
             reach = replace(reach, without=reach.without | paths)

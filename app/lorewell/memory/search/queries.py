@@ -11,12 +11,12 @@ from lorewell.memory.search.authority import authority
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.validity.usage import uses
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.index.finder import Match, Matches
+from lorewell_indexer.index.index import EMBEDDING_BATCH
 from lorewell_indexer.locks import Busy
 from lorewell_indexer.search.analysis import tokens
 from lorewell_indexer.search.query import Query
 from lorewell_indexer.search.snippets import snippet
-from lorewell_indexer.sync.finder import Match, Matches
-from lorewell_indexer.sync.index import EMBEDDING_BATCH
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
@@ -129,7 +129,8 @@ def search(
     results = Results("hybrid" if encoder else "keyword", [], frozenset(), asked=asked)
     if query.text.strip() and not asked.text.strip():
         return replace(results, hits=_newest(memory, asked.reach, limit, offset))
-    query, within = replace(query, text=asked.text), filter_for(memory, asked.reach, guidance=True)
+    query = replace(query, text=asked.text)
+    within = filter_for(memory, asked.reach, guidance=True)
     if encoder and not hurried:
         embed_a_few(memory, encoder)
     wanted = limit + offset + _SPARE_HITS
@@ -187,7 +188,8 @@ def values_in_use(memory: Memory, key: str) -> list[str]:
 
 
 def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
-    score, parts = match.evidence.score, dict(match.evidence.parts)
+    score = match.evidence.score
+    parts = dict(match.evidence.parts)
     if factor != 1:
         parts["authority"] = score * (factor - 1)
     return Hit(
@@ -207,7 +209,8 @@ def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
 
 
 def _weighed(memory: Memory, matches: Matches) -> list[tuple[Match, float]]:
-    scopes, used = memory.scopes, uses(memory, (match.entry for match in matches.found))
+    scopes = memory.scopes
+    used = uses(memory, (match.entry for match in matches.found))
     weighed = [
         (match, authority(match.entry, scopes.place(match.entry.path), used[match.entry.path]))
         for match in matches.found

@@ -8,7 +8,7 @@ from lorewell.memory.core.scopes import Place, Scope
 from lorewell.memory.text.times import past_moment
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.paths import fold, is_under
 from lorewell_indexer.wiki.tags import valid_tag
@@ -60,7 +60,8 @@ EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
 
 def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
     """`guidance` lets in the scope files that have a body."""
-    projects, team = _projects(memory, reach), _team(memory, reach)
+    projects = _projects(memory, reach)
+    team = _team(memory, reach)
 
     def covers(folder: str, place: Place) -> bool:
         if place.special or place.archived != reach.archive or not memory.may_see(place):
@@ -134,7 +135,8 @@ def superseded(memory: Memory) -> frozenset[str]:
 
 
 def _superseded(memory: Memory) -> frozenset[str]:
-    lookup, scopes = memory.lookup, memory.scopes
+    lookup = memory.lookup
+    scopes = memory.scopes
     found = set(lookup.having(["status"], *RETIRED))
     claimants = {path for _, path in lookup.facts("supersedes") if scopes.place(path).is_filed}
     resolver = lookup.resolver(scopes.qualifiers)
@@ -163,7 +165,8 @@ def _team(memory: Memory, reach: Reach) -> str:
     if not (reach.team and memory.team and memory.identity):
         return ""
     if reach.workspace or reach.project or memory.caller.project:
-        here, projects = project_of(memory.identity, memory.wiki), _projects(memory, reach)
+        here = project_of(memory.identity, memory.wiki)
+        projects = _projects(memory, reach)
         if projects is not None and not (here and fold(here.project) in projects):
             return ""
     return memory.team.mount

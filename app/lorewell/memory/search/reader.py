@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.private_sections import without_sections
 from lorewell.memory.core.scopes import Place
-from lorewell.memory.core.team.reading import is_trusted
+from lorewell.memory.core.team_pages.reading import is_trusted
 from lorewell.memory.search import refs
 from lorewell_indexer.errors import Invalid, NotFound
 from lorewell_indexer.wiki.links import names_asked, names_of
@@ -42,7 +42,7 @@ def read(memory: Memory, ref: str) -> Page:
     file = memory.wiki.file(path)
     try:
         if is_mounted(path):
-            page = memory.wiki.layer.read(path)
+            page = memory.wiki.checkouts.read(path)
         else:
             page = parse_page(path, read_bytes(file), file.stat().st_mtime, memory.wiki.root)
     except FileNotFoundError:
@@ -63,7 +63,8 @@ def _is_seen(memory: Memory, link_key: str) -> bool:
 
 def resolver(memory: Memory) -> Resolver:
     """Resolves links among the pages that the caller may see."""
-    everything, scopes = memory.lookup.resolver(memory.scopes.qualifiers), memory.scopes
+    everything = memory.lookup.resolver(memory.scopes.qualifiers)
+    scopes = memory.scopes
 
     def visible(paths: list[str]) -> list[str]:
         return [path for path in paths if memory.can_see(path) and not scopes.place(path).special]
@@ -97,7 +98,8 @@ def backlinks(memory: Memory, entry: Entry) -> list[str]:
     sources = [
         p for p, place in places if memory.can_see(p) and not (place.special or place.archived)
     ]
-    resolve, names = resolver(memory).resolve, names_of(entry)
+    resolve = resolver(memory).resolve
+    names = names_of(entry)
     # A source may have thousands of other links, which need not be resolved.
     return sorted(
         path

@@ -90,7 +90,8 @@ def _suggestion(memory: Memory, name: str, archived: bool) -> str:
 
 
 def _candidates(memory: Memory, name: str, archived: bool, team: bool = False) -> list[str]:
-    lookup, scopes = memory.lookup, memory.scopes
+    lookup = memory.lookup
+    scopes = memory.scopes
 
     def visible(paths: list[str]) -> list[str]:
         places = ((path, scopes.place(path)) for path in paths)

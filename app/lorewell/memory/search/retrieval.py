@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from lorewell.memory.core.authorship import UNCONFIRMED
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team.other_tools import APPLIES, NEVER
-from lorewell.memory.core.team.reading import is_waiting
-from lorewell.memory.search import disputes, queries, reader
+from lorewell.memory.core.team_pages.other_tools import APPLIES, NEVER
+from lorewell.memory.core.team_pages.reading import is_waiting
+from lorewell.memory.search import queries, reader
+from lorewell.memory.search.contradictions import pairs
 from lorewell.memory.search.queries import MAX_HITS, Hit, Results
 from lorewell.memory.search.reach import Reach, superseded
 from lorewell.memory.search.reader import Shown
@@ -39,7 +40,8 @@ def search(
     """Find pages. For an agent, the first three hits count as used."""
     queries.check_range(limit, offset)
     reach = replace(reach, without=reach.without | memory.audience.left_out_of_search())
-    query, end = Query(query) if isinstance(query, str) else query, offset + limit
+    query = Query(query) if isinstance(query, str) else query
+    end = offset + limit
     if advisor:
         results = queries.search(memory, query, reach, min(MAX_HITS, end + ADVISED_HITS))
         # Only the first page of hits may cost a call. Later ones reuse its answer.
@@ -48,7 +50,7 @@ def search(
         results = replace(results, hits=hits, advised=advice is not None)
     else:
         results = queries.search(memory, query, reach, min(limit + 1, MAX_HITS - offset), offset)
-    hits = with_cautions(memory, disputes.newer_first(memory, results.hits[:limit], _entry_of))
+    hits = with_cautions(memory, pairs.newer_first(memory, results.hits[:limit], _entry_of))
     if counts and not offset:
         _count(memory, (hit.entry for hit in hits[:_COUNTED_HITS]))
     return replace(results, hits=hits, has_more=len(results.hits) > limit)
@@ -76,7 +78,8 @@ def read(memory: Memory, ref: str, counts: bool = True) -> Shown:
 
 def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
     """What a reader should know before relying on each of these pages, by path."""
-    doubts, disputed = staleness.cautions(memory, entries), disputes.cautions(memory, entries)
+    doubts = staleness.cautions(memory, entries)
+    disputed = pairs.cautions(memory, entries)
     retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
     is_marked = any(UNCONFIRMED in entry.fields for entry in entries)
     saved = {entry.path for entry in quotations.unconfirmed(memory)} if is_marked else set()
@@ -85,8 +88,8 @@ def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
         + _not_in_force(entry)
         + disputed.get(entry.path, [])
         + doubts.get(entry.path, [])
-        + [_SAVED] * (entry.path in saved)
-        + [_UNAPPROVED] * (memory.caller.kind == "person" and is_waiting(entry))
+        + ([_SAVED] if entry.path in saved else [])
+        + ([_UNAPPROVED] if memory.caller.kind == "person" and is_waiting(entry) else [])
         for entry in entries
     }
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search import refs, word_overlap
-from lorewell.memory.search.comparing import are_read_together
-from lorewell.memory.search.disagreement import Statement, disagreement
+from lorewell.memory.search.contradictions.comparing import are_read_together
+from lorewell.memory.search.contradictions.wording import Statement, disagreement
 from lorewell.memory.search.keywords import keywords_in
 from lorewell.memory.search.queries import embed_a_few
 from lorewell.memory.search.reach import Reach, filter_for
@@ -69,7 +69,8 @@ def _nearest(
 def _compared(
     memory: Memory, path: str, reach: Reach | None, limit: int, wait: bool
 ) -> Iterator[Similar]:
-    index, entry = memory.wiki.index, memory.lookup.entry(path)
+    index = memory.wiki.index
+    entry = memory.lookup.entry(path)
     if entry is None:
         return
     body = memory.lookup.bodies([path]).get(path, "")
@@ -90,7 +91,8 @@ def _compared(
     )
     for match, theirs in zip(others, wordings, strict=True):
         other = index.page_vector(encoder, match.entry.path) if encoder else None
-        cosine, by = 0.0, "keywords"
+        cosine = 0.0
+        by = "keywords"
         if encoder and vector is not None and other is not None:
             cosine = min(1, (float(vector @ other) - encoder.floor) / (1 - encoder.floor))
             if cosine < _MIN_COSINE:

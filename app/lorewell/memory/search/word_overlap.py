@@ -13,7 +13,8 @@ READ_CHARS = 5000
 _MIN_WORDS = 3
 _SAME = 0.7
 # With the model's word that two pages mean the same, far fewer words need to be shared.
-_SAME_MEANING, _SOME_WORDS = 0.85, 0.25
+_SAME_MEANING = 0.85
+_SOME_WORDS = 0.25
 _STOCK_TITLES = 3
 _IGNORED = frozenset(stems([*STOP_WORDS, "always", "never", "dont", "avoid"]))
 

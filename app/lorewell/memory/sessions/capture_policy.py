@@ -19,7 +19,8 @@ from lorewell_indexer.wiki.fields import FALSE_WORDS, split_items
 from lorewell_indexer.wiki.paths import fold
 
 _MARKERS = (MARKER, ".ai-memory.toml")
-_MAX_PATTERNS, _MAX_PATTERN_CHARS = 128, 1024
+_MAX_PATTERNS = 128
+_MAX_PATTERN_CHARS = 1024
 _HOME_VARIABLE = re.compile(r"^\$(?:HOME|\{HOME\})(?=/)")
 _PATH_IN_PROSE = re.compile(r"[\w~./@-]{3,300}")
 
@@ -51,7 +52,9 @@ class Policy:
         self._by_folder: dict[str, list[Rules]] = {}
         self._verdicts: dict[str, Verdict] = {}
         self.folder = folder or memory.caller.cwd
-        identity, settings, project = memory.identity, memory.config.capture, memory.project
+        identity = memory.identity
+        settings = memory.config.capture
+        project = memory.project
         root = str(identity.checkout or identity.folder) if identity else self.folder
         self.root = root
         source = str(config_file(memory.wiki.home))
@@ -158,12 +161,14 @@ def _by_patterns(every: list[Rules], spellings: set[str]) -> Verdict:
 
 
 def _rules_of(marker: Marker) -> Rules:
-    source, root = str(marker.file), str(marker.file.parent)
+    source = str(marker.file)
+    root = str(marker.file.parent)
     table = _lowered(marker.settings).get("capture", {})
     if marker.problem or not isinstance(table, dict):
         return Rules(source, root, problem=marker.problem or "[capture] must be a table")
     table = _lowered(table)
-    patterns, enabled = table.get("ignore_paths", []), table.get("enabled", True)
+    patterns = table.get("ignore_paths", [])
+    enabled = table.get("enabled", True)
     patterns = split_items(patterns) if isinstance(patterns, str) else patterns
     unknown = sorted(table.keys() - {"ignore_paths", "enabled"})
     problem = ""

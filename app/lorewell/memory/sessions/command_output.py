@@ -41,11 +41,13 @@ def abridged(output: str, most: int) -> str:
     """Whole lines from the start and the end, and a few between that look like errors."""
     if len(output) <= most:
         return output
-    head, tail = output[: most // 4], output[-most // 2 :]
+    head = output[: most // 4]
+    tail = output[-most // 2 :]
     middle = output[len(head) : -len(tail)][-_MAX_SCANNED_CHARS:]
     telling = []
     for hint in itertools.islice(_ERROR_HINT.finditer(middle), _EXCERPT_LINES):
-        start, end = middle.rfind("\n", 0, hint.start()) + 1, middle.find("\n", hint.end())
+        start = middle.rfind("\n", 0, hint.start()) + 1
+        end = middle.find("\n", hint.end())
         telling += [middle[start:end]] if start and 0 < end - start <= _MAX_LINE_CHARS else []
     last = tail.partition("\n")[2] or tail.partition(" ")[2]
     return "\n".join([head.rpartition("\n")[0], *telling, last])

@@ -105,7 +105,8 @@ def conversation_of(body: str, blocks: Sequence[Block]) -> Conversation | None:
     exchanges = []
     for start, after in zip(starts, [*starts[1:], len(blocks)], strict=True):
         own = blocks[start:after]
-        line, end = own[0].line, own[-1].end
+        line = own[0].line
+        end = own[-1].end
         turn = read_turns("\n".join([*lines[line:end], ""]))[0]
         exchanges.append(Exchange(turn, line, end, list(_parts(lines, own))))
     subjects = subjects_of([exchange.turn for exchange in exchanges])

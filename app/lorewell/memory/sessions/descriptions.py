@@ -11,7 +11,8 @@ from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.excerpts import best_sentences, joined, sentences
 from lorewell.memory.text.reasons import is_ruling
 
-_TITLE_CHARS, _PART_CHARS = 100, 220
+_TITLE_CHARS = 100
+_PART_CHARS = 220
 _CLAUSE_END = re.compile(r"[,;:] | [-—] ")
 _TELLING_WORDS = 3
 _COMPARED_LETTERS = 100

@@ -11,7 +11,8 @@ from lorewell.memory.sessions.session_store import CHANGE_KINDS, Event
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.excerpts import both_ends, gist
 
-_LISTED_FILES, _LISTED_COMMANDS = 20, 12
+_LISTED_FILES = 20
+_LISTED_COMMANDS = 12
 _ANSWER_CHARS = 2000
 _HEADING_CHARS = 80
 _MID_TURN = ("aside", "reply", "refusal", "plan", "report", "summary")

@@ -78,7 +78,8 @@ def standing(memory: Memory, session: Session) -> str:
 
 def tidy(memory: Memory) -> None:
     """Drop what has outlived its use. Session pages are left to the wiki's own upkeep."""
-    now, days = memory.now(), memory.config.capture.keep_days
+    now = memory.now()
+    days = memory.config.capture.keep_days
     if days:
         session_store.forget_before(memory, now - days * _DAY)
         injection_log.forget_before(memory, now - days * _DAY)
@@ -102,7 +103,9 @@ def _state(memory: Memory, visit: Visit) -> str:
 def _hand_off(memory: Memory, visit: Visit) -> None:
     if not (body := _state(memory, visit)):
         return
-    session, events, scope = visit.session, visit.events, session_pages.scope_of(memory, visit)
+    session = visit.session
+    events = visit.events
+    scope = session_pages.scope_of(memory, visit)
     if page := session_pages.page_in(memory, visit, scope):
         body += f"- Full record: {page.path}\n"
     folder = os.path.realpath(session.folder) if session.local else session.folder

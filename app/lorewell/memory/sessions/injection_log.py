@@ -6,7 +6,7 @@ from typing import Literal
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
-from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.index.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.page import Entry
 
 Trigger = Literal[
@@ -38,7 +38,8 @@ class Injection:
 
 def log_given(memory: Memory, pages: Iterable[Given], key: str, subagent: str = "") -> None:
     """Log what one event was told. `key` names it, so a second delivery adds nothing."""
-    session, now = memory.caller.session, memory.now()
+    session = memory.caller.session
+    now = memory.now()
     logged = [
         Injection(session, now, p.entry.path, p.entry.title, p.trigger, p.reason, subagent)
         for p in pages

@@ -78,7 +78,8 @@ def _is_here(memory: Memory, page: Entry) -> bool:
 
 
 def _of_page(memory: Memory, page: Entry) -> Session:
-    scope, text = memory.scopes.place(page.path).scope, page.fields.text
+    scope = memory.scopes.place(page.path).scope
+    text = page.fields.text
     return Session(
         id=text("session"),
         agent=text("agent"),

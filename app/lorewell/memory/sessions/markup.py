@@ -23,7 +23,8 @@ def code(text: str) -> str:
 
 def quotation(text: str) -> str:
     """In a quotation, no heading or open fence of the text reaches the rest of the page."""
-    lines, fenced = [], False
+    lines = []
+    fenced = False
     for line in text.splitlines():
         fenced ^= line.lstrip().startswith("```")
         lines.append(f"> {line if fenced else inert(line)}".rstrip())

@@ -9,7 +9,7 @@ from lorewell.memory.sessions import descriptions
 from lorewell.memory.sessions.page_turns import turns_of
 from lorewell.memory.sessions.session_pages import CHANGED, DESCRIBED, DESCRIBER, MAX_CHANGED
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry

@@ -25,7 +25,8 @@ HEADING = re.compile(r"^## (\d\d:\d\d) (.*)", re.MULTILINE)
 _QUOTATION = re.compile(r"^(?:([^>\n][^\n]*)\n\n)?((?:>.*\n?)+)", re.MULTILINE)
 _CODE = re.compile(r"`([^`\n]+)`")
 _ESCAPE = re.compile(r"\\(?=[<\[(%])")
-UNNAMED, CONTINUED = "Request", "Continued"
+UNNAMED = "Request"
+CONTINUED = "Continued"
 
 
 @dataclass(frozen=True)

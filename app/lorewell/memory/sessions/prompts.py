@@ -26,7 +26,8 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _READ_CHARS = 2000
 _MAX_WRAPPERS = 50
 _MACHINE_WORD = re.compile(r"\w[/=:]\S|^--?\w|^\W*\d[\d.,%]*\W*$")
-_PROSE_WORDS, _ODD_SHARE = 20, 0.4
+_PROSE_WORDS = 20
+_ODD_SHARE = 0.4
 
 
 def without_host_text(prompt: str) -> str:
@@ -58,7 +59,8 @@ def _without_wrappers(prompt: str) -> str:
             return ""
         is_markup = name in _MARKUP_TAGS or (name.isalnum() and not name.islower())
         blocks.append((opened.start(), at if closed >= 0 and not is_markup else opened.start()))
-    start, end = 0, len(prompt)
+    start = 0
+    end = len(prompt)
     for first, last in blocks:
         start = last if not prompt[start:first].strip() else start
     for first, last in reversed(blocks):

@@ -12,7 +12,7 @@ from lorewell.memory.sessions.scratch_folders import touched_checkout
 from lorewell.memory.sessions.session_pages import VISITED, pages_of
 from lorewell.memory.sessions.session_store import Session
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent, stem
 
@@ -142,7 +142,8 @@ def _moves(
         home = project.folder
         if place.scope.persona:
             home = f"{ensure_persona(memory, draft, place.scope.persona).folder}/{home}"
-        folder, name = parent(home + entry.path.removeprefix(place.scope.folder)), stem(entry.path)
+        folder = parent(home + entry.path.removeprefix(place.scope.folder))
+        name = stem(entry.path)
         taken = {*(planned or {}).values(), *(p for o, p in moves.items() if o != entry.path)}
         while (path := free_path(memory, draft, folder, name)) in taken:
             name = f"{name}-2"

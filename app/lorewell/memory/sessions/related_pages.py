@@ -17,7 +17,9 @@ from lorewell_indexer.errors import NotFound
 from lorewell_indexer.search.query import Query
 
 _HANDED_PAGES = 12
-_PASSAGE_CHARS, _PASSAGE_WORDS, _PASSAGE_HITS = 400, 40, 5
+_PASSAGE_CHARS = 400
+_PASSAGE_WORDS = 40
+_PASSAGE_HITS = 5
 _HEADING = re.compile(r"^(## .*)", re.MULTILINE)
 _DIGEST_CHARS = 15_000
 _TASK = (

@@ -21,7 +21,8 @@ def is_throwaway(memory: Memory) -> bool:
     identity = memory.identity
     if identity is None or identity.checkout or identity.marker:
         return False
-    folder, home = identity.folder, Path(os.path.realpath(Path.home()))
+    folder = identity.folder
+    home = Path(os.path.realpath(Path.home()))
     named = (
         os.path.realpath(os.path.expanduser(f)) for f in memory.config.capture.throwaway_folders
     )

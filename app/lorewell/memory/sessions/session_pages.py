@@ -17,8 +17,8 @@ from lorewell.memory.sessions.session_store import Event, Session
 from lorewell.memory.sessions.visits import Visit
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.draft import Draft
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_under, slug
@@ -29,7 +29,8 @@ VISITED = "visited"  # the header key of a page in another project than the sess
 CHANGED = "changed"  # the header key that lists the files which the session changed
 MAX_CHANGED = 60
 # The header key that says by which rules the title and the description were drawn, and today's.
-DESCRIBED, DESCRIBER = "described", "2"
+DESCRIBED = "described"
+DESCRIBER = "2"
 _MAX_PAGE_CHARS = 200_000
 
 
@@ -99,7 +100,8 @@ def write_page(memory: Memory, session: Session) -> None:
         return
     due = [v for v in visits.visits(memory, session) if v.events[-1].id > session.written]
     filed = [(visit, scope_of(memory, visit)) for visit in due]
-    own, recorded = session_store.acting_as(memory, session), memory.config.sync.sessions
+    own = session_store.acting_as(memory, session)
+    recorded = memory.config.sync.sessions
     with own.change("Record a session", recorded=recorded, reviewed=False) as draft:
         # Read under the lock, as another process may have just done this.
         marks = [int(page.fields.number(_MARK, 0)) for page in pages_of(own, session.id)]
@@ -116,8 +118,10 @@ def write_page(memory: Memory, session: Session) -> None:
 def _add_turns(
     memory: Memory, draft: Draft, visit: Visit, scope: Scope, fresh: Sequence[Event]
 ) -> None:
-    session, everything = visit.session, visit.events
-    root, page = root_of(memory, session), page_in(memory, visit, scope)
+    session = visit.session
+    everything = visit.events
+    root = root_of(memory, session)
+    page = page_in(memory, visit, scope)
     turns = digests.turns_text(everything, root, after=fresh[0].id - 1)
     read_back = digests.turns_from(everything, root)
     books: dict[str, Value] = {

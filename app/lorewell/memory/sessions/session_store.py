@@ -9,8 +9,8 @@ from typing import Literal
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.index.lookup import IN_LIST, as_list
 from lorewell_indexer.search.stopwords import STOP_WORDS
-from lorewell_indexer.sync.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.paths import fold
 
 Kind = Literal[
@@ -64,7 +64,9 @@ class Event:
 
 def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: bool) -> None:
     """Add the caller's session, or bring it up to now."""
-    caller, project, now = memory.caller, memory.project, memory.now()
+    caller = memory.caller
+    project = memory.project
+    now = memory.now()
     memory.wiki.state.database.rows(
         """INSERT INTO sessions (id, agent, model, folder, local, project, persona, started, last,
                                  process, prompts, current)
@@ -85,7 +87,8 @@ def add_events(
     memory: Memory, rows: list[tuple[Kind, str, str]], key: str, skips_repeat: bool
 ) -> None:
     """Store kinds, texts and details in the caller's session, once for each `key`."""
-    session, now = memory.caller.session, memory.now()
+    session = memory.caller.session
+    now = memory.now()
     if not rows:
         return
     identity = memory.identity if memory.folder_in_wiki is None else None

@@ -62,7 +62,8 @@ def folder_entered(command: str) -> str:
 
 def step_folders(command: str) -> list[tuple[str, Step]]:
     """Each step with the folder that it works in, from where the command starts."""
-    found, folder = [], ""
+    found = []
+    folder = ""
     for step in shell.steps(command):
         if step.program in ("cd", "pushd") and (target := next(iter(_operands(step)), "")):
             folder = os.path.join(folder, _from_home(target))

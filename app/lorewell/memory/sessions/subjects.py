@@ -12,10 +12,12 @@ from lorewell.memory.text.excerpts import joined, sentences
 
 _OWN_REQUEST_WORDS = 3
 # The share of a request's words that the turn before it holds, if their subject is the same.
-_AFTER_WORK, _IN_DISCUSSION = 0.7, 0.3
+_AFTER_WORK = 0.7
+_IN_DISCUSSION = 0.3
 _QUESTION_CHARS = 200
 _TYPED_CHARS = 1000  # A longer prompt is mostly a pasted log or review.
-_BRIEF_CHARS, _LEAST_CHARS = 200, 50
+_BRIEF_CHARS = 200
+_LEAST_CHARS = 50
 _CLAUSE_END = re.compile(r"[.,;:!，。！]| [-—] ")
 _CONTEXT = re.compile(
     r"^#+ *(?:Context|Problem|Why|Background|Motivation|Root cause)\b.*\n((?:(?!#).*\n?)+)",
@@ -62,7 +64,8 @@ class Subject:
     @cached_property
     def rulings(self) -> list[Remark]:
         """The user's answers, objections and corrections, in order."""
-        found, before = [], None
+        found = []
+        before = None
         for turn in self.turns:
             found += [remark for remark in turn.remarks if _is_ruling(remark, before)]
             before = turn
@@ -143,7 +146,8 @@ def objects(prompt: str) -> bool:
 
 
 def _starts_anew(turn: Turn, earlier: list[Turn]) -> bool:
-    own, last = topics(turn.request), earlier[-1]
+    own = topics(turn.request)
+    last = earlier[-1]
     changed = {path for before in earlier for path in before.changed}
     is_leaning = leans(turn.request, last.said("answer"))
     is_same_work = 2 * len(changed.intersection(turn.changed)) > len({*turn.changed})

@@ -18,7 +18,8 @@ class Summary:
 
 
 def of_page(page: Entry, body: str) -> Summary:
-    request, outcome = session_pages.undated(page.title), descriptions.outcome(read_turns(body))
+    request = session_pages.undated(page.title)
+    outcome = descriptions.outcome(read_turns(body))
     return Summary(request, outcome, page.fields.text("branch"), page.fields.text("agent"))
 
 

@@ -55,7 +55,8 @@ def _last_task(turns: Sequence[Turn]) -> tuple[str, str]:
     for turn in turns:
         has_subject = bool(topic_words(turn.request)) or not request
         if has_subject:
-            request, answer = turn.request or turn.said("prompt"), ""
+            request = turn.request or turn.said("prompt")
+            answer = ""
         if has_subject or not answer or turn.changed:
             answer = turn.said("answer") or answer
     return request, answer

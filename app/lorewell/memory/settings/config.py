@@ -209,7 +209,8 @@ def _names(kind: type, prefix: str = "") -> Iterator[str]:
 
 
 def _value(kind: Any, value: Any, name: str) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    origin = typing.get_origin(kind)
+    arguments = typing.get_args(kind)
     if dataclasses.is_dataclass(kind) and isinstance(value, dict):
         return _section(typing.cast(type, kind), value, f"{name}.")
     if origin is Literal:

@@ -110,7 +110,8 @@ def _flat(settings: Config) -> dict[str, Any]:
 
 def _parts(key: str) -> list[str]:
     """The keys that lead to a setting, or to one item of a table such as `tui.keys`."""
-    known, name = defaults(), key.strip().lower().replace("-", "_")
+    known = defaults()
+    name = key.strip().lower().replace("-", "_")
     if name in known:
         return name.split(".")
     for table, default in known.items():

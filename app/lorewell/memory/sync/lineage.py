@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.sync.trees import Blobs, Tree
-from lorewell_indexer.wiki.git import Git
-from lorewell_indexer.wiki.lifelines import Lifelines
+from lorewell_indexer.storage.git import Git
+from lorewell_indexer.storage.lifelines import Lifelines
 
 
 @dataclass(eq=False)
@@ -37,7 +37,9 @@ class Sides:
 
 def trace(sides: Sides) -> list[Lineage]:
     """Every file of the three trees. One that is to be deleted has no `path`."""
-    base, ours, theirs = sides.base, sides.ours, sides.theirs
+    base = sides.base
+    ours = sides.ours
+    theirs = sides.theirs
     here = _followed(sides, ours, matters=theirs.files != base.files)
     there = _followed(sides, theirs, matters=ours.files != base.files)
     files = [Lineage(path, here.get(path, ""), there.get(path, "")) for path in base.files]
@@ -54,7 +56,8 @@ def trace(sides: Sides) -> list[Lineage]:
 
 def moves_here(sides: Sides, files: list[Lineage]) -> dict[str, str]:
     """The new path of each of our files that the merge moves."""
-    ours, theirs = sides.ours.files, sides.theirs.files
+    ours = sides.ours.files
+    theirs = sides.theirs.files
     if ours == sides.base.files:  # With nothing to merge, `trace` has followed no move.
         places = _followed(sides, sides.theirs, matters=not ours.keys() <= theirs.keys())
     else:
@@ -64,7 +67,8 @@ def moves_here(sides: Sides, files: list[Lineage]) -> dict[str, str]:
 
 def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
     """Where each file of the base is on one side, unless it was deleted."""
-    base, blobs = sides.base.files, sides.blobs
+    base = sides.base.files
+    blobs = sides.blobs
     found = {path: path for path in base.keys() & side.files.keys()}
     if not matters or not base:
         return found
@@ -75,7 +79,8 @@ def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
     for path in edited:
         if blobs.are_different_pages(base[path], side.files[path]):
             del found[path]
-    gone, new = base.keys() - found.keys(), side.files.keys() - found.values()
+    gone = base.keys() - found.keys()
+    new = side.files.keys() - found.values()
     if not gone or not new:
         return found
     blobs.load([*(base[path] for path in gone), *(side.files[path] for path in new)])
@@ -106,7 +111,9 @@ def _candidates(
     sides: Sides, side: Tree, gone: list[str], new: list[str]
 ) -> Iterator[tuple[str, str]]:
     """Possible moves, surest first: pages of one id, then similar content."""
-    base, blobs, git = sides.base, sides.blobs, sides.blobs.git
+    base = sides.base
+    blobs = sides.blobs
+    git = sides.blobs.git
     by_id = {blobs.page_id(side.files[path]): path for path in new}
     for old in gone:
         if (page_id := blobs.page_id(base.files[old])) and page_id in by_id:

@@ -11,7 +11,7 @@ from lorewell.memory.sync.path_merge import free_name, project_name, renamed
 from lorewell.memory.sync.text_merge import merge_page
 from lorewell.memory.sync.tree_merge import Merged, conflict_name
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.paths import fold, holds_links, is_page
 from lorewell_indexer.wiki.private import has_private, private_sections
 
@@ -28,7 +28,7 @@ def keep_private_sections(memory: Memory, draft: Draft, sides: Sides, merged: Me
         if not is_page(path) or content is None or (home, content) == (path, known):
             continue
         own = _read(draft, path)
-        if not (own and has_private(own)) or memory.wiki.gate().is_opted_out(path):
+        if not (own and has_private(own)) or memory.wiki.git_rules().is_opted_out(path):
             continue
         if home != path and draft.exists(home):
             continue

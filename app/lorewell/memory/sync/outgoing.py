@@ -1,18 +1,18 @@
-"""What a push takes with it. The gate is asked once more, as its rules may have changed."""
+"""What a push takes with it. What must stay here is judged again, by today's rules."""
 
 import os
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from lorewell.memory.core.gate import Gate
+from lorewell.memory.core.git_rules import GitRules
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.sync.trees import Blobs
 from lorewell_indexer.errors import Refused
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.wiki.attic import public_note
-from lorewell_indexer.wiki.commits import Diff, message_of, read_diffs
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.attic import public_note
+from lorewell_indexer.storage.commits import Diff, message_of, read_diffs
+from lorewell_indexer.storage.rewriting import Edit, rewrite
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
-from lorewell_indexer.wiki.rewriting import Edit, rewrite
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,10 @@ class Outgoing:
 
 
 def outgoing(wiki: Wiki) -> Outgoing:
-    gate, found = wiki.gate(), Outgoing([], [])
+    git_rules = wiki.git_rules()
+    found = Outgoing([], [])
     for entry in wiki.lookup.listing(Filter(), "path"):
-        stays = gate.is_local_file(entry.path) or not is_direct(wiki.root, entry.path)
+        stays = git_rules.is_local_file(entry.path) or not is_direct(wiki.root, entry.path)
         (found.local if stays else found.shared).append(entry.path)
     return found
 
@@ -54,10 +55,12 @@ def withhold(wiki: Wiki, theirs: str) -> list[str]:
 
     They were committed before they were ignored, or by hand. Their history moves to the attic.
     """
-    git, gate = wiki.git, wiki.gate()
+    git = wiki.git
+    git_rules = wiki.git_rules()
     if (ours := git.head()) in ("", theirs):
         return []
-    diffs, blobs = read_diffs(git, f"{theirs}..{ours}" if theirs else ours), Blobs(git)
+    diffs = read_diffs(git, f"{theirs}..{ours}" if theirs else ours)
+    blobs = Blobs(git)
     blobs.load(blob for diff in diffs for _, blob in diff.files.values() if blob)
     edits: dict[str, Edit] = {}
     withheld: set[str] = set()
@@ -71,7 +74,7 @@ def withhold(wiki: Wiki, theirs: str) -> list[str]:
             is_ours = not others or any(
                 path in edits[p].files for p in (first, *others) if p in edits
             )
-            if new and is_ours and _is_local(gate, path, blobs[new]):
+            if new and is_ours and _is_local(git_rules, path, blobs[new]):
                 stand_in = inherited.get(path, old)
                 if others:  # In a merge, the other side's version may be public already.
                     stand_in = _blob_at(wiki, edits, others[0], path) or stand_in
@@ -88,10 +91,10 @@ def withhold(wiki: Wiki, theirs: str) -> list[str]:
     return sorted(withheld)
 
 
-def _is_local(gate: Gate, path: str, data: bytes) -> bool:
+def _is_local(git_rules: GitRules, path: str, data: bytes) -> bool:
     if any(map(is_ignored, path.split("/"))):  # Only the owner commits such a file.
         return False
-    return gate.is_local(path, data, in_git=True) or gate.is_private(path)
+    return git_rules.is_local(path, data, in_git=True) or git_rules.is_private(path)
 
 
 def _blob_at(wiki: Wiki, edits: dict[str, Edit], commit: str, path: str) -> str:
@@ -101,7 +104,8 @@ def _blob_at(wiki: Wiki, edits: dict[str, Edit], commit: str, path: str) -> str:
 
 def _set_aside(wiki: Wiki, diff: Diff, local: set[str], blobs: Blobs) -> bytes | None:
     """Keep the commit's part for these files in the attic, and give its new message."""
-    commit, attic = wiki.history.whole(diff.commit), wiki.history.attic
+    commit = wiki.history.whole(diff.commit)
+    attic = wiki.history.attic
     if commit.is_by_hand:  # The owner's reflog keeps it as it was.
         return None
     for blob in filter(None, (blob for path in local for blob in diff.files[path])):

@@ -4,14 +4,16 @@ import os
 import re
 from dataclasses import dataclass
 
-from lorewell.memory.core.folder_guard import HELD_SYNC
+from lorewell.memory.core.missing_pages import HELD_SYNC
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.git import Git
+from lorewell_indexer.storage.git import Git
 
 TRACKING = "refs/remotes/origin/"
-URL, BRANCH, SYNCED = "remote.origin.url", "lorewell.branch", "lorewell.synced"
+URL = "remote.origin.url"
+BRANCH = "lorewell.branch"
+SYNCED = "lorewell.synced"
 _USER = re.compile(r"(?<=://)[^/\s]{1,2000}@")
 _QUERY = re.compile(r"\?[\w.-]{1,80}=[^\s']*")
 _MAX_URL_CHARS = 2000
@@ -52,7 +54,8 @@ def sync_state(wiki: Wiki) -> SyncState | None:
     """None if the wiki has no remote."""
     if (remote := remote_of(wiki.git)) is None:
         return None
-    ours, theirs = commit_at(wiki.git, "HEAD"), commit_at(wiki.git, TRACKING + remote.branch)
+    ours = commit_at(wiki.git, "HEAD")
+    theirs = commit_at(wiki.git, TRACKING + remote.branch)
     tried = attempts_of(wiki)
     return SyncState(
         without_credentials(remote.url),
@@ -84,7 +87,8 @@ def holds_erased(wiki: Wiki) -> bool:
 
 
 def set_remote(wiki: Wiki, url: str, cwd: str = "") -> None:
-    git, url = wiki.git, checked_url(url, cwd)
+    git = wiki.git
+    url = checked_url(url, cwd)
     if not git.exists():
         git.create()
     if (known := remote_of(git)) is None or known.url != url:
@@ -119,7 +123,8 @@ def attempts_of(wiki: Wiki) -> Attempts:
 
 
 def note_attempt(wiki: Wiki, error: str = "") -> None:
-    before, now = attempts_of(wiki), wiki.clock()
+    before = attempts_of(wiki)
+    now = wiki.clock()
     failed = Attempts(before.last_success, now, before.failures + 1, error)
     wiki.state.set("sync", vars(failed if error else Attempts(now, now)))
 

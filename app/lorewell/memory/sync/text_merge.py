@@ -7,11 +7,11 @@ import re
 from lorewell.memory.core import authorship
 from lorewell.memory.sync.trees import fields_of
 from lorewell_indexer.errors import Invalid
+from lorewell_indexer.storage.git import Git
+from lorewell_indexer.storage.merging import merge_bytes
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import LIST_KEYS, Fields, Value
-from lorewell_indexer.wiki.git import Git
 from lorewell_indexer.wiki.header import read_header
-from lorewell_indexer.wiki.merging import merge_bytes
 from lorewell_indexer.wiki.page import decode, parse_page
 
 # Stamps, not content: either side's value will do, and the remote's is the one others have seen.
@@ -64,11 +64,14 @@ def join_pages(ours: bytes, theirs: bytes, is_scope: bool) -> bytes | None:
     if ours == theirs:
         return theirs
     with contextlib.suppress(Invalid):
-        mine, text = decode(ours), decode(theirs)
-        my_body, their_body = _body(mine).strip(), _body(text).strip()
+        mine = decode(ours)
+        text = decode(theirs)
+        my_body = _body(mine).strip()
+        their_body = _body(text).strip()
         if my_body != their_body and not is_scope:
             return None
-        my_fields, their_fields = read_header(mine).fields(), read_header(text).fields()
+        my_fields = read_header(mine).fields()
+        their_fields = read_header(text).fields()
         for key, value in my_fields.items():
             if key not in their_fields and _is_nested(mine, key):
                 return None
@@ -95,7 +98,8 @@ def _merged(git: Git, base: str, ours: str, theirs: str, lenient: bool) -> str:
         wanted[key] = value = _settled(key, old, mine, yours, lenient)
         # The key is left to the remote's side alone, so that its lines no longer collide.
         common = {key: value if key in old and key in mine and key in yours else None}
-        base, ours = edits.set_fields(base, common), edits.set_fields(ours, common)
+        base = edits.set_fields(base, common)
+        ours = edits.set_fields(ours, common)
         theirs = edits.set_fields(theirs, {key: value})
     by_git = merge_bytes(git, base.encode(), ours.encode(), theirs.encode())
     text = _merged_lines(base, ours, theirs) if by_git is None else by_git.decode()
@@ -118,7 +122,8 @@ def _settled(key: str, old: Fields, mine: Fields, yours: Fields, lenient: bool) 
         never_expires = key == "expires" and key in old
         return None if never_expires else yours.get(key, mine.get(key))
     if key in _LATEST_WINS:
-        my_time, their_time = mine.time(key), yours.time(key)
+        my_time = mine.time(key)
+        their_time = yours.time(key)
         return (mine if my_time and their_time and my_time > their_time else yours)[key]
     if key == "format":
         return max(yours, mine, key=lambda side: side.number(key, 0))[key]
@@ -145,7 +150,8 @@ def _edits(old: list[str], text: str) -> list[Edit]:
     new = _LINE.findall(text)
     start = _common_length(old, new)
     tail = _common_length(old[start:][::-1], new[start:][::-1])
-    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
+    old = old[start : len(old) - tail]
+    new = new[start : len(new) - tail]
     if min(len(old), len(new)) > _MAX_COMPARED_LINES:
         raise _Collision
     return [

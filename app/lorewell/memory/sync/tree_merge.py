@@ -82,7 +82,8 @@ class _Merger:
         path = group[0].path
         content = self._content(group[0])
         for file in group[1:]:
-            ours, theirs = self._bytes(self._content(file)), self._bytes(content)
+            ours = self._bytes(self._content(file))
+            theirs = self._bytes(content)
             joined = join_pages(ours, theirs, is_scope_file(path))
             content = theirs if joined is None else joined
             if joined is None and ours != theirs:
@@ -91,7 +92,8 @@ class _Merger:
 
     def _parted(self, group: list[Lineage]) -> list[list[Lineage]]:
         """Different pages that want one name each get their own. So does a folder's namesake."""
-        first, blobs = group[0], self.sides.blobs
+        first = group[0]
+        blobs = self.sides.blobs
         if fold(first.path) in self.folders:
             first.path = free_name(first.path, map(str, itertools.count(2)), self.taken)
         parts = [[first]]

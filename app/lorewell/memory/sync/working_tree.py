@@ -10,8 +10,8 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lorewell.memory.core.folder_guard import is_large_loss, notes_among
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.core.missing_pages import is_large_loss, notes_among
 from lorewell.memory.core.proposal_format import Step
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.sync import local_files
@@ -21,12 +21,12 @@ from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_nam
 from lorewell.memory.sync.trees import Blobs, Tree, read_tree
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Conflict, Invalid, Refused
-from lorewell_indexer.wiki.commits import quote_path, sized
-from lorewell_indexer.wiki.draft import Draft, Note
-from lorewell_indexer.wiki.history import new_change_id
+from lorewell_indexer.storage.commits import quote_path, sized
+from lorewell_indexer.storage.draft import Draft, Note
+from lorewell_indexer.storage.history import new_change_id
+from lorewell_indexer.storage.renames import Changes, find_moves
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, blob_name, decode, revision_of
 from lorewell_indexer.wiki.paths import fold, ignores_case, is_evicted, is_page
-from lorewell_indexer.wiki.renames import Changes, find_moves
 
 _INCOMING = "refs/lorewell/incoming"
 _EMPTY = blob_name(b"")
@@ -52,7 +52,8 @@ class RemoteLoss(Refused):
 
 def land(memory: Memory, theirs: str, accepts_loss: bool = False) -> Landed:
     """Merge a fetched commit. Call it under the wiki's lock, with every edit committed."""
-    wiki, git = memory.wiki, memory.wiki.git
+    wiki = memory.wiki
+    git = memory.wiki.git
     ours = commit_at(git, "HEAD")
     base = git.run("merge-base", ours, theirs, ok=(0, 1)).decode().strip() if ours else ""
     if base == theirs:
@@ -87,17 +88,19 @@ def land(memory: Memory, theirs: str, accepts_loss: bool = False) -> Landed:
 
 def settle(memory: Memory) -> None:
     """Finish a sync that died while landing. Call it as `land` is called."""
-    wiki, git = memory.wiki, memory.wiki.git
+    wiki = memory.wiki
+    git = memory.wiki.git
     if not (incoming := commit_at(git, _INCOMING)):
         return
     ours = commit_at(git, "HEAD")
     landed = wiki.store.has_applied(wiki.state.get("sync:landing", ""))
     if landed and count_between(git, ours, incoming):
-        tree, gate = read_tree(git, incoming), wiki.gate()
+        tree = read_tree(git, incoming)
+        git_rules = wiki.git_rules()
         present = Merged(dict(read_tree(git, ours).files))
         # History has not recorded what is local here, and the other machines must keep it.
         present.files |= {
-            path: name for path, name in tree.files.items() if gate.is_local_file(path)
+            path: name for path, name in tree.files.items() if git_rules.is_local_file(path)
         }
         _advance(wiki, _commit(wiki, _note(memory), ours, tree, present, {}))
     else:
@@ -105,7 +108,8 @@ def settle(memory: Memory) -> None:
 
 
 def _check_loss(sides: Sides, merged: Merged) -> None:
-    ours, blobs = sides.ours.files, sides.blobs
+    ours = sides.ours.files
+    blobs = sides.blobs
     emptied = {path for path in ours if merged.files.get(path) == _EMPTY != ours[path]}
     gone = ours.keys() - merged.files.keys()
     if not is_large_loss(gone | emptied, ours):
@@ -119,12 +123,14 @@ def _check_loss(sides: Sides, merged: Merged) -> None:
 
 
 def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged, settled: set[str]) -> None:
-    ours, blobs, gate = sides.ours.files, sides.blobs, wiki.gate()
+    ours = sides.ours.files
+    blobs = sides.blobs
+    git_rules = wiki.git_rules()
     wanted = {path: merged.files.get(path) for path in sorted(ours.keys() | merged.files.keys())}
     wanted = {path: content for path, content in wanted.items() if content != ours.get(path)}
     for path in list(wanted):
         # What the owner keeps to this machine, no other machine may change or delete.
-        is_kept = gate.ignores(path) or (path in ours and gate.is_private(path))
+        is_kept = git_rules.ignores(path) or (path in ours and git_rules.is_private(path))
         if path in settled or (is_kept and os.path.lexists(wiki.root / path)):
             del wanted[path]
     blobs.load(content for content in wanted.values() if isinstance(content, str))
@@ -141,8 +147,8 @@ def _write_files(wiki: Wiki, draft: Draft, sides: Sides, merged: Merged, settled
         found = _on_disk(draft, path)
         is_committed = (revision_of(found) if found is not None else "") == ours.get(path, "")[:16]
         if found is not None and found != data and not is_committed:
-            is_local = gate.is_local(path, found, path in ours)
-            if data is None or (is_local and is_page(path) and gate.is_local(path, data)):
+            is_local = git_rules.is_local(path, found, path in ours)
+            if data is None or (is_local and is_page(path) and git_rules.is_local(path, data)):
                 continue
             if is_page(path) and len(found) <= MAX_PAGE_BYTES and not is_local:
                 raise Conflict(f"{path} changed during the sync. Sync again.")
@@ -173,7 +179,8 @@ def _on_disk(draft: Draft, path: str) -> bytes | None:
 
 
 def _file_for_review(memory: Memory, draft: Draft, clash: Clash) -> str:
-    here, there = draft.read(clash.copy) or b"", draft.read(clash.path) or b""
+    here = draft.read(clash.copy) or b""
+    there = draft.read(clash.path) or b""
     steps = [Step("delete", clash.copy, revision_of(here))]
     reason = f"Two machines changed {clash.path}. The later version to sync is in {clash.copy}. "
     outcome = "Keep this to delete that copy"

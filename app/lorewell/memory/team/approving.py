@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team.reading import is_waiting
+from lorewell.memory.core.team_pages.reading import is_waiting
 from lorewell.memory.pages.placement import team_of
 from lorewell.memory.search import reader, refs
 from lorewell.memory.search.queries import list_pages
 from lorewell.memory.search.reach import Reach
 from lorewell_indexer.errors import Conflict, Invalid, Refused
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry, Page, revision_of
 
@@ -36,11 +36,11 @@ def approve(memory: Memory, pages: Sequence[Page], withdraw: bool = False) -> No
     if memory.caller.kind != "person":
         raise Refused("Only a person can approve a team's page, with `lorewell team approve`.")
     wiki = memory.wiki
-    contents = {page.path: wiki.layer.content(page.path)[0] for page in pages}
+    contents = {page.path: wiki.checkouts.content(page.path)[0] for page in pages}
     if changed := next((p for p in pages if revision_of(contents[p.path]) != p.revision), None):
         raise Conflict(f"Nothing was approved: {changed.path} has just changed. Read it again.")
     for path, data in contents.items():
-        wiki.layer.set_trust(path, data, "" if withdraw else "approved", durable=True)
+        wiki.checkouts.set_trust(path, data, "" if withdraw else "approved", durable=True)
     revisions = {page.revision for page in pages}
     mounted = wiki.lookup.revisions(Filter(frozenset(filter(is_mounted, wiki.lookup.folders()))))
     wiki.index.forget([path for path, revision in mounted.items() if revision in revisions])

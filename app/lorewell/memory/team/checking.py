@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.memory.core.identity import MARKER, Identity, identify
-from lorewell.memory.core.team import files
-from lorewell.memory.core.team.layout import Layout, layout_for
-from lorewell.memory.core.team.reading import CONFLICTED, team_page
+from lorewell.memory.core.team_pages import files
+from lorewell.memory.core.team_pages.layout import Layout, layout_for
+from lorewell.memory.core.team_pages.reading import CONFLICTED, team_page
 from lorewell.memory.text.globs import matching
 from lorewell.memory.text.redaction import MARK, Redactor, printable
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import fold
@@ -76,7 +76,8 @@ def check(cwd: str, redactor: Redactor, since: str = "") -> Report:
 
 
 def _read(layout: Layout, part: Path) -> tuple[list[Page], list[Problem]]:
-    listing, pages = files.list_pages(layout), []
+    listing = files.list_pages(layout)
+    pages = []
     problems = [Problem((part / MARKER).as_posix(), "marker", why) for why in layout.problems]
     causes = dict(listing.left_out)
     causes |= {p: "it does not exist" for p in layout.read if not (layout.top / p).exists()}

@@ -10,10 +10,10 @@ import tomlkit
 
 from lorewell.memory.core.identity import MARKER, TEAM_TABLE, Identity
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team.layout import Layout, checked_place
+from lorewell.memory.core.team_pages.layout import Layout, checked_place
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.wiki.draft import Outcome
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.draft import Outcome
+from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.paths import check_portable, is_direct, is_under
 
 DEFAULT_FOLDER = "docs/memory"
@@ -48,7 +48,7 @@ def init(memory: Memory, folder: str = "", read: Sequence[str] = ()) -> SetUp:
         raise NotFound(f"There is no {missing} in {top}. Check the name.")
     added = [place for place in dict.fromkeys(added) if place not in (chosen, *old.read)]
     with memory.change(f"Set up team memory in {top.name}") as draft:
-        path = f"{memory.wiki.layer.mount(top)}/{MARKER}"
+        path = f"{memory.wiki.checkouts.mount(top)}/{MARKER}"
         text = draft.text(path) if draft.exists(path) else ""
         draft.write(path, _with_team(text, "" if chosen == old.folder else chosen, added))
     (top / chosen).mkdir(parents=True, exist_ok=True)
@@ -91,7 +91,7 @@ def _check_folder(memory: Memory, old: Layout, chosen: str) -> None:
         check_portable(name)
     if file := next((f for f in (folder, *folder.parents) if f.is_file()), None):
         raise Invalid(f"{file} is a file. Name a folder.")
-    if memory.wiki.layer.overlaps(folder):
+    if memory.wiki.checkouts.overlaps(folder):
         raise Invalid(
             f"{folder} overlaps your own wiki, {memory.wiki.root}. "
             "Choose another folder, or first go back to a personal one: `lorewell init ~/lorewell`."

@@ -9,7 +9,7 @@ from lorewell.memory.pages.placement import choose_scope, folder_for, free_path,
 from lorewell.memory.search import refs
 from lorewell.memory.team.setting_up import unseen_by_git
 from lorewell_indexer.errors import Conflict, Invalid
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.mounts import is_mounted, within_mount
 from lorewell_indexer.wiki.paths import parent, slug, stem
 
@@ -17,7 +17,8 @@ from lorewell_indexer.wiki.paths import parent, slug, stem
 def share(memory: Memory, pages: Sequence[str], dry_run: bool = False, reason: str = "") -> Plan:
     team = team_of(memory)
     with memory.change(_summary("Share", pages), reason=reason) as draft:
-        scope, moves = choose_scope(memory, draft, "team"), dict[str, str]()
+        scope = choose_scope(memory, draft, "team")
+        moves = dict[str, str]()
         for path in dict.fromkeys(refs.resolve(memory, ref) for ref in pages):
             if is_mounted(path):
                 raise Invalid(f"{path} is already the team's.")
@@ -59,7 +60,8 @@ def _way_back(memory: Memory, draft: Draft, path: str, taken: set[str]) -> str:
     place = memory.scopes.place(former)
     is_orphan = place.scope is None and former.startswith(("projects/", "personas/"))
     if former and memory.may_see(place) and not (is_orphan or place.archived):
-        folder, name = parent(former), stem(former)
+        folder = parent(former)
+        name = stem(former)
     else:
         folder = folder_for(memory, choose_scope(memory, draft), draft.page(path).type)
         name = stem(path)

@@ -36,20 +36,25 @@ class Budget:
 
     def release(self) -> None:
         """Make the spare room usable."""
-        freed, self._spare = self._spare, 0
-        self.chars, self._bytes = self.chars + freed, self._bytes + freed
+        freed = self._spare
+        self._spare = 0
+        self.chars = self.chars + freed
+        self._bytes = self._bytes + freed
 
     def add(self, text: str, part: Part = "notes", may_take_spare: bool = False) -> bool:
-        text, extra = for_agent(text), 2
+        text = for_agent(text)
+        extra = 2
         if part in _USERS and not self._parts[part]:
             parts_lead = self._parts["lead"] and not (self._parts["rules"] or self._parts["quotes"])
             extra += len(_USERS[part]("")) + (len(wrapped("")) + 2 if parts_lead else 0)
-        chars, size = len(text) + extra, len(text.encode()) + extra
-        spare = max(0, self._spare - _LAST_LINE_CHARS) * may_take_spare
+        chars = len(text) + extra
+        size = len(text.encode()) + extra
+        spare = max(0, self._spare - _LAST_LINE_CHARS) if may_take_spare else 0
         if chars > self.chars + spare or size > self._bytes + spare:
             return False
         self._parts[part].append(text)
-        self.chars, self._bytes = self.chars - chars, self._bytes - size
+        self.chars = self.chars - chars
+        self._bytes = self._bytes - size
         return True
 
     def text(self) -> str:

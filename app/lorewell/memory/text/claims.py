@@ -77,7 +77,8 @@ def stems_of(*words: str) -> list[str]:
 
 
 def opposite_words(one: Claim, other: Claim) -> tuple[str, str] | None:
-    ours, theirs = one.poles - other.poles, other.poles - one.poles
+    ours = one.poles - other.poles
+    theirs = other.poles - one.poles
     if not (ours and theirs):
         return None
     pairs = ((a, b) for pair in _OPPOSITES for a, b in (pair, pair[::-1]))
@@ -95,7 +96,8 @@ def changed_number(one: Claim, other: Claim) -> tuple[str, str] | None:
         )
         return min(lacked, default="")
 
-    ours, theirs = own(one, other), own(other, one)
+    ours = own(one, other)
+    theirs = own(other, one)
     return (ours, theirs) if ours and theirs else None
 
 

@@ -48,7 +48,8 @@ def without_tags(text: str) -> str:
 
 def _if_needed(found: re.Match[str]) -> str:
     run, start, end = found[0], *found.span()
-    before, after = found.string[start - 1 : start] or " ", found.string[end : end + 1] or " "
+    before = found.string[start - 1 : start] or " "
+    after = found.string[end : end + 1] or " "
     if run in _JOINERS:
         is_needed = _is_shaped(before) or _is_shaped(after)
     elif run in _DIRECTION_MARKS:

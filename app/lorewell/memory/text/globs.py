@@ -23,7 +23,8 @@ def _spellings(pattern: str) -> list[str]:
     while waiting and len(done) + len(waiting) <= _MAX_SPELLINGS:
         text = waiting.pop()
         if found := _BRACES.search(text):
-            start, end = text[: found.start()], text[found.end() :]
+            start = text[: found.start()]
+            end = text[found.end() :]
             waiting += (start + choice.strip() + end for choice in found[1].split(","))
         else:
             done.append(text)

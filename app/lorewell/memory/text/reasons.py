@@ -5,7 +5,8 @@ from functools import cache
 
 from lorewell.memory.text.data_files import table_beside
 
-CAUSE, PURPOSE = 2, 1
+CAUSE = 2
+PURPOSE = 1
 _MIN_CHARS = 25  # "Found the root cause." says that there is one, and not what it is.
 
 

@@ -91,7 +91,8 @@ class Redactor:
 def _marked(text: str, secrets: list[Secret]) -> str:
     """Secrets that overlap each other, or an earlier mark, become one mark."""
     marks = [Secret(*found.span(), found[1]) for found in compiled(_MARKS).finditer(text)]
-    kept, at = [], 0
+    kept = []
+    at = 0
     for secret in sorted([*marks, *secrets], key=lambda secret: secret.start):
         if secret.start >= at:
             kept += [text[at : secret.start], f"{MARK}{secret.kind}]"]
@@ -104,7 +105,8 @@ def redactor_for(
     patterns: tuple[str, ...], allow: tuple[str, ...], secrets: bool, private: bool = True
 ) -> Redactor:
     try:
-        custom, allowed = tuple(map(re.compile, patterns)), tuple(map(re.compile, allow))
+        custom = tuple(map(re.compile, patterns))
+        allowed = tuple(map(re.compile, allow))
         return Redactor(custom, allowed, secrets, private)
     except re.error as error:
         raise Invalid(

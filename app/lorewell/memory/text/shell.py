@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_CHARS = 100_000
-_PARSE_SECONDS, _CHUNK_BYTES = 0.25, 4096
+_PARSE_SECONDS = 0.25
+_CHUNK_BYTES = 4096
 _MAX_PIPES = (
     1000  # Later ones are read as spaces, as the parser cannot be stopped within a pipeline.
 )
@@ -169,7 +170,8 @@ def _step(node: "Node", position: _Position) -> Step:
     variables = [_assignment(part) for part in parts if part.type == "variable_assignment"]
     assigned = list(takewhile(_ASSIGNMENT.match, words[1:])) if words[:1] == ["env"] else []
     if assigned and words[len(assigned) + 1 :]:  # `env A=1 make` is `A=1 make`.
-        variables, words = variables + assigned, words[len(assigned) + 1 :]
+        variables = variables + assigned
+        words = words[len(assigned) + 1 :]
     return Step(" ".join(map(_text, parts)), words, *position, variables)
 
 

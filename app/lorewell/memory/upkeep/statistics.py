@@ -45,9 +45,11 @@ class Statistics:
 
 
 def statistics(memory: Memory, project: str = "") -> Statistics:
-    scopes, rules = memory.scopes, memory.config.lifetime
+    scopes = memory.scopes
+    rules = memory.config.lifetime
     reach = Reach(all=True, project=project, shared=not project, unfiled=not project)
-    entries, within = list_pages(memory, reach), filter_for(memory, reach)
+    entries = list_pages(memory, reach)
+    within = filter_for(memory, reach)
     filed = [entry for entry in entries if scopes.place(entry.path).is_filed]
     used = usage.uses(memory, entries)
     homes = (scopes.place(entry.path).scope for entry in entries)

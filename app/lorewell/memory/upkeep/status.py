@@ -29,7 +29,9 @@ class Status:
 
 
 def status(memory: Memory) -> Status:
-    wiki, project, newer = memory.wiki, memory.project, memory.scopes.newer
+    wiki = memory.wiki
+    project = memory.project
+    newer = memory.scopes.newer
     mode, reason = search_mode(memory)
     return Status(
         str(wiki.root),

@@ -13,7 +13,7 @@ from lorewell.memory.sessions.subjects import teaches
 from lorewell.memory.text.times import stamp_of
 from lorewell.memory.validity import expiry, tiers, usage
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.wiki.draft import Draft, Outcome
+from lorewell_indexer.storage.draft import Draft, Outcome
 from lorewell_indexer.wiki.fields import Value
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import is_direct
@@ -100,13 +100,16 @@ def _set_tier(memory: Memory, draft: Draft, path: str, tier: str) -> None:
 
 
 def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Value | None]]]:
-    now, rules, swept = memory.now(), memory.config.lifetime, Swept()
+    now = memory.now()
+    rules = memory.config.lifetime
+    swept = Swept()
     earned: dict[str, dict[str, Value | None]] = {}
     sessions = memory.lookup.entries(memory.lookup.having(["type"], "session")) if archives else []
     entries = _in_reach(memory, [*(entry for _, entry in expiry.expiring(memory)), *sessions])
     used = usage.uses(memory, entries)
     for entry in entries:
-        path, use = entry.path, used[entry.path]
+        path = entry.path
+        use = used[entry.path]
         end = tiers.end_of(entry, use, rules)
         if end < now or (tiers.fades_at(entry, use, rules) < now and not _teaches(memory, path)):
             is_fresh = memory.caller.kind == "upkeep" and now - entry.modified < _GRACE_SECONDS

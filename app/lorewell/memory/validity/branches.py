@@ -7,18 +7,20 @@ from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.agent_text import one_line
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.page import Entry
 
 log = logging.getLogger(__name__)
 _TRUNKS = frozenset(("main", "master", "trunk", "develop", "dev"))
 _FRESH_SECONDS = 15
-_SQUASHED, _MAX_REMEMBERED = "squashed branches", 200
+_SQUASHED = "squashed branches"
+_MAX_REMEMBERED = 200
 
 
 def unmerged(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
     """A label for each such page. Git runs only if one of them names another branch."""
-    identity, project = memory.identity, memory.project
+    identity = memory.identity
+    project = memory.project
     if not (identity and identity.checkout and identity.git_folder and project):
         return {}
     named = {

@@ -10,7 +10,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.globs import matching
-from lorewell_indexer.wiki.git import Git, GitError
+from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.page import Entry
 
 _COMMIT = re.compile(r"[0-9a-f]{4,64}")
@@ -110,7 +110,9 @@ class Checkouts:
 
 def remember_checkout(memory: Memory) -> None:
     """The service has no folder of its own, so it learns from its callers where projects are."""
-    identity, project, state = memory.identity, memory.project, memory.wiki.state
+    identity = memory.identity
+    project = memory.project
+    state = memory.wiki.state
     if identity and identity.checkout and project and not memory.caller.project:
         known = state.get("checkouts", {})
         if known.get(project.project) != memory.caller.cwd and memory.folder_in_wiki is None:

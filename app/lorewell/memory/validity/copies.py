@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.core.team.other_tools import APPLIES
-from lorewell.memory.core.team.reading import is_trusted
+from lorewell.memory.core.team_pages.other_tools import APPLIES
+from lorewell.memory.core.team_pages.reading import is_trusted
 from lorewell.memory.text.data_files import table_beside
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.wiki.mounts import within_mount
@@ -35,7 +35,8 @@ def seeded(memory: Memory) -> list[Entry]:
 
 def source_of(entry: Entry) -> str:
     """The file that a page is a copy of, from the top of the checkout, or nothing."""
-    origin, source = entry.fields.text("origin"), "".join(entry.fields.each("refs")[:1])
+    origin = entry.fields.text("origin")
+    source = "".join(entry.fields.each("refs")[:1])
     is_copy = origin.startswith(f"{FORMAT}:") and source and origin.endswith(f"/{source}")
     is_inside = not source.startswith("/") and ".." not in source.split("/")
     return source if is_copy and is_inside and entry.type != "abandoned" else ""
@@ -78,14 +79,17 @@ def _loaded_of_team(memory: Memory) -> list[str]:
 
 
 def _is_loaded(memory: Memory, entry: Entry) -> bool:
-    host, top, source = memory.caller.name, _checkout(memory), source_of(entry)
+    host = memory.caller.name
+    top = _checkout(memory)
+    source = source_of(entry)
     if memory.caller.kind != "agent":
         return False
     if re.fullmatch(_HOSTS["loads"].get(host, _USUALLY_LOADED), source):
         return True
     if not top or not (name := _HOSTS["imports_through"].get(host)):
         return False
-    own, copy = _text(top / name), memory.lookup.bodies([entry.path]).get(entry.path, "").strip()
+    own = _text(top / name)
+    copy = memory.lookup.bodies([entry.path]).get(entry.path, "").strip()
     return source in _IMPORT.findall(own) or copy in own or own == _text(top / source)
 
 
@@ -100,5 +104,6 @@ def _checkout(memory: Memory) -> Path | None:
 
 
 def _is_ours(memory: Memory, entry: Entry) -> bool:
-    scope, project = memory.scopes.place(entry.path).scope, memory.project
+    scope = memory.scopes.place(entry.path).scope
+    project = memory.project
     return bool(scope and project and scope.project == project.project)

@@ -3,13 +3,14 @@
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.validity import tiers, usage
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
 
 
 def expired(memory: Memory) -> frozenset[str]:
     """The filed pages whose time has passed."""
-    now, rules = memory.now(), memory.config.lifetime
+    now = memory.now()
+    rules = memory.config.lifetime
     # Use only ever lengthens a life, so it is looked up for the few that would be over without.
     lapsed = [entry for end, entry in expiring(memory) if end < now]
     used = usage.uses(memory, lapsed)
@@ -26,7 +27,9 @@ def expiring(memory: Memory) -> list[tuple[float, Entry]]:
 
 
 def _expiring(memory: Memory) -> list[tuple[float, Entry]]:
-    lookup, scopes, rules = memory.lookup, memory.scopes, memory.config.lifetime
+    lookup = memory.lookup
+    scopes = memory.scopes
+    rules = memory.config.lifetime
     if tiers.life_of("long", rules) == tiers.NEVER:
         paths = {path for _, path in lookup.facts("expires")}
         paths.update(lookup.having(["tier"], "short", "mid"))

@@ -74,7 +74,8 @@ def attach(memory: Memory, entry: Entry, said: Quotation) -> None:
 
 def forget_settled(memory: Memory) -> None:
     """Drop those of the rules that have been confirmed, reworded or removed."""
-    database, waiting = memory.wiki.state.database, set(map(_key, unconfirmed(memory)))
+    database = memory.wiki.state.database
+    waiting = set(map(_key, unconfirmed(memory)))
     for (page,) in database.rows("SELECT page FROM quotations"):
         if page not in waiting:
             database.rows("DELETE FROM quotations WHERE page = ?", [page])

@@ -8,8 +8,8 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.globs import matching
 from lorewell.memory.validity import branches, copies
 from lorewell.memory.validity.checkouts import Checkout, Checkouts, remember_checkout
-from lorewell_indexer.sync.lookup import IN_LIST, as_list
-from lorewell_indexer.wiki.git import GitError
+from lorewell_indexer.index.lookup import IN_LIST, as_list
+from lorewell_indexer.storage.git import GitError
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
@@ -21,7 +21,8 @@ _BASIS = "Basis: "
 
 def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
     """Short lines to show with each page that has any. It is quick enough for a hook."""
-    scopes, now = memory.scopes, memory.now()
+    scopes = memory.scopes
+    now = memory.now()
     filed = [entry for entry in entries if scopes.place(entry.path).scope]
     copied = {
         path: f"Copied from {source}, which has changed or gone since"
@@ -53,7 +54,8 @@ def stale_pages(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
 def refresh(memory: Memory) -> None:
     """Judge every page that names files. Git runs only where a page or its checkout has moved."""
     remember_checkout(memory)
-    database, checkouts = memory.wiki.state.database, Checkouts(memory)
+    database = memory.wiki.state.database
+    checkouts = Checkouts(memory)
     known = {row["path"]: row for row in database.rows("SELECT * FROM staleness")}
     rows = []
     for entry in memory.wiki.derived("tied to code", lambda: _tied(memory)):
@@ -119,7 +121,8 @@ def _patterns(entry: Entry, checkout: Checkout) -> list[str]:
 
 
 def _verdict(entry: Entry, checkout: Checkout) -> str:
-    patterns, commit = _patterns(entry, checkout), _confirmed(entry)
+    patterns = _patterns(entry, checkout)
+    commit = _confirmed(entry)
     if not commit:
         exists = any(os.path.lexists(checkout.top / pattern) for pattern in patterns)
         is_there = exists or matching(patterns, checkout.files)

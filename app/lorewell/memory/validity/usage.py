@@ -8,7 +8,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.state import insertion, records
 from lorewell.memory.validity import tiers
 from lorewell.memory.validity.tiers import Use as Use
-from lorewell_indexer.sync.lookup import IN_LIST, as_list
+from lorewell_indexer.index.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
@@ -25,10 +25,13 @@ def page_key(entry: Entry) -> str:
 
 def record_use(memory: Memory, entries: Iterable[Entry]) -> None:
     """Count a use of pages that an agent asked for or was given as relevant."""
-    now, rules, scopes = memory.now(), memory.config.lifetime, memory.scopes
+    now = memory.now()
+    rules = memory.config.lifetime
+    scopes = memory.scopes
 
     def used(entry: Entry, use: Use) -> Use:
-        end, tier = tiers.end_of(entry, use, rules), tiers.written_tier(entry)
+        end = tiers.end_of(entry, use, rules)
+        tier = tiers.written_tier(entry)
         use = replace(use, count=use.count + 1, last=now)
         # Looking at an expired page does not revive it.
         runs = now <= end < tiers.NEVER and tiers.fixed_end(entry) is None

@@ -15,9 +15,9 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import messages
 from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
 from lorewell.memory.settings import config_edits, hook_log
+from lorewell_indexer.storage.commits import quote_path, sized
+from lorewell_indexer.storage.git import Git
 from lorewell_indexer.wiki import edits
-from lorewell_indexer.wiki.commits import quote_path, sized
-from lorewell_indexer.wiki.git import Git
 
 _DAY = 86_400
 _YOU = "you"
@@ -41,8 +41,12 @@ def tell_story(folder: Path, now: float) -> tuple[Wiki, Caller]:
 class _Story:
     def __init__(self, folder: Path, now: float) -> None:
         self.script = tomllib.loads((files("lorewell.tui.demo") / "story.toml").read_text("utf-8"))
-        self.folder, self.today, self.time = folder, now, now - 30 * _DAY
-        home, root, other = folder / "home", folder / "work", folder / "personal"
+        self.folder = folder
+        self.today = now
+        self.time = now - 30 * _DAY
+        home = folder / "home"
+        root = folder / "work"
+        other = folder / "personal"
         for empty in (root, other):
             empty.mkdir(parents=True)
             wikis.make_repository(empty)
@@ -65,7 +69,8 @@ class _Story:
             scopes = {"global": placement.ensure_global(memory, draft)}
             placement.ensure_persona(memory, draft, "reviewer")
             for name in ("shop", "courier", "infra"):
-                remote, checkout = f"example.com/acme/{name}", self.folder / "code" / name
+                remote = f"example.com/acme/{name}"
+                checkout = self.folder / "code" / name
                 scopes[name] = placement.ensure_project(memory, draft, name, remotes=[remote])
                 checkout.mkdir(parents=True)
                 wikis.make_repository(checkout)
@@ -79,7 +84,8 @@ class _Story:
 
     def commit_code(self) -> None:
         checkout = self.folder / "code/shop"
-        git, stream = Git(checkout / ".git", checkout), []
+        git = Git(checkout / ".git", checkout)
+        stream = []
         for number, commit in enumerate(self.script["commit"]):
             time = int(self.today - commit["days"] * _DAY)
             stream.append(f"commit {git.branch()}\ncommitter you <> {time} +0000\n".encode())

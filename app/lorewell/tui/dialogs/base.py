@@ -46,7 +46,8 @@ class Dialog(ModalScreen[T | None]):
 
     def compose(self) -> ComposeResult:
         with Vertical(id="frame") as frame:
-            frame.border_title, frame.border_subtitle = plain(self.heading), plain(self.hint)
+            frame.border_title = plain(self.heading)
+            frame.border_subtitle = plain(self.hint)
             yield from self.body()
 
     def body(self) -> ComposeResult:

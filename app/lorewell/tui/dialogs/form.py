@@ -59,7 +59,9 @@ class Form(Dialog[Values]):
         guarded: bool = False,
     ) -> None:
         super().__init__(heading)
-        self._submit, self._verb, self._guarded = submit, verb, guarded
+        self._submit = submit
+        self._verb = verb
+        self._guarded = guarded
         self._fields = fields
         self._controls = {field.name: _control(field) for field in fields}
         self._initial = {field.name: plain(field.value).plain for field in fields}

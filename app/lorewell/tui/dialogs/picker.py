@@ -28,7 +28,8 @@ class Choice(Generic[T]):
 
 def fuzzy(typed: str, label: str) -> list[int] | None:
     """Where the typed letters stand in the label: together if they can, else in order."""
-    typed, label = typed.lower(), label.lower()
+    typed = typed.lower()
+    label = label.lower()
     if (start := label.find(typed)) >= 0:
         return list(range(start, start + len(typed)))
     places = [-1]
@@ -64,8 +65,11 @@ class Picker(Dialog[T]):
         start: int = 0,
     ) -> None:
         super().__init__(heading)
-        self._choices, self._invent, self._preview = choices, invent, preview
-        self._typed, self._start = "", start
+        self._choices = choices
+        self._invent = invent
+        self._preview = preview
+        self._typed = ""
+        self._start = start
         self.rows: Rows[Choice[T]] = Rows(self._draw, one_click=True, classes="-led")
         self.rows.can_focus = False
 

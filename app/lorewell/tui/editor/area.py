@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from lorewell.tui.app import LorewellApp
 
 Offer = tuple[str, str]  # a page's title, and the link to it
-_OFFERS, _ROWS_ABOVE = 6, 2
+_OFFERS = 6
+_ROWS_ABOVE = 2
 _OPEN_LINK = re.compile(r"\[\[([^\[\]|]{0,200})$")
 _ITEM = re.compile(
     r"(?P<lead>[ \t]*+(?>(?:> ?)*)[ \t]*+)"
@@ -62,11 +63,13 @@ class MarkdownArea(TextArea):
     def __init__(self, text: str, path: str, offers: Offers) -> None:
         self._regions: list[str] | None = None
         super().__init__(text, show_line_numbers=True, tab_behavior="focus", classes="pane")
-        self.path, self.offers = path, offers
+        self.path = path
+        self.offers = offers
         self.cursor_blink = False
 
     def get_line(self, line_index: int) -> Text:
-        line, colours = super().get_line(line_index), self.app.theme_variables
+        line = super().get_line(line_index)
+        colours = self.app.theme_variables
         regions = self._regions = self._regions or _regions(self.document.lines)
         region = regions[line_index] if line_index < len(regions) else ""
         if region == "header":
@@ -99,7 +102,8 @@ class MarkdownArea(TextArea):
         super().move_cursor((row, column), *args, **options)
 
     def on_text_area_changed(self) -> None:
-        regions, self._regions = self._regions, _regions(self.document.lines)
+        regions = self._regions
+        self._regions = _regions(self.document.lines)
         if regions != self._regions:
             self.notify_style_update()  # Drops the lines that were drawn with the old regions.
             self.refresh()
@@ -108,7 +112,8 @@ class MarkdownArea(TextArea):
         event.text = shown(event.text.replace("\r\n", "\n").replace("\r", "\n"))
 
     def on_text_area_selection_changed(self) -> None:
-        begun, path = self._begun_link(), self.path
+        begun = self._begun_link()
+        path = self.path
         if begun is not None and "#" in begun:
             text = self.text
             self.app.jobs.load(self, lambda m: _headings(m, path, text, begun), self._offer, SEARCH)
@@ -155,7 +160,8 @@ class MarkdownArea(TextArea):
         (row, column), item = self.cursor_location, self._item()
         if item is None or column < item.end() or not self.selection.is_empty:
             return False
-        lead, mark = item["lead"], item["mark"] or ""
+        lead = item["lead"]
+        mark = item["mark"] or ""
         if not item.string[item.end() :].strip():
             self.replace(lead if mark and ">" in lead else "", (row, 0), (row, len(item.string)))
             return True
@@ -167,7 +173,8 @@ class MarkdownArea(TextArea):
         return True
 
     def _indent(self, outwards: bool) -> None:
-        row, item = self.cursor_location[0], self._item()
+        row = self.cursor_location[0]
+        item = self._item()
         if item and item["mark"]:
             lead = item["lead"]
             step = "\t" if "\t" in lead else " " * (len(item["mark"]) - len(item["box"] or ""))
@@ -186,7 +193,8 @@ class MarkdownArea(TextArea):
         self.offers.display = False
         if begun is not None and self.offers.current:
             rest = re.match(r"[^\[\]|]*\]\]", self.document[row][column:])
-            start, end = (row, column - len(begun) - 2), (row, column + (rest.end() if rest else 0))
+            start = (row, column - len(begun) - 2)
+            end = (row, column + (rest.end() if rest else 0))
             self.move_cursor(self.replace(shown(self.offers.current[1]), start, end).end_location)
 
 

@@ -39,7 +39,8 @@ class Finder(Horizontal):
 
     def __init__(self, area: TextArea) -> None:
         super().__init__()
-        self._area, self._count = area, Static()
+        self._area = area
+        self._count = Static()
         self._sought = _Sought(placeholder="Find", compact=True)
         self._replacement = _Replacement(placeholder="Replace with", compact=True)
 
@@ -84,7 +85,8 @@ class Finder(Horizontal):
 
     def replace_all(self) -> None:
         """As one edit, so that one undo takes it back."""
-        area, matches = self._area, self._matches()
+        area = self._area
+        matches = self._matches()
         lines = list(area.document.lines)
         for (row, start), (_, end) in reversed(matches):
             lines[row] = lines[row][:start] + self._replacement.value + lines[row][end:]

@@ -15,7 +15,8 @@ def shown(text: str) -> str:
 def written(original: str, edited: str) -> str:
     """The text to save. Untouched lines keep their bytes; new ones end as the first line does."""
     bom = "\ufeff" if original.startswith("\ufeff") else ""
-    old, new = original.removeprefix(bom).split("\n"), edited.split("\n")
+    old = original.removeprefix(bom).split("\n")
+    new = edited.split("\n")
     end = "\r" if len(old) > 1 and old[0].endswith("\r") else ""
     seen = [_shown_line(line) for line in old]
     shortest = min(len(old), len(new))

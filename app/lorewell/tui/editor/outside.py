@@ -63,7 +63,8 @@ async def open_address(app: "LorewellApp", address: str) -> None:
 
 async def open_attachment(app: "LorewellApp", path: str) -> None:
     """Offer to open a file of the wiki. Only media are opened, as others may be programs."""
-    file, kind = app.wiki.root / path, mimetypes.guess_type(path)[0] or ""
+    file = app.wiki.root / path
+    kind = mimetypes.guess_type(path)[0] or ""
     is_media = kind.startswith(("image/", "audio/", "video/", "application/pdf"))
     answers = {"open": "Open"} if is_media and "svg" not in kind else {}
     answer = await app.push_screen_wait(Ask("An attachment", path, answers | {"copy": "Yank path"}))

@@ -87,7 +87,8 @@ class Editor(ModalScreen[str]):
         line: int = 0,
     ) -> None:
         super().__init__()
-        self.page, self._new = page, new
+        self.page = page
+        self._new = new
         self.area = MarkdownArea(shown(text), name, Offers())
         self.finder = Finder(self.area)
         self._saved_text = self.area.text
@@ -100,7 +101,8 @@ class Editor(ModalScreen[str]):
         self._starts_within = line > 0
 
     def restore(self, typed: str, keeper: Keeper) -> None:
-        self._restored, self._keeper = typed, keeper
+        self._restored = typed
+        self._keeper = keeper
 
     def compose(self) -> ComposeResult:
         yield self.area
@@ -139,7 +141,9 @@ class Editor(ModalScreen[str]):
         self._keep_draft()
 
     def _keep_draft(self) -> None:
-        keeper, page, unsaved = self._keeper, self.page, Unsaved(self.area.path, self.area.text)
+        keeper = self._keeper
+        page = self.page
+        unsaved = Unsaved(self.area.path, self.area.text)
         if page:
             unsaved = replace(unsaved, base=page.text, modified=page.modified)
         elif self._new:
@@ -181,7 +185,9 @@ class Editor(ModalScreen[str]):
             return saved is not None
 
     async def _write(self, typed: str) -> Page | None:
-        old, new, saved = self.page, self._new, list[Page]()
+        old = self.page
+        new = self._new
+        saved = list[Page]()
         page = await self.app.jobs.run(lambda memory: followed(memory, old)) if old else None
         text = written(page.text, typed) if page else typed
 
@@ -205,7 +211,8 @@ class Editor(ModalScreen[str]):
 
     def _adopt(self, page: Page, typed: str) -> None:
         """Show the page as saved, which may have a stamped header or another's lines."""
-        old, new = typed.split("\n"), shown(page.text).split("\n")
+        old = typed.split("\n")
+        new = shown(page.text).split("\n")
         shortest = min(len(old), len(new))
         tail = next((n for n in range(shortest) if old[~n] != new[~n]), shortest)
         head = len(old) - tail

@@ -40,7 +40,8 @@ def detailed_keys(memory: Memory, page: Page) -> set[str]:
 def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, float]) -> Document:
     # In a vault, `host` or `model` means something else, and is shown as a property.
     own = page.fields if memory.scopes.place(page.path).scope else Fields()
-    said, now = own.text, memory.now()
+    said = own.text
+    now = memory.now()
     use = uses(memory, [page])[page.path]
     recalled = [counted(use.count, "time"), text.ago(use.last, now)] if use.count else []
     changed = f"changed {text.ago(page.updated, now)}" if page.updated > page.created + 60 else ""

@@ -41,7 +41,8 @@ def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
             "", reach, problem=f"A query can have {MAX_QUERY_CHARS:,} characters at most."
         )
     for found in _FILTER.finditer(typed):
-        key, value = found[1].lower(), found[2].strip('"')
+        key = found[1].lower()
+        value = found[2].strip('"')
         value = value.removeprefix("#") if key == "tag" else value
         if found.end() == len(typed):
             options = _completions(memory, key, value)

@@ -41,5 +41,6 @@ def restore(memory: Memory) -> tuple[LastView, Found]:
     limit = FIRST_ROWS * (3 if view.compact else 1)
     found = find(memory, "", scope, limit, order)
     if not found.rows and scope != ALL:
-        view, found = replace(view, scope=ALL), find(memory, "", ALL, limit, order)
+        view = replace(view, scope=ALL)
+        found = find(memory, "", ALL, limit, order)
     return view, found

@@ -92,7 +92,8 @@ class PageActions(ReadingKeys):
         self._start(steps)
 
     def follow_outward(self, kind: str, target: str) -> None:
-        from lorewell.tui.editor import creating, outside
+        from lorewell.tui.editor import outside
+        from lorewell.tui.library import creating
 
         if kind == "url":
             self._start(lambda: outside.open_address(self.app, target))
@@ -107,9 +108,10 @@ class PageActions(ReadingKeys):
         self.follow_outward("missing", "")
 
     def action_actions(self) -> None:
-        from lorewell.tui.dialogs.palette import run_one_of
+        from lorewell.tui.palette import run_one_of
 
-        many, page = self.selected(), self.current()
+        many = self.selected()
+        page = self.current()
         if folder := self.chosen_folder():
             self._start(lambda: run_one_of(self, f"The folder {folder}", _FOLDER_ACTIONS))
         elif many:
@@ -124,7 +126,8 @@ class PageActions(ReadingKeys):
     def action_edit(self) -> None:
         from lorewell.tui.editor.screen import edit_page
 
-        page, pane = self.current(), self.pane
+        page = self.current()
+        pane = self.pane
         is_shown = page and pane.page and page.path == pane.page.path
         self._with_page(partial(edit_page, line=pane.reader.line if is_shown else 0))
 
@@ -164,9 +167,10 @@ class PageActions(ReadingKeys):
         self._with_page(open_in_obsidian)
 
     def action_page_history(self) -> None:
-        from lorewell.tui.screens.history import show_history_of
+        async def show(app: "LorewellApp", path: str) -> None:
+            (await app.go("history")).narrow(path)
 
-        self._with_page(show_history_of)
+        self._with_page(show)
 
     def action_move(self) -> None:
         from lorewell.tui.library import filing, relocating

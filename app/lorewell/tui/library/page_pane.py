@@ -80,7 +80,9 @@ class PagePane(Container):
 
     def preview(self, path: str, why: Why, typing: bool) -> None:
         """Show a page from the list, which starts a new trail."""
-        self.behind, self.ahead, self._why = [], [], why
+        self.behind = []
+        self.ahead = []
+        self._why = why
         was = self._shown
         is_same = was is not None and was[0] == path and was[1].tokens == why.tokens
         self._show(_Visit(path), keep_place=is_same, delay=_TYPING_DELAY * typing)
@@ -94,7 +96,8 @@ class PagePane(Container):
         if path == self.path and not (heading or place):
             self.reload()
             return
-        self.behind, self.ahead = [*self.behind, self._here] if self.path else [], []
+        self.behind = [*self.behind, self._here] if self.path else []
+        self.ahead = []
         self._why = self._why if path == self.path else Why(self._why.tokens)
         self._show(_Visit(path, place), heading)
 
@@ -133,7 +136,8 @@ class PagePane(Container):
 
     def on_reader_changed(self, event: Reader.Changed) -> None:
         event.stop()
-        reader, count = self.reader, len(self.reader.found)
+        reader = self.reader
+        count = len(self.reader.found)
         found = plain(f"{reader.found_index + 1} of {count:,}{'+' * (count == MAX_FOUND)}", "bold")
         if not count:
             is_missed = self.has_class("-finding") and self.finder.value.strip()
@@ -149,7 +153,8 @@ class PagePane(Container):
         self, to: _Visit, heading: str = "", keep_place: bool = False, delay: float = 0
     ) -> None:
         self.path = path = to.path
-        why, self._awaited = self._why, (to, heading, keep_place)
+        why = self._why
+        self._awaited = (to, heading, keep_place)
 
         def read(memory: Memory) -> "tuple[Page | None, Source | None, Reading, Place | None]":
             from lorewell.memory.search import linked, reader
@@ -164,7 +169,8 @@ class PagePane(Container):
             except NotFound as error:
                 cause = str(error)
                 return None, None, Reading(lambda width: block(cause, width, MUTED)), None
-            source, place = linked.source_of(page), to.place
+            source = linked.source_of(page)
+            place = to.place
             if heading and (sought := source.document.find(heading)):
                 place = Place(sought.line, exact=sought.kind == "footnote")
             elif not (place or keep_place):
@@ -174,7 +180,8 @@ class PagePane(Container):
 
         def show(result: "tuple[Page | None, Source | None, Reading, Place | None]") -> None:
             self.page, self.source, reading, place = result
-            self._shown, self._awaited = (path, why), None
+            self._shown = (path, why)
+            self._awaited = None
             self.reader.border_title = plain(path)
             self.reader.open(reading, keep_place, place, to.stop)
             if self.has_focus_within:

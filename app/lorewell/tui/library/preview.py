@@ -39,7 +39,8 @@ def page_reading(memory: Memory, page: Page, source: Source, tokens: Set[str]) -
     kind = "standing guidance" if is_guidance else stated_type(page)
     kind = "" if "[[" in page.fields.text("type") else kind  # It is among the properties.
     properties = [*_properties(memory, page, layout), *_use(memory, page)]
-    talk, said = _talk(memory, page, source, layout), page.fields.text
+    talk = _talk(memory, page, source, layout)
+    said = page.fields.text
     setting = [plain(said(key), MUTED) for key in ("branch", "agent") if talk]
     guard = plain("guard" if page.fields.flag("guard") else "", f"bold {WARN}")
     tags = (text.link(plain(f"#{tag}", "$secondary"), "tag", tag) for tag in page.tags)
@@ -86,7 +87,8 @@ def _use(memory: Memory, page: Page) -> Iterator[tuple[str, Content]]:
         yield "From", text.page_link(session.title, session.path)
     if not (memory.scopes.place(page.path).scope and is_rule(page.fields)):
         return
-    given, now = list_injections(memory, path=page.path), memory.now()
+    given = list_injections(memory, path=page.path)
+    now = memory.now()
     yield "Last given", plain(text.ago(given[0].time, now) if given else "not yet", MUTED)
     for held in [one for one in given if one.trigger == "guard"][:_MOST_HELD]:
         what = plain(held.reason.removeprefix("it held "))

@@ -21,7 +21,8 @@ Copied = tuple[str, str]  # the text, and what the notice calls it
 
 
 async def choose_heading(app: "LorewellApp", pane: PagePane) -> None:
-    source, line = pane.source, pane.reader.line
+    source = pane.source
+    line = pane.reader.line
     outline = await app.jobs.run(lambda _: source.document.outline if source else [])
     if not outline:
         app.tell("This page has no headings.")
@@ -34,11 +35,14 @@ async def choose_heading(app: "LorewellApp", pane: PagePane) -> None:
 
 
 async def copy_part(app: "LorewellApp", pane: PagePane) -> None:
-    page, source = pane.page, pane.source
+    page = pane.page
+    source = pane.source
     if page is None or source is None:
         return
-    selected, line = pane.screen.get_selected_text(), pane.reader.line
-    in_sight, resume = pane.reader.lines_in_sight, pane.reader.reading.resume
+    selected = pane.screen.get_selected_text()
+    line = pane.reader.line
+    in_sight = pane.reader.lines_in_sight
+    resume = pane.reader.reading.resume
 
     def parts(memory: Memory) -> Iterator[Choice[Copied]]:
         codes = [block for block in walk(source.blocks) if block.kind == "code"]

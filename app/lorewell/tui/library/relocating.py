@@ -13,7 +13,7 @@ from textual.content import Content
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.page_types import type_folder
 from lorewell.memory.core.scopes import ARCHIVE, is_scope_file
-from lorewell.memory.pages import folders, merges, page_moves, removal, tag_edits, updates
+from lorewell.memory.pages import folders, merges, page_moves, removal, updates
 from lorewell.memory.pages.placement import ScopeChoice
 from lorewell.memory.search import reader
 from lorewell.memory.text.plurals import counted
@@ -60,10 +60,12 @@ async def move(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
 
 async def rename(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
-    page, moves = pages[0], {}
+    page = pages[0]
+    moves = {}
 
     async def submit(values: Values) -> None:
-        name, title = values["name"], values["title"]
+        name = values["name"]
+        title = values["title"]
         if not name:
             raise Invalid("A file needs a name.")
         suffix = PurePosixPath(page.path).suffix
@@ -97,7 +99,7 @@ async def retag(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
 
         def carry_out(memory: Memory) -> str:
             unwanted = [tag for tag in shared if tag not in wanted]
-            if tag_edits.retag(memory, _paths(pages), wanted, unwanted):
+            if updates.retag(memory, _paths(pages), wanted, unwanted):
                 return f"Retagged {_named(pages)}"
             return "The tags are as they were."
 
@@ -115,7 +117,7 @@ async def pin(app: "LorewellApp", pages: Sequence[Entry]) -> Moves:
     pinned = not all(page.pinned for page in await _as_they_are(app, pages))
 
     def carry_out(memory: Memory) -> str:
-        tag_edits.pin(memory, _paths(pages), pinned)
+        updates.pin(memory, _paths(pages), pinned)
         return f"{'Pinned' if pinned else 'Unpinned'} {_named(pages)}"
 
     await app.change(carry_out)

@@ -26,9 +26,11 @@ from lorewell_indexer.wiki.paths import parent
 FIRST_ROWS = 20
 ORDERS = {"recent": "Last changed", "created": "Last created", "title": "Title", "path": "Path"}
 WAITING = "Waiting for you"
-_MOST_WAITING, _MOST_OF_A_KIND = 3, 12
+_MOST_WAITING = 3
+_MOST_OF_A_KIND = 12
 _ROOMY = 36
-_LEAD_CHARS, _VALUE_CHARS = 14, 400
+_LEAD_CHARS = 14
+_VALUE_CHARS = 400
 _NOT_TELLING = ("title", "tags", "type", "id", "created", "updated", "format")
 
 
@@ -96,7 +98,7 @@ def find(memory: Memory, typed: str, trail: Trail, limit: int, order: str = "rec
 
 
 def _project_rows(memory: Memory) -> list[Row]:
-    from lorewell.memory.context.project_memory import project_memory  # It loads YAML.
+    from lorewell.memory.recall.project_memory import project_memory  # It loads YAML.
 
     if (own := project_memory(memory, _MOST_OF_A_KIND)) is None:
         return []
@@ -172,11 +174,13 @@ class Results(Rows[Row]):
         )
         self.found = Found()
         self.selected: dict[str, Entry] = {}
-        self.order, self.is_compact = "recent", False
+        self.order = "recent"
+        self.is_compact = False
         self._place = ""
 
     def present(self, found: Found, place: str, empty: str, keep_place: bool) -> None:
-        self.found, self._place = found, place
+        self.found = found
+        self._place = place
         self.show(found.rows, empty, keep_place)
         self.label()
 
@@ -210,7 +214,8 @@ class Results(Rows[Row]):
         self.border_subtitle = text.joined([selected, plain(count), order])
 
     def _row(self, row: Row, width: int) -> list[Content]:
-        entry, tokens = row.entry, self.found.tokens
+        entry = row.entry
+        tokens = self.found.tokens
         mark = Content.styled("✓ " if entry.path in self.selected else "", "bold $success")
         pin = Content.styled("★ " if entry.pinned else "", "$warning")
         title = mark + pin + text.highlighted(plain(entry.title, "bold"), tokens)

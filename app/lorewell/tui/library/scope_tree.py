@@ -15,7 +15,7 @@ from lorewell.memory.core.scopes import ARCHIVE
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.tui.text import MUTED, plain, spread
 from lorewell.tui.widgets.rows import Rows
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.mounts import is_mounted, within_mount
 
 Trail = tuple[str, ...]
@@ -75,7 +75,8 @@ def _folder(memory: Memory, trail: Trail) -> str:
 
 
 def trail_of(memory: Memory, folder: str) -> Trail:
-    parts, place = folder.split("/") if folder else [], memory.scopes.folder_place(folder)
+    parts = folder.split("/") if folder else []
+    place = memory.scopes.folder_place(folder)
     if is_mounted(folder):
         return ("Team", *filter(None, within_mount(folder).split("/")))
     if place.archived:
@@ -96,7 +97,7 @@ def branches(memory: Memory) -> list[Branch]:
         pages |= memory.lookup.folder_counts(filter_for(memory, Reach(all=True, archive=archive)))
     for folder, count in pages.items():
         trail = trail_of(memory, folder)
-        counts[ALL] += count * (trail[0] != "Archive")
+        counts[ALL] += 0 if trail[0] == "Archive" else count
         for depth in range(2 if folder and trail[0] == _VAULT else 1, len(trail) + 1):
             counts[trail[:depth]] += count
     parents = {trail[:-1] for trail in counts} - {(_VAULT,)}

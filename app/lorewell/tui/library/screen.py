@@ -67,8 +67,10 @@ class Library(PageActions):
     def __init__(self) -> None:
         super().__init__()
         self._first = self.app.jobs.submit(restore, SEARCH)
-        self.search, self.scopes = SearchBox(), ScopeTree()
-        self.results, self.pane = Results(), PagePane()
+        self.search = SearchBox()
+        self.scopes = ScopeTree()
+        self.results = Results()
+        self.pane = PagePane()
         self.welcome: Welcome | None = None
         self.trail = ALL
         self._limit = FIRST_ROWS
@@ -108,9 +110,11 @@ class Library(PageActions):
 
         self.results.order, self.results.is_compact = view.order, view.compact
         self.results.on_resize()
-        self._limit, trail = self._first_rows, view.scope
+        self._limit = self._first_rows
+        trail = view.scope
         if not self.search.value:
-            self.trail, self._listed = trail, ("", trail)
+            self.trail = trail
+            self._listed = ("", trail)
             self.results.present(
                 found, found.heading or name_of(trail), self._when_empty(found), False
             )
@@ -125,17 +129,20 @@ class Library(PageActions):
 
     @property
     def _first_rows(self) -> int:
-        return max(FIRST_ROWS, self.app.size.height * self.results.is_compact)
+        return max(FIRST_ROWS, self.app.size.height) if self.results.is_compact else FIRST_ROWS
 
     def _find(self) -> None:
-        typed, trail, order = self.search.value, self.trail, self.results.order
+        typed = self.search.value
+        trail = self.trail
+        order = self.results.order
         if (typed, trail) != self._listed:
             self._limit = self._first_rows
         job = partial(find, typed=typed, trail=trail, limit=self._limit, order=order)
         self.app.jobs.load(self, job, self._show_found, SEARCH)
 
     def _show_found(self, found: Found) -> None:
-        is_same, self._listed = self._listed == (found.typed, self.trail), (found.typed, self.trail)
+        is_same = self._listed == (found.typed, self.trail)
+        self._listed = (found.typed, self.trail)
         if bool(found.typed) != bool(self.results.found.typed):
             self.refresh_bindings()
         self.search.offer(found.options, found.problem)
@@ -152,7 +159,8 @@ class Library(PageActions):
     @property
     def _is_reading_another(self) -> bool:
         """Whether the page being read should stay, as a change only pushed it off the list."""
-        path, row = self.pane.path, self.results.current
+        path = self.pane.path
+        row = self.results.current
         is_other = row is None or row.entry.path != path
         return self.has_class("-reading") and is_other and self.app.wiki.file(path).is_file()
 
@@ -191,8 +199,10 @@ class Library(PageActions):
             self.search.focus()
 
     def _preview(self, typing: bool = False) -> None:
-        row, results = self.results.current, self.results
-        found, rank = results.found, results.index + 1
+        row = self.results.current
+        results = self.results
+        found = results.found
+        rank = results.index + 1
         why = Why(found.tokens, rank, row.parts, row.passage, found.typed) if row else Why()
         self.pane.preview(row.entry.path if row else "", why, typing)
 
@@ -419,7 +429,9 @@ class Library(PageActions):
 
     def action_select_all(self) -> None:
         """All that the list holds, and not only the part that has been scrolled to."""
-        results, typed, trail = self.results, self.search.value, self.trail
+        results = self.results
+        typed = self.search.value
+        trail = self.trail
 
         def mark_all(rows: Sequence[Row]) -> None:
             results.selected = {row.entry.path: row.entry for row in rows}

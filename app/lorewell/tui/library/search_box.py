@@ -44,7 +44,9 @@ class SearchBox(TextField):
         """Show what tab would complete the text to."""
         self._options = options
         finished = completed(self.value, options)
-        names = options[:_SHOWN_OPTIONS] or finished.split()[-1:] * (finished != self.value)
+        names = options[:_SHOWN_OPTIONS] or (
+            finished.split()[-1:] if finished != self.value else []
+        )
         shown = joined(plain(name, MUTED if n else "bold $accent") for n, name in enumerate(names))
         hint = plain(problem, BAD) if problem else shown and plain("tab", "bold") + " " + shown
         if hint or self.border_subtitle:
@@ -64,4 +66,5 @@ class SearchBox(TextField):
             event.key == "tab" and (finished := completed(self.value, self._options)) != self.value
         ):
             event.stop()
-            self.value, self.cursor_position = finished, len(finished)
+            self.value = finished
+            self.cursor_position = len(finished)

@@ -100,7 +100,8 @@ class Browser(View, Generic[T]):
 
     def shows_again(self, item: T | None) -> bool:
         """Note that the item is being shown. Returns whether it was the last one shown too."""
-        was, self._shown = self._shown, None if item is None else self.key(item)
+        was = self._shown
+        self._shown = None if item is None else self.key(item)
         return was == self._shown
 
     def on_rows_chosen(self) -> None:

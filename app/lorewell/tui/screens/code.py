@@ -8,10 +8,10 @@ from textual.binding import Binding
 from textual.content import Content
 
 from lorewell.memory.commits import commit_index
-from lorewell.memory.context import why
-from lorewell.memory.context.code_map import CodeMap, Known, code_map
-from lorewell.memory.context.why import Reason
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.recall import why
+from lorewell.memory.recall.code_map import CodeMap, Known, code_map
+from lorewell.memory.recall.why import Reason
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import local_day
 from lorewell.memory.validity import staleness
@@ -87,7 +87,8 @@ class Code(Browser[str]):
         self.reader.border_title = plain(self.rows.current or "")
 
     def row(self, item: str, width: int) -> list[Content]:
-        known, is_folder = self._map.known.get(item), item in self._map.children
+        known = self._map.known.get(item)
+        is_folder = item in self._map.children
         mark = ("▾ " if item in self._open else "▸ ") if is_folder else "  "
         name = plain(item.rpartition("/")[2], "bold" if known and known.pages else "")
         label = Content.assemble("  " * item.count("/"), (mark, MUTED), name)

@@ -14,7 +14,8 @@ from lorewell.tui import text
 from lorewell.tui.text import MUTED, WARN, plain
 from lorewell.tui.widgets.reader import Document
 
-DAYS, _DAY = 30, 86_400
+DAYS = 30
+_DAY = 86_400
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _MAX_BARS = 16
 _LABEL = 14
@@ -55,8 +56,10 @@ def _flowed(parts: list[Content], width: int) -> Iterator[Content]:
 
 
 def _bars(counts: Mapping[str, int], width: int, by_type: bool = False) -> Iterator[Content]:
-    shown, most = list(counts.items())[:_MAX_BARS], max(counts.values(), default=0)
-    indent, digits = min(18, max(map(len, counts), default=0)), len(f"{most:,}")
+    shown = list(counts.items())[:_MAX_BARS]
+    most = max(counts.values(), default=0)
+    indent = min(18, max(map(len, counts), default=0))
+    digits = len(f"{most:,}")
     for name, count in shown:
         style = text.type_style(name) if by_type else "$primary"
         label = plain(name).truncate(indent, ellipsis=True, pad=True)

@@ -28,7 +28,8 @@ def remedy(finding: Finding) -> str:
 
 
 async def fix(app: "LorewellApp", finding: Finding) -> None:
-    paths, rule = [path for path in (finding.path, finding.other) if path], finding.rule
+    paths = [path for path in (finding.path, finding.other) if path]
+    rule = finding.rule
     pages = await app.jobs.run(
         lambda memory: [e for p in paths for e in memory.lookup.entries([p])]
     )

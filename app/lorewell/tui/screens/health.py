@@ -46,12 +46,14 @@ def index_health(memory: Memory, watcher: str, indexing: tuple[int, int] | None)
 
 
 def hook_health(memory: Memory) -> Document:
-    now, home = memory.now(), memory.wiki.home
+    now = memory.now()
+    home = memory.wiki.home
     latest = {run.host: run for run in reversed(hook_log.last_runs(home))}
     failures = {e.host: e for e in reversed(hook_log.recent_errors(home)) if now - e.time < _DAY}
     rows = []
     for host in sorted({*latest, *failures}):
-        failed, run = failures.get(host), latest.get(host)
+        failed = failures.get(host)
+        run = latest.get(host)
         last = plain(f"{run.event} {text.ago(run.time, now)}" if run else "", MUTED)
         state = (
             plain(f"✗ {text.ago(failed.time, now)}: {failed.message}", BAD)

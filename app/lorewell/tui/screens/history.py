@@ -1,11 +1,11 @@
 """Every change, with its before and after. Any but the first snapshot can be undone."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.content import Content
 
-from lorewell.memory.changes import history, reversal
+from lorewell.memory.changes import history, undoing
 from lorewell.memory.changes.history import Change
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
@@ -19,14 +19,7 @@ from lorewell.tui.text import BLANK, MUTED, plain
 from lorewell.tui.widgets.diffs import file_diff
 from lorewell.tui.widgets.reader import Document
 
-if TYPE_CHECKING:
-    from lorewell.tui.app import LorewellApp
-
 _KINDS = {"person": "$success", "agent": "$secondary", "outside": "$accent"}
-
-
-async def show_history_of(app: "LorewellApp", path: str) -> None:
-    (await app.go("history")).narrow(path)
 
 
 class History(Browser[Change]):
@@ -86,8 +79,8 @@ class History(Browser[Change]):
 
     async def _revert(self, change: Change) -> None:
         app = self.app
-        undoing = await app.jobs.run(lambda memory: reversal.preview(memory, change.id), WRITES)
-        if removed := undoing.removed:
+        planned = await app.jobs.run(lambda memory: undoing.preview(memory, change.id), WRITES)
+        if removed := planned.removed:
             heading = f"Undoing this removes {counted(len(removed), 'page')}"
             if not await app.push_screen_wait(Ask(heading, "\n".join(removed), {"yes": "Remove"})):
                 return

@@ -43,7 +43,8 @@ class Overview(View):
         with VerticalScroll(id="figures"):
             for name, title in self.PANES.items():
                 pane = Reader(id=name, classes="pane")
-                pane.border_title, pane.can_focus = title, name == "week"
+                pane.border_title = title
+                pane.can_focus = name == "week"
                 yield pane
 
     def on_mount(self) -> None:
@@ -55,7 +56,8 @@ class Overview(View):
         self.app.jobs.load(self, figures, self._show, "figures")
 
     def _check_health(self) -> None:
-        runtime, indexing = self.app.runtime, self.app.progress.get("indexing")
+        runtime = self.app.runtime
+        indexing = self.app.progress.get("indexing")
         watcher = (
             runtime.watcher.state.replace("starting", "watching") if runtime else "reading the wiki"
         )

@@ -55,7 +55,8 @@ class Review(Browser[Item]):
         self.app.jobs.load(self, lint.lint, show, "lint", _LINT_DELAY)
 
     def items(self, memory: Memory) -> Sequence[Item]:
-        proposals, findings = inbox.list_proposals(memory), self.findings or []
+        proposals = inbox.list_proposals(memory)
+        findings = self.findings or []
         paths = {step.path for proposal in proposals for step in proposal.steps}
         paths |= {path for finding in findings for path in (finding.path, finding.other)}
         self._titles = {entry.path: entry.title for entry in memory.lookup.entries(paths)}
@@ -64,9 +65,11 @@ class Review(Browser[Item]):
     def _worded(self, item: Item) -> str:
         """A proposal's title or a finding's message, with titles for paths and local times."""
         if isinstance(item, Proposal):
-            words, paths = item.title, [step.path for step in item.steps]
+            words = item.title
+            paths = [step.path for step in item.steps]
         else:
-            words, paths = item.message, [item.other]
+            words = item.message
+            paths = [item.other]
         for path in filter(self._titles.__contains__, paths):
             words = words.replace(path, f"“{self._titles[path]}”")
         return _STAMP.sub(lambda stamp: local_time(stamp[0]), words)

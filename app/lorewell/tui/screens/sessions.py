@@ -34,7 +34,8 @@ from lorewell_indexer.wiki.markdown.document import Document
 from lorewell_indexer.wiki.markdown.extracts import opening
 
 _POLL_SECONDS = 2  # What hooks capture is in the local database, which sends no event.
-_LIVE, _WAITING = "Running now", "Waiting for an agent"
+_LIVE = "Running now"
+_WAITING = "Waiting for an agent"
 _MARKS = {"● live": f"bold {GOOD}", "handoff": WARN, "message": "$secondary"}
 _MOST_LIVE = 20
 _TOLD = -1  # the fold that lists what a session was told
@@ -62,7 +63,8 @@ class Sessions(Browser[Item], ReadingKeys):
         "remember", *TURN_ACTIONS, "resume", "all_projects", "simulate", "dismiss_note", "visit"
     )
     reader: PageReader
-    _project, _shows_all = "", False
+    _project = ""
+    _shows_all = False
     _summaries: dict[tuple[str, int, float], Summary]
 
     @property
@@ -93,7 +95,8 @@ class Sessions(Browser[Item], ReadingKeys):
     def _session(self, memory: Memory, session: Session) -> Item:
         if (key := (session.id, session.latest, session.last)) not in self._summaries:
             self._summaries[key] = summaries.of_session(memory, session)
-        said, is_over = self._summaries[key], liveness.is_over(session, memory.now())
+        said = self._summaries[key]
+        is_over = liveness.is_over(session, memory.now())
         group, mark = (
             (day_heading(session.last, memory.now()), "") if is_over else (_LIVE, "● live")
         )
@@ -141,7 +144,8 @@ class Sessions(Browser[Item], ReadingKeys):
         super().action_home()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        item, reading = self.rows.current, self.reader.reading
+        item = self.rows.current
+        reading = self.reader.reading
         if action == "dismiss_note":
             return bool(item and not isinstance(item.source, Session))
         if action == "all_projects":
@@ -191,7 +195,8 @@ def _notes(memory: Memory) -> Iterator[Item]:
         for message in messages.inbox(memory.acting(project=project.project)):
             sent = Fields(created=message.created).time("created")
             route = f"{message.sender or message.agent} → {message.to}"
-            title, gist = message.subject or message.body[:200], opening(message.body, "")
+            title = message.subject or message.body[:200]
+            gist = opening(message.body, "")
             time = sent.timestamp() if sent else 0
             yield Item(message, _WAITING, title, gist, "message", (route,), time)
 
@@ -213,7 +218,8 @@ def _session_reading(memory: Memory, item: Item, session: Session) -> Reading:
     document = Document(body)
     source = Source(path, document, document.blocks)
     conversation = conversation_of(body, document.blocks)
-    layout, opened = Layout(Linked(memory)), {_TOLD} if item.group == _LIVE else set()
+    layout = Layout(Linked(memory))
+    opened = {_TOLD} if item.group == _LIVE else set()
     talk = None
     if conversation:
         talk = Talk(conversation, source, layout, session.agent, session.last, opened)

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from lorewell.memory.admin import switches
-from lorewell.memory.context import briefing
+from lorewell.memory.briefing import briefing
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.data_files import table_beside
 from lorewell.tui import text
@@ -62,7 +62,8 @@ class Simulator(TextDialog[None]):
 
     def on_input_changed(self) -> None:
         folder = os.path.abspath(os.path.expanduser(self.folder.value.strip()))
-        prompt, persona = self.prompt.value, self.app.caller.persona
+        prompt = self.prompt.value
+        persona = self.app.caller.persona
 
         def ask(memory: Memory) -> Document:
             if not os.path.isdir(folder):
@@ -77,7 +78,8 @@ class Simulator(TextDialog[None]):
 
 
 def _answer(memory: Memory, prompt: str) -> Document:
-    told, project = briefing.preview(memory, prompt), memory.project
+    told = briefing.preview(memory, prompt)
+    project = memory.project
     pages = sorted(told.pages, key=lambda given: given.trigger == "briefing")
     facts = (
         f"Project {project.project}" if project else "No project here yet",

@@ -70,10 +70,11 @@ def this_week(memory: Memory) -> Document:
 
 def _line_of(pages: Sequence[Named], width: int) -> Content:
     """As many of the pages as fit on one line."""
-    line, shown = text.BLANK, list[Content]()
+    line = text.BLANK
+    shown = list[Content]()
     for title, path, times in pages:
         link = page_link(title, path).truncate(width - 20, ellipsis=True)
-        shown.append(link + plain(f"({times})" * (times > 1), MUTED).pad_left(times > 1))
+        shown.append(link + plain((f"({times})" if times > 1 else ""), MUTED).pad_left(times > 1))
         left = len(pages) - len(shown)
         longer = joined([*shown, plain(f"{left:,} more" if left else "", MUTED)])
         if line and longer.cell_length > width:

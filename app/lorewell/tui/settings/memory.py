@@ -17,7 +17,8 @@ class Switches(Section):
     TITLE = "Memory"
 
     def settings(self, memory: Memory) -> list[Setting]:
-        now, waits = config_edits.all_settings(memory.wiki.home), memory.config.approval == "review"
+        now = config_edits.all_settings(memory.wiki.home)
+        waits = memory.config.approval == "review"
         approval = Setting(
             "Approval",
             plain("review", WARN) if waits else plain("auto"),

@@ -17,7 +17,8 @@ class Search(Section):
     TITLE = "Search"
 
     def settings(self, memory: Memory) -> list[Setting]:
-        model, keyword_only = memory.model, memory.config.keyword_only
+        model = memory.model
+        keyword_only = memory.config.keyword_only
         state = plain("✓ present", GOOD) if model.present() else plain("download", WARN)
         note = "off for this run" if memory.caller.keyword_only else "needs the model"
         return [

@@ -48,7 +48,8 @@ class Bar(Widget):
 
 class NavBar(Bar):
     def render(self) -> Content:
-        app, width = self.app, self.size.width
+        app = self.app
+        width = self.size.width
         tabs = BLANK.join(self._tab(name, with_key=True) for name in SCREENS)
         state = plain(app.mode and f"{app.mode} search", MUTED)
         for work, (done, total) in app.progress.items():
@@ -92,7 +93,8 @@ class KeyBar(Bar):
             )
             keys["help"] = self.button(label, "help")
         always = [keys.pop(name) for name in _ALWAYS if name in keys]
-        width, left = self.size.width, BLANK
+        width = self.size.width
+        left = BLANK
         if sum(label.cell_length for label in (*keys.values(), *always)) > width:
             always = always[:1] + always[2:]
         right = BLANK.join(always)
@@ -125,7 +127,9 @@ class Notice(Bar):
     _timer: Timer | None = None
 
     def announce(self, text: str, undoable: bool) -> None:
-        self.text, self.undoable, self.display = text, undoable, True
+        self.text = text
+        self.undoable = undoable
+        self.display = True
         self.refresh()
         if self._timer:
             self._timer.stop()

@@ -13,7 +13,8 @@ from lorewell.tui.text import BLANK, FOLD, MUTED, WARN, from_line, hanging, plai
 from lorewell.tui.widgets.markdown import Layout
 
 _USERS = "$accent"
-_USERS_EDGE, _INDENT = Content.styled("┃ ", _USERS), Content("  ")
+_USERS_EDGE = Content.styled("┃ ", _USERS)
+_INDENT = Content("  ")
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Talk:
         mark = BLANK if part.is_users else _decision_mark(part)
         is_open = part.line in self.opened
         if part.is_folded:
-            room = width - mark.cell_length - 3 * bool(mark)
+            room = width - mark.cell_length - (3 if mark else 0)
             gist = plain(f"{'▾' if is_open else '▸'} {part.gist}", MUTED)
             fold = text.link(gist.truncate(room, ellipsis=True), FOLD, str(part.line))
             yield from_line(text.joined([fold, mark]), part.line)

@@ -60,8 +60,10 @@ def _groups(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int
     shortest = min(len(old), len(new))
     head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
     tail = next((n for n in range(shortest - head) if old[~n] != new[~n]), shortest - head)
-    head, tail = max(0, head - _CONTEXT), max(0, tail - _CONTEXT)
-    left, right = old[head : len(old) - tail], new[head : len(new) - tail]
+    head = max(0, head - _CONTEXT)
+    tail = max(0, tail - _CONTEXT)
+    left = old[head : len(old) - tail]
+    right = new[head : len(new) - tail]
     if min(len(left), len(right)) > _MAX_COMPARED_LINES:
         yield [("replace", head, head + len(left), head, head + len(right))]
         return
@@ -70,9 +72,11 @@ def _groups(old: list[str], new: list[str]) -> Iterator[list[tuple[str, int, int
 
 
 def _pair(old: str | None, new: str | None, width: int) -> tuple[list[Content], list[Content]]:
-    gone, come = Content.styled(old or "", BAD), Content.styled(new or "", GOOD)
+    gone = Content.styled(old or "", BAD)
+    come = Content.styled(new or "", GOOD)
     if old and new and len(old) + len(new) < 2 * _MAX_COMPARED_CHARS:
-        left, right = _WORDS.findall(old), _WORDS.findall(new)
+        left = _WORDS.findall(old)
+        right = _WORDS.findall(new)
         matcher = SequenceMatcher(None, left, right)
         for kind, i1, i2, j1, j2 in matcher.get_opcodes() if matcher.ratio() > 0.5 else ():
             if kind != "equal":

@@ -41,7 +41,9 @@ class Layout:
     def __init__(
         self, linked: Linked, tokens: Set[str] = frozenset(), comments: bool = False
     ) -> None:
-        self.linked, self.tokens, self.comments = linked, tokens, comments
+        self.linked = linked
+        self.tokens = tokens
+        self.comments = comments
 
     def lines(self, source: Source, width: int) -> Iterator[Content]:
         """Lazily, so that a long page is laid out as it is read. See `text.source_line`."""
@@ -103,7 +105,9 @@ class Layout:
 
 class _Blocks:
     def __init__(self, layout: Layout, source: Source, embedder: Embedder) -> None:
-        self._layout, self._source, self._embedder = layout, source, embedder
+        self._layout = layout
+        self._source = source
+        self._embedder = embedder
 
     def all(self, blocks: Sequence[Block], width: int, tight: bool = False) -> Iterator[Content]:
         last: Block | None = None
@@ -156,7 +160,8 @@ class _Blocks:
                 number += 1
 
     def _embed(self, embed: Embed, width: int) -> Iterator[Content]:
-        edge, source = Content.styled("│ ", "$accent"), embed.source
+        edge = Content.styled("│ ", "$accent")
+        source = embed.source
         name = Content.styled(printable(label_of(embed.token)), "underline $accent")
         title = link(name, "page", source.path, embed.token.meta["target"].anchor)
         lines = _Blocks(self._layout, source, self._embedder).all(source.blocks, width - 2)

@@ -40,7 +40,8 @@ class PageReader(Reader):
         place: Place | None = None,
         stop: Stop | None = None,
     ) -> None:
-        talk, was = reading.talk, self.reading.talk
+        talk = reading.talk
+        was = self.reading.talk
         if talk and was and keep_place:
             talk.opened = was.opened
         else:
@@ -54,7 +55,8 @@ class PageReader(Reader):
         """Go to the next turn, or to the one before."""
         if (talk := self.reading.talk) is None or not (turns := talk.turns):
             return
-        turn, line = self._turn_in_sight, self.line
+        turn = self._turn_in_sight
+        line = self.line
         self.sought_text = ""
         if direction > 0:
             after = turn.line + 1 if turn else line
@@ -92,8 +94,10 @@ class PageReader(Reader):
         from lorewell.memory.sessions.page_turns import HEADING
         from lorewell.memory.sessions.prompts import topics
 
-        reading, turn = self.reading, self._turn_in_sight
-        words, line = self.screen.get_selected_text() or "", self.line
+        reading = self.reading
+        turn = self._turn_in_sight
+        words = self.screen.get_selected_text() or ""
+        line = self.line
         if words and (selection := self.text_selection) and selection.start:
             numbers = map(source_line, self.lines[selection.start.y :])
             line = next((number for number in numbers if number is not None), line)

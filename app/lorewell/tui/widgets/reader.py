@@ -77,7 +77,8 @@ class Reader(ScrollView, can_focus=True):
     @property
     def line(self) -> int:
         """The line of the source that is being read: of a match, a chosen link, or the top."""
-        top, sought = self.scroll_offset.y, self._sought
+        top = self.scroll_offset.y
+        sought = self._sought
         rows = [self.found[self.found_index][0].row] if self.found else []
         for row in (*rows, *([self.stop.line] if self.stop else [])):
             if top <= row < top + self.size.height:
@@ -115,9 +116,13 @@ class Reader(ScrollView, can_focus=True):
         """
         if keep_place:
             place = place or self.place
-        self._document, self._rest, self._is_whole, self._sought = document, None, False, place
+        self._document = document
+        self._rest = None
+        self._is_whole = False
+        self._sought = place
         self._laid_out_for = width = self._width
-        height, top = self.size.height, self.scroll_offset.y if keep_place else 0
+        height = self.size.height
+        top = self.scroll_offset.y if keep_place else 0
 
         def lay_out(_: object) -> tuple[Iterator[Content], list[Content], int, bool]:
             rest = iter(document(width))
@@ -128,7 +133,9 @@ class Reader(ScrollView, can_focus=True):
 
         def replace(result: tuple[Iterator[Content], list[Content], int, bool]) -> None:
             rest, lines, start, is_whole = result
-            self.lines, self._stops, self._goes_to_end = [], [], False
+            self.lines = []
+            self._stops = []
+            self._goes_to_end = False
             self._extend(rest, lines, is_whole)
             self.stop = self._nearest(self.stop if keep_place else stop)
             self._scroll_to_row(start)
@@ -160,7 +167,8 @@ class Reader(ScrollView, can_focus=True):
         for number, line in enumerate(lines, len(self.lines)):
             self._stops += _marks(number, line)
         self.lines += lines
-        self._rest, self._is_whole = None if is_whole else rest, is_whole
+        self._rest = None if is_whole else rest
+        self._is_whole = is_whole
         self.virtual_size = Size(0, len(self.lines))
         self.refresh()
 
@@ -170,7 +178,7 @@ class Reader(ScrollView, can_focus=True):
         is_near = self.scroll_y + self.size.height + _AHEAD // 2 > len(self.lines)
         if (rest := self._rest) is None or not (wants_all or is_near):
             return
-        self._rest, count = None, max(4 * _AHEAD, len(self.lines) * wants_all)
+        self._rest, count = None, max(4 * _AHEAD, len(self.lines) if wants_all else 0)
 
         def extend(lines: list[Content]) -> None:
             self._extend(rest, lines, len(lines) < count)
@@ -208,14 +216,16 @@ class Reader(ScrollView, can_focus=True):
     def find_next(self, direction: int) -> None:
         if self.found:
             self.found_index = (self.found_index + direction) % len(self.found)
-            row, top = self.found[self.found_index][0].row, self.scroll_offset.y
+            row = self.found[self.found_index][0].row
+            top = self.scroll_offset.y
             if not top <= row < top + self.size.height:
                 self._scroll_to_row(row - self.size.height // 3)
         self.refresh()
         self.post_message(self.Changed())
 
     def _look(self, moves: bool) -> None:
-        self.found, self._found_in = occurrences(self.lines, self.sought_text), {}
+        self.found = occurrences(self.lines, self.sought_text)
+        self._found_in = {}
         for index, pieces in enumerate(self.found):
             for piece in pieces:
                 self._found_in.setdefault(piece.row, []).append((index, piece))
@@ -237,7 +247,8 @@ class Reader(ScrollView, can_focus=True):
         return dedent("\n".join(parts)), "\n"
 
     def render_line(self, y: int) -> Strip:
-        number, style = y + self.scroll_offset.y, self.visual_style
+        number = y + self.scroll_offset.y
+        style = self.visual_style
         line = self.marked(number, self.lines[number]) if number < len(self.lines) else BLANK
         strip = Strip(line.render_segments(style))
         return strip.adjust_cell_length(self.size.width, style.rich_style).apply_offsets(0, number)

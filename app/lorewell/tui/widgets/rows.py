@@ -76,9 +76,12 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.index = 0
         self.empty = ""
         self.lines = lines
-        self._draw, self._key, self._one_click = draw, key, one_click
+        self._draw = draw
+        self._key = key
+        self._one_click = one_click
         self._group = group
-        self._tops, self._ends = list[int](), list[int]()  # of each item; between lies a heading
+        self._tops = list[int]()
+        self._ends = list[int]()  # of each item; between lies a heading
         self._drawn: dict[tuple[int, int], Sequence[Content]] = {}
 
     @property
@@ -91,7 +94,9 @@ class Rows(ScrollView, Generic[T], can_focus=True):
 
     def show(self, items: Sequence[T], empty: str = "", keep_place: bool = True) -> None:
         was = None if self.current is None else self._key(self.current)
-        self.items, self.empty, before = items, empty, self.index
+        self.items = items
+        self.empty = empty
+        before = self.index
         self._measure()
         self.index = max(0, min(before, len(items) - 1)) if keep_place else 0
         if keep_place:
@@ -104,10 +109,14 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         return self.lines
 
     def _measure(self) -> None:
-        self._tops, self._ends, group, y = [], [], "", 0
+        self._tops = []
+        self._ends = []
+        group = ""
+        y = 0
         is_roomy = self.app.size.height >= _ROOMY
         for item in self.items:
-            was, group = group, self._group(item)
+            was = group
+            group = self._group(item)
             if group != was:
                 y += 2 if y and is_roomy else 1
             self._tops.append(y)
@@ -132,8 +141,10 @@ class Rows(ScrollView, Generic[T], can_focus=True):
         self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        width, style = self.scrollable_content_region.width, self.visual_style
-        index, content = self._index_at(y + self.scroll_offset.y), BLANK
+        width = self.scrollable_content_region.width
+        style = self.visual_style
+        index = self._index_at(y + self.scroll_offset.y)
+        content = BLANK
         if index < len(self.items):
             line = y + self.scroll_offset.y - self._tops[index]
             if (index, width) not in self._drawn:

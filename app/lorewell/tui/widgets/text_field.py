@@ -70,7 +70,8 @@ class TextField(Input):
             return
         event.stop()
         event.prevent_default()
-        action, before = SHELL_KEYS[event.key], self.value
+        action = SHELL_KEYS[event.key]
+        before = self.value
         await self.run_action(action)
         if action in _KILLS and (count := len(before) - len(self.value)):
             self._killed = before[self.cursor_position : self.cursor_position + count]

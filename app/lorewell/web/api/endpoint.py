@@ -67,7 +67,8 @@ class Endpoint:
     def _given(self, request: Request, body: bytes) -> dict[str, Any]:
         given: dict[str, Any] = {}
         for name in request.query_params:
-            own, values = self.parameters.meant_by(name), request.query_params.getlist(name)
+            own = self.parameters.meant_by(name)
+            values = request.query_params.getlist(name)
             is_list = own and self.parameters.schemas[own].get("type") == "array"
             if len(set(values)) > 1 and not is_list:
                 raise Invalid(f"Correct the request. `{name[:80]}` takes one value.")

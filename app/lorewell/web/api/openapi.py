@@ -37,7 +37,8 @@ def document(endpoints: Sequence[Endpoint], base_path: str) -> dict[str, Any]:
 
 def _operation(endpoint: Endpoint, path: str, result: dict[str, Any]) -> dict[str, Any]:
     schema = endpoint.parameters.schema
-    fields, required = dict(schema["properties"]), schema.get("required", [])
+    fields = dict(schema["properties"])
+    required = schema.get("required", [])
     places = {name: "path" if f"{{{name}}}" in path else "query" for name in fields}
     parameters = [
         {"name": name, "in": place, "required": name in required, "schema": fields.pop(name)}

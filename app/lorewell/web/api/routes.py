@@ -46,7 +46,8 @@ ENDPOINTS = (
 
 
 def api_routes(hosted: Hosted) -> list[Route]:
-    reading, hooks = anyio.CapacityLimiter(_READERS), anyio.CapacityLimiter(_READERS)
+    reading = anyio.CapacityLimiter(_READERS)
+    hooks = anyio.CapacityLimiter(_READERS)
 
     def route(endpoint: Endpoint) -> Route:
         queue = reading if endpoint.method == "GET" else hosted.writing

@@ -12,19 +12,23 @@ from lorewell_indexer.wiki.paths import parent
 
 class ChangeViews:
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._memory_for = frame, frame.hosted.memory_for
+        self._frame = frame
+        self._memory_for = frame.hosted.memory_for
 
     def recent(self, request: Request) -> Response:
-        memory, offset = self._memory_for(request), offset_of(request)
+        memory = self._memory_for(request)
+        offset = offset_of(request)
         changes = history.history(memory, "", PER_PAGE + 1, offset)
         more = len(changes) > PER_PAGE and self._frame.url("changes", offset=offset + PER_PAGE)
         listed = [(change, "") for change in changes[:PER_PAGE]]
         return self._frame.show("changes", memory, changes=listed, more=more)
 
     def of_page(self, request: Request) -> Response:
-        memory, ref = self._memory_for(request), request.path_params["ref"]
+        memory = self._memory_for(request)
+        ref = request.path_params["ref"]
         visibility.check_history_of(memory, ref)
-        path, end = history.page_path(memory, ref), offset_of(request) + PER_PAGE
+        path = history.page_path(memory, ref)
+        end = offset_of(request) + PER_PAGE
         changes = history.page_history(memory, path, end + 1)
         return self._frame.show(
             "history",
@@ -37,9 +41,11 @@ class ChangeViews:
         )
 
     def one(self, request: Request) -> Response:
-        memory, name = self._memory_for(request), request.path_params["id"]
+        memory = self._memory_for(request)
+        name = request.path_params["id"]
         change = history.read_change(memory, name)
-        files, path = visibility.files_changed(memory, name), request.query_params.get("path")
+        files = visibility.files_changed(memory, name)
+        path = request.query_params.get("path")
         chosen = [file for file in files if file.path == path] or files
         start = offset_of(request)
         end = start + MAX_FILES

@@ -36,10 +36,14 @@ class Diff(NamedTuple):
 
 
 def diffs_of(memory: Memory, files: Sequence[FileChange]) -> list[Diff]:
-    diffs, room, pages = [], _MAX_CHARS, reader.resolver(memory)
+    diffs = []
+    room = _MAX_CHARS
+    pages = reader.resolver(memory)
     for file in files[:MAX_FILES]:
-        before, after = file.before or "", file.after or ""
-        rows, note = [], ""
+        before = file.before or ""
+        after = file.after or ""
+        rows = []
+        note = ""
         if not holds_links(file.path):  # Any other file may hold keys, or not be text.
             note = "It is not a page, so its content is not shown."
         elif file.before is file.after is None:
@@ -90,7 +94,8 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, list[str], l
     shorter = min(len(old), len(new))
     start = next((n for n in range(shorter) if old[n] != new[n]), shorter)
     end = next((n for n in range(shorter - start) if old[-1 - n] != new[-1 - n]), shorter - start)
-    ours, theirs = old[start : len(old) - end], new[start : len(new) - end]
+    ours = old[start : len(old) - end]
+    theirs = new[start : len(new) - end]
     if start:
         yield True, old[:start], new[:start]
     if max(len(ours), len(theirs)) > _MAX_COMPARED_LINES:
@@ -103,7 +108,8 @@ def _blocks(old: list[str], new: list[str]) -> Iterator[tuple[bool, list[str], l
 
 
 def _marked(before: str, after: str) -> tuple[Markup, Markup]:
-    old, new = _WORD.findall(before), _WORD.findall(after)
+    old = _WORD.findall(before)
+    new = _WORD.findall(after)
     matcher = SequenceMatcher(None, old, new)
     if max(len(old), len(new)) > _MAX_COMPARED_WORDS or matcher.ratio() < 0.5:
         return escape(before), escape(after)

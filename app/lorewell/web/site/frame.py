@@ -46,7 +46,8 @@ class Frame:
         """A screen beside the tree, which is open at the folder `here` and at any `page`."""
         tree = navigation.folder_tree(memory, here, values["page"].path if "page" in values else "")
         crumbs = [crumb for crumb in navigation.breadcrumbs(here) if tree.find(crumb.path)]
-        changes, caller = cache(self.last_changes.catch_up), memory.caller
+        changes = cache(self.last_changes.catch_up)
+        caller = memory.caller
         waiting = inbox.count_visible(memory)
         frame = {"tree": tree, "here": here, "crumbs": crumbs, "reader": caller.name or "owner"}
         frame |= {"screen": name, "waiting": waiting, "is_held": memory.wiki.has_lost_pages()}

@@ -27,7 +27,8 @@ _SESSIONS = replace(EVERYTHING, types=("session",), unfiled=False)
 
 class ListViews:
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._memory_for = frame, frame.hosted.memory_for
+        self._frame = frame
+        self._memory_for = frame.hosted.memory_for
 
     def home(self, request: Request) -> Response:
         memory = self._memory_for(request)
@@ -37,10 +38,12 @@ class ListViews:
         )
 
     def folder(self, request: Request) -> Response:
-        memory, path = self._memory_for(request), request.path_params["path"].strip("/")
+        memory = self._memory_for(request)
+        path = request.path_params["path"].strip("/")
         if (folder := navigation.folder_tree(memory, "").find(path)) is None or not path:
             raise NotFound("There is no such folder. Search for what you need.")
-        scope, guidance = memory.scopes.by_folder.get(path), None
+        scope = memory.scopes.by_folder.get(path)
+        guidance = None
         if scope and memory.can_see(scope.file):
             page = reader.read(memory, scope.file)
             guidance = Renderer(Linked(memory), self._frame.url).body(page.path, page.body).html
@@ -48,7 +51,8 @@ class ListViews:
         return self._frame.show("folder", memory, path, folder=folder, guidance=guidance, **listed)
 
     def search(self, request: Request) -> Response:
-        memory, offset = self._memory_for(request), offset_of(request)
+        memory = self._memory_for(request)
+        offset = offset_of(request)
         query, tag = (request.query_params.get(name, "").strip() for name in ("q", "tag"))
         project = memory.caller.project
         is_wide = "project" not in request.query_params or not project
@@ -76,7 +80,8 @@ class ListViews:
         )
 
     def sessions(self, request: Request) -> Response:
-        memory, offset = self._memory_for(request), offset_of(request)
+        memory = self._memory_for(request)
+        offset = offset_of(request)
         pages = queries.list_pages(memory, _SESSIONS, PER_PAGE + 1, offset)
         bodies = memory.lookup.bodies(page.path for page in pages)
         days: dict[str, list[tuple[Entry, Summary, str]]] = {}

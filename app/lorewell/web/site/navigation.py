@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.search.reach import Reach, filter_for
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold, is_under
 
@@ -42,7 +42,8 @@ class Folder:
 
 
 def folder_tree(memory: Memory, here: str, open_page: str = "") -> Folder:
-    root, within = Folder(""), filter_for(memory, Reach(all=True))
+    root = Folder("")
+    within = filter_for(memory, Reach(all=True))
     counts = {p.folder: 0 for p in memory.scopes.projects if memory.can_see(p.file)}
     for path, count in (counts | memory.lookup.folder_counts(within)).items():
         folder = root

@@ -33,12 +33,14 @@ class PageViews:
         self._frame = frame
 
     def page(self, request: Request) -> Response:
-        memory, ref = self._frame.hosted.memory_for(request), request.path_params["ref"]
+        memory = self._frame.hosted.memory_for(request)
+        ref = request.path_params["ref"]
         # An address that is a path means that file, never another that has its name.
         if is_indexed(ref) and (path := present_path(memory, checked(ref))) != ref:
             return RedirectResponse(self._frame.url("pages", path), 302)
         shown = retrieval.read(memory, ref, counts=False)  # A person's reading is no use.
-        page, renderer = shown.page, Renderer(Linked(memory), self._frame.url)
+        page = shown.page
+        renderer = Renderer(Linked(memory), self._frame.url)
         states = {
             "pinned": page.pinned,
             "archived": shown.place.archived,
@@ -67,7 +69,8 @@ class PageViews:
     def _session(self, memory: Memory, page: Page, renderer: Renderer) -> Rendered | None:
         if page.type != "session" or len(page.body) > MAX_RENDERED_CHARS:
             return None
-        source, said = source_of(page), page.fields.text
+        source = source_of(page)
+        said = page.fields.text
         if (conversation := conversation_of(page.body, source.blocks)) is None:
             return None
         html = self._frame.part(

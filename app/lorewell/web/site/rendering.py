@@ -46,7 +46,8 @@ class Renderer:
     """Serves one request."""
 
     def __init__(self, linked: Linked, url: Url) -> None:
-        self._linked, self._url = linked, url
+        self._linked = linked
+        self._url = url
         self._embedder = Embedder(linked)
 
     def body(self, path: str, body: str, title: str = "") -> Rendered:
@@ -69,7 +70,8 @@ class Renderer:
         return Markup("\n").join(self._block(source, block) for block in blocks)
 
     def _block(self, source: Source, block: Block) -> Markup:
-        kind, name = block.kind, None if source.within else _id_of(source.document, block)
+        kind = block.kind
+        name = None if source.within else _id_of(source.document, block)
         if kind in ("comment", "definition"):
             return Markup()
         if kind == "paragraph":
@@ -167,7 +169,8 @@ class Renderer:
         kind, path = self._linked.follow(source.path, token.meta["target"])
         if kind != "file" or not (tag := media_kind(path)):
             return Markup()
-        address, label = self._url("files", path), label_of(token)
+        address = self._url("files", path)
+        label = label_of(token)
         if tag != "img":
             return _element(tag, escape(label), src=address, controls=True, preload="none")
         width = str(width_of(token) or "")

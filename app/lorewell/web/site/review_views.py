@@ -26,10 +26,12 @@ _DONE = {"keep": "The proposal was kept.", "discard": "The proposal was discarde
 
 class ReviewViews:
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._memory_for = frame, frame.hosted.memory_for
+        self._frame = frame
+        self._memory_for = frame.hosted.memory_for
 
     def queue(self, request: Request) -> Response:
-        memory, end = self._memory_for(request), offset_of(request) + PER_PAGE
+        memory = self._memory_for(request)
+        end = offset_of(request) + PER_PAGE
         proposals = inbox.list_visible(memory)
         return self._frame.show(
             "review",
@@ -54,7 +56,8 @@ class ReviewViews:
         )
 
     def decide(self, request: Request) -> Response:
-        form, memory = form_of(request), visibility.reviewer(self._memory_for(request))
+        form = form_of(request)
+        memory = visibility.reviewer(self._memory_for(request))
         key = _form_key(request)
         if not key or not hmac.compare_digest(form.get("key", "").encode(), key.encode()):
             raise Refused("That form is not from this sign-in. Open the proposal again.")

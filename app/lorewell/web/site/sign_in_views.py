@@ -15,13 +15,18 @@ def form_of(request: Request) -> dict[str, str]:
 
 class SignInViews:
     def __init__(self, frame: Frame) -> None:
-        self._frame, self._sign_ins = frame, frame.hosted.sign_ins
+        self._frame = frame
+        self._sign_ins = frame.hosted.sign_ins
 
     async def sign_in(self, request: Request) -> Response:
-        root, wanted, cookie, problem = self._frame.root, "", None, ""
+        root = self._frame.root
+        wanted = ""
+        cookie = None
+        problem = ""
         if request.method == "POST":
             form = form_of(request)
-            cookie, wanted = self._sign_ins.with_token(form.get("token", "")), form.get("next", "")
+            cookie = self._sign_ins.with_token(form.get("token", ""))
+            wanted = form.get("next", "")
             problem = "That token is not valid here."
         elif request.method == "GET" and (code := request.query_params.get("code")):
             # A HEAD request only checks the link, and must not use it up.

@@ -25,8 +25,11 @@ class Site:
 
     def routes(self) -> list[Route]:
         frame = self._frame
-        sign_ins, lists, pages = SignInViews(frame), ListViews(frame), PageViews(frame)
-        changes, review = ChangeViews(frame), ReviewViews(frame)
+        sign_ins = SignInViews(frame)
+        lists = ListViews(frame)
+        pages = PageViews(frame)
+        changes = ChangeViews(frame)
+        review = ReviewViews(frame)
         return [
             *(Route(path, lambda _: RedirectResponse(f"{frame.root}/")) for path in ("/", "/web")),
             *(Route(f"/web/{name}", _asset(name)) for name in _ASSETS),

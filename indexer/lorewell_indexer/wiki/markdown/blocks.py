@@ -134,11 +134,15 @@ def _finish(block: Block, parent: Block, dialect: str) -> None:
             parent.id = found[1]
             parent.children.pop()
     elif block.kind == "item" and opening and (found := _TASK.match(opening.text)):
-        block.info, opening.text = found[1], opening.text[found.end() :]
+        block.info = found[1]
+        opening.text = opening.text[found.end() :]
     elif block.kind == "quote" and opening and (found := _CALLOUT.match(opening.text)):
-        block.kind, block.info, block.fold = "callout", found[1].lower(), found[2]
+        block.kind = "callout"
+        block.info = found[1].lower()
+        block.fold = found[2]
         block.text = found[3] or found[1].replace("-", " ").capitalize()
-        opening.text, opening.line = opening.text[found.end() :], opening.line + 1
+        opening.text = opening.text[found.end() :]
+        opening.line = opening.line + 1
         if not opening.text:
             del block.children[0]
 
@@ -146,9 +150,11 @@ def _finish(block: Block, parent: Block, dialect: str) -> None:
 def _take_id(block: Block, parent: Block, dialect: str) -> None:
     name = ""
     if dialect == "logseq" and (properties := dict(_PROPERTY.findall(block.text))):
-        name, block.text = properties.get("id", "").strip(), _PROPERTY.sub("", block.text).rstrip()
+        name = properties.get("id", "").strip()
+        block.text = _PROPERTY.sub("", block.text).rstrip()
     elif found := _BLOCK_ID.search(block.text):
-        name, block.text = found[1], block.text[: found.start()].rstrip()
+        name = found[1]
+        block.text = block.text[: found.start()].rstrip()
     else:
         return
     siblings = parent.children

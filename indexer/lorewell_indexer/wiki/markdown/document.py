@@ -78,7 +78,8 @@ class Document:
 
     @cached_property
     def outline(self) -> list[Heading]:
-        headings, used = [], Counter[str]()
+        headings = []
+        used = Counter[str]()
         for block in walk(self.blocks):
             if block.kind == "heading":
                 title = " ".join(self.plain(block.text).split())

@@ -27,7 +27,8 @@ def plain_passage(body: str, passage: str) -> str:
     end = start + len(passage)
     for link in _LINK.finditer(body, max(0, start - _MARGIN_CHARS), end + _MARGIN_CHARS):
         if link.start() < end and link.end() > start:
-            start, end = min(start, link.start()), max(end, link.end())
+            start = min(start, link.start())
+            end = max(end, link.end())
     text = f"{_enclosure(body, start)[0]}\n{body[start:end]}\n{_enclosure(body, end)[1]}"
     if "[" in passage and "]:" in body:
         used = (label for label in _DEFINITION.findall(body) if label[:-1] in passage)

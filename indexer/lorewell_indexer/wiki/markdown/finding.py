@@ -89,17 +89,21 @@ def parsed_targets(document: "Document") -> list[Target]:
     from lorewell_indexer.wiki.markdown.blocks import walk
     from lorewell_indexer.wiki.markdown.inline_rules import destination
 
-    body, starts = document.body, document.line_starts
+    body = document.body
+    starts = document.line_starts
     found: list[Target] = []
-    line, cursor = -1, 0
+    line = -1
+    cursor = 0
     for block in walk(document.blocks):
         if block.kind == "definition":
             if label := _LABEL.search(body, starts[block.line], starts[block.end]):
                 found.append(destination(body, label.end()))
         elif block.has_markdown and MAY_BE_LINK.search(block.text):
             if block.line != line:  # The cells of a row follow one another on one line.
-                line, cursor = block.line, starts[block.line]
-            offsets, shifts = [], []
+                line = block.line
+                cursor = starts[block.line]
+            offsets = []
+            shifts = []
             for run in _VERBATIM.finditer(block.text):
                 cursor = body.index(run[0], cursor)
                 offsets.append(run.start())

@@ -14,7 +14,8 @@ from lorewell_indexer.wiki.markdown.syntax import TAG, WIKILINK, Target, address
 
 _SPACE = re.compile(r"\s*+")
 _DEEP = re.compile(r"(?:[^\[\]`\\]{0,200}+\[){8}")
-_BLOCK, _PAGE = r"\(\([0-9a-f-]{36}\)\)", r"\[\[[^\[\]\n]++\]\]"
+_BLOCK = r"\(\([0-9a-f-]{36}\)\)"
+_PAGE = r"\[\[[^\[\]\n]++\]\]"
 _LOGSEQ = re.compile(
     rf"{_BLOCK}|#{_PAGE}|\{{\{{embed (?:{_BLOCK}|{_PAGE}) ?\}}\}}"
     rf"|\[(?P<label>[^\[\]\n]++)\]\((?:{_BLOCK}|{_PAGE})\)"
@@ -107,7 +108,8 @@ def located(rule: Rule, kind: str) -> Rule:
     """Have the rule for a link or an image note where its address stands."""
 
     def locating(state: StateInline, silent: bool) -> bool:
-        start, count = state.pos, len(state.tokens)
+        start = state.pos
+        count = len(state.tokens)
         if state.src[start] not in "![" or _is_too_deep(state) or not rule(state, silent):
             return False
         if not silent and state.src[state.pos - 1] == ")":
@@ -135,11 +137,14 @@ def aside(state: StateInline, silent: bool) -> bool:
         return False
     if _is_too_deep(state) or (end := parseLinkLabel(state, state.pos + 1)) < 0:
         return False
-    limit, state.pos, state.posMax = state.posMax, state.pos + 2, end
+    limit = state.posMax
+    state.pos = state.pos + 2
+    state.posMax = end
     state.push("aside_open", "", 1)
     state.md.inline.tokenize(state)
     state.push("aside_close", "", -1)
-    state.pos, state.posMax = end + 1, limit
+    state.pos = end + 1
+    state.posMax = limit
     return True
 
 
@@ -164,10 +169,12 @@ def beside_wide_text(rule: Rule) -> Rule:
     """
 
     def lenient(state: StateInline, silent: bool) -> bool:
-        start, known = state.pos, len(state.delimiters)
+        start = state.pos
+        known = len(state.delimiters)
         if not rule(state, silent):
             return False
-        before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+        before = state.src[start - 1 : start]
+        after = state.src[state.pos : state.pos + 1]
         if state.src[start] != "_" and any(east_asian_width(c) in _WIDE for c in before + after):
             for mark in state.delimiters[known:]:
                 mark.open = mark.open or bool(after.strip())
@@ -182,9 +189,11 @@ def pair_highlights(state: StateInline) -> None:
     for delimiters in (state.delimiters, *nested):
         for opening in delimiters:
             if opening.marker == ord("=") and opening.end >= 0:
-                first, last = (
-                    state.tokens[opening.token],
-                    state.tokens[delimiters[opening.end].token],
-                )
-                first.type, first.nesting, first.content = "mark_open", 1, ""
-                last.type, last.nesting, last.content = "mark_close", -1, ""
+                first = state.tokens[opening.token]
+                last = state.tokens[delimiters[opening.end].token]
+                first.type = "mark_open"
+                first.nesting = 1
+                first.content = ""
+                last.type = "mark_close"
+                last.nesting = -1
+                last.content = ""

@@ -28,7 +28,8 @@ class _Parser(MarkdownIt):
 
 def _enclosed(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
     """A comment or maths that starts a line, and may hold blank ones. Unclosed, it is text."""
-    source, start = state.src, state.bMarks[line] + state.tShift[line]
+    source = state.src
+    start = state.bMarks[line] + state.tShift[line]
     if source[start] not in "%<$" or state.is_code_block(line):
         return False
     for opener, closer, kind in _ENCLOSURES:  # noqa: B007
@@ -36,7 +37,8 @@ def _enclosed(state: StateBlock, line: int, end_line: int, silent: bool) -> bool
             break
     else:
         return False
-    limit, unclosed = state.eMarks[end_line - 1], state.env.setdefault("unclosed", set())
+    limit = state.eMarks[end_line - 1]
+    unclosed = state.env.setdefault("unclosed", set())
     if (closer, limit) in unclosed:
         return False
     if silent and opener == closer:
@@ -53,7 +55,8 @@ def _enclosed(state: StateBlock, line: int, end_line: int, silent: bool) -> bool
     if not silent:
         text = state.getLines(line, last + 1, state.blkIndent, False).strip()
         token = state.push(kind, "", 0)
-        token.content, token.map = text.removesuffix(rest).rstrip(), [line, last + 1]
+        token.content = text.removesuffix(rest).rstrip()
+        token.map = [line, last + 1]
         if rest:
             state.push("paragraph_open", "p", 1).map = [last, last + 1]
             state.push("inline", "", 0).content = rest

@@ -44,9 +44,11 @@ def wiki_target(found: re.Match[str], dialect: str = "") -> Target:
         if bar:
             start, written, label = start + len(written) + 1, label, written
         if vault := _DENDRON_VAULT.match(written):
-            start, written = start + vault.end(), written[vault.end() :]
+            start = start + vault.end()
+            written = written[vault.end() :]
     # In a table the bar is escaped.
-    written, label = written.rstrip("\\"), label.rstrip("\\").strip()
+    written = written.rstrip("\\")
+    label = label.rstrip("\\").strip()
     if _WIKI_URL.match(written.strip()):
         return Target(url=written.strip(), label=label)
     name, _, anchor = written.partition("#")

@@ -56,7 +56,8 @@ def _session(source: Source, seen: set[int], name: str) -> Claude:
                 ["session"], origin
             ):
                 # The host has cleared the parent's transcript away, but the wiki has its page.
-                session.is_copy, session.steps = True, []
+                session.is_copy = True
+                session.steps = []
             else:
                 session.take(line)
     return session

@@ -35,7 +35,8 @@ def read(source: Source) -> Found:
 def _session(
     source: Source, db: sqlite3.Connection, sessions: dict[str, sqlite3.Row], name: str
 ) -> Conversation:
-    row, session = sessions[name], Conversation()
+    row = sessions[name]
+    session = Conversation()
     source.report_progress(list(sessions).index(name), len(sessions))
     session.id = row["id"]
     session.folder = row["directory"]

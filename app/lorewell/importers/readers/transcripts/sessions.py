@@ -33,7 +33,8 @@ def read_each(
         count = 0
         for name in names:
             with source.left.guard(name):
-                session, file = parse(name), source.file(name).name.partition(".")[0]
+                session = parse(name)
+                file = source.file(name).name.partition(".")[0]
                 if not session.id:
                     yield Skip(name, f"it is not a transcript of {agent}")
                     continue

@@ -7,7 +7,9 @@ from functools import cache, lru_cache
 from lorewell.memory.text.secrets.rules import Secret, compiled, rules, words
 from lorewell.memory.text.secrets.values import Look, look, pieces, secret_at
 
-WORDS, MIXED, RANDOM = Look.WORDS, Look.MIXED, Look.RANDOM
+WORDS = Look.WORDS
+MIXED = Look.MIXED
+RANDOM = Look.RANDOM
 
 
 class Meaning(Enum):
@@ -55,7 +57,10 @@ def in_columns(text: str, lowered: str) -> Iterator[Secret]:
     """Values under their name, in a Markdown, SQL or CSV table."""
     if "\n" not in text or not compiled("pass|secret|token|key").search(lowered):
         return
-    at, bar, width, columns = 0, "", 0, dict[int, Look]()
+    at = 0
+    bar = ""
+    width = 0
+    columns = dict[int, Look]()
     for line in text.splitlines(keepends=True):
         if columns and line.count(bar) == width:
             yield from _cells(line.split(bar), at, columns)
@@ -109,7 +114,8 @@ def _value_after(text: str, at: int, lead: str, name: str, meaning: Meaning) -> 
     for rule in rules()["links"]:
         if not (link := compiled(rule["pattern"]).match(text, at)):
             continue
-        quoted, bare = Look[rule["quoted"].upper()], Look[rule["bare"].upper()]
+        quoted = Look[rule["quoted"].upper()]
+        bare = Look[rule["bare"].upper()]
         if name.endswith("_AUTH") and link[0] == "=":  # REDISCLI_AUTH=X
             quoted = bare = MIXED
         elif meaning is Meaning.DOUBTFUL:

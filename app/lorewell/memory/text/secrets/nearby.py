@@ -7,7 +7,8 @@ from lorewell.memory.text.secrets.rules import Secret, compiled, rules, words
 from lorewell.memory.text.secrets.shapes import is_public
 from lorewell.memory.text.secrets.values import Look, is_chosen, look
 
-_BEFORE, _AFTER = 60, 100  # characters of the same line
+_BEFORE = 60
+_AFTER = 100  # characters of the same line
 _VALUE = (
     r"(?a)(?<![\w/.@#$%^&*+!~\\-])[A-Za-z0-9][\w@#$%^&*+!~/-]{7,199}+={0,2}+(?![\w(=]|\.\w|:\S)"
 )

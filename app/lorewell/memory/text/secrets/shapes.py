@@ -7,7 +7,8 @@ from lorewell.memory.text.secrets.rules import Secret, compiled, rules, words
 from lorewell.memory.text.secrets.values import Look, is_random, look, pieces
 
 _LONG_WORD = r"(?a)(?:\\[nt]|%3D|%20|(?<![\w-]))(\w[\w.~-]{18,}+)"
-_SHORTEST_TAIL, _FEWEST_LETTERS = 16, 4
+_SHORTEST_TAIL = 16
+_FEWEST_LETTERS = 4
 # Unlike the rest of `npm_config_registry`: a long run, a long number, or digits among both cases.
 _NO_NAME = r"[A-Za-z0-9]{20}|.{0,40}?\d{8}|(?=.{0,40}?\d)(?=.{0,40}?[a-z]).{0,40}?[A-Z]"
 # A word by itself: not a part of a path, an address or a digest such as `h1:…`.
@@ -32,7 +33,8 @@ def shaped(text: str, lowered: str) -> Iterator[Secret]:
 def prefixed(text: str, lowered: str) -> Iterator[Secret]:
     """Tokens that start with their vendor's mark."""
     for found in compiled(_LONG_WORD).finditer(text):
-        word, start = found[1].rstrip("."), 0
+        word = found[1].rstrip(".")
+        start = 0
         # A token may hold dots, or come after one.
         for part in word.split(".", 3):
             if _is_token(word[start:]):
@@ -44,7 +46,8 @@ def prefixed(text: str, lowered: str) -> Iterator[Secret]:
 def unlabelled(text: str, lowered: str) -> Iterator[Secret]:
     """Long random words, since no list of vendors is ever complete."""
     for found in compiled(_LONE_WORD).finditer(text):
-        word, start = found[0].rstrip("."), found.start()
+        word = found[0].rstrip(".")
+        start = found.start()
         end = start + len(word)
         if len(word) <= _LONGEST_TOKEN and _is_gibberish(word) and not is_public(text, start, end):
             yield Secret(start, end, "token")

@@ -16,7 +16,9 @@ class Look(IntEnum):
 
 
 _JUDGED_CHARS = 80
-_SHORTEST_QUOTED, _SHORTEST_BARE, _SHORTEST_RANDOM = 4, 6, 10
+_SHORTEST_QUOTED = 4
+_SHORTEST_BARE = 6
+_SHORTEST_RANDOM = 10
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"
 _PRONOUNCEABLE = r"(?:[^aeiouy]{0,3}[aeiouy]{1,3}(?:[^aeiouy]{1,4}[aeiouy]{1,3})*[^aeiouy]{0,4})"
 _QUOTED = r"""(\\?["'`])((?:[^\n\\]|\\.){0,500}?)\1|[“‘]([^\n”’]{0,500}+)[”’]"""
@@ -65,7 +67,8 @@ def secret_at(text: str, start: int, quoted: Look, bare: Look) -> Secret | None:
         is_secret = len(found[group]) >= _SHORTEST_QUOTED and look(found[group]) >= quoted
         return Secret(*found.span(group)) if is_secret else None
     if text.startswith(('"', "'"), start):  # Its end is far off, or was cut.
-        start, bare = start + 1, max(bare, Look.MIXED)
+        start = start + 1
+        bare = max(bare, Look.MIXED)
     value = _bare_value(text, start, f"{{0,{_JUDGED_CHARS}}}")
     if len(value) < _SHORTEST_BARE or look(value, may_be_code=True) < bare:
         return None

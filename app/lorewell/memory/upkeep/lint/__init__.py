@@ -12,7 +12,7 @@ from lorewell.memory.upkeep.lint import content, files, links
 from lorewell.memory.upkeep.lint.findings import Finding as Finding
 from lorewell.memory.validity.expiry import expired
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.mounts import is_mounted
 
 # Gravest first.
@@ -27,7 +27,8 @@ def lint(memory: Memory, project: str = "") -> list[Finding]:
     """Of everything that the caller may see, or of one project. The archive is left out."""
     reach = Reach(all=True, project=project, shared=not project, unfiled=not project)
     entries = memory.lookup.listing(Filter(filter_for(memory, reach).folders), "path")
-    retired, scopes = expired(memory) | superseded(memory), memory.scopes
+    retired = expired(memory) | superseded(memory)
+    scopes = memory.scopes
     live = [
         entry
         for entry in entries

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lorewell.memory.core.memory import Memory
-from lorewell.memory.search.disputes import all_disputes
+from lorewell.memory.search.contradictions.pairs import all_contradictions
 from lorewell.memory.search.duplicates import find_twins
 from lorewell.memory.upkeep.lint.findings import Finding
 from lorewell.memory.validity import staleness, tiers, usage
-from lorewell_indexer.sync.lookup import Filter
+from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.page import Entry
 
 _STANDING_TYPES = ("rule", "preference", "feedback")
@@ -32,10 +32,11 @@ def check_truth(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
 
 def check_twins(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
     for twins in find_twins(memory, entries):
-        path, other = twins.newer.path, twins.older.path
+        path = twins.newer.path
+        other = twins.older.path
         message = f"It says much the same as {other}. See `lorewell merge`."
         yield Finding(path, "near-duplicate", message, other)
-    for dispute in all_disputes(memory, entries):
+    for dispute in all_contradictions(memory, entries):
         message = (
             f"It may contradict {dispute.older.path}: {dispute.why}. Run `lorewell resolve "
             "WINNER LOSER`, or `lorewell link` them if both hold."
@@ -44,7 +45,8 @@ def check_twins(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
 
 
 def check_sizes(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
-    limits, sizes = memory.config.lint, memory.lookup.sizes(Filter())
+    limits = memory.config.lint
+    sizes = memory.lookup.sizes(Filter())
     notes = [entry for entry in entries if entry.type != "session"]
     for entry in notes:
         if 0 < limits.max_entry_chars < (size := sizes.get(entry.path, 0)):
@@ -64,10 +66,12 @@ def check_sizes(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
 def check_rules(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
     """A rule that has lasted belongs where the host always reads it."""
     standing = [entry for entry in entries if entry.type in _STANDING_TYPES]
-    used, now = usage.uses(memory, standing), memory.now()
+    used = usage.uses(memory, standing)
+    now = memory.now()
     suggested: Counter[object] = Counter()
     for entry in sorted(standing, key=lambda e: (-used[e.path].count, not e.pinned, e.updated)):
-        use, days = used[entry.path], int((now - entry.updated) / 86_400)
+        use = used[entry.path]
+        days = int((now - entry.updated) / 86_400)
         lasts = tiers.end_of(entry, use, memory.config.lifetime) == tiers.NEVER
         if not lasts or entry.fields.get("flag") or use.salience < 1:
             continue

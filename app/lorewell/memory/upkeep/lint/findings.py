@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.storage.draft import Draft
 
 
 @dataclass(frozen=True)

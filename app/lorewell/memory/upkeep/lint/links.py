@@ -10,9 +10,9 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.relations import link_text
 from lorewell.memory.search.reader import reaches_wiki
 from lorewell.memory.upkeep.lint.findings import Finding, Fix
-from lorewell_indexer.sync.lookup import Filter
-from lorewell_indexer.sync.scan import walk
-from lorewell_indexer.wiki.draft import Draft
+from lorewell_indexer.index.folder import walk
+from lorewell_indexer.index.lookup import Filter
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 from lorewell_indexer.wiki.page import Entry
@@ -22,7 +22,8 @@ from lorewell_indexer.wiki.resolver import over_files, relative_target
 
 def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Iterator[Finding]:
     """`live` are the pages that are still recalled."""
-    scopes, root = memory.scopes, memory.wiki.root
+    scopes = memory.scopes
+    root = memory.wiki.root
     places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
     files = {path for path, place in places if memory.can_see(path) and not place.special}
     if memory.caller.is_local:  # A link to a page that was shared holds in that checkout.
@@ -70,7 +71,8 @@ def _is_beside(memory: Memory, path: str, target: str) -> bool:
 
 
 def _retarget(memory: Memory, path: str, target: str, meant: str, draft: Draft) -> None:
-    text, written = draft.text(path), link_text(memory, draft, path, meant)[2:-2]
+    text = draft.text(path)
+    written = link_text(memory, draft, path, meant)[2:-2]
     for link in reversed(find_links(text, draft.page(path).dialect)):
         if link.wiki and link.target == target:
             quoted = written.replace("'", "''") if link.quote == "'" else written

@@ -1,0 +1,1 @@
+"""Finds the pages that say opposite things, by their wording and with no LLM."""

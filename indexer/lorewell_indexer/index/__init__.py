@@ -1,0 +1,1 @@
+"""The catalog, the keyword index and the vectors, kept in step with their sources."""

@@ -1,1 +1,0 @@
-"""Keeps the catalog and both indexes in step with the folder."""
