@@ -163,7 +163,10 @@ def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, 
         assert hook("PostToolUse", repo) == hook("Stop", repo) == hook("SessionEnd", repo) == ""
         eventually(lambda: len(session_store.events(memory, "one")) == 3, 90)
         eventually(
-            lambda: any("make release" in h.body for h in handoffs.list_handoffs(memory)), 90
+            lambda: any(
+                "make release" in h.body for h in handoffs.list_handoffs(memory.next_request())
+            ),
+            90,
         )
     finally:
         os.kill(pid, signal.SIGCONT)

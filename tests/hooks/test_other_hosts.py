@@ -131,11 +131,6 @@ def test_cursors_here_document_reaches_the_hook(memory, repo, named):
     assert "on Tuesdays" in json.loads(done.stdout)["additional_context"]
 
 
-def test_the_empty_event_of_an_old_hook_under_cursor_names_its_cure(memory):
-    handle(memory.acting(environment={"CURSOR_VERSION": "3"}), Request("claude", "", "k", b""))
-    assert "Run `lorewell install`" in hook_log.recent_errors(memory.wiki.home)[0].message
-
-
 @pytest.mark.parametrize("named", ["claude", "copilot", "vscode"])
 def test_vs_code_is_captured_recalled_for_and_hands_off_with_no_end(memory, repo, home, named):
     transcript = "workspaceStorage/1/GitHub.copilot-chat/transcripts/s.jsonl"

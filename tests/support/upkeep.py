@@ -18,7 +18,7 @@ def add(memory, title, body="Some text.", scope="", project="", **fields):
 
 
 def recalled(memory, **reach):
-    return {entry.path for entry in queries.list_pages(memory, Reach(**reach))}
+    return {entry.path for entry in queries.list_pages(memory.next_request(), Reach(**reach))}
 
 
 def header(memory, path):

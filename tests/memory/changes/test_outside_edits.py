@@ -30,7 +30,7 @@ def test_it_follows_edits_commits_and_rules(memory, seed):
                 write(wiki.home, {"config.toml": f"sync.sessions = {str(step % 2 == 0).lower()}\n"})
             case 6:
                 history.catch_up(wiki, accepts_loss=True)
-        assert wiki.outside_edits() == OutsideEdits(wiki.index, wiki.git, wiki.gate)()
+        assert wiki.outside_edits() == OutsideEdits(wiki.index, wiki.git, wiki.git_rules)()
 
 
 def test_a_commit_that_is_taken_back_makes_its_page_an_edit_again(memory):

@@ -64,7 +64,7 @@ def test_a_guard_holds_the_first_command_of_each_session(memory):
     assert before(Agent(memory, "gemini"))["decision"] == "deny"
     assert (
         injection_log.list_injections(memory, session.session, "global/g.md")[-1].reason
-        == f"it is about {PUSH}"
+        == f"it held {PUSH}"
     )
 
 

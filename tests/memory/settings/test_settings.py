@@ -89,7 +89,8 @@ def test_a_project_follows_or_overrides_the_global_switch(memory):
     add(memory, "Theirs", project="blog")
 
     def state():
-        return [switches.is_on(memory.acting(project=name)) for name in ("shop", "blog")]
+        now = memory.next_request()
+        return [switches.is_on(now.acting(project=name)) for name in ("shop", "blog")]
 
     steps = [
         (["off", "--here"], [False, True]),

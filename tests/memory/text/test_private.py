@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lorewell.hosts.dialects import dialect_of
-from lorewell.llm.llm_client import Gate
+from lorewell.llm.llm_client import LlmClient
 from lorewell.memory.pages import additions, updates
 from lorewell.memory.search import reader
 from lorewell.memory.sessions import session_store
@@ -94,7 +94,7 @@ def test_none_of_it_goes_to_a_server(memory):
 def test_none_of_it_goes_to_a_model(memory):
     server = Server()
     try:
-        gate = Gate(allow(set_up(memory, server)), ["shop"])
+        gate = LlmClient(allow(set_up(memory, server)), ["shop"])
     finally:
         server.close()
     for text in (SAID, *LONG):

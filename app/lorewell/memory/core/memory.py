@@ -64,8 +64,13 @@ class Memory:
         return Memory(self.wiki, caller, transactions, set(self._followed))
 
     def next_request(self) -> "Memory":
-        """The same caller, with the settings, the folder and the index as they are now."""
+        """The same caller, with the settings, the folder and the index as they are now.
+
+        Inside a change, it stays part of that change.
+        """
         other = begin_request(self.wiki, self.caller)
+        if self.draft is not None:
+            other.transactions = self.transactions
         other.transactions.numbers = self.transactions.numbers
         return other
 

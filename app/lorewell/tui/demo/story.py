@@ -38,6 +38,10 @@ def tell_story(folder: Path, now: float) -> tuple[Wiki, Caller]:
     return story.wiki, Caller(cwd=str(folder / "code/shop"), name=_YOU, keyword_only=True)
 
 
+def _kind_of(name: str) -> Literal["person", "agent"]:
+    return "person" if name == _YOU else "agent"
+
+
 class _Story:
     def __init__(self, folder: Path, now: float) -> None:
         self.script = tomllib.loads((files("lorewell.tui.demo") / "story.toml").read_text("utf-8"))
@@ -60,8 +64,9 @@ class _Story:
 
     def by(self, name: str = _YOU, **more: Any) -> Memory:
         """Memory as one author, with no folder, so that no page names this machine or its paths."""
-        kind: Literal["person", "agent"] = "person" if name == _YOU else "agent"
-        return begin_request(self.wiki, Caller(kind=kind, name=name, keyword_only=True, **more))
+        return begin_request(
+            self.wiki, Caller(kind=_kind_of(name), name=name, keyword_only=True, **more)
+        )
 
     def make_scopes(self) -> None:
         memory = self.by()
@@ -99,16 +104,19 @@ class _Story:
         for summary, batch in groupby(self.script["page"], lambda page: page["change"]):
             pages = list(batch)
             self.at(pages[-1]["days"])
-            with self.by(pages[0]["by"]).change(summary):
+            memory = self.by(pages[0]["by"])
+            with memory.change(summary):
                 for page in pages:
                     self.at(page["days"])
-                    self._add(page)
+                    self._add(memory, page)
 
-    def _add(self, page: dict[str, Any]) -> None:
+    def _add(self, memory: Memory, page: dict[str, Any]) -> None:
         fields = {key: value for key, value in page.items() if key not in _NOT_FIELDS}
         home = page["in"]
+        author = page["by"]
+        persona = "reviewer" if home == "persona" else ""
         additions.add(
-            self.by(page["by"], persona="reviewer" if home == "persona" else ""),
+            memory.acting(kind=_kind_of(author), name=author, persona=persona),
             page["title"],
             page["body"],
             fields=fields,
@@ -164,6 +172,6 @@ class _Story:
         )
         config_edits.store(self.wiki.home, ["approval"], "review")
         self.at(0.05)
-        self._add(self.script["proposed"])
+        self._add(self.by(), self.script["proposed"])
         page, body, reason = (self.script["revised"][key] for key in ("page", "body", "reason"))
         updates.edit(self.by("codex"), page, body=body, overwrite=True, reason=reason)
