@@ -174,7 +174,9 @@ def test_with_a_cold_and_then_a_hung_service_nothing_is_lost_or_doubled(memory, 
     said = hook("SessionStart", repo, "codex", session_id="two")
     if "Handoff" not in said:
         eventually(lambda: "Handoff" in hook("UserPromptSubmit", repo, "codex", session_id="two"))
-    assert [h.status for h in handoffs.list_handoffs(memory, closed=True)] == ["claimed"]
+    assert [h.status for h in handoffs.list_handoffs(memory.next_request(), closed=True)] == [
+        "claimed"
+    ]
     assert len(session_store.events(memory, "one")) == 3
     assert session_pages(memory)[0].read_text().count("cat README.md") == 1
 
