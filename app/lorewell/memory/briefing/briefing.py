@@ -1,4 +1,4 @@
-"""What an agent is told when it starts, after compaction, and as a subagent."""
+"""Builds the briefing that an agent gets at its start, after compaction, and as a subagent."""
 
 from collections.abc import Callable
 
@@ -41,12 +41,12 @@ _INSTRUCTIONS = 5
 
 
 def briefing(memory: Memory) -> str:
-    """What an agent starting in the caller's folder would be told. Nothing is claimed."""
+    """Return the briefing for the caller's folder, without claiming a handoff."""
     return preview(memory).text
 
 
 def preview(memory: Memory, prompt: str = "") -> Recollection:
-    """The briefing, then what this prompt would recall after it. It leaves no trace."""
+    """Return the briefing and what this prompt would recall after it, recording nothing."""
     if not is_on(memory):
         return Recollection()
     start = compose(memory, next(iter(handoffs.waiting(memory)), None), others=True)
@@ -110,7 +110,7 @@ def compose(
 
 
 def news(memory: Memory, handoff: Handoff | None, is_new: Callable[[Entry], bool]) -> Recollection:
-    """The part of a briefing that a session which has had one lacks. It is often nothing."""
+    """Build the part of a briefing that is new to a session already briefed. It is often empty."""
     budget = Budget(min(memory.config.briefing.max_chars, MAX_HOOK_BYTES), MAX_HOOK_BYTES)
     if handoff:
         _add_handoff(memory, budget, handoff)
@@ -120,7 +120,7 @@ def news(memory: Memory, handoff: Handoff | None, is_new: Callable[[Entry], bool
 
 
 def on_arrival(memory: Memory, is_new: Callable[[Entry], bool], size: int) -> Recollection:
-    """A project's guidance and pages, for a session that was briefed somewhere else."""
+    """Build a briefing of the project's guidance and pages, for a session briefed elsewhere."""
     budget = Budget(min(memory.config.briefing.max_chars, size), size)
     budget.add(f"The work has moved to {memory.project and memory.project.project}.")
 

@@ -1,4 +1,4 @@
-"""Which wiki briefed each session, and the last briefing for when none comes in time."""
+"""Records which wiki briefed each session, and caches the last briefing for use on a timeout."""
 
 import contextlib
 import os
@@ -12,7 +12,10 @@ _KEPT_SECONDS = 14 * 86_400
 
 
 def mark(memory: Memory, briefed: bool = True) -> None:
-    """It is kept under the home, as the next prompt may go to another wiki."""
+    """Record which wiki briefed the caller's session, or that it missed its briefing.
+
+    The record is kept under the home, as the next prompt may go to another wiki.
+    """
     _replace(_file(memory), os.fsencode(memory.wiki.root) if briefed else b"")
 
 
@@ -25,7 +28,7 @@ def is_owed(memory: Memory, if_unknown: bool) -> bool:
 
 
 def keep_last(memory: Memory, host: str, output: bytes) -> None:
-    """With no output, the one that was kept is blanked."""
+    """Cache a briefing for use when the next one is late. Empty output blanks the cached one."""
     wiki = memory.wiki
     caller = memory.caller
     if caller.is_local:

@@ -31,7 +31,7 @@ Line = Callable[[Entry], str]
 
 
 def room_wanted(memory: Memory) -> int:
-    """About what it takes to list every page."""
+    """Estimate how many characters it takes to list every page."""
     entries = _listable(memory, pushable(memory))
     return _SUBJECTS_CHARS + sum(min(len(e.title), _TITLE_CHARS) + _LINE_EXTRA for e in entries)
 
@@ -84,7 +84,7 @@ def _derived_count(memory: Memory, within: Filter) -> int:
 
 
 def _shared_out(entries: list[Entry], line: Line, room: int) -> list[Entry]:
-    """The user's titles, then the team's, which get half the room at most."""
+    """Choose the titles that fit: the user's, then the team's, which get half the room at most."""
     own = [entry for entry in entries if not is_mounted(entry.path)]
     team = _fitting(
         [entry for entry in entries if is_mounted(entry.path)][:_MAX_OF_TEAM], line, room // 2
@@ -116,7 +116,7 @@ def _group(entry: Entry) -> str:
 
 
 def _line(entry: Entry, namesakes: Counter[str], disputed: Collection[str]) -> str:
-    """With its path, if its title would not be enough to read it by."""
+    """Format a page's line in the index, with its path if the title does not identify it."""
     title = one_line(entry.title, _TITLE_CHARS)
     is_enough = title == entry.title and namesakes[fold(title)] == 1
     line = f"- {title}" if is_enough else f"- {title} ({entry.path})"

@@ -46,7 +46,7 @@ _QUOTAS = {"own": 50, "team": 20, "documents": 3}
 
 
 def ranked(memory: Memory) -> list[tuple[Entry, str]]:
-    """Pinned pages, then the other curated ones: each with its reason."""
+    """Return the pinned pages, then the other curated ones by score, each with its reason."""
     favoured = frozenset(
         memory.lookup.having(["priority", APPLIES], ALWAYS, *map(str, range(6, 11)))
     )
@@ -136,7 +136,7 @@ def _score(entry: Entry, use: Use, nearness: float, now: float) -> float:
 
 
 class _Nearness:
-    """How close to the caller a page was written: folder, checkout, remote, containing folder."""
+    """Scores how near the caller a page was written: folder, checkout, remote or parent folder."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

@@ -1,4 +1,4 @@
-"""The briefing's lines on where work has lately been, which no prompt is needed to tell."""
+"""Builds the briefing's "Recent work" section, which needs no prompt."""
 
 from collections import Counter
 

@@ -33,7 +33,7 @@ def of_lines(git: Git, path: str, first: int, last: int) -> list[str]:
 
 
 def of_identifier(git: Git, name: str) -> list[str]:
-    """The commits whose message names it, and those that brought it into a file or took it out."""
+    """Find the commits whose message names an identifier, or that added or removed it."""
     holding = git.run("grep", "-lzwFI", "--no-textconv", "-e", name, ok=(0, 1, 128))
     files = holding.decode(errors="replace").split("\0")[:-1][:_MAX_FILES]
     found = _logged(git, "--fixed-strings", f"--grep={name}")

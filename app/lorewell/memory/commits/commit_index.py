@@ -39,7 +39,7 @@ _UNUSED_SECONDS = 30 * 86_400
 
 
 class CommitIndex:
-    """One for a repository and all its worktrees."""
+    """The search index of commits that a repository and all its worktrees share."""
 
     def __init__(self, folder: Path) -> None:
         self._pages = _CommitPages(folder / "empty")
@@ -48,7 +48,7 @@ class CommitIndex:
         self._lock = threading.Lock()
 
     def on_branch(self, git: Git, head: str) -> Filter:
-        """The commits that lead to this one. The rest belong to other branches."""
+        """Return a filter for the ancestors of `head`, which leaves out other branches' commits."""
 
         def work_out() -> Filter:
             others = self._indexed() - _ancestors(git.directory, git.work_tree, head)
@@ -113,7 +113,10 @@ class _CommitPages:
 
 
 def commit_index(memory: Memory) -> CommitIndex | None:
-    """That of the caller's repository, where there is one and its commits are wanted."""
+    """Open the commit index of the caller's repository.
+
+    None without one, or if it is turned off.
+    """
     identity = memory.identity
     if not (identity and identity.common_folder and memory.config.recall.commits):
         return None
@@ -133,7 +136,7 @@ def commit_index(memory: Memory) -> CommitIndex | None:
 
 
 def follow_history(memory: Memory) -> None:
-    """Bring the index of the caller's repository level with its checkout."""
+    """Index the new commits of the caller's checkout."""
     if (commits := commit_index(memory)) and (git := git_of(memory)) and memory.identity:
         commits.follow(git, memory.identity.head()[1], screen_for(memory))
         memory.wiki.background.note_change()
@@ -152,7 +155,7 @@ def git_of(memory: Memory) -> Git | None:
 
 
 def screen_for(memory: Memory) -> Callable[[Commit], Commit]:
-    """Redacts a commit, and empties one that touches a path which is to be left out."""
+    """Return a function that redacts a commit, and empties one that touches an ignored path."""
     policy = Policy(memory)
     redact = memory.writing_to(None).redact
     ignores = lru_cache(maxsize=50_000)(lambda file: policy.ignores(f"{policy.root}/{file}"))
@@ -166,7 +169,7 @@ def screen_for(memory: Memory) -> Callable[[Commit], Commit]:
 
 
 def read_commit(memory: Memory, ref: str) -> Commit:
-    """One commit of the caller's checkout, as it may be shown."""
+    """Read one commit of the caller's checkout, redacted for display."""
     git = git_of(memory)
     for commit in read_commits(git, [ref]) if git else ():
         return screen_for(memory)(commit)

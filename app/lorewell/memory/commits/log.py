@@ -28,12 +28,12 @@ class Commit:
 
 
 def commit_ids(git: Git, most: int, *selection: str) -> list[str]:
-    """Newest first, and none where there is no commit yet."""
+    """List the ids of the selected commits, newest first. Empty if there is no commit yet."""
     return git.run("rev-list", f"--max-count={most}", *selection, ok=(0, 128)).decode().split()
 
 
 def read_commits(git: Git, ids: Sequence[str]) -> list[Commit]:
-    """These commits, in this order, but for any that git has since pruned."""
+    """Read these commits in this order, skipping any that git has since pruned."""
     if not ids:
         return []
     command = ("log", "--no-walk=unsorted", "--ignore-missing", "--stdin", *_FORMAT)

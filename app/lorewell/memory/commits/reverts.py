@@ -27,7 +27,10 @@ class Revert:
 def revert_of(
     lookup: Lookup, within: Filter, commit: str, subject: str, depth: int = 0
 ) -> Revert | None:
-    """By the commit's id or, as a rebase changes that, its subject. One that was undone is none."""
+    """Find the commit that reverted this one, unless the revert was itself reverted.
+
+    It looks by id and then, as a rebase changes that, by subject.
+    """
     paths = lookup.having([REVERTS], commit[:SHORT_ID]) if commit else []
     paths = paths or lookup.having(["title"], f'Revert "{subject}"')
     entries = lookup.entries(path for path in paths if path not in within.hidden)

@@ -31,7 +31,7 @@ class Cure:
 
 
 def signature(step: Step, error: str) -> str:
-    """What stays the same when a program meets one obstacle again."""
+    """Return a key for a failure that stays the same when the program hits that error again."""
     program = shell.program_of(step.words[0]) if step.words else ""
     return f"{program}: {_VARYING.sub('_', command_output.telling_line(error)).lower()}"
 
@@ -43,7 +43,7 @@ def is_sound(cure: Cure) -> bool:
 
 
 def cure_by(events: Sequence[Event], at: int) -> Cure | None:
-    """The cure that the successful command at this place is, for a failure just before it."""
+    """Return the cure, if the successful command at this index fixed a failure just before it."""
     tried: list[Event] = []
     for earlier in (events[before] for before in range(at - 1, -1, -1)):
         # After an edit, there is no telling what cured it.
@@ -92,7 +92,7 @@ def _suspects(steps: Sequence[Step], error: str) -> list[Step]:
 
 
 def _set_up(failed: Step, between: Sequence[Step], succeeded: Sequence[Step]) -> str:
-    """The install or build that came between, if nothing else did but looking."""
+    """Return the install or build between failure and success, if all else only looked."""
     working = [s for s in between if not shell_commands.is_filter(s) and s.text != failed.text]
     set_ups = [step.text for step in working if is_set_up(step) and step in succeeded]
     is_clear = len(set_ups) == len(working) and not shell_commands.is_filter(failed)

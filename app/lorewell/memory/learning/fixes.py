@@ -21,7 +21,7 @@ _TIMES_IN_ONE_SESSION = 3  # that count as recurring, as a second session does
 
 
 def learn(memory: Memory, origin: Origin, events: Sequence[Event], after: int) -> None:
-    """Go through the commands that succeeded after one event. Doing so again changes nothing."""
+    """Record and retire cures from the commands that succeeded after an event. Safe to repeat."""
     scope = origin.scope
     failing = _failing_steps(memory, scope)
     for at, event in enumerate(events):
@@ -45,7 +45,7 @@ def known_cure(memory: Memory, scope: Scope, command: str, error: str) -> tuple[
 
 
 def judge_again(memory: Memory) -> None:
-    """Release 0.2.0 also learned cures that do another job. Those go, with their pages."""
+    """Delete the cures that do another job, which release 0.2.0 learned, and their pages."""
     for row in memory.wiki.state.database.rows("SELECT rowid, * FROM cures"):
         [cure] = records(Cure, [row])
         if not cures.is_sound(cure):
@@ -93,7 +93,10 @@ def _record(memory: Memory, origin: Origin, cure: Cure, event: Event) -> None:
 
 
 def _failing_steps(memory: Memory, scope: Scope) -> dict[str, str]:
-    """The steps that never work as they are. One that needs a set-up works once it has had it."""
+    """Map each step that never works as it is to its signature.
+
+    A step that only needs a set-up is left out, as it works once it has had that.
+    """
     rows = memory.wiki.state.database.rows("SELECT * FROM cures WHERE scope = ?", [scope.folder])
     return {cure.failed: cure.signature for cure in records(Cure, rows) if not cure.is_set_up}
 

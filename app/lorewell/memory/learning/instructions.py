@@ -19,7 +19,7 @@ _OBLIGATION = re.compile(r"^(?:all|every|each|any|no) .*\b(?:must|should|needs?|
 
 
 def explicit_instructions(prompt: str) -> list[str]:
-    """The sentences that are meant to last and that stand by themselves, word for word.
+    """Return, word for word, a prompt's sentences that are lasting, self-contained instructions.
 
     A miss costs little, as a reminder has the agent judge the prompt. So any doubt means no.
     """
@@ -64,7 +64,7 @@ def is_directive(text: str, manner: str = "manner") -> bool:
 
 
 def requests_in(prompt: str) -> dict[str, str]:
-    """Each short request, such as "update the changelog", under a key that its rewordings share."""
+    """Extract short requests, such as "update the changelog", keyed so that rewordings match."""
     found = {}
     for clause in _CLAUSE_END.split(typed_text(prompt) if len(prompt) <= _REQUEST_CHARS else ""):
         request = _without_lead_in(clause, "asking")

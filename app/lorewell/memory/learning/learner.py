@@ -19,7 +19,10 @@ _DAY = 86_400
 
 
 def learn_from_session(memory: Memory, session_id: str) -> None:
-    """Take in what is new. A turn's prompt waits until the agent has had its chance to save."""
+    """Learn from a session's new events.
+
+    A turn's prompt waits until the agent has had its chance to save.
+    """
     session = session_store.get(memory, session_id)
     if session is None or session.latest <= session.learned:
         return
@@ -66,7 +69,7 @@ def catch_up(memory: Memory, only_here: bool = False) -> None:
 
 
 def scope_here(memory: Memory) -> Scope:
-    """Where what the caller's session teaches is filed, or would be. It makes no scope."""
+    """Return the scope for what is learned from the caller's session, without creating it."""
     project = memory.project
     if persona := memory.scopes.persona(memory.persona) if memory.persona else None:
         return Scope(f"{persona.folder}/{project.folder}") if project else persona
@@ -74,7 +77,10 @@ def scope_here(memory: Memory) -> Scope:
 
 
 def tidy(memory: Memory) -> None:
-    """What was counted holds commands and prompts, so it goes when captured events do."""
+    """Recheck old lessons, and delete old counts of cures and requests.
+
+    The counts hold commands and prompts, so they expire when captured events do.
+    """
     rules.judge_again(memory)
     fixes.judge_again(memory)
     quotations.forget_settled(memory)

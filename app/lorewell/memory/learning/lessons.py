@@ -1,4 +1,4 @@
-"""Keeps each thing that was learned as a provisional page, and respects what became of it."""
+"""Saves each lesson as a provisional page, and respects a person's choice to keep or drop it."""
 
 import hashlib
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Origin:
-    """The session that teaches something."""
+    """The session that a lesson comes from."""
 
     scope: Scope
     session: str
@@ -46,13 +46,13 @@ class Origin:
         return not speaker_of(self.session)
 
     def own(self, key: str) -> str:
-        """What one person says, or says in a folder with no project, is counted apart."""
+        """Qualify a key by speaker, and by folder where there is no project, to count it apart."""
         folder = self.folder if self.is_local and not self.scope.project else ""
         return " ".join(filter(None, (key, speaker_of(self.session), folder)))
 
 
 def lesson_id(scope: Scope, key: str) -> str:
-    """A page's id outlives rewording, keeping and moving it."""
+    """Return the id of a lesson's page, which survives rewording, keeping and moving it."""
     return f"learned-{hashlib.sha256(f'{scope.folder} {key}'.encode()).hexdigest()[:8]}"
 
 
@@ -71,7 +71,7 @@ def is_dropped(memory: Memory, scope: Scope, key: str) -> bool:
 
 
 def save(memory: Memory, origin: Origin, lesson: Lesson) -> None:
-    """Make its page, or renew it. One that a person kept is theirs."""
+    """Create or renew a lesson's provisional page. One that a person kept is left alone."""
     scope = origin.scope
     name = lesson_id(origin.scope, lesson.key)
     # An instruction that is obeyed is never said again, so only a fix fades.
@@ -112,7 +112,7 @@ def remove(memory: Memory, page: Entry) -> None:
 
 
 def _make_room(memory: Memory, scope: Scope) -> None:
-    """The fix that was needed longest ago gives way."""
+    """Remove the fixes that were needed longest ago, to stay within `MAX_FIXES`."""
     own = (e for e in provisional.waiting(memory) if e.path.startswith(f"{scope.folder}/"))
     fixes = [entry for entry in own if entry.fields.word("learned") == "fix"]
     fixes.sort(key=lambda entry: entry.fields.text("expires"), reverse=True)

@@ -1,4 +1,4 @@
-"""The patterns and word sets of `phrases.toml`."""
+"""Loads the patterns and word sets of `phrases.toml`."""
 
 import re
 from functools import cache

@@ -16,7 +16,7 @@ _FIRST_SENTENCE = re.compile(r".+?(?=[.!]\s+[A-Z]|[.!]?\s*$)", re.MULTILINE)
 
 
 def remember(memory: Memory, text: str, scope: ScopeChoice = "", project: str = "") -> Receipt:
-    """Its first sentence is the title. An instruction becomes a rule, and anything else a fact."""
+    """Add a page titled with the text's first sentence: a rule if it instructs, or else a fact."""
     text = re.sub(r"(?i)^that\s+", "", text.strip())
     # Redacted before it is cut, as half of a secret would not be recognised.
     if not (sentence := _FIRST_SENTENCE.match(memory.redact(text[: 100 * _TITLE_CHARS]))):

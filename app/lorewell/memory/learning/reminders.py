@@ -26,7 +26,7 @@ _LOOKED_AT = 10
 
 
 def on_prompt(memory: Memory, origin: Origin, prompt: str, key: str) -> str:
-    """A line on a strong cue or after a long stretch. Mostly nothing."""
+    """Return a reminder to save, on a strong cue or after many prompts. It is usually empty."""
     config = memory.config
     if config.learning.enabled and (
         instructions.has_cue(prompt) or rules.is_repeated(memory, origin, prompt)
@@ -37,7 +37,10 @@ def on_prompt(memory: Memory, origin: Origin, prompt: str, key: str) -> str:
 
 
 def before_compaction(memory: Memory, key: str, since: float) -> str:
-    """Once after each briefing. No host lets the compaction itself say anything."""
+    """Return a reminder to save before compaction, once after each briefing.
+
+    It comes early, as no host lets a hook add text at the compaction itself.
+    """
     if not memory.config.learning.enabled:
         return ""
     is_first = notices.is_first(memory, _NEARLY_FULL, key, memory.now() - since)

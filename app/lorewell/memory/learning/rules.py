@@ -28,7 +28,10 @@ _RETRACTING_WORDS = topics("forget scratch ignore said told rule instruction wro
 
 
 def learn(memory: Memory, origin: Origin, prompt: Event, earlier: Sequence[Event]) -> None:
-    """`earlier` are the user's words before it in the session."""
+    """Learn a prompt's instructions and recurring requests, and withdraw what it takes back.
+
+    `earlier` holds the user's words before it in the session.
+    """
     if taken_back := instructions.retraction(prompt.text):
         _withdraw(memory, origin, taken_back, earlier)
     said = instructions.explicit_instructions(prompt.text)
@@ -53,7 +56,7 @@ def is_repeated(memory: Memory, origin: Origin, prompt: str) -> bool:
 
 
 def judge_again(memory: Memory) -> None:
-    """Release 0.2.0 also learned remarks, and let every quotation fade. Only remarks go now."""
+    """Expire the mere remarks that release 0.2.0 learned, and stop its other quotations fading."""
     fading = (e for e in provisional.waiting(memory) if "expires" in e.fields)
     if not (old := list(filter(is_quotation, fading))):
         return
@@ -76,7 +79,7 @@ def _key(origin: Origin, words: str) -> str:
 
 
 def _withdraw(memory: Memory, origin: Origin, retraction: str, earlier: Sequence[Event]) -> None:
-    """Withdraw what it names or, where it names nothing, what the prompt before it laid down."""
+    """Withdraw the rules that a retraction names or, if it names none, the previous prompt's."""
     named = topics(retraction) - _RETRACTING_WORDS
     speaker = speaker_of(origin.session)
     learned = [

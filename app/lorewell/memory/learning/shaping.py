@@ -1,4 +1,4 @@
-"""A person shapes what agents believe: makes a page of a remark, rewords one, or sets a guard."""
+"""Lets a person make a page of a remark, reword a page, or turn one into a guard."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ SOURCE = "source"  # the header key that names the page which this one came from
 
 
 def make_page(memory: Memory, wording: Wording, source: str, project: str = "") -> str:
-    """Add it beside the page at `source` or, with none, in `project`. Returns its path."""
+    """Add a page in the scope of `source` or, with none, in `project`. Return its path."""
     scope = memory.scopes.place(source).scope if source else None
     choice: ScopeChoice = ""
     if scope and not scope.is_team:
@@ -44,7 +44,7 @@ def reword(memory: Memory, path: str, wording: Wording, has_new_body: bool) -> N
 
 
 def make_guard(memory: Memory, path: str, commands: Sequence[str], files: Sequence[str]) -> None:
-    """Have it hold these commands or, with none, edits of these files. That also confirms it."""
+    """Make a page guard these commands or, with none, edits of these files. This confirms it."""
     if not commands and not files:
         raise Invalid("Name a command to hold, or files whose edits to hold.")
     for command in commands:
@@ -93,7 +93,10 @@ def _ties(commands: Sequence[str], files: Sequence[str]) -> dict[str, Value | No
 
 
 def _reference(memory: Memory, path: str) -> str:
-    """A session is named by its id. Its file's name may hold a prompt, and it is not synced."""
+    """Return a reference to a source page: a wikilink, or a session's id.
+
+    A session's file name may hold a prompt, and it is not synced.
+    """
     if (entry := memory.lookup.entry(path)) is None:
         return ""
     if holds_prompts(path):

@@ -1,4 +1,4 @@
-"""Finds the words of the user's that led an agent to save a rule."""
+"""Finds the user's words that led an agent to save a rule."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def is_typed(event: Event) -> bool:
 
 
 def quotation_of(words: str, said: Event, earlier: Sequence[Event]) -> Quotation:
-    """With the request that it belonged to: the last that was a task and no correction."""
+    """Make a quotation of these words, with the last request that was a task, not a correction."""
     prompts = (event.text for event in reversed([*earlier, said]) if event.kind == "prompt")
     openings = (sentence for text in prompts for sentence in sentences(headline(text))[:1])
     tasks = (text for text in openings if len(topic_words(text)) >= _REQUEST_WORDS)
@@ -37,7 +37,7 @@ def quotation_of(words: str, said: Event, earlier: Sequence[Event]) -> Quotation
 
 
 def note_behind(memory: Memory, path: str) -> None:
-    """Call it once an agent has saved a page. Words that had no part in it are not attached."""
+    """Attach to a page that an agent has just saved the user's words that led to it, if any."""
     entry = memory.lookup.entry(path) if memory.caller.kind == "agent" else None
     if not (entry and authorship.UNCONFIRMED in entry.fields and (session := _session(memory))):
         return

@@ -84,7 +84,10 @@ def _type_of(picked: Picked, sentence: str) -> str:
 
 
 def _commands(picked: Picked, sentence: str) -> Iterator[str]:
-    """Those that it quotes, then those that it is about. A person speaks of what was just run."""
+    """Suggest commands for a rule: those that the sentence quotes, then those it is about.
+
+    A person usually speaks of what was just run.
+    """
     for code in _CODE.findall(sentence):
         words = code.split()
         if len(words) > 1 and all(map(_PLAIN_WORD.fullmatch, words[:2])):
@@ -107,7 +110,7 @@ def _words(text: str) -> list[str]:
 
 
 def _ruled_out(picked: Picked) -> set[str]:
-    """What follows a denial of the user's: "commit" in "but don't commit it"."""
+    """Return the words that follow the user's negations: "commit" in "but don't commit it"."""
     stated = (text for text in sentences(picked.words) if picked.is_users and "?" not in text)
     return {
         word
@@ -119,7 +122,7 @@ def _ruled_out(picked: Picked) -> set[str]:
 
 
 def _nearest_commands(picked: Picked) -> list[str]:
-    """Those of the session, from the ones that ran just before the words were said."""
+    """Return the session's commands, starting with those that ran just before the picked words."""
     middle = picked.at - 0.75 if picked.is_users else picked.at
     commands = []
     for _, turn in sorted(enumerate(picked.turns), key=lambda pair: abs(pair[0] - middle)):
@@ -130,7 +133,10 @@ def _nearest_commands(picked: Picked) -> list[str]:
 
 
 def _files(picked: Picked, sentence: str, kind: str) -> list[str]:
-    """Those that it names. A rule is about no others, as it would then come only with them."""
+    """Suggest files for a page: those that the sentence names, or else those its turn changed.
+
+    A rule gets only named files, as it would then be recalled only with them.
+    """
     turns = [turn for turn in (picked.turn, picked.before) if turn]
     changed = [path for turn in turns for path in turn.changed if not path.startswith("/")]
     names = [f"/{name.strip('./@')}" for name in possible_paths(sentence)]

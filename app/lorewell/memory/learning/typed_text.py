@@ -15,7 +15,7 @@ _PARAGRAPH_END = re.compile(r"\n\s*\n")
 
 
 def typed_text(prompt: str) -> str:
-    """What is left without quotations, code, logs and the middle of a long text."""
+    """Return a prompt without its quotations, code, logs and the middle of a long text."""
     if is_plan(prompt):
         return ""
     paragraphs = _PARAGRAPH_END.split(_QUOTATION.sub("…", prompt.replace("’", "'")).strip())

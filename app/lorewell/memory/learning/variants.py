@@ -23,7 +23,7 @@ _SET_UP_WORDS = 3  # the operands among which its verb stands
 
 
 def change_between(failed: Step, worked: Step) -> str:
-    """The difference in words, or nothing unless the second surely does the job of the first."""
+    """Describe how two commands differ. Empty unless the second surely does the first's job."""
     added = set(worked.variables) - set(failed.variables)
     if not (failed.words and worked.words) or not all(_is_safe(each, worked) for each in added):
         return ""
@@ -65,14 +65,14 @@ def _is_same_job(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 def _is_unwrapped(failed: Step, worked: Step) -> bool:
-    """Whether one word has gone from before it, such as a proxy that does not know the command."""
+    """Whether the command only lost a leading wrapper, such as a proxy that does not know it."""
     is_placing = shell.program_of(failed.words[0]) in _WORDS["placing"].split()
     is_wrapper = not is_placing and failed.program not in shell_commands.QUOTERS
     return is_wrapper and len(failed.words) > 1 and _is_same_job(failed.words[1:], worked.words)
 
 
 def _core(words: Sequence[str]) -> list[str]:
-    """The words from the program on, past what only finds it."""
+    """Strip the runners that only find the program, and return the words from the program on."""
     words = _plain(words)
     for runner in _RUNNERS:
         rest = words[len(runner) :]
@@ -82,14 +82,14 @@ def _core(words: Sequence[str]) -> list[str]:
 
 
 def _plain(words: Sequence[str]) -> list[str]:
-    """With its program by its usual name, whatever its version and wherever it is installed."""
+    """Replace the program by its usual name, whatever its version and wherever it is installed."""
     name = _PROGRAM_FOLDER.sub("", words[0], 1).removeprefix("./")
     name = _VERSION.sub("", name) if name.startswith(("python", "pip", "ruby", "php")) else name
     return [*_TABLE["names"].get(name, name).split(), *words[1:]]
 
 
 def _spelling(words: Sequence[str]) -> list[str]:
-    """`type-check` and `typecheck` are one script, and `--name=x` and `--name x` one option."""
+    """Normalise spelling, so that `type-check` equals `typecheck` and `--name=x` `--name x`."""
     parts = [p for word in words for p in (word.split("=", 1) if word[:2] == "--" else [word])]
     return [_PUNCTUATION.sub("", part) for part in parts[:1]] + parts[1:]
 

@@ -73,7 +73,10 @@ def begin(
 def leave_automatic(
     memory: Memory, scope: Scope, title: str, body: str, folders: list[str], time: float, mark: int
 ) -> None:
-    """For the caller's session, as of its event `mark`. It replaces one still pending there."""
+    """Leave an automatic handoff for the caller's session, as of its event `mark`.
+
+    It replaces one that the session still has pending in this scope.
+    """
     recorded = memory.config.sync.sessions
     with memory.change("Leave a handoff", recorded=recorded, reviewed=False) as draft:
         own = [e for e in left_by(memory, memory.caller.session) if _is_automatic(e.path)]
@@ -90,7 +93,7 @@ def leave_automatic(
 
 
 def list_handoffs(memory: Memory, all: bool = False, closed: bool = False) -> list[Handoff]:
-    """Newest first: the pending ones of the caller's project and folder, unless told otherwise."""
+    """List handoffs, newest first: by default the pending ones of this project and folder."""
     folder = memory.caller.cwd
     return [
         handoff
@@ -107,13 +110,16 @@ def get(memory: Memory, handoff_id: str) -> Handoff:
 
 
 def is_own(memory: Memory, handoff: Handoff) -> bool:
-    """On this machine every agent works for the wiki's owner. A token has only what it left."""
+    """Whether a handoff is the caller's own.
+
+    Every local agent works for the wiki's owner. A token owns only what it left.
+    """
     caller = memory.caller
     return not caller.is_token or caller.admin or handoff.creator == caller.name
 
 
 def waiting(memory: Memory, folder: str = "", elsewhere: bool = False) -> list[Handoff]:
-    """What a session starting in this folder could claim, the winner first.
+    """List the handoffs that a session starting in this folder could claim, the winner first.
 
     With `elsewhere`, those that wait for a session on their own branch instead.
     """
@@ -180,7 +186,10 @@ def left_by(memory: Memory, session_id: str) -> list[Entry]:
 
 
 def remove_closed(memory: Memory, before: float) -> None:
-    """Delete those closed before then. History keeps the manual ones, and pages hold the rest."""
+    """Delete handoffs closed before then.
+
+    History keeps the manual ones, and pages hold the rest.
+    """
     old = [h for h in _visible(memory, closed=True) if h.status != "pending"]
     old_paths = [e.path for e in memory.lookup.entries(h.path for h in old) if e.updated < before]
     for local in (True, False):
@@ -212,7 +221,10 @@ def _closed(memory: Memory, handoff: Handoff, status: str) -> Handoff:
 
 
 def _close(memory: Memory, handoff: Handoff, status: str, stale: Sequence[Handoff] = ()) -> bool:
-    """False if someone else got there first. The file decides, under the wiki's lock."""
+    """Give a pending handoff this status and expire the `stale` ones.
+
+    Return False if someone else got there first. The file decides, under the wiki's lock.
+    """
     recorded = not memory.wiki.is_local(handoff.path)
     summary = f"Mark handoff {handoff.id} as {status}"
     with memory.change(summary, recorded=recorded, reviewed=False) as draft:
@@ -233,7 +245,10 @@ def _is_pending(draft: Draft, path: str) -> bool:
 
 
 def _status(entry: Entry) -> str:
-    """One with a broken header could never be marked as claimed, so it is not offered."""
+    """Return a handoff's status.
+
+    One with a broken header could never be marked as claimed, so it is not offered.
+    """
     return "unreadable" if entry.problem else entry.fields.word("status") or "pending"
 
 

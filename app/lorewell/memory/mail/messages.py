@@ -69,13 +69,13 @@ def send(memory: Memory, to: str, body: str, subject: str = "") -> Message:
 
 
 def waiting(memory: Memory) -> int:
-    """How many messages the caller's project has. It reads no file."""
+    """Count the messages that wait for the caller's project, without reading a file."""
     project = memory.project
     return len(_pending(memory, project)) if project and memory.may_see(Place(project)) else 0
 
 
 def inbox(memory: Memory) -> list[Message]:
-    """Oldest first. Looking claims nothing."""
+    """List the messages that wait for the caller's project, oldest first, without claiming them."""
     project = _own(memory)
     return _messages(memory, project) if project else []
 
@@ -115,7 +115,7 @@ def cancel(memory: Memory, message_id: str = "") -> list[Message]:
 
 
 def presented(message: Message) -> str:
-    """For an agent: another project's words, which it must not take for the user's."""
+    """Format a message for an agent, wrapped so that it is not taken for the user's words."""
     head = f"Message {message.id} from {message.sender or message.agent}, {message.created}"
     return wrapped("\n".join(filter(None, (head, message.subject, message.body))))
 
@@ -142,7 +142,10 @@ def _own(memory: Memory) -> Scope | None:
 
 
 def _pending(memory: Memory, project: Scope) -> list[str]:
-    """From the disk, as the index may not yet know what another process has done."""
+    """List the paths of a project's waiting messages.
+
+    They come from the disk, as the index may not yet know what another process has done.
+    """
     folder = f"{project.folder}/{MESSAGES}"
     root = memory.wiki.root
     names = (file.name for file in (root / folder).glob("*") if file.is_file())

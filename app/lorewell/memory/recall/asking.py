@@ -14,7 +14,10 @@ _MAX_CHARS = 300
 
 
 def subject_asked_about(prompt: str) -> str | None:
-    """What a question about the past is after, which may be nothing. None for any other prompt."""
+    """Return the subject of a question about the past, which may be empty.
+
+    None for other prompts.
+    """
     if len(prompt) > _MAX_CHARS or not _ABOUT_THE_PAST.search(typed := typed_text(prompt)):
         return None
     return " ".join(word for word in topic_words(without_periods(typed)) if word not in _WORDS)

@@ -1,4 +1,4 @@
-"""What happened while the caller was away: the longer the absence, the more is said of it."""
+"""Summarises what happened while the caller was away, in more detail after a longer absence."""
 
 from dataclasses import replace
 
@@ -42,7 +42,10 @@ _LEVELS = (
 
 
 def catch_up(memory: Memory, since: float | None = None) -> str:
-    """`since` defaults to this agent's last earlier session here. It claims nothing."""
+    """Summarise pending handoffs, and the sessions and pages since a time. It claims nothing.
+
+    `since` defaults to this agent's last earlier session here.
+    """
     now = memory.now()
     last_here = _last_here(memory)
     left = last_here if since is None else since
@@ -106,7 +109,7 @@ def session_lines(memory: Memory, since: float | None, until: float | None, room
 
 
 def _session_line(entry: Entry, most: int) -> str:
-    """Its title, and as many whole sentences of its description as there is room for."""
+    """Format a session's line: its title, and as many sentences of its description as fit."""
     parts = [one_line(undated(entry.title), most)]
     for sentence in sentences(entry.fields.text("description")):
         is_new = sentence[:30].rstrip(".") not in entry.title
@@ -116,7 +119,10 @@ def _session_line(entry: Entry, most: int) -> str:
 
 
 def _last_here(memory: Memory) -> float | None:
-    """Another agent's work since then is just what this one has missed."""
+    """Return when this agent's previous session here was last active.
+
+    Other agents' sessions do not count, as their work is what this one has missed.
+    """
     running = session_store.running_session(memory)
     own = memory.caller.session or (running.id if running else "")
     earlier = [
@@ -147,7 +153,10 @@ def _status(memory: Memory, left: float | None, since: float | None) -> str:
 
 
 def is_our_session(memory: Memory, entry: Entry) -> bool:
-    """A session with no project is filed globally, but concerns only its own folder."""
+    """Whether a session's page belongs to a project or to the caller's folder.
+
+    A session with no project is filed globally, but concerns only its own folder.
+    """
     scope = memory.scopes.place(entry.path).scope
     is_in_folder = memory.caller.cwd and entry.fields.text("folder") == memory.caller.cwd
     return bool(is_in_folder or (scope and scope.project))

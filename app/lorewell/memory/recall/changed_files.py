@@ -17,7 +17,7 @@ FEW = 3
 
 
 class ChangedFiles:
-    """Which sessions, or which commits, changed which files. A file that few did says the most."""
+    """Maps sessions, or commits, to the files they changed. Rarely changed files weigh most."""
 
     def __init__(self, records: int = 0) -> None:
         self.records = records
@@ -31,7 +31,7 @@ class ChangedFiles:
         return bool(self._files.get(page))
 
     def updated(self, records: int, files: Mapping[str, Collection[str]]) -> "ChangedFiles":
-        """A copy, with these pages' files in place of those that they had."""
+        """Return a copy in which these pages have these files in place of their old ones."""
         new = ChangedFiles(records)
         new._files = self._files | {page: frozenset(own) for page, own in files.items()}
         new._pages = self._pages.copy()
@@ -78,7 +78,7 @@ class ChangedFiles:
         return len(self._pages.get(file, ())) > FEW
 
     def likeness(self, files: frozenset[str]) -> dict[str, float]:
-        """The cosine between these files and each record's."""
+        """Return the cosine similarity between these files and each record's changed files."""
         total = sum(map(self.weight, files))
         return {
             page: sum(map(self.weight, both)) / math.sqrt(total * self._total(page))

@@ -1,4 +1,4 @@
-"""How much is known about each file and folder of a checkout."""
+"""Maps each file and folder of a checkout to the pages, sessions and commits about it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ class CodeMap:
 
 
 def code_map(memory: Memory) -> CodeMap | None:
-    """Of the files that git tracks, but for those that are ignored. None outside a checkout."""
+    """Build the code map of the tracked files that are not ignored. None outside a checkout."""
     if (git := git_of(memory)) is None or memory.folder_in_wiki is not None:
         return None
     policy = Policy(memory)

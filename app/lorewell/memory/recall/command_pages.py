@@ -35,7 +35,10 @@ def for_command(memory: Memory, command: str) -> list[Recalled]:
 
 
 def _by_program(memory: Memory) -> dict[str, list[tuple[Call, str, str]]]:
-    """The index folds letter case, which tells `-d` from `-D`, so the headers are read."""
+    """Group the pages' `commands` patterns by program.
+
+    They are read from the headers, as the index folds the letter case that tells `-d` from `-D`.
+    """
     found = defaultdict(list)
     for entry in memory.lookup.entries(_with_commands(memory)):
         for written in entry.fields.each("commands"):

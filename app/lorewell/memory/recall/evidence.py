@@ -1,4 +1,4 @@
-"""Gathers what the gate weighs: the words and the meaning that are shared, and any ties."""
+"""Gathers evidence for the relevance gate: shared words, similar meaning and ties to the work."""
 
 import math
 import re
@@ -47,9 +47,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 def relevant_pages(
     memory: Memory, text: str, before: str = "", named: Collection[str] = ()
 ) -> list[Judged]:
-    """The few pages that earn a body or a pointer for a prompt or an error, best first.
+    """Return the few pages that earn a body or a pointer for a prompt or an error, best first.
 
-    Those `named` have `files` that the text names.
+    `named` holds the pages whose `files` the text names.
     """
     found = [
         replace(each, signs=replace(each.signs, files=1)) if each.hit.entry.path in named else each
@@ -76,7 +76,7 @@ def judged_records(
 
 
 def by_text(memory: Memory, source: Source, focus: Focus) -> list[Judged]:
-    """The records most like a text. Each file that is read asks again, so the answer is kept."""
+    """Search for the records most like the focus's text. Cached, as every file read asks again."""
     if not topic_words(text := focus.text):
         return []
     encoder = memory.encoder(wait=not memory.wiki.background.is_running)
@@ -96,13 +96,13 @@ def by_text(memory: Memory, source: Source, focus: Focus) -> list[Judged]:
 
 
 def _chance_among(source: Source) -> float:
-    """Among a few records, a match is less likely to be one of chance."""
+    """Return the factor that discounts chance matches, which is lower with few records."""
     many = min(1, math.log(max(1, source.files.records)) / math.log(_MANY_RECORDS))
     return RECORDS_CHANCE[source.kind] * (_FEW_RECORDS_SHARE + (1 - _FEW_RECORDS_SHARE) * many)
 
 
 def _records(memory: Memory, source: Source, focus: Focus, busy: Busy) -> list[Judged]:
-    """Those that its text finds, and those that are tied to the work in hand."""
+    """Judge the records that the focus's text finds, and those tied to the current work."""
     found = {judged.hit.entry.path: judged for judged in by_text(memory, source, focus)}
     ties = Ties(memory, source, focus, busy)
     bodies = source.index.lookup.bodies(ties.paths() - source.within.hidden - found.keys())
@@ -116,14 +116,17 @@ def _time(entry: Entry) -> tuple[float, float]:
 
 
 def with_own_place(ranked: list[T], path_of: Callable[[T], str]) -> list[T]:
-    """The best few. A team's pages never take every place from a page of the user's."""
+    """Take the best few, keeping a place for one of the user's pages among a team's."""
     best = ranked[:MAX_RECALLED]
     own = [item for item in ranked if not is_mounted(path_of(item))][:1]
     return best[:-1] + own if own and own[0] not in best else best
 
 
 def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:
-    """Each part's best pages. A follow-up is also read together with what came `before` it."""
+    """Find and judge the best pages for each part of a text.
+
+    A follow-up is also searched for together with what came `before` it.
+    """
     within = pushable(memory)
     if not within.folders or not text.strip():
         return []
@@ -141,7 +144,7 @@ def candidates(memory: Memory, text: str, before: str = "") -> list[Judged]:
 
 
 def parts_of(text: str) -> list[str]:
-    """A short text whole, and a long one by paragraphs, or by sentences where those are long."""
+    """Split a long text by paragraphs, and long paragraphs by sentences. Keep a short one whole."""
     if len(text) <= PART_CHARS:
         return [text]
     parts: list[str] = []
@@ -155,7 +158,10 @@ def parts_of(text: str) -> list[str]:
 
 
 def _promising(memory: Memory, within: Filter, parts: list[str]) -> Sequence[str]:
-    """The first and last, where people type, and those most like the whole text's best pages."""
+    """Choose which parts of a long text to search for.
+
+    They are the first and last, where people type, and those most like the whole text's best pages.
+    """
     if len(parts) <= _MAX_PARTS:
         return parts
     query = Query("\n".join(parts)[:_READ_CHARS], exact=True, literal=True, hurried=True)
@@ -196,7 +202,7 @@ def _judged(
 
 
 def _as_typed(terms: list[Term], text: str) -> list[str]:
-    """The telling words of a text that these terms stand for, the rarest first."""
+    """Return the text's own spelling of these terms, rarest first, without commonplace words."""
     typed = [word for word in split(text)[0] if not is_commonplace(word)]
     spelling = dict(zip(stems(typed), typed, strict=False))
     rarest = sorted(terms, key=lambda term: -term.rarity)

@@ -1,4 +1,4 @@
-"""What a session has turned to: its requests, and the files and identifiers in view."""
+"""Works out a session's current focus: its requests, and the files and identifiers in view."""
 
 import os
 import re
@@ -45,7 +45,7 @@ class Focus:
 
 
 def on_prompt(memory: Memory, prompt: str, root: str) -> Focus:
-    """The prompt need not have been stored."""
+    """Work out the session's focus at a prompt, which need not have been stored yet."""
     if subject := subject_asked_about(prompt):
         text = " ".join([subject, *FILE_NAME.findall(prompt)])
         return Focus(text, identifiers=identifiers_in(prompt), has_edited=True, is_asked=True)
@@ -58,7 +58,7 @@ def on_prompt(memory: Memory, prompt: str, root: str) -> Focus:
 
 
 def on_looking(memory: Memory, files: Sequence[str], root: str) -> Focus:
-    """After these files were read, or after a search."""
+    """Work out the session's focus after it read these files or ran a search."""
     latest = session_store.latest_events(memory, _EVENTS)
     searches = [event.text for event in latest if event.kind == "search"]
     commands = (event.text for event in latest[-1:] if event.kind == "command")
@@ -97,7 +97,7 @@ def _has_edited(memory: Memory) -> bool:
 
 
 def _requests(prompts: list[str]) -> str:
-    """The last prompt, and those before it as far back as one that stands by itself."""
+    """Join the last prompt with those before it, back to one that makes sense by itself."""
     found = []
     for prompt in reversed(prompts):
         prompt = _URL.sub(" ", prompt)  # Its words are the host's and the repository's.

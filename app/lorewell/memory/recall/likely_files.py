@@ -23,7 +23,10 @@ _ENOUGH_NAMED = 2
 
 
 def likely_files_line(memory: Memory, sources: Sequence[Source], focus: Focus, root: str) -> str:
-    """Nothing where no earlier work resembles the request, or where it names its own files."""
+    """Write a hint naming the files that a request is likely to change.
+
+    It is empty if no earlier work resembles the request, or if that names its own files.
+    """
     if (
         len(set().union(*(source.files.named_in(focus.text) for source in sources)))
         >= _ENOUGH_NAMED
@@ -50,14 +53,14 @@ def likely_files_line(memory: Memory, sources: Sequence[Source], focus: Focus, r
 
 
 def recent_votes(memory: Memory, source: Source) -> Counter[str]:
-    """The files of the latest records, and of those on the caller's branch."""
+    """Score files by how the latest records, and those on the caller's branch, changed them."""
     votes = Counter(_votes(((entry, 1 / n) for n, entry in enumerate(source.recent(), 1)), 1))
     votes.update(_votes(((entry, 1) for entry in ties.on_branch(memory, source)), 1))
     return votes
 
 
 def existing(memory: Memory, root: str, ranked: Iterable[str], most: int) -> list[str]:
-    """The first of these files that are still there, as many as suit a line."""
+    """Return the first of these files that still exist, as many as fit on a line."""
     files: list[str] = []
     for file in islice(ranked, _LOOKED_AT):
         is_there = not memory.caller.is_local or os.path.isfile(os.path.join(root, file))
@@ -73,7 +76,7 @@ def _changed_nothing(similar: Sequence[tuple[Entry, float]]) -> bool:
 
 
 def _votes(records: Iterable[tuple[Entry, float]], most: float) -> dict[str, float]:
-    """A record's weight is spread over its files, and the best file gets `most`."""
+    """Score files by spreading each record's weight over its files. The best file gets `most`."""
     votes = defaultdict[str, float](float)
     for entry, weight in records:
         files = entry.fields.each(CHANGED)

@@ -18,7 +18,10 @@ _MATCH_CHARS = 500
 
 
 def matching_parts(body: str, query: str) -> list[str]:
-    """In the page's order. A turn comes with what the user replied to it."""
+    """Return the turns or sections that match a query, in page order.
+
+    A turn comes with the user's reply to it.
+    """
     turns = turns_of(body)
     if not turns:
         sections = _sections(body)
@@ -75,7 +78,10 @@ def _wanted(query: str) -> set[str]:
 
 
 def _best(parts: Sequence[str], query: str) -> list[int]:
-    """The places of the parts that hold most of the query, best first. Rare words count most."""
+    """Return the indexes of the parts that best match a query, best first.
+
+    Rare words count most.
+    """
     held = [_wanted(query).intersection(tokens(part)) for part in parts]
     holders = {word: sum(word in own for own in held) for word in set().union(*held)}
     scores = [sum(math.log(1 + len(parts) / holders[word]) for word in own) for own in held]
@@ -84,7 +90,7 @@ def _best(parts: Sequence[str], query: str) -> list[int]:
 
 
 def _sections(body: str) -> list[str]:
-    """By headings or, in a page with none, by paragraphs."""
+    """Split a body at its headings or, if it has none, into paragraphs."""
     starts = [found.start() for found in _SECTION_START.finditer(body) if not found[0]]
     if not any(starts):
         return body.split("\n\n")

@@ -1,4 +1,4 @@
-"""Chooses what to tell of the sessions and commits that pass the gate."""
+"""Chooses which relevant sessions and commits to recall, and in what form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -36,7 +36,7 @@ _LATER = "Later, on this subject. Where the two differ, the later prevails."
 
 @dataclass(frozen=True)
 class Known:
-    """What a session has been told of records: their refs, and how many in each form."""
+    """The records that a session has already been given: their refs, and a count of each form."""
 
     whole: frozenset[str] = frozenset()
     named: frozenset[str] = frozenset()
@@ -55,7 +55,10 @@ def known_to(memory: Memory, subagent: str, but_key: str) -> Known:
 
 
 def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bool) -> list[Told]:
-    """`is_first` is for the session's first request, which also gets the likely files."""
+    """Recall the sessions and commits that bear on a prompt.
+
+    `is_first` marks the session's first request, which also gets the likely files.
+    """
     if memory.config.recall.sessions and (listed := sessions_asked_about(memory, prompt)):
         return [Told(listed)]
     if not (sources := sources_of(memory)):
@@ -72,7 +75,7 @@ def on_prompt(memory: Memory, prompt: str, root: str, known: Known, is_first: bo
 
 
 def on_looking(memory: Memory, files: Sequence[str], root: str, known: Known) -> list[Told]:
-    """After files were read or searched."""
+    """Recall past sessions and commits after the agent read or searched files."""
     if not (sources := sources_of(memory)):
         return []
     focus = focusing.on_looking(memory, files, root)
@@ -82,7 +85,7 @@ def on_looking(memory: Memory, files: Sequence[str], root: str, known: Known) ->
 def _recalled(
     memory: Memory, sources: Sequence[Source], focus: Focus, judged: Sequence[Judged], known: Known
 ) -> list[Told]:
-    """A thread on strong evidence, or a line on weaker."""
+    """Recall at most one record: as a thread on strong evidence, or as a line on weaker."""
     view = _view(sources, focus)
     had = frozenset() if focus.is_asked else known.whole
     notes = ((each, _note(each, view)) for each in judged)
@@ -113,7 +116,10 @@ def _nearest(judged: Sequence[Judged], without: frozenset[str]) -> list[Judged]:
 
 
 def _hint(files: str, nearest: Sequence[Judged]) -> Told:
-    """Work that merely lies near is named once, at the start, where it interrupts nothing."""
+    """Build the first request's hint: the likely files and the nearest earlier work.
+
+    Work that is only loosely related is named once, at the start, where it interrupts nothing.
+    """
     entries = [each.hit.entry for each in nearest]
     lines = [files] if files else []
     lines += ["Nearest earlier work:"] if nearest else []

@@ -1,4 +1,4 @@
-"""What agents in a project go by: the work in hand, what waits, the rules and the decisions."""
+"""Collects an overview of a project: current work, pages that wait, rules and decisions."""
 
 from dataclasses import dataclass, replace
 
@@ -24,7 +24,10 @@ class ProjectMemory:
 
 
 def project_memory(memory: Memory, limit: int) -> ProjectMemory | None:
-    """None outside a project. At most `limit` rules and as many decisions, newest first."""
+    """Collect the overview of the caller's project. None outside a project.
+
+    It holds at most `limit` rules and as many decisions, newest first.
+    """
     if not (memory.project or memory.team):
         return None
     waiting = _waiting(memory)

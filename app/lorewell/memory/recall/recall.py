@@ -1,4 +1,4 @@
-"""Recall at the moment of need: on a prompt, on a file, and on an error. It changes nothing."""
+"""Finds the pages to recall for a prompt, a file or an error. It changes nothing."""
 
 import os
 import re
@@ -90,9 +90,9 @@ def for_prompt(
     before: str = "",
     heard_of: frozenset[str] = frozenset(),
 ) -> list[Recalled]:
-    """The pages that it names, then bodies on strong evidence and pointers on weaker.
+    """Recall the pages that a prompt names, then bodies on strong evidence, pointers on weaker.
 
-    The session has those `without` already, and knows the titles of those `heard_of`.
+    The session already has the pages in `without`, and knows the titles of those in `heard_of`.
     """
     found = named_in(memory, prompt)
     if len(found) >= MAX_RECALLED or not memory.config.recall.prompts:
@@ -116,7 +116,7 @@ def for_prompt(
 
 
 def context_of(prompt: str, request: str, answer: str) -> str:
-    """What a short follow-up leans on: the question that the agent asked, or else the request."""
+    """Return the context of a short follow-up: the agent's question, or else the last request."""
     subject = topic_words(prompt)
     if len(subject) > _FOLLOW_UP_WORDS or len(prompt) > _CONTEXT_CHARS:
         return ""
@@ -203,7 +203,10 @@ def presented(
     lines: Sequence[str] = (),
     past: Sequence[Told] = (),
 ) -> Recollection:
-    """Put lines, pages and past work into one wrapper. Past three, named pages come as titles."""
+    """Format lines, pages and past work as recalled text.
+
+    Named pages after the third are titles.
+    """
     pages = list({page.given.entry.path: page for page in recalled}.values())
     if not (pages or lines or past):
         return Recollection()
@@ -263,7 +266,10 @@ def named_in(memory: Memory, prompt: str) -> list[Recalled]:
 
 
 def _globs_by_anchor(memory: Memory) -> dict[str, list[tuple[str, str]]]:
-    """So that a file is tried only against the globs that share a name with its path."""
+    """Group the pages' `files` globs by a literal name in each.
+
+    A file is then tried only against the globs that share a name with its path.
+    """
     found = defaultdict(list)
     counts = Counter[tuple[str, str]]()
     for glob, page in memory.lookup.facts("files"):
@@ -283,7 +289,7 @@ def _anchor(glob: str) -> str:
 
 
 def _project_paths(memory: Memory, files: Sequence[str], folder: str) -> set[str]:
-    """The files that lie in the project, from its checkout and from its marker's folder."""
+    """Return the project's files among these, relative to the checkout and the marker's folder."""
     roots = [folder]
     if identity := memory.identity:
         roots = [str(identity.checkout or identity.folder)]
@@ -306,7 +312,7 @@ def _quoted(text: str, codes: set[str], phrases: set[str]) -> str:
 
 
 def _phrases(error: str) -> set[str]:
-    """The runs of words that are telling enough to be a quotation."""
+    """Return the runs of words in an error that are distinctive enough to count as a quotation."""
     words = _LETTERS.findall(error.lower())
     runs = (words[at : at + _PHRASE_WORDS] for at in range(len(words) - _PHRASE_WORDS + 1))
     telling = (run for run in runs if sum(w not in STOP_WORDS for w in run) >= _TELLING_WORDS)

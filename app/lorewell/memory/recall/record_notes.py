@@ -34,7 +34,7 @@ _RERUN_SHARE = 0.8
 
 @dataclass(frozen=True)
 class View:
-    """What the reader is after, and the repository's commits, which know of reverts."""
+    """The words and files that the reader is after, and the commits in which to find reverts."""
 
     words: frozenset[str]
     files: frozenset[str]
@@ -65,21 +65,21 @@ class SessionNote:
 
     @property
     def _is_rerun(self) -> bool:
-        """Whether it had this very request. What it found then was of other code than today's."""
+        """Whether that session had this same request, so its findings were about older code."""
         asked = topics(self.thread.anchor.request) if self.thread else frozenset()
         shared = len(asked & self.view.words)
         return shared >= max(_RERUN_WORDS, _RERUN_SHARE * len(asked | self.view.words))
 
     @property
     def changed(self) -> list[str]:
-        """The files of its subject, those in view first."""
+        """The files changed for the matched subject, those in view first."""
         own = self.thread.subject.changed if self.thread else self.entry.fields.each(CHANGED)
         inside = (path for path in own if not path.startswith("/"))
         return sorted(inside, key=lambda path: fold(path) not in self.view.files)
 
     @property
     def gives_reason(self) -> bool:
-        """Whether its line would tell why, or lead to a decision."""
+        """Whether its one-line form would give a reason, or point to a decision."""
         has_reason = bool(self.thread and self.thread.unanswered_reason())
         return self.teaches and (has_reason or self.is_ruled)
 
@@ -94,14 +94,14 @@ class SessionNote:
 
     @property
     def ruling(self) -> str:
-        """What it decided, with what that leans on, by which it could amend another record."""
+        """The lines that state its decision and context, by which it may amend another record."""
         if not (self.thread and self.thread.subject.decides):
             return ""
         return "\n".join(line for line in self._lines[0] if line.startswith(("User", "Agent")))
 
     @cached_property
     def text(self) -> str:
-        """What would be told of it, without its heading."""
+        """The text that would be recalled for this session, without its heading."""
         return "\n".join(self._lines[0]) if self.thread else self.passage
 
     @cached_property
@@ -109,7 +109,7 @@ class SessionNote:
         return self.thread.lines() if self.thread else ([], True)
 
     def holds(self, other: "Note") -> bool:
-        """Whether that is a fork of it, a commit of its own, or the squashed merge of some."""
+        """Whether the other record repeats this session: a fork, its commit, or their squash."""
         if not isinstance(other, CommitNote):
             return bool(self.text) and self.text == other.text
         subjects = (descriptions.commit_subject(c) for t in turns_of(self.body) for c in t.commits)
@@ -126,7 +126,10 @@ class SessionNote:
         return "\n".join(lines) + (f" {MORE}" if is_cut else "")
 
     def line(self) -> str:
-        """It gives no reason that the user went on to answer, as half of a decision misleads."""
+        """Format the session as one line.
+
+        It omits a reason that the user went on to answer, as half of a decision misleads.
+        """
         parts = [f"Earlier: {undated(self.entry.title)} ({self.entry.path})", self.gist]
         fate = _fate(self.thread, self.view.commits) if self.thread and self.changed else ""
         parts += [f"Its change was {fate}"] if "reverted" in fate else []
@@ -135,7 +138,7 @@ class SessionNote:
 
     @cached_property
     def gist(self) -> str:
-        """What it adds to its title: the reason if that is in point, or else what was done."""
+        """A short addition to the title: the reason if it is relevant, or else what was done."""
         if self.thread is None:
             return one_line(self.passage, _LINE_REASON_CHARS)
         subject = self.thread.subject
@@ -155,7 +158,7 @@ class SessionNote:
 
     @property
     def account(self) -> str:
-        """The thread with what came of it, for one who has asked."""
+        """The thread and the work that came of it, as `why` shows them."""
         work = joined([self._work()]) if self.changed else ""
         return "\n".join(filter(None, (self.text or self.entry.fields.text("description"), work)))
 
@@ -203,13 +206,13 @@ class CommitNote:
         return f"{self.entry.title}\n{self.body}"
 
     def holds(self, other: "Note") -> bool:
-        """Whether it has told of that commit: as its revert, or as a copy on another branch."""
+        """Whether this note covers the other commit: its revert, or a copy on another branch."""
         is_undoing = self._undoing is not None and self._undoing.entry.path == other.entry.path
         return is_undoing or other.entry.title == self.entry.title
 
     @cached_property
     def gist(self) -> str:
-        """The sentence of its body that bears most on what the reader is after."""
+        """The sentence of the commit's body that is most relevant to the reader."""
 
         def worth(sentence: str) -> float:
             shared = len(topics(sentence) & self.view.words)
@@ -269,14 +272,14 @@ Note = SessionNote | CommitNote
 
 
 def _opening(text: str) -> str:
-    """As many whole sentences from its start as suit a line."""
+    """Return the first one or two sentences of a text, short enough for a line."""
     first, *rest = sentences(text) or [text]
     both = joined([first, *rest[:1]])
     return both if len(both) <= _LINE_REASON_CHARS else one_line(first, _LINE_REASON_CHARS)
 
 
 def _fate(thread: Thread, commits: Source | None) -> str:
-    """What became of a subject's changes, as far as its session and the history show."""
+    """Say whether a subject's changes were committed or reverted, from its session and git."""
     changed = thread.subject.changed
     start = thread.turns.index(thread.subject.turns[0])
     is_changed = False

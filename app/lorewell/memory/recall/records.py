@@ -35,7 +35,7 @@ class Source:
         return changed_files(self.index.lookup, self.derived, self.within)
 
     def recent(self) -> list[Entry]:
-        """The last few, newest first."""
+        """Return the latest few records, newest first."""
 
         def work_out() -> list[Entry]:
             entries = self.index.lookup.listing(self.within, "recent", _RECENT)
@@ -44,7 +44,7 @@ class Source:
         return self.derived(("recent records", self.within), work_out)
 
     def remembered(self, key: object, work_out: Callable[[], T]) -> T:
-        """A value that is kept until a record changes, or a few others have been asked for."""
+        """Cache a value until a record changes, or a few other values have been asked for."""
         kept: dict[object, T] = self.derived("asked of records", dict)
         if (value := kept.get(key := (self.within, key))) is None:
             if len(kept) >= _REMEMBERED:

@@ -1,8 +1,8 @@
-"""The one gate that decides whether a page, a session or a commit is worth telling unasked.
+"""The relevance gate: decides whether a page, a session or a commit is worth recalling unasked.
 
 A ranking always has a winner, so the gate looks at raw evidence, less what the lower hits have for
-the same text: a crowded subject needs more to stand out. `benchmarks/gate.py` derives the
-bars for pages.
+the same text: a crowded subject needs more to stand out. `benchmarks/gate.py` derives the bars for
+pages.
 """
 
 import math
@@ -39,7 +39,7 @@ _LEAST_SHOWN_SHARE = 0.18
 
 @dataclass(frozen=True)
 class Signs:
-    """The evidence for one page or record. Those of ties run from 0 to 1."""
+    """The evidence that one page or record is relevant. The scores for ties run from 0 to 1."""
 
     words: float = 0.0  # in units of one word that no other page holds
     cosine: float | None = None
@@ -56,7 +56,7 @@ class Signs:
 
 @dataclass(frozen=True)
 class Bars:
-    """For one mode of search. Strength 1 earns a page its body, and `pointer` a line."""
+    """The thresholds for one search mode. Strength 1 earns a page its body, `pointer` a line."""
 
     needed: float
     pointer: float
@@ -115,7 +115,10 @@ class Judged:
         return self.nearness > _NEAR
 
     def earns_body(self, cost: float = 0) -> bool:
-        """Shared files alone do not show that it is about the request. `cost` raises the bar."""
+        """Whether the evidence is strong enough to recall it whole. `cost` raises the bar.
+
+        Shared files alone do not show that it is about the request.
+        """
         needed = _TEXT_BESIDE_NAME if self.signs.owns_name else _TEXT_FOR_WHOLE
         is_about_it = self.signs.owns_file or self.by_text > needed + cost
         return self.strength > 1 + cost and is_about_it
@@ -133,7 +136,7 @@ class Judged:
         return is_amendment and self.by_text * self.signs.chance > _TEXT_TO_CONTINUE[self.kind]
 
     def is_shown_by(self, text: str, for_sure: bool = False) -> bool:
-        """Whether the part that would be told has the evidence, and not only the whole record."""
+        """Whether the excerpt to be recalled itself holds enough of the matching words."""
         held = set(tokens(text))
         shown = sum(term.rarity for term in self.terms if not held.isdisjoint(term.options))
         whole = sum(term.rarity for term in self.terms)

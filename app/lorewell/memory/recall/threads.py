@@ -1,4 +1,4 @@
-"""Tells one subject of a session as a thread: the user's words in order, and the reason.
+"""Retells one subject of a session as a thread: the user's words in order, and the reason.
 
 The agent's words never stand without what the user said next, if that may have overruled them.
 """
@@ -63,7 +63,7 @@ class Thread:
         return Subject(near)
 
     def lines(self) -> tuple[list[str], bool]:
-        """The thread, and whether any of the user's rulings is left out."""
+        """Return the thread's lines, and whether any of the user's rulings is left out."""
         blocks = {turn: list(self._block(turn)) for turn in self.subject.turns}
         chosen = self._fitting(blocks)
         agents = self._agents_lines(chosen, blocks)
@@ -93,7 +93,10 @@ class Thread:
         return any(remark in self.subject.rulings for remark in turn.remarks)
 
     def _fitting(self, blocks: dict[Turn, list[str]]) -> set[Turn]:
-        """The request and the turn that matched, rulings from the last, then the nearest others."""
+        """Choose the turns that fit in the thread.
+
+        The request and the matched turn come first, then rulings from the last, then the nearest.
+        """
         needed = {self.subject.opening, self.anchor}
 
         def order(turn: Turn) -> tuple[bool, bool, int]:
@@ -146,7 +149,7 @@ class Thread:
     def _agents_lines(
         self, chosen: set[Turn], blocks: dict[Turn, list[str]]
     ) -> dict[Turn, list[str]]:
-        """The reason, and how the agent summed up what the user had ruled."""
+        """Return the lines that give the reason and the agent's summary of the rulings, by turn."""
         told = "\n".join(line for turn in chosen for line in blocks[turn])
         found: dict[Turn, list[str]] = {}
         reason = self.subject.best_reason(self.wanted, self.anchor)
@@ -162,7 +165,7 @@ class Thread:
 
 
 def thread_of(turns: Sequence[Turn], wanted: frozenset[str], files: frozenset[str]) -> Thread:
-    """That of the turn which shares most with these words and these folded paths."""
+    """Build the thread around the turn that best matches these words and folded paths."""
     holders = {word: sum(word in turn.topics for turn in turns) for word in wanted}
 
     def worth(turn: Turn) -> float:
@@ -176,7 +179,10 @@ def thread_of(turns: Sequence[Turn], wanted: frozenset[str], files: frozenset[st
 
 
 def may_overrule(turn: Turn, said: str) -> bool:
-    """A question, or a request on another matter, overrules nothing."""
+    """Whether a turn's request may overrule what was said.
+
+    A question, or a request on another matter, overrules nothing.
+    """
     stated = [s for s in sentences(turn.request)[:2] if not s.endswith("?")]
     return objects(turn.request) or bool(topics(" ".join(stated)) & topics(said))
 
@@ -188,7 +194,7 @@ def _goes_on_from(turn: Turn, before: Turn) -> bool:
 
 
 def _leaned_on(answer: str, reply: frozenset[str]) -> str:
-    """The end of an answer, where its question or proposal is, and what the reply takes up."""
+    """Excerpt an answer's closing question or proposal, and the parts that the reply takes up."""
     ending = sentences(answer)[-2:]
 
     def worth(sentence: str) -> float:
@@ -200,7 +206,7 @@ def _leaned_on(answer: str, reply: frozenset[str]) -> str:
 
 
 def _closing(turn: Turn, told: str) -> str:
-    """The sentences of its answer that take up what was told, unlike "All tests pass."."""
+    """Pick the sentences of a turn's answer that bear on the thread, unlike "All tests pass"."""
     about = frozenset().union(*map(topics, told.splitlines()))
 
     def worth(sentence: str) -> float:

@@ -1,4 +1,4 @@
-"""What ties a record to the work in hand, beside its words: files, identifiers and the branch."""
+"""Scores what ties a record to the current work besides words: files, identifiers and branch."""
 
 import math
 from collections.abc import Callable
@@ -55,7 +55,7 @@ class Ties:
         return replace(judged, signs=signs, shared=shared)
 
     def _rarity(self, name: str) -> float:
-        """1 if only one record holds it, and near 0 if all do."""
+        """Score an identifier's rarity: 1 if only one record holds it, and near 0 if all do."""
         records = self._source.files.records + 2
         return math.log(max(1, records / self._holders[name])) / math.log(records)
 
@@ -81,7 +81,10 @@ def _whole(name: str) -> str:
 
 
 def _speaks_of(judged: Judged, name: str) -> bool:
-    """A session's page also lists the files that were merely read, and the commands."""
+    """Whether a record's prose mentions a name.
+
+    The lists of files read and of commands in a session's page do not count.
+    """
     if name in judged.hit.entry.title:
         return True
     if name not in (body := judged.hit.body):

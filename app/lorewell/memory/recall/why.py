@@ -1,4 +1,4 @@
-"""Why a file, a line or an identifier is as it is, from pages, sessions and commits."""
+"""Explains why a file, a line or an identifier is as it is, from pages, sessions and commits."""
 
 import os
 import re
@@ -54,7 +54,10 @@ class _Target:
 
 
 def why(memory: Memory, target: str, from_top: bool = False) -> list[Reason]:
-    """Oldest first, so that the last word is last. `from_top` reads a path from the checkout's."""
+    """Collect the reasons behind a file, a line or an identifier, oldest first.
+
+    With `from_top`, a path is relative to the top of the checkout.
+    """
     if from_top:
         memory = memory.acting(cwd=Policy(memory).root)
     sought, commits = _resolved(memory, target.strip())
@@ -68,7 +71,7 @@ def why(memory: Memory, target: str, from_top: bool = False) -> list[Reason]:
 
 
 def _resolved(memory: Memory, target: str) -> tuple[_Target, list[Commit]]:
-    """What is meant, and its commits. A name that no file has, or had, is an identifier."""
+    """Parse the target and find its commits. A name that no file has, or had, is an identifier."""
     if not target or len(target) > _MAX_TARGET_CHARS or not target.isprintable():
         raise Invalid("Name a file, FILE:LINE or an identifier, on one line.")
     name = target
@@ -94,7 +97,7 @@ def _resolved(memory: Memory, target: str) -> tuple[_Target, list[Commit]]:
 
 
 def _in_checkout(memory: Memory, name: str) -> str:
-    """A path is read from the caller's folder, or else from the top of the checkout."""
+    """Resolve a name to a path in the checkout, from the caller's folder or else from the top."""
     if not memory.caller.is_local:
         return os.path.normpath(name)
     policy = Policy(memory)
@@ -133,7 +136,10 @@ def _pages(memory: Memory, target: _Target) -> Iterator[Reason]:
 def _sessions(
     memory: Memory, target: _Target, commits: Sequence[Commit], view: View
 ) -> list[Reason]:
-    """Those that made these commits. Short of a line, also those that changed or discussed it."""
+    """Find the sessions that made these commits.
+
+    Unless the target is a line, also find those that changed or discussed it.
+    """
     if (source := session_source(memory)) is None:
         return []
     facts = ((CHANGED, (target.path,)),)

@@ -1,4 +1,4 @@
-"""Lines on the work in hand: a known cure, a check that was red before, another session's edit."""
+"""Warns of a known cure, a check that was already failing, or another session's edit."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ _RED_SECONDS = 7 * 86_400
 
 
 def already_red_line(memory: Memory, command: str, error: str, key: str) -> str:
-    """Said once, of a check that failed in just this way before this session changed anything."""
+    """Warn, once, that a check failed in the same way before this session changed anything."""
     causes = command_output.causes(error)
     changes = session_store.events_of_kinds(memory, CHANGE_KINDS) if causes else []
     if not changes or not memory.config.recall.errors or not (own := checks.checks_in(command)):
@@ -34,7 +34,7 @@ def already_red_line(memory: Memory, command: str, error: str, key: str) -> str:
 
 
 def _when_red(memory: Memory, failure: Event) -> str:
-    """Nothing if that was in another project, or a check of its kind has passed since."""
+    """Say when a check failed before. Empty if that was in another project, or it passed since."""
     other = session_store.get(memory, failure.session)
     if not (other and session_store.is_here(memory, other)):
         return ""
@@ -52,7 +52,7 @@ def _when_red(memory: Memory, failure: Event) -> str:
 
 
 def cure_line(memory: Memory, scope: Scope, command: str, error: str, key: str) -> tuple[str, str]:
-    """What worked when this error came before, once a session; and its page, if it has one."""
+    """Return a line on what cured this error before, once a session, and the cure's page if any."""
     # With review on, nothing that was learned is used until a person has kept its page.
     is_used = memory.config.recall.errors and memory.config.approval != "review"
     if not (is_used and (known := fixes.known_cure(memory, scope, command, error))):

@@ -1,4 +1,4 @@
-"""Puts each page into the wrapper for whoever wrote it."""
+"""Puts each recalled page in the wrapper that says who wrote it: rules, quotes or notes."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,10 @@ class Wrappers:
         self._behind = quotations.behind(memory, entries)
 
     def add(self, budget: Budget, entry: Entry, text: str, may_take_spare: bool = False) -> bool:
-        """A rule that an agent saved is a note, and the user's words behind it are quoted."""
+        """Add a page's text to the budget in the right wrapper, and return whether it fitted.
+
+        A rule that an agent saved is a note, and the user's words behind it are quoted.
+        """
         if entry.path in self._rules:
             return budget.add(text, "rules", may_take_spare)
         if is_quotation(entry):

@@ -46,7 +46,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class ToolUse:
-    """One call of a tool, in no host's terms."""
+    """One call of a tool, in a form common to all hosts."""
 
     read: tuple[str, ...] = ()
     edited: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class ToolUse:
 
 
 class Step(NamedTuple):
-    """One thing in a transcript, as the host wrote it."""
+    """One entry of a transcript, with its time, not yet shortened or redacted."""
 
     time: float
     what: Observation | ToolUse
@@ -88,7 +88,7 @@ def note_activity(
 
 
 def said(memory: Memory, kind: Kind, text: str, detail: str = "") -> list[Observation]:
-    """What is kept of some words. Of those in mid-turn, that is only a stated cause."""
+    """Redact and shorten spoken text into an observation. Of an aside, only stated causes stay."""
     text = without_injected(text)
     text = without_host_text(text) if kind == "prompt" else text
     if len(text) > 2 * WINDOW_CHARS:
@@ -102,7 +102,7 @@ def said(memory: Memory, kind: Kind, text: str, detail: str = "") -> list[Observ
 
 
 def observed(memory: Memory, use: ToolUse, policy: Policy) -> list[Observation]:
-    """What a tool did, with full paths. `permitted` says what of it may be kept."""
+    """Turn a tool call into observations, with full paths. `permitted` says if they may be kept."""
     found = [Observation(kind, path) for kind, path in _files(memory, use, policy)[:_MAX_FILES]]
     found += [kept for item in use.said for kept in said(memory, item.kind, item.text, item.detail)]
     if use.searched:
@@ -136,7 +136,10 @@ def files_changed(use: ToolUse, policy: Policy) -> dict[str, bool]:
 
 
 def permitted(use: ToolUse, seen: Sequence[Observation], policy: Policy) -> bool:
-    """A call that names an ignored path is dropped whole, and so is its error."""
+    """Whether a tool call may be captured.
+
+    A call that names an ignored path is dropped whole, and so is its error.
+    """
     if policy.problem():
         return False
     paths = [item.text for item in seen if item.kind in session_store.FILE_KINDS]
@@ -160,7 +163,7 @@ def may_quote_ignored(item: Observation, policy: Policy, saw_ignored: bool) -> b
 def kept_of(
     memory: Memory, steps: Sequence[Step], policy: Policy
 ) -> Iterator[tuple[float, Observation]]:
-    """What is kept of a transcript's steps, each with its time."""
+    """Yield the observations that may be captured from a transcript's steps, each with its time."""
     starts = [at for at, step in enumerate(steps) if step.is_prompt or not at]
     session_saw_ignored = False
     for start, end in zip(starts, [*starts[1:], len(steps)], strict=False):
@@ -180,8 +183,9 @@ def kept_of(
 
 
 def record(memory: Memory, seen: Sequence[Observation], key: str, from_host: bool) -> None:
-    """`key` is the same for each delivery of one event, and `from_host` if the host chose it.
+    """Store observations as events of the caller's session, skipping repeated deliveries.
 
+    `key` is the same for each delivery of one event, and `from_host` says that the host chose it.
     Where it did not, a hook that is installed twice shows as the same event twice in a row.
     """
     rows = [
@@ -238,7 +242,7 @@ def _commits(memory: Memory, command: str, output: str, failed: bool) -> list[Ob
 
 
 def _quiet_commit(memory: Memory) -> list[tuple[str, str]]:
-    """`git commit -q` prints nothing, but the checkout's reflog ends with it."""
+    """Find a commit just made in the checkout's reflog, since `git commit -q` prints nothing."""
     git = memory.identity and memory.identity.git
     for last in git.moves()[-1:] if git else ():
         found = _REFLOG_COMMIT.match(last.message)

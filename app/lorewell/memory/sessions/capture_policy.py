@@ -27,7 +27,7 @@ _PATH_IN_PROSE = re.compile(r"[\w~./@-]{3,300}")
 
 @dataclass(frozen=True)
 class Rules:
-    """What one file says. With a `problem`, nothing that names a path is captured."""
+    """The capture rules of one file. With a `problem`, nothing that names a path is captured."""
 
     source: str
     root: str
@@ -45,7 +45,10 @@ class Verdict:
 
 
 class Policy:
-    """For one caller. `folder` is where the agent works, which may be on another machine."""
+    """The capture rules that apply to one caller.
+
+    `folder` is where the agent works, which may be on another machine.
+    """
 
     def __init__(self, memory: Memory, folder: str = "") -> None:
         self._local = memory.caller.is_local
@@ -81,7 +84,7 @@ class Policy:
         return next((f"{r.source}: {r.problem}" for r in self.rules if r.problem), "")
 
     def check(self, path: str) -> Verdict:
-        """A file in another repository is held to that one's rules as well."""
+        """Decide whether a path may be captured. In another repository, its rules apply too."""
         if path not in self._verdicts:
             spellings, every = self._rules_for(path)
             switch = _switch(every)
@@ -103,7 +106,7 @@ class Policy:
         return any(self.ignores(word) for word in {*words} if "/" in word or "." in word)
 
     def absolute(self, path: str, entered: str = "") -> str:
-        """`entered` is the folder that a command changed to first."""
+        """Make a path absolute. `entered` is the folder that a command changed to first."""
         parts = (self._expanded(printable(part)) for part in (entered, path))
         return os.path.normpath(os.path.join(self.folder, *parts))
 
@@ -188,7 +191,10 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _covers(root: str, pattern: str, path: str) -> bool:
-    """In doubt it errs towards leaving out: `/x` is tried from the root and from `/`."""
+    """Whether an ignore pattern matches a path.
+
+    In doubt it matches: `/x` is tried both from the root and from `/`.
+    """
     pattern = os.path.expanduser(pattern) if pattern.startswith("~/") else pattern
     pattern = os.path.normpath(f"{root}/{pattern}") if pattern.startswith("../") else pattern
     spellings = []

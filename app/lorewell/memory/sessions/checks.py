@@ -1,4 +1,4 @@
-"""Tells which of a session's checks are red, however each run was spelled."""
+"""Finds the checks (tests, lint, builds) that still fail, however each run was spelled."""
 
 import re
 from collections.abc import Sequence

@@ -38,7 +38,7 @@ def failed_unseen(command: str, output: str) -> bool:
 
 
 def abridged(output: str, most: int) -> str:
-    """Whole lines from the start and the end, and a few between that look like errors."""
+    """Shorten output to whole lines from the start and end, and a few error lines between."""
     if len(output) <= most:
         return output
     head = output[: most // 4]
@@ -54,7 +54,7 @@ def abridged(output: str, most: int) -> str:
 
 
 def looks_failed(command: str, output: str) -> bool:
-    """For hosts that give no exit status."""
+    """Guess from its output whether a command failed, for hosts that give no exit status."""
     steps = shell.steps(command)
     lines = _lines(output)
     if all(map(is_filter, steps)):

@@ -58,7 +58,7 @@ class Part:
 
     @property
     def gist(self) -> str:
-        """The line that stands for it while it is folded."""
+        """The one-line summary that is shown while it is folded."""
         if self.kind == "work":
             return _work_gist(self.text)
         heading = prompts.plan_heading(self.text) if self.kind == "plan" else ""
@@ -76,7 +76,7 @@ class Exchange:
     parts: Sequence[Part]
 
     def local_clock(self, day: float) -> str:
-        """A page gives the time in UTC. `day` is any moment of the session."""
+        """Convert the turn's UTC time to local HH:MM. `day` is any moment of the session."""
         hour, minute = map(int, self.turn.clock.split(":"))
         moment = datetime.fromtimestamp(day, UTC).replace(hour=hour % 24, minute=minute % 60)
         return moment.astimezone().strftime("%H:%M")
@@ -93,7 +93,7 @@ class Conversation:
 
 
 def conversation_of(body: str, blocks: Sequence[Block]) -> Conversation | None:
-    """None for a page that has no turns. Every block of the page is in it."""
+    """Arrange all of a page's blocks as a conversation. None for a page that has no turns."""
     lines = body.split("\n")
     headings = {
         n: HEADING.match(lines[b.line]) for n, b in enumerate(blocks) if b.kind == "heading"
@@ -148,7 +148,7 @@ def _marked(exchange: Exchange, decisions: set[int]) -> Exchange:
 
 
 def _work_gist(text: str) -> str:
-    """Such as "Read 4 files · changed 1 file · ran 7 commands · 1 failed"."""
+    """Summarise a turn's work: "Read 4 files · changed 1 file · ran 7 commands · 1 failed"."""
     counts = Counter[str]()
     for item in re.findall(r"^- (.*)", text, re.MULTILINE):
         verb = item.partition(" ")[0]

@@ -19,7 +19,7 @@ _COMPARED_LETTERS = 100
 
 
 def title(turns: Sequence[Turn]) -> str:
-    """The request that the session was about. Where none says, what it committed."""
+    """Make a session's title from its main request or, if that has no topic, its first commit."""
     if not turns:
         return ""
     subject = main_subject(turns)
@@ -31,7 +31,7 @@ def title(turns: Sequence[Turn]) -> str:
 
 
 def description(turns: Sequence[Turn]) -> str:
-    """The request, the user's last correction, the reason and the outcome."""
+    """Describe a session by its request, the reason, the user's last correction and outcome."""
     if not turns:
         return ""
     subject = main_subject(turns)
@@ -52,13 +52,13 @@ def outcome(turns: Sequence[Turn]) -> str:
 
 
 def is_drawn_from(text: str, turns: Sequence[Turn]) -> bool:
-    """Whether a title or a description opens with words of the session, and not of an editor's."""
+    """Whether a title or a description opens with the session's words, so nobody rewrote it."""
     opening = _letters(text.partition("…")[0].partition(" Changed ")[0])[:_COMPARED_LETTERS]
     return any(opening in _letters(turn.text) for turn in turns)
 
 
 def main_subject(turns: Sequence[Turn]) -> Subject:
-    """The first that has a request of its own and led to something."""
+    """Return the first subject that has a request of its own and led to something."""
 
     def weight(subject: Subject) -> tuple[bool, bool]:
         return bool(topic_words(subject.opening.request)), bool(subject.changed or subject.reasons)
@@ -99,7 +99,7 @@ def is_commit(listed: str, commit: str, subject: str) -> bool:
 
 
 def _clauses(sentence: str, most: int) -> str:
-    """A long sentence is cut where a clause ends, if one does late enough."""
+    """Shorten a long sentence, at the end of a clause if one ends late enough."""
     whole = one_line(sentence, 4 * most)
     ends = [found.start() for found in _CLAUSE_END.finditer(whole, most * 2 // 5, most + 2)]
     return f"{whole[: ends[-1]]} …" if ends and len(whole) > most else one_line(whole, most)

@@ -20,14 +20,14 @@ _OCCASIONS = {"reply": "question", "refusal": "rejected"}
 
 
 def turns_text(events: Sequence[Event], root: str, after: int = -1) -> str:
-    """A section for each turn, of the events `after` one. Paths are given from `root`."""
+    """Render the events `after` one as Markdown, a section a turn. Paths start at `root`."""
     dead = amended_away(events)
     shown = [e for e in checks.with_outcomes(events) if e.id > after and e not in dead]
     return "".join(f"{_turn_text(turn, root)}\n\n" for turn in split_turns(shown))[:-1]
 
 
 def turns_from(events: Sequence[Event], root: str = "") -> Sequence[Turn]:
-    """The turns as they would be read from the page."""
+    """Convert events to turns, as they would be read back from the page."""
     return turns_of(turns_text(events, root))
 
 
@@ -70,7 +70,10 @@ def split_turns(events: Sequence[Event]) -> Iterator[list[Event]]:
 
 
 def _turn_text(turn: list[Event], root: str) -> str:
-    """What was said is kept apart from what was done, as the two arrive by different ways."""
+    """Render one turn as Markdown.
+
+    What was said is kept apart from what was done, as the two arrive by different ways.
+    """
     prompt = turn[0].text if turn[0].kind == "prompt" else ""
     clock = datetime.fromtimestamp(turn[0].time, UTC).strftime("%H:%M")
     is_brief = len(prompt) <= _HEADING_CHARS and "\n" not in prompt

@@ -1,4 +1,4 @@
-"""What follows the end of a turn or of a session. Each step is safe to repeat."""
+"""Writes a session's page and handoff when a turn or the session ends. Each step is repeatable."""
 
 import logging
 import os
@@ -42,7 +42,7 @@ def settle(memory: Memory, session_id: str, hand_off: bool = False) -> None:
 
 
 def catch_up(memory: Memory, only_here: bool = False) -> None:
-    """Finish for the sessions whose host was killed, or whose last hook was."""
+    """Write the pages and handoffs of sessions whose host, or last hook, was killed."""
     release_unused(memory)
     for session in session_store.unhanded(memory, hidden=not only_here):
         if only_here and not _is_near(memory, session):
@@ -77,7 +77,10 @@ def standing(memory: Memory, session: Session) -> str:
 
 
 def tidy(memory: Memory) -> None:
-    """Drop what has outlived its use. Session pages are left to the wiki's own upkeep."""
+    """Delete old events, logs and closed handoffs, and update old session pages' headers.
+
+    Session pages are never deleted here: that is left to the wiki's own upkeep.
+    """
     now = memory.now()
     days = memory.config.capture.keep_days
     if days:
@@ -89,7 +92,10 @@ def tidy(memory: Memory) -> None:
 
 
 def _is_near(memory: Memory, session: Session) -> bool:
-    """A repository's first session has no project yet, so its checkout stands in."""
+    """Whether a session ran in the caller's project, folder or checkout.
+
+    The checkout counts because a repository's first session has no project yet.
+    """
     if session_store.is_here(memory, session):
         return True
     top = memory.identity.checkout if memory.identity and session.local else None

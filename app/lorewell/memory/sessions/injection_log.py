@@ -18,7 +18,7 @@ _TITLE_ONLY = ("listed", "pointer", "mentioned")
 
 @dataclass(frozen=True)
 class Given:
-    """A page as it is put before an agent."""
+    """A page that is given to an agent, with the trigger and the reason."""
 
     entry: Entry
     trigger: Trigger
@@ -37,7 +37,7 @@ class Injection:
 
 
 def log_given(memory: Memory, pages: Iterable[Given], key: str, subagent: str = "") -> None:
-    """Log what one event was told. `key` names it, so a second delivery adds nothing."""
+    """Log the pages given for one event. `key` names the event, so a redelivery adds nothing."""
     session = memory.caller.session
     now = memory.now()
     logged = [
@@ -53,7 +53,10 @@ def log_given(memory: Memory, pages: Iterable[Given], key: str, subagent: str = 
 def in_context(
     memory: Memory, subagent: str = "", but_key: str = "", triggers: Sequence[Trigger] = ()
 ) -> frozenset[str]:
-    """The pages that a session or its subagent still has: for these causes, or else whole."""
+    """Return the pages still in a session's or subagent's context.
+
+    With `triggers`, those given for these causes; without, those given whole.
+    """
     sql = f"""SELECT path FROM injections WHERE session = ? AND subagent = ? AND live AND key != ?
               AND trigger {"" if triggers else "NOT"} {IN_LIST}"""
     values = [memory.caller.session, subagent, but_key, as_list(triggers or _TITLE_ONLY)]
@@ -77,7 +80,7 @@ def last_given(memory: Memory) -> dict[str, float]:
 
 
 def inherit(memory: Memory, parent: str) -> None:
-    """The caller's session is a fork, and has what its parent had."""
+    """Copy the parent's log to the caller's session, which is a fork of it."""
     columns = "time, path, title, trigger, reason, subagent, key"
     sql = f"""INSERT OR IGNORE INTO injections (session, {columns}) SELECT ?, {columns}
               FROM injections WHERE session = ? AND subagent = '' AND live"""
@@ -85,13 +88,13 @@ def inherit(memory: Memory, parent: str) -> None:
 
 
 def compacted(memory: Memory, subagent: str = "") -> None:
-    """The session has lost its context, so any page may be given again."""
+    """Note that the session has lost its context, so that any page may be given again."""
     sql = "UPDATE injections SET live = 0 WHERE session = ? AND subagent = ?"
     memory.wiki.state.database.rows(sql, [memory.caller.session, subagent])
 
 
 def withdraw(memory: Memory, key: str) -> None:
-    """The answer to this event never reached the agent."""
+    """Delete what was logged for an event whose answer never reached the agent."""
     sql = "DELETE FROM injections WHERE session = ? AND key = ?"
     memory.wiki.state.database.rows(sql, [memory.caller.session, key])
 
@@ -99,7 +102,7 @@ def withdraw(memory: Memory, key: str) -> None:
 def list_injections(
     memory: Memory, session: str = "", path: str = "", limit: int = 200
 ) -> list[Injection]:
-    """Newest first: all of them, or those of one session or one page. The index is left out."""
+    """List injections, newest first: all, or one session's or page's. Index lines are left out."""
     tests = {column: value for column, value in (("session", session), ("path", path)) if value}
     sql = f"""SELECT * FROM injections
               WHERE trigger != 'listed' {"".join(f" AND {column} = ?" for column in tests)}

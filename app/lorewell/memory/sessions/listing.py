@@ -17,7 +17,7 @@ _STORED_KINDS = ("prompt", "reply", "refusal", "aside", "plan", "report", "summa
 
 
 def list_sessions(memory: Memory, all: bool = False, limit: int = 50) -> list[Session]:
-    """Latest first, in the caller's project or folder unless `all`."""
+    """List sessions, latest first, in the caller's project or folder unless `all`."""
     found = {session.id: session for session in session_store.list_sessions(memory, all, limit)}
     for page in _pages(memory, all, 2 * limit):
         name = page.fields.text("session")
@@ -27,7 +27,7 @@ def list_sessions(memory: Memory, all: bool = False, limit: int = 50) -> list[Se
 
 
 def find_session(memory: Memory, name: str) -> Session:
-    """By its id, or the start or the end of it."""
+    """Find a session, stored or with only a page, by its id or the start or end of it."""
     try:
         return session_store.find_session(memory, name)
     except NotFound:
@@ -45,21 +45,21 @@ def find_session(memory: Memory, name: str) -> Session:
 
 
 def pages_of(memory: Memory, session_id: str) -> list[Entry]:
-    """Captured or imported, oldest first."""
+    """Return a session's pages, captured or imported, oldest first."""
     entries = memory.lookup.entries(memory.lookup.having(["session"], session_id))
     pages = (entry for entry in entries if entry.type == "session" and memory.can_see_page(entry))
     return sorted(pages, key=lambda page: (page.created, len(page.path), page.path))
 
 
 def text_of(memory: Memory, session: Session) -> str:
-    """The turns that its pages hold."""
+    """Return the joined bodies of a session's pages."""
     paths = [page.path for page in pages_of(memory, session.id)]
     bodies = memory.lookup.bodies(paths)
     return "\n".join(bodies.get(path, "") for path in paths)
 
 
 def with_events(memory: Memory, session: Session) -> Session:
-    """Store the events of a session that has only a page, as far as that gives them."""
+    """Rebuild and store the events of a session that has only a page, as far as possible."""
     if session.latest:
         return session
     turns = turns_of(text_of(memory, session))

@@ -1,4 +1,4 @@
-"""Puts captured text into Markdown, where it stays text."""
+"""Escapes captured text so that Markdown does not read it as markup."""
 
 import re
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ def code(text: str) -> str:
 
 
 def quotation(text: str) -> str:
-    """In a quotation, no heading or open fence of the text reaches the rest of the page."""
+    """Format text as a block quote, so that its headings and open fences cannot affect the page."""
     lines = []
     fenced = False
     for line in text.splitlines():
@@ -32,10 +32,10 @@ def quotation(text: str) -> str:
 
 
 def unlinked(text: str) -> str:
-    """For a header, where a link counts and cannot be escaped."""
+    """Break up link syntax in text for a header, where a link counts and cannot be escaped."""
     return re.sub(r"\[{2,}+|\]{2,}+", "", text).replace("](", "] (")
 
 
 def inert(text: str) -> str:
-    """Outside code, links and HTML are escaped: they were not written for this wiki."""
+    """Escape the links and HTML outside code, as they were not written for this wiki."""
     return _CODE_OR_PROSE.sub(lambda part: part[1] or _MARKUP.sub(r"\\", part[0]), text)

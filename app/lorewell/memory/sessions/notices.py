@@ -1,4 +1,4 @@
-"""The log of the lines, other than pages, that a session was given: so that each comes once."""
+"""Logs the notices, other than pages, that a session was given, so that each comes once."""
 
 import math
 from dataclasses import dataclass
@@ -26,7 +26,10 @@ def log_notice(memory: Memory, subject: str, key: str, prompts: int = 0) -> None
 
 
 def last_notice(memory: Memory, subject: str, but_key: str) -> Notice | None:
-    """A second delivery of one event gets the answer that the first did."""
+    """Return the session's latest notice on a subject.
+
+    It ignores the event `but_key`, so that a second delivery gets the same answer as the first.
+    """
     sql = """SELECT * FROM notices WHERE session = ? AND subject = ? AND key != ?
              ORDER BY rowid DESC LIMIT 1"""
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, subject, but_key])
@@ -54,7 +57,7 @@ def can_be_kept(memory: Memory) -> bool:
 
 
 def withdraw(memory: Memory, key: str) -> None:
-    """The answer to this event never reached the agent."""
+    """Delete the notices of an event whose answer never reached the agent."""
     sql = "DELETE FROM notices WHERE session = ? AND key = ?"
     memory.wiki.state.database.rows(sql, [memory.caller.session, key])
 

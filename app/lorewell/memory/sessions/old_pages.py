@@ -18,7 +18,10 @@ _BATCH = 50  # so that no writer waits long for the lock
 
 
 def describe_again(memory: Memory) -> None:
-    """Their text stays as it is, and so does a title or a description that a person wrote."""
+    """Rewrite the headers of session pages that an earlier release described.
+
+    Their text stays as it is, and so does a title or a description that a person wrote.
+    """
     lookup = memory.lookup
     entries = lookup.entries(filter(holds_prompts, lookup.having(["type"], "session")))
     old = [entry for entry in entries if entry.fields.text(DESCRIBED) != DESCRIBER]

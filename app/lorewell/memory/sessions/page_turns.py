@@ -76,7 +76,7 @@ class Turn:
 
 @lru_cache(maxsize=16)
 def turns_of(body: str) -> tuple[Turn, ...]:
-    """As `read_turns`, for the few pages that one request comes back to."""
+    """Parse a page's turns as `read_turns` does, with a cache of the last few pages."""
     return read_turns(body)
 
 

@@ -43,9 +43,9 @@ def without_host_text(prompt: str) -> str:
 
 
 def _without_wrappers(prompt: str) -> str:
-    """Without the tagged blocks before and after the user's words, whatever their tags.
+    """Strip the tagged blocks before and after the user's words, whatever their tags.
 
-    One in their midst was pasted, and so was one in a tag of HTML.
+    A block in the middle was pasted and stays, as does one with an HTML tag.
     """
     blocks: list[tuple[int, int]] = []
     at = 0
@@ -109,12 +109,12 @@ def is_prose(text: str) -> bool:
 
 
 def topics(text: str) -> frozenset[str]:
-    """Those words as the index has them, so that their forms meet."""
+    """Return a text's topic words as index tokens, so that forms of one word match."""
     return frozenset(tokens(" ".join(topic_words(_HUMP.sub(" ", text[:_READ_CHARS])))))
 
 
 def is_commonplace(word: str) -> bool:
-    """Whether so many prompts hold it that it points to no page, however few pages do."""
+    """Whether a word is so common in prompts that it points to no page, however rare in pages."""
     return len(word) < 3 if word.isdigit() else _is_letter(word) or _stem(word) in _COMMONPLACE
 
 

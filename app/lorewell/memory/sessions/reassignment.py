@@ -84,7 +84,7 @@ def relocate(memory: Memory, dry_run: bool = False) -> Plan:
 
 
 def follow_touches(memory: Memory, session: Session) -> Session:
-    """The session, refiled if it started in no project and has by now mostly touched one."""
+    """Refile a session that started in no project under the one that it has mostly touched."""
     if session.refiled or not (checkout := touched_checkout(memory, session)):
         return session
     there = session_store.acting_as(memory, session).acting(cwd=checkout, project="")
@@ -100,7 +100,7 @@ def follow_touches(memory: Memory, session: Session) -> Session:
 
 
 def working_project(memory: Memory) -> str:
-    """For a caller whose folder has no project: the one that its session has mostly touched."""
+    """Return the project that the session has mostly touched, if the caller's folder has none."""
     if memory.project or (session := session_store.running_session(memory)) is None:
         return ""
     session = follow_touches(memory, session)
@@ -112,14 +112,14 @@ def _own_files(memory: Memory, session: Session) -> list[Entry]:
 
 
 def _unvisited(memory: Memory, session: Session) -> list[Entry]:
-    """Its own files, but for those that it left in the other repositories that it worked in."""
+    """Return a session's own files, except those it left in other repositories it worked in."""
     visited = [page.path for page in pages_of(memory, session.id) if page.fields.flag(VISITED)]
     scopes = tuple(f"{parent(parent(path))}/" for path in visited)
     return [entry for entry in _own_files(memory, session) if not entry.path.startswith(scopes)]
 
 
 def _saved_pages(memory: Memory, session: Session) -> list[Entry]:
-    """Those that went to the folder's own project for want of a better one."""
+    """Return the session's pages that went to its folder's project for want of a better one."""
     own = memory.acting(cwd=session.folder, project="").project
     entries = memory.lookup.entries(memory.lookup.having(["session"], session.id))
     scopes = ((entry, memory.scopes.place(entry.path).scope) for entry in entries)
@@ -133,7 +133,10 @@ def _moves(
     project: Scope,
     planned: dict[str, str] | None = None,
 ) -> dict[str, str]:
-    """Each page keeps its place within the scope, and a persona's stays that persona's."""
+    """Plan the moves of pages into a project.
+
+    Each page keeps its place within the scope, and a persona's stays that persona's.
+    """
     moves: dict[str, str] = {}
     for entry in entries:
         place = memory.scopes.place(entry.path)

@@ -1,4 +1,4 @@
-"""A session and the pages that it overlaps: what anyone needs in order to consolidate it."""
+"""Finds the pages that a session overlaps, which are needed to consolidate it."""
 
 import re
 import textwrap
@@ -33,7 +33,7 @@ _TASK = (
 
 
 def chosen_session(memory: Memory, name: str = "") -> Session:
-    """The one named, or else the caller's own, or else the latest here."""
+    """Return the session named, or else the caller's own, or else the latest here."""
     if name:
         return listing.with_events(memory, listing.find_session(memory, name))
     running = session_store.running_session(memory)
@@ -65,13 +65,13 @@ def overlapping(memory: Memory, text: str) -> list[Hit]:
 
 
 def _passages(text: str) -> Iterator[str]:
-    """A turn's heading, which is its prompt if that is short, stands alone."""
+    """Split a session's text into passages. A turn's heading, often its prompt, stands alone."""
     for block in _HEADING.split(text):
         yield from textwrap.wrap(block, _PASSAGE_CHARS, break_on_hyphens=False)
 
 
 def handed_over(memory: Memory, name: str = "") -> str:
-    """For the calling agent, which needs no provider to do the work."""
+    """Write the task with which the calling agent consolidates a session, needing no provider."""
     session = chosen_session(memory, name)
     digest = session_pages.digest(memory, session)
     if len(digest) > _DIGEST_CHARS:

@@ -35,7 +35,10 @@ _MAX_PAGE_CHARS = 200_000
 
 
 def pages_of(memory: Memory, session_id: str) -> list[Entry]:
-    """Oldest first, archived ones too. A very long session has several."""
+    """Return a session's captured pages, oldest first, archived too.
+
+    A very long one has several.
+    """
     entries = memory.lookup.entries(memory.lookup.having(["session"], session_id))
     pages = (e for e in entries if _MARK in e.fields and e.type == "session")
     return sorted(pages, key=lambda entry: entry.fields.number(_MARK, 0))
@@ -80,7 +83,7 @@ def root_of(memory: Memory, session: Session) -> str:
 
 
 def scope_of(memory: Memory, visit: Visit) -> Scope:
-    """Where it is filed. A scope that has to be made is a change that git records."""
+    """Return the scope in which a visit is filed. Creating one is a change that git records."""
     session = visit.session
     own = session_store.acting_as(memory, session)
     homeless = not session.project and (not session.local or is_throwaway(own))
@@ -156,7 +159,10 @@ def _add_turns(
 
 
 def _better_title(page: Entry, turns: Sequence[Turn]) -> dict[str, Value]:
-    """A session often opens with small talk. A title that a person changed stays."""
+    """Return a new title for the header, as a session often opens with small talk.
+
+    A title that a person changed stays.
+    """
     lead, _, name = page.title.partition(": ")
     now = descriptions.title(turns)
     is_ours = name != now and descriptions.is_drawn_from(name, turns)
@@ -164,10 +170,10 @@ def _better_title(page: Entry, turns: Sequence[Turn]) -> dict[str, Value]:
 
 
 def undated(title: str) -> str:
-    """For where its path or its line gives the day."""
+    """Strip the "Session DATE: " prefix from a title, for where the day is shown anyway."""
     return re.sub(r"^Session \d{4}-\d\d-\d\d: ", "", title)
 
 
 def short_id(session_id: str) -> str:
-    """The end of an id: some hosts start theirs with the time."""
+    """Shorten a session's id to its end, since some hosts start theirs with the time."""
     return re.sub(r"[^a-z0-9]", "", session_id.partition("@")[0].lower())[-8:] or "session"

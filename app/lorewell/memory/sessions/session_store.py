@@ -50,7 +50,7 @@ class Session:
 
 @dataclass(frozen=True)
 class Event:
-    """`text` is what was said, a path, a command or a commit's message."""
+    """One captured event. `text` is what was said, a path, a command or a commit's message."""
 
     id: int
     session: str
@@ -63,7 +63,7 @@ class Event:
 
 
 def touch(memory: Memory, folder: str, process: str, *, reopens: bool, prompts: bool) -> None:
-    """Add the caller's session, or bring it up to now."""
+    """Create the caller's session, or update its last activity."""
     caller = memory.caller
     project = memory.project
     now = memory.now()
@@ -118,7 +118,7 @@ def add_events(
 
 
 def restore(memory: Memory, session: Session, events: Sequence[Event]) -> Session:
-    """Store a session that is over, and whose page, handoff and lessons are all done with."""
+    """Store a finished session and its events, with its page, handoff and lessons marked done."""
     with memory.wiki.state.database.transaction() as db:
         [(last,)] = db.execute("SELECT coalesce(max(id), 0) FROM events")
         for number, event in enumerate(events, 1):
@@ -130,17 +130,17 @@ def restore(memory: Memory, session: Session, events: Sequence[Event]) -> Sessio
 
 
 def captured(memory: Memory, hidden: bool = False) -> list[Session]:
-    """Those with any event. `hidden` takes in those that the caller may not see."""
+    """Return the sessions with any event. `hidden` includes those the caller may not see."""
     return _select(memory, "latest > 0", hidden=hidden)
 
 
 def unhanded(memory: Memory, hidden: bool = False) -> list[Session]:
-    """Those, but the caller's own, with events that no handoff covers."""
+    """Return the sessions, other than the caller's, with events that no handoff covers."""
     return _select(memory, "latest > handed AND id != ?", memory.caller.session, hidden=hidden)
 
 
 def unlearned(memory: Memory) -> list[Session]:
-    """Those with events that have not been learned from, whoever may see them."""
+    """Return the sessions with events not yet learned from, whoever may see them."""
     return _select(memory, "latest > learned", hidden=True)
 
 
@@ -160,13 +160,13 @@ def update(memory: Memory, session_id: str, **values: object) -> None:
 
 
 def list_sessions(memory: Memory, all: bool = False, limit: int = 50) -> list[Session]:
-    """Those with anything captured, in the caller's project or folder unless `all`."""
+    """List the sessions with any event, in the caller's project or folder unless `all`."""
     found = captured(memory)
     return [session for session in found if all or is_here(memory, session)][:limit]
 
 
 def find_session(memory: Memory, name: str) -> Session:
-    """By its id, or the start or the end of it."""
+    """Find a stored session by its id, or the start or the end of it."""
     name = name.strip()
     test = "substr(id, 1, length(?1)) = ?1 OR substr(id, -length(?1)) = ?1"
     found = (_select(memory, "id = ?", name) or _select(memory, test, name)) if name else []
@@ -186,7 +186,10 @@ def is_here(memory: Memory, session: Session) -> bool:
 
 
 def running_session(memory: Memory) -> Session | None:
-    """The caller's own. A host that names none is taken for its agent's latest in this folder."""
+    """Return the caller's running session.
+
+    If the host names none, it is the agent's latest in this folder.
+    """
     caller = memory.caller
     named = get(memory, caller.session) if caller.session else None
     if named and not named.ended:
@@ -198,7 +201,7 @@ def running_session(memory: Memory) -> Session | None:
 
 
 def events(memory: Memory, session_id: str, after: int = 0) -> list[Event]:
-    """Oldest first."""
+    """Return a session's events after the id `after`, oldest first."""
     sql = "SELECT * FROM events WHERE session = ? AND id > ? ORDER BY id"
     return records(Event, memory.wiki.state.database.rows(sql, [session_id, after]))
 
@@ -213,7 +216,7 @@ def last_exchange(memory: Memory) -> tuple[str, str]:
 
 
 def events_of_kinds(memory: Memory, kinds: Sequence[str]) -> list[Event]:
-    """Those of the caller's session, oldest first."""
+    """Return the events of these kinds in the caller's session, oldest first."""
     sql = f"SELECT * FROM events WHERE session = ? AND kind {IN_LIST} ORDER BY id"
     rows = memory.wiki.state.database.rows(sql, [memory.caller.session, as_list(kinds)])
     return records(Event, rows)
@@ -286,7 +289,7 @@ def forget_before(memory: Memory, moment: float) -> None:
 
 
 def acting_as(memory: Memory, session: Session) -> Memory:
-    """The wiki as the session's own agent saw it."""
+    """Return a `Memory` whose caller is the session's own agent."""
     return memory.acting(
         kind="agent",
         name=session.agent,
@@ -300,7 +303,7 @@ def acting_as(memory: Memory, session: Session) -> Memory:
 
 
 def _select(memory: Memory, test: str, *values: object, hidden: bool = False) -> list[Session]:
-    """Most lately active first."""
+    """Return the sessions that pass an SQL test, the most recently active first."""
     sql = f"SELECT * FROM sessions WHERE {test} ORDER BY last DESC, rowid DESC"
     found = records(Session, memory.wiki.state.database.rows(sql, values))
     return [session for session in found if hidden or _is_seen(memory, session)]

@@ -19,7 +19,7 @@ def end(memory: Memory, command: str) -> None:
 
 
 def running(memory: Memory) -> tuple[str, str] | None:
-    """The agent that has such a call under way, and its session."""
+    """Return the agent that is running `lorewell` in its shell now, and its session."""
     agent, session, began = memory.wiki.state.get(_KEY) or ("", "", 0)
     return (agent, session) if abs(memory.now() - began) < _SECONDS else None
 

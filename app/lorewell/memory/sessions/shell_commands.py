@@ -138,7 +138,7 @@ def is_filter(step: Step) -> bool:
 
 
 def is_at_work(command: str) -> bool:
-    """Whether it does more than look."""
+    """Whether a command does more than read and search."""
     return not all(map(is_filter, shell.steps(command))) or bool(files_written(command))
 
 

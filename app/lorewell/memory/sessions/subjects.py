@@ -94,7 +94,7 @@ class Subject:
     def best_reason(
         self, wanted: frozenset[str] = frozenset(), turn: Turn | None = None
     ) -> Reason | None:
-        """The weightiest that is about the `wanted` words, or the request of a turn."""
+        """Return the strongest reason that concerns the `wanted` words or a turn's request."""
         turn = turn or self.opening
         wanted |= topics(turn.request)
 
@@ -115,7 +115,10 @@ class Subject:
 
 
 def subjects_of(turns: Sequence[Turn]) -> list[Subject]:
-    """A subject ends once work on it is done, and a request follows that stands by itself."""
+    """Group turns into subjects.
+
+    A subject ends once work on it is done, and a request follows that stands by itself.
+    """
     groups: list[list[Turn]] = []
     for turn in turns:
         if not groups or _starts_anew(turn, groups[-1]):
@@ -178,7 +181,7 @@ def _is_ruling(remark: Remark, before: Turn | None) -> bool:
 
 
 def reasons_in(remark: Remark) -> list[tuple[int, str]]:
-    """Each with its weight."""
+    """Return the reasons that a remark states, each with its weight."""
     if remark.kind in ("question", "rejected"):
         return []
     stated = reasons.stated_reasons(sentences(remark.text))

@@ -24,7 +24,7 @@ def of_page(page: Entry, body: str) -> Summary:
 
 
 def of_session(memory: Memory, session: Session) -> Summary:
-    """Also of one that is running, whose last turns are on no page yet."""
+    """Summarise a session, even a running one whose last turns are on no page yet."""
     pages = listing.pages_of(memory, session.id)
     turns = read_turns(session_pages.digest(memory, session))
     request = session_pages.undated(pages[0].title) if pages else descriptions.title(turns)

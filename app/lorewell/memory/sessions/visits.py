@@ -22,9 +22,10 @@ class Visit:
 
 
 def visits(memory: Memory, session: Session, shares_turns: bool = True) -> list[Visit]:
-    """The latest last. A turn that changed files in two repositories is part of both visits.
+    """Split a session into a visit for each repository, the latest last.
 
-    Without `shares_turns`, each event is part of one: a command's own, else its turn's.
+    A turn that changed files in two repositories is part of both visits. Without `shares_turns`,
+    each event is part of one: a command's own, else its turn's.
     """
     own = _own_repositories(memory, session)
     is_moved = session.refiled and not session.checkout  # The user chose where all of it goes.
@@ -54,7 +55,7 @@ def latest_visit(memory: Memory, session: Session) -> Visit:
 
 
 def whole(memory: Memory, session: Session) -> list[Event]:
-    """All its events, with the files of its own repository named from the top."""
+    """Return all a session's events, with its own repository's files relative to the top."""
     return _shortened(session_store.events(memory, session.id), _own_repositories(memory, session))
 
 

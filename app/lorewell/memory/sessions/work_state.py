@@ -14,7 +14,7 @@ _REPLIES = 3
 
 
 def work_state(events: Sequence[Event], root: str, instructions: Sequence[str] = ()) -> str:
-    """What the next agent needs, most pressing first."""
+    """Describe where the work stands for the next agent, the most pressing first."""
     turns = digests.turns_from(events, root)
     tasks = [turn.request for turn in turns if topic_words(turn.request)]
     request, answer = _last_task(turns)

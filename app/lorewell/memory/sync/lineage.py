@@ -36,7 +36,7 @@ class Sides:
 
 
 def trace(sides: Sides) -> list[Lineage]:
-    """Every file of the three trees. One that is to be deleted has no `path`."""
+    """Match up the files of the three trees. One that is to be deleted has no `path`."""
     base = sides.base
     ours = sides.ours
     theirs = sides.theirs
@@ -66,7 +66,7 @@ def moves_here(sides: Sides, files: list[Lineage]) -> dict[str, str]:
 
 
 def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
-    """Where each file of the base is on one side, unless it was deleted."""
+    """Map each file of the base to its path on one side, unless it was deleted there."""
     base = sides.base.files
     blobs = sides.blobs
     found = {path: path for path in base.keys() & side.files.keys()}
@@ -94,7 +94,7 @@ def _followed(sides: Sides, side: Tree, matters: bool) -> dict[str, str]:
 
 
 def _recorded_moves(git: Git, base: Tree, side: Tree) -> dict[str, str]:
-    """The pages that history follows to another path, though a new page may have their old one."""
+    """Return the page moves that history records, even where a new page took the old path."""
     if side.files == base.files:
         return {}
     lifelines = Lifelines(git, side.commit)

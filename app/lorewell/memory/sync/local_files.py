@@ -1,4 +1,4 @@
-"""Takes the files that stay on this machine along with the changes that a sync brings."""
+"""Applies a sync's changes and moves to the files that stay on this machine."""
 
 import contextlib
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ def keep_private_sections(memory: Memory, draft: Draft, sides: Sides, merged: Me
 
 
 def follow_moves(memory: Memory, draft: Draft, sides: Sides, merged: Merged) -> None:
-    """Local files go with a renamed project, and their links with any page that moved.
+    """Move local files with a renamed project, and update their links to pages that moved.
 
     Call it once the draft holds the merge.
     """

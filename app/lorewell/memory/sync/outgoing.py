@@ -1,4 +1,4 @@
-"""What a push takes with it. What must stay here is judged again, by today's rules."""
+"""Works out what a push includes, and withholds the files that today's rules keep local."""
 
 import os
 from collections import Counter
@@ -36,7 +36,10 @@ def by_folder(paths: list[str]) -> dict[str, int]:
 
 
 def check_no_filter(wiki: Wiki) -> None:
-    """Commits hold the exact bytes, so pages that are meant to be encrypted must not be pushed."""
+    """Refuse to sync if a page has a git filter.
+
+    Commits hold the exact bytes, so pages that are meant to be encrypted must not be pushed.
+    """
     git = wiki.git
     pages = (path for path in git.tree() if is_page(path) and ".." not in path.split("/"))
     paths = b"".join(os.fsencode(path) + b"\0" for path in pages)

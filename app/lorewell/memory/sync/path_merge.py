@@ -16,7 +16,7 @@ _MAX_STEM_BYTES = 200
 
 
 def place(sides: Sides, files: list[Lineage], ignores_case: bool) -> list[list[Lineage]]:
-    """The files that stay, grouped by the path that they want. The remote's come first."""
+    """Group the surviving files by the path that they want, with the remote's first."""
     _follow_renamed_projects(files)
     _keep_scopes_in_use(files)
     _match_projects(sides, files)
@@ -36,7 +36,7 @@ def place(sides: Sides, files: list[Lineage], ignores_case: bool) -> list[list[L
 
 
 def free_name(path: str, marks: Iterable[str], taken: set[str]) -> str:
-    """The path with the first mark that makes it new. `taken` holds folded paths, and gains it."""
+    """Add to a path the first mark that makes it unique, and note it in `taken`, folded."""
     folder, slash, name = path.rpartition("/")
     stem, dot, suffix = name.rpartition(".") if "." in name else (name, "", "")
     stem = stem.encode(errors="replace")[:_MAX_STEM_BYTES].decode(errors="ignore")
@@ -52,7 +52,7 @@ def project_name(path: str) -> str:
 
 
 def _follow_renamed_projects(files: list[Lineage]) -> None:
-    """A page added to a project that the other side renamed goes with the project."""
+    """Move a page that was added to a project which the other side renamed."""
     scopes = [f for f in files if project_name(f.base) and project_name(f.path)]
     ours = {project_name(f.ours): project_name(f.path) for f in scopes if f.ours}
     theirs = {project_name(f.theirs): project_name(f.path) for f in scopes if f.theirs}
@@ -62,7 +62,7 @@ def _follow_renamed_projects(files: list[Lineage]) -> None:
 
 
 def _keep_scopes_in_use(files: list[Lineage]) -> None:
-    """A scope that one side removed stays if the other side has put pages in it."""
+    """Keep a scope that one side removed if the other side has put pages in it."""
     for scope in files:
         if not scope.path and is_scope_file(path := scope.ours or scope.theirs):
             inside = [f for f in files if f.path.startswith(parent(path) + "/")]
@@ -72,7 +72,7 @@ def _keep_scopes_in_use(files: list[Lineage]) -> None:
 
 
 def _match_projects(sides: Sides, files: list[Lineage]) -> None:
-    """The git remote decides which projects are one. Names and folders do not."""
+    """Join or separate the two sides' projects by their git remotes, not by name or folder."""
     scopes = [file for file in files if project_name(file.path)]
     sides.blobs.load(name for file in scopes for name in sides.objects(file) if name)
     remotes = {file: [_remotes(sides, name) for name in sides.objects(file)] for file in scopes}
@@ -98,7 +98,7 @@ def _match_projects(sides: Sides, files: list[Lineage]) -> None:
 def _twin(
     sides: Sides, file: Lineage, alike: list[Lineage], scopes: list[Lineage], remotes: set[str]
 ) -> Lineage | None:
-    """Of the remote's projects for one repository, the one that ours is.
+    """Find which of the remote's projects for one repository is the same as ours.
 
     Marker files can part a repository into several, each under a name that someone chose.
     """

@@ -51,7 +51,7 @@ class SyncState:
 
 
 def sync_state(wiki: Wiki) -> SyncState | None:
-    """None if the wiki has no remote."""
+    """Return the wiki's remote, how far ahead and behind it is, and its last sync, or None."""
     if (remote := remote_of(wiki.git)) is None:
         return None
     ours = commit_at(wiki.git, "HEAD")
@@ -130,7 +130,7 @@ def note_attempt(wiki: Wiki, error: str = "") -> None:
 
 
 def checked_url(url: str, cwd: str) -> str:
-    """As git would read it, with a folder's path made absolute."""
+    """Validate a remote's address, and make it absolute if git would read it as a folder."""
     url = url.strip()
     if not url or url[0] == "-" or not url.isprintable() or len(url) > _MAX_URL_CHARS:
         raise Invalid("That is not a git address. Give one such as git@example.com:you/wiki.git.")
@@ -145,7 +145,7 @@ def without_credentials(text: str) -> str:
 
 
 def commit_at(git: Git, name: str) -> str:
-    """Empty if there is no such commit."""
+    """Resolve a name to a commit id. Empty if there is no such commit."""
     found = git.run("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}", ok=(0, 1, 128))
     return found.decode().strip()
 

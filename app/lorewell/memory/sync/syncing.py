@@ -60,7 +60,10 @@ def sync(
     interactive: bool = False,
     seconds: float = 600,
 ) -> Synced:
-    """`url` sets the remote first. `seconds` limits each exchange with it."""
+    """Fetch from the remote, merge, and push.
+
+    `url` sets the remote first. `seconds` limits each exchange with it.
+    """
     wiki = memory.wiki
     memory.check_writable()
     if push_only and (pull_only or erased):
@@ -175,7 +178,7 @@ class _Run:
 
     @contextlib.contextmanager
     def _committed(self) -> Iterator[None]:
-        """The wiki's lock, with all that is on the disk in git."""
+        """Hold the wiki's lock, with everything on the disk committed to git."""
         wiki = self.wiki
         with self.memory.change("Sync", recorded=False):
             wiki.history.checkout.check_syncable()
@@ -184,7 +187,7 @@ class _Run:
             yield
 
     def _merge(self, theirs: str) -> str:
-        """Returns the commit to push."""
+        """Merge the remote's commit, and return the commit to push."""
         ours = commit_at(self.git, "HEAD")
         if not (behind := count_between(self.git, ours, theirs)):
             return ours
@@ -202,7 +205,10 @@ class _Run:
         return commit_at(self.git, "HEAD")
 
     def _face_erasures(self, fetched: str) -> tuple[str, str]:
-        """The remote's commit, and the same without what was erased here."""
+        """Handle pages that were erased on one side only.
+
+        Returns the remote's commit, and the same without what was erased here.
+        """
         git = self.git
         ours = commit_at(self.git, "HEAD")
         if ours in ("", fetched) or self.erased == "keep" or not count_between(git, ours, fetched):

@@ -32,7 +32,10 @@ class _Collision(Invalid):
 
 
 def merge_page(git: Git, base: bytes, ours: bytes, theirs: bytes, lenient: bool) -> bytes | None:
-    """None for a true conflict. If `lenient`, the remote wins any header key that both set."""
+    """Merge two versions of a page against their base. None for a true conflict.
+
+    If `lenient`, the remote wins any header key that both set.
+    """
     merged = merge_bytes(git, base, ours, theirs)
     # Lines that merge cleanly can still break a header, as when both sides add one key.
     if merged is not None and (fields_of(merged) or not (fields_of(ours) and fields_of(theirs))):
@@ -60,7 +63,7 @@ def _with_author(merged: bytes, base: bytes, *sides: bytes) -> bytes:
 
 
 def join_pages(ours: bytes, theirs: bytes, is_scope: bool) -> bytes | None:
-    """One page from two that share no ancestor. None if they say different things."""
+    """Join two pages that share no ancestor. None if they say different things."""
     if ours == theirs:
         return theirs
     with contextlib.suppress(Invalid):
@@ -133,7 +136,10 @@ def _settled(key: str, old: Fields, mine: Fields, yours: Fields, lenient: bool) 
 
 
 def _merged_lines(base: str, ours: str, theirs: str) -> str:
-    """Unlike git, this takes changes to neighbouring lines, and additions at one place."""
+    """Merge three texts by lines.
+
+    Unlike git, this takes changes to neighbouring lines, and additions at one place.
+    """
     lines = _LINE.findall(base)
     changes = dict.fromkeys([*_edits(lines, theirs), *_edits(lines, ours)])
     merged: list[str] = []

@@ -52,7 +52,7 @@ class Overtaken(Unreachable):
 
 @dataclass(frozen=True)
 class Transport:
-    """Only an `interactive` one may ask for a password."""
+    """Runs git against the remote. Only an `interactive` one may ask for a password."""
 
     git: Git
     url: str
@@ -79,7 +79,10 @@ class Transport:
         self._run("fetch", *quietly, "--prune", "--", self.url, wanted)
 
     def push(self, commit: str, branch: str, replacing: str = "") -> None:
-        """With `replacing`, the remote's history is overwritten if it still ends there."""
+        """Push a commit to a branch.
+
+        With `replacing`, the remote's history is overwritten if it still ends there.
+        """
         target = f"refs/heads/{branch}"
         plainly = ("--no-verify", "--no-follow-tags", "--no-signed", "--no-recurse-submodules")
         lease = [f"--force-with-lease={target}:{replacing}"] if replacing else []

@@ -68,7 +68,7 @@ class _Merger:
         self._relinkers: list[Relinker | None] = []
 
     def follow_links(self, files: list[Lineage]) -> None:
-        """A link written on one side leads to the page that the other side moved."""
+        """Prepare to rewrite each side's links to the pages that the other side moved."""
         after = _resolver([file.path for file in files if file.path])
         for paths in zip(*((f.base, f.ours, f.theirs) for f in files), strict=True):
             pairs = zip(paths, files, strict=True)
@@ -91,7 +91,7 @@ class _Merger:
         self.merged.files[path] = content
 
     def _parted(self, group: list[Lineage]) -> list[list[Lineage]]:
-        """Different pages that want one name each get their own. So does a folder's namesake."""
+        """Give separate names to different pages that want one path, or a folder's name."""
         first = group[0]
         blobs = self.sides.blobs
         if fold(first.path) in self.folders:

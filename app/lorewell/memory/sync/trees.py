@@ -1,4 +1,4 @@
-"""The files of a commit, parted into those that a sync writes and those that it only carries."""
+"""Reads a commit's files, split into those that a sync writes and those that it only carries."""
 
 import contextlib
 import os
@@ -78,7 +78,10 @@ def fields_of(data: bytes) -> Fields:
 
 
 def _is_hidden(name: str) -> bool:
-    """Some disks skip invisible characters, so that another spelling reaches `.git`."""
+    """Whether a name is one to keep off the disk, such as `.git` in any spelling.
+
+    Some disks skip invisible characters, so that another spelling reaches `.git`.
+    """
     if not name.isascii():
         name = "".join(c for c in name if unicodedata.category(c) != "Cf")
     return is_ignored(name) or name.lower() == "git~1"

@@ -87,7 +87,7 @@ def land(memory: Memory, theirs: str, accepts_loss: bool = False) -> Landed:
 
 
 def settle(memory: Memory) -> None:
-    """Finish a sync that died while landing. Call it as `land` is called."""
+    """Finish a sync that died in `land`. Call it under the lock, with every edit committed."""
     wiki = memory.wiki
     git = memory.wiki.git
     if not (incoming := commit_at(git, _INCOMING)):
@@ -203,7 +203,10 @@ def _commit(
     merged: Merged,
     carried: Mapping[str, str | None],
 ) -> str:
-    """Built on the remote's tree, so that entries that we never write need no naming."""
+    """Write the merge commit.
+
+    It is built on the remote's tree, so that entries that we never write need no naming.
+    """
     git = wiki.git
     trailers = [f"Change: {note.id}", f"Kind: {note.kind}", f"Machine: {note.machine}"]
     trailers += [f"Moved: {json.dumps(move)}" for move in merged.moves.items()]

@@ -15,7 +15,7 @@ from lorewell_indexer.wiki.page import Entry, Page, revision_of
 
 
 def waiting(memory: Memory) -> list[Entry]:
-    """The rules, pins and guards here that are only notes so far."""
+    """List the team's rules, pins and guards here that count only as notes until approved."""
     return list(filter(is_waiting, list_pages(memory, Reach(own=False), order="path")))
 
 
@@ -32,7 +32,10 @@ def chosen(memory: Memory, pages: Sequence[str]) -> list[Page]:
 
 
 def approve(memory: Memory, pages: Sequence[Page], withdraw: bool = False) -> None:
-    """It holds for the text that was read, in each worktree of the repository."""
+    """Approve pages, or withdraw approval.
+
+    It holds for the text that was read, in each worktree of the repository.
+    """
     if memory.caller.kind != "person":
         raise Refused("Only a person can approve a team's page, with `lorewell team approve`.")
     wiki = memory.wiki

@@ -43,7 +43,7 @@ class Affected:
 
 @dataclass(frozen=True)
 class Report:
-    """Paths are relative to the top of the checkout."""
+    """The result of checking a team's pages. Paths are relative to the top of the checkout."""
 
     pages: int
     problems: list[Problem]
@@ -107,7 +107,7 @@ def _read(layout: Layout, part: Path) -> tuple[list[Page], list[Problem]]:
 
 
 def _secrets(page: Page, redactor: Redactor) -> Iterator[Problem]:
-    """It names the kind and the line, and never the secret."""
+    """Report a secret in a page by its kind and line, never by its text."""
     text = printable(page.text)
     if (clean := redactor(text)) != text:
         kinds = set(_KIND.findall(clean))
@@ -146,7 +146,10 @@ def _repeated_ids(pages: list[Page]) -> Iterator[Problem]:
 
 
 def _affected(pages: list[Page], changed: list[str], part: Path) -> Iterator[Affected]:
-    """`files` count from the top of the checkout, and from the marker's folder."""
+    """Yield the unchanged pages whose `files` match a changed file.
+
+    `files` count from the top of the checkout, and from the marker's folder.
+    """
     spellings = {path.removeprefix(f"{part.as_posix()}/"): path for path in changed}
     spellings |= {path: path for path in changed}
     for page in pages:
@@ -157,7 +160,7 @@ def _affected(pages: list[Page], changed: list[str], part: Path) -> Iterator[Aff
 
 
 def _changed_since(git: Git, since: str) -> list[str]:
-    """What the commits of this branch changed, since it left that one."""
+    """List the files that this branch's commits have changed since it forked from `since`."""
     try:
         fork = git.run("merge-base", "--", since, "HEAD").decode().strip()
     except GitError:

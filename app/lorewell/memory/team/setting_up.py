@@ -35,7 +35,10 @@ class SetUp:
 
 
 def init(memory: Memory, folder: str = "", read: Sequence[str] = ()) -> SetUp:
-    """Paths are given from the caller's folder. A second call adds to what the marker says."""
+    """Set up team memory in the caller's repository.
+
+    Paths are given from the caller's folder. A second call adds to what the marker says.
+    """
     identity = memory.identity
     if identity is None or identity.checkout is None or memory.folder_in_wiki is not None:
         raise Invalid("This folder is not in a project's git repository. Run it in one.")
@@ -108,7 +111,7 @@ def _check_folder(memory: Memory, old: Layout, chosen: str) -> None:
 
 
 def _with_team(text: str, folder: str, read: list[str]) -> str:
-    """Comments and other keys stay as they are."""
+    """Set the team's folders in a marker's text. Comments and other keys stay as they are."""
     mark = "\ufeff" if text.startswith("\ufeff") else ""
     try:
         document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))

@@ -41,7 +41,7 @@ def share(memory: Memory, pages: Sequence[str], dry_run: bool = False, reason: s
 
 
 def unshare(memory: Memory, pages: Sequence[str], dry_run: bool = False, reason: str = "") -> Plan:
-    """To where each was shared from on this machine, or else to the caller's project."""
+    """Move team pages back to where this machine shared them from, or to the caller's project."""
     team_of(memory)
     with memory.change(_summary("Unshare", pages), reason=reason) as draft:
         moves: dict[str, str] = {}

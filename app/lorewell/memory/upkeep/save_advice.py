@@ -1,4 +1,4 @@
-"""What the writer of a page should hear once it is saved: which pages it bears on."""
+"""Advises the writer of a page just saved: which other pages it bears on."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -51,7 +51,11 @@ class SaveAdvice:
 
 
 def advice_for(memory: Memory, saved: Receipt) -> SaveAdvice:
-    """Pages that it may reverse, then near duplicates, then the nearest rules and decisions."""
+    """Collect the advice on a saved page.
+
+    It names the pages that it may contradict, then near duplicates, then the nearest rules and
+    decisions.
+    """
     is_saved = saved.changed and not saved.outcome.proposal
     entry = memory.lookup.entry(saved.path) if is_saved else None
     if entry is None or not memory.scopes.place(entry.path).is_filed or entry.type == "session":

@@ -25,7 +25,7 @@ class Used:
 
 @dataclass(frozen=True)
 class Statistics:
-    """`pages` and the breakdowns count the pages that are recalled."""
+    """Counts of a wiki's pages. `pages` and the breakdowns count only those that are recalled."""
 
     pages: int
     characters: int

@@ -1,4 +1,4 @@
-"""Archives what has run out, and writes into the wiki what use has earned."""
+"""Archives expired and faded pages, and records the promotions and extensions earned by use."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ _GRACE_SECONDS = 3600
 
 @dataclass
 class Swept:
-    """Each page by the path that it had before."""
+    """The pages that a sweep changed, each by the path that it had before."""
 
     expired: list[str] = field(default_factory=list)
     faded: list[str] = field(default_factory=list)
@@ -42,7 +42,10 @@ class Swept:
 
 
 def sweep(memory: Memory, dry_run: bool = False, archives: bool = True) -> Swept:
-    """One undoable change. Without `archives`, it only records promotions and extensions."""
+    """Archive, promote and extend the pages that are due, as one undoable change.
+
+    Without `archives`, it only records promotions and extensions.
+    """
     view = memory.as_overseer()
     swept = _plan(view, archives)[0]
     if dry_run or swept == Swept():
@@ -85,7 +88,10 @@ def promote(memory: Memory, ref: str, tier: str = "long") -> Receipt:
 
 
 def _archive(memory: Memory, draft: Draft, paths: Sequence[str]) -> None:
-    """Unfiled and pinned pages keep their links as written. A wikilink finds the archive anyway."""
+    """Archive pages, without rewriting the links in unfiled and pinned pages.
+
+    A wikilink finds the archive anyway.
+    """
     earlier = set(draft.after)
     moves = archive_paths(memory, draft, paths).moves
     for entry in memory.lookup.entries(draft.after.keys() - earlier - moves.keys()):
@@ -127,7 +133,10 @@ def _plan(memory: Memory, archives: bool) -> tuple[Swept, dict[str, dict[str, Va
 
 
 def _teaches(memory: Memory, path: str) -> bool:
-    """A decision or its reason is needed when the code is next touched, however late that is."""
+    """Whether a session's page holds a decision or a reason.
+
+    Those are needed when the code is next touched, however late that is.
+    """
     return teaches(turns_of(memory.lookup.bodies([path]).get(path, "")))
 
 

@@ -24,7 +24,7 @@ RULES = (
 
 
 def lint(memory: Memory, project: str = "") -> list[Finding]:
-    """Of everything that the caller may see, or of one project. The archive is left out."""
+    """Lint all the pages that the caller may see, or one project's. The archive is left out."""
     reach = Reach(all=True, project=project, shared=not project, unfiled=not project)
     entries = memory.lookup.listing(Filter(filter_for(memory, reach).folders), "path")
     retired = expired(memory) | superseded(memory)
@@ -61,7 +61,7 @@ def lint(memory: Memory, project: str = "") -> list[Finding]:
 
 
 def about(path: str, findings: Iterable[Finding]) -> list[Finding]:
-    """Those that concern one page or, with no path, all."""
+    """Return the findings that concern one page or, with no path, all."""
     return [finding for finding in findings if not path or path in (finding.path, finding.other)]
 
 

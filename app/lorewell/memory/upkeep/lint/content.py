@@ -1,4 +1,4 @@
-"""Advice on what the filed pages say: whether it is true, said once, short and well placed."""
+"""Lints what the filed pages say: whether it is true, said once, short and well placed."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -64,7 +64,7 @@ def check_sizes(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
 
 
 def check_rules(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
-    """A rule that has lasted belongs where the host always reads it."""
+    """Suggest moving lasting rules to CLAUDE.md or AGENTS.md, which the host always reads."""
     standing = [entry for entry in entries if entry.type in _STANDING_TYPES]
     used = usage.uses(memory, standing)
     now = memory.now()

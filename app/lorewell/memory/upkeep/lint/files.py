@@ -1,4 +1,4 @@
-"""Files that cannot be read, header values that mean nothing, and ids used twice."""
+"""Lints for unreadable files, meaningless header values and ids used twice."""
 
 import os
 from collections import defaultdict

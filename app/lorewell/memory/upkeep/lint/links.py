@@ -1,4 +1,4 @@
-"""Links that lead nowhere, and the contradictions that pages declare."""
+"""Lints for broken links, and for the contradictions that pages declare."""
 
 import os
 from collections import defaultdict
@@ -21,7 +21,10 @@ from lorewell_indexer.wiki.resolver import over_files, relative_target
 
 
 def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Iterator[Finding]:
-    """`live` are the pages that are still recalled."""
+    """Report broken links and declared contradictions.
+
+    `live` are the pages that are still recalled.
+    """
     scopes = memory.scopes
     root = memory.wiki.root
     places = ((path, scopes.place(path)) for path, _ in walk(root, pages_only=False))
@@ -65,7 +68,7 @@ def check_links(memory: Memory, entries: Sequence[Entry], live: set[str]) -> Ite
 
 
 def _is_beside(memory: Memory, path: str, target: str) -> bool:
-    """A team page's link counts only within its checkout."""
+    """Whether a relative link's target exists. A team page's must be within its checkout."""
     beside = relative_target(path, target)
     return mount_of(beside) == mount_of(path) and os.path.lexists(memory.wiki.file(beside))
 
