@@ -1,4 +1,4 @@
-"""One hook event in hand: its facts, what it has told the agent, and what can wait."""
+"""The state of one hook event being answered: its facts, what was told, and deferred work."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ class Exchange:
 
     @property
     def memory(self) -> Memory:
-        """The agent, in the event's main place."""
+        """The `Memory` that acts as the agent in the event's main place."""
         return self.places[0][0]
 
     @cached_property
@@ -47,7 +47,7 @@ class Exchange:
 
     @property
     def root(self) -> str:
-        """Where paths start. Of a session on another machine, only its first folder is known."""
+        """The folder that paths start from. Of a remote session, only its first folder is known."""
         if identity := self.memory.identity:
             return str(identity.checkout or identity.folder)
         session = session_store.get(self.memory, self.memory.caller.session)
@@ -87,7 +87,7 @@ class Exchange:
             self.report(error)
 
     def given(self, *triggers: injection_log.Trigger) -> frozenset[str]:
-        """The pages that the agent has for these causes or, naming none, has whole."""
+        """Return the pages in the agent's context: given for these triggers, or else whole."""
         but_key = self._earlier_delivery
         return injection_log.in_context(self.memory, self.event.subagent, but_key, triggers)
 
@@ -97,7 +97,10 @@ class Exchange:
 
     @property
     def _earlier_delivery(self) -> str:
-        """An earlier delivery of this event does not count, but a part of this answer does."""
+        """The event key to ignore when looking up what the agent has been given.
+
+        An earlier delivery of this event does not count, but a part of this answer does.
+        """
         return self.key if self.room == MAX_HOOK_BYTES else ""
 
     def recalled(
@@ -107,7 +110,7 @@ class Exchange:
         lines: Sequence[str] = (),
         past: Sequence[Told] = (),
     ) -> str:
-        """`spare` bytes are left for what follows."""
+        """Format and log what was recalled, leaving `spare` bytes for what follows."""
         told = recall.presented(self.memory, found, max(0, self.room - spare), lines, past)
         titles = [
             f"“{one_line(p.entry.title, 60)}”" for p in told.pages if p.trigger not in _UNANNOUNCED
@@ -127,7 +130,7 @@ class Exchange:
         return text
 
     def withdraw(self) -> None:
-        """The hook gave up waiting, so what it was to say is still to be said."""
+        """Undo the records of this answer, as the hook gave up waiting and never delivered it."""
         injection_log.withdraw(self.memory, self.key)
         notices.withdraw(self.memory, self.key)
         if self.has_briefed:

@@ -14,14 +14,17 @@ _HELD = "Not run: the user set a guard on it."
 
 
 def was_held(use: ToolUse) -> bool:
-    """Some hosts report a held call as one that failed, with our reason as its error."""
+    """Whether a failed call is really one that a guard held.
+
+    Some hosts report a held call as one that failed, with our reason as its error.
+    """
     return bool(use.failed) and use.output.startswith(_HELD)
 
 
 def hold(
     exchange: Exchange, use: ToolUse, about_command: list[Recalled], changed: list[str]
 ) -> str:
-    """The reason for refusing the call, or nothing if it goes through."""
+    """Apply the guards to a call. Return the reason for refusing it, or nothing if it may run."""
     if not exchange.dialect.refusal:
         return ""
     about_files = recall.about_files(exchange.memory, changed, folder=exchange.root)
@@ -51,14 +54,17 @@ def _unheld(exchange: Exchange, use: ToolUse, pages: list[Recalled]) -> list[Rec
 
 
 def _what_is_held(exchange: Exchange, use: ToolUse) -> str:
-    """The command, for the log, where it could have been captured."""
+    """Describe the held command for the log, if it may be captured."""
     if use.command and exchange.captures and permitted(use, (), exchange.policy):
         return f"it held {one_line(exchange.memory.redact(use.command[:MAX_COMMAND_CHARS]), 200)}"
     return ""
 
 
 def _short_reason(exchange: Exchange, lead: str, guards: list[Recalled]) -> str:
-    """It counts as a pointer, so the whole page still comes with the result of a repeat."""
+    """Write the refusal for a host that limits its length.
+
+    It is logged as a pointer, so the whole page still comes with the result of a repeat.
+    """
     lines = [f"{g.given.entry.title} ({g.given.entry.path}): {g.body}" for g in guards]
     room = exchange.dialect.reason_chars - len(lead) - 2
     text = f"{lead} {one_line(for_agent(' '.join(lines)), room)}"

@@ -44,7 +44,10 @@ class Answer:
 
 
 def handle(memory: Memory, request: Request) -> Answer:
-    """Never raises: a failure is recorded for `doctor`, and the agent is told nothing."""
+    """Answer a hook event.
+
+    It never raises: a failure is recorded for `doctor`, and the agent is told nothing.
+    """
     environment = memory.caller.environment if memory.caller.is_local else None
     return handle_opening(lambda: memory, memory.wiki.home, request, environment)
 
@@ -55,7 +58,10 @@ def handle_opening(
     request: Request,
     environment: Mapping[str, str] | None,
 ) -> Answer:
-    """As `handle`, where opening the wiki can fail. A remote hook has no `environment`."""
+    """Open the wiki, which may fail, and answer as `handle` does.
+
+    A remote hook has no `environment`.
+    """
     host = request.host
     name = request.event
 
@@ -137,7 +143,10 @@ def _reply(exchange: Exchange) -> Reply:
 
 
 def _is_first_delivery(exchange: Exchange) -> bool:
-    """A host that runs other hosts' hooks beside its own gives each of them the same event."""
+    """Whether this is the first delivery of the event.
+
+    A host that runs other hosts' hooks beside its own gives each of them the same event.
+    """
     event = exchange.event
     tool = None if event.id else event.tool
     facts = (event.name, event.source, event.id, event.subagent, len(event.text), tool)
@@ -146,7 +155,10 @@ def _is_first_delivery(exchange: Exchange) -> bool:
 
 
 def _as_agent(memory: Memory, dialect: Dialect, event: Event) -> Memory:
-    """A caller with no folder is on another machine, and keeps the name of its token."""
+    """Return a `Memory` that acts as the event's agent, in its session.
+
+    A caller with no folder is on another machine, and keeps the name of its token.
+    """
     caller = memory.caller
     cwd = caller.cwd and (event.cwd or caller.cwd)
     # A host that names no session is taken to run one a day in each folder.

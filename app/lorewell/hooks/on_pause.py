@@ -1,4 +1,4 @@
-"""The end of a turn or of a session, or a compaction. None of them is ever held up."""
+"""Handles the end of a turn or of a session, and a compaction, without ever delaying them."""
 
 from lorewell.hooks import on_prompt, spoken
 from lorewell.hooks.exchange import Exchange

@@ -1,4 +1,4 @@
-"""A prompt: it is stored, and may bring pages, earlier work and a reminder to save."""
+"""Handles a prompt: stores it, and answers with pages, earlier work and a reminder to save."""
 
 import hashlib
 
@@ -34,7 +34,7 @@ def typed(exchange: Exchange) -> str:
 
 
 def note_scheduled(exchange: Exchange) -> None:
-    """A prompt that the agent has scheduled will arrive as if it were typed."""
+    """Note the prompts that the agent has scheduled, as they will arrive looking typed."""
     for text in exchange.event.scheduled:
         notices.log_notice(exchange.memory, _scheduled(text), "scheduled")
 
@@ -56,7 +56,7 @@ def prompt(exchange: Exchange, text: str) -> str:
 
 
 def overdue(exchange: Exchange) -> str:
-    """At a tool event: the briefing if it is owed, and the answer to a prompt that went unheard."""
+    """Deliver at a tool event what is overdue: the briefing, and recall for the last prompt."""
     memory = exchange.memory
     text = ""
     if "prompt" not in exchange.dialect.hears and not exchange.event.subagent:
@@ -120,7 +120,10 @@ def _chooser(exchange: Exchange) -> recall.Chooser | None:
 
 
 def _announce_learned(exchange: Exchange) -> None:
-    """Learning follows a turn's end, which no host waits for, so the next prompt tells of it."""
+    """Tell the person what was learned from earlier turns.
+
+    Learning follows a turn's end, which no host waits for, so the next prompt tells of it.
+    """
     memory = exchange.memory
     for entry in memory.lookup.entries(memory.lookup.having(["session"], memory.caller.session)):
         subject = f"learned {entry.fields.text('id')}"

@@ -1,4 +1,4 @@
-"""A resumed or forked conversation. It still has what it was told, so it gets only what is new."""
+"""Handles a resumed or forked session, which keeps its context and so gets only what is new."""
 
 from lorewell.hooks import on_start
 from lorewell.hooks.exchange import Exchange
@@ -43,7 +43,7 @@ def come_back(exchange: Exchange) -> str:
 
 
 def _parent(memory: Memory, idle: float | None) -> Session | None:
-    """A fork does not name its parent, but says how long ago that last answered."""
+    """Guess a fork's parent session. The fork only says how long ago the parent last answered."""
     sessions = [
         session
         for session in session_store.list_sessions(memory, limit=_CANDIDATES)

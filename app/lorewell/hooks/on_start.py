@@ -1,4 +1,4 @@
-"""The start of a session or a subagent, and the start after a compaction."""
+"""Handles the start of a session or a subagent, and the start after a compaction."""
 
 from lorewell.hooks.exchange import Exchange
 from lorewell.hosts import tool_sets
@@ -46,7 +46,10 @@ def subagent(exchange: Exchange) -> str:
 
 
 def compacting(exchange: Exchange) -> None:
-    """Most hosts send no start after a compaction, so the next event that they hear will brief."""
+    """Mark the briefing as owed after a compaction.
+
+    Most hosts send no start then, so the next event whose answer they hear will brief.
+    """
     if not (exchange.dialect.restarts or exchange.event.subagent):
         briefing_cache.mark(exchange.memory, False)
         notices.log_notice(exchange.memory, _COMPACTED, exchange.key)
@@ -71,7 +74,7 @@ def owed(exchange: Exchange) -> str:
 
 
 def _on_arrival(exchange: Exchange) -> str:
-    """The briefing of a project that the work has moved to. A look into one is not a move."""
+    """Brief the agent on a project that its work has moved to. Only reading there is not a move."""
     memory = exchange.memory
     use = exchange.event.tool
     here = exchange.here.identity
@@ -93,12 +96,15 @@ def _on_arrival(exchange: Exchange) -> str:
 
 
 def _subject_for(memory: Memory) -> str:
-    """By its folder, as a project may be made in mid-session."""
+    """Return the subject of the notice that a session was briefed in this repository.
+
+    It goes by the folder, as a project may be made in mid-session.
+    """
     return f"{BRIEFED} in {memory.identity.repository if memory.identity else ''}"
 
 
 def catch_up(exchange: Exchange) -> None:
-    """Have the handoffs written that sessions here did not live to write."""
+    """Write the handoffs, and learn the lessons, that earlier sessions here left undone."""
     exchange.attempt(lambda: endings.catch_up(exchange.memory, only_here=True))
     exchange.attempt(lambda: learner.catch_up(exchange.memory, only_here=True))
 
@@ -112,7 +118,10 @@ def claim(exchange: Exchange) -> Handoff | None:
 
 
 def _brief(exchange: Exchange, is_compacted: bool, size: int = MAX_HOOK_BYTES) -> str:
-    """A session that has claimed a handoff is given that one again, and claims no other."""
+    """Compose and deliver the briefing, claiming a handoff for a new session.
+
+    A session that has claimed a handoff is given that one again, and claims no other.
+    """
     memory = exchange.memory
     source = exchange.event.source
     if exchange.writes and copies.outdated(memory, copies.seeded(memory)):

@@ -32,7 +32,7 @@ def before_tool(exchange: Exchange, use: ToolUse) -> str:
 
 
 def after_tool(exchange: Exchange, use: ToolUse | None) -> str:
-    """A tool that is not recorded can still carry what is overdue."""
+    """Handle a finished tool call. Even one that is not recorded can deliver what is overdue."""
     if use and guarding.was_held(use):
         use = None
     lines = after(exchange, use) if use else []
@@ -87,7 +87,10 @@ def _files(seen: list[Observation]) -> list[str]:
 
 
 def _not_yet_given(exchange: Exchange, pages: list[Recalled]) -> list[Recalled]:
-    """A rule comes once at the moment that it is about, even if the briefing held it."""
+    """Drop the pages already given for a command or by a guard.
+
+    A rule comes once at the moment that it is about, even if the briefing held it.
+    """
     had = exchange.given("command", "guard") if pages else frozenset()
     return [page for page in pages if page.given.entry.path not in had]
 
@@ -112,7 +115,7 @@ def before(exchange: Exchange, use: ToolUse) -> None:
 
 
 def after(exchange: Exchange, use: ToolUse) -> list[str]:
-    """Returns a line for each change that waits for the user."""
+    """Take up a call's edits to wiki pages. Return a line for each that waits for the user."""
     memory = exchange.memory
     if not (exchange.writes and memory.caller.is_local):
         return []

@@ -13,7 +13,7 @@ _MAX_PLACES = 8
 
 
 def places_of(here: Memory, event: Event) -> list[tuple[Memory, str]]:
-    """The main one first, each with the part of the command that runs there."""
+    """Return where an event takes place, main place first, each with its part of the command."""
     use = event.tool or ToolUse()
     if not here.caller.is_local:
         return [(here, use.command)]
@@ -32,7 +32,7 @@ def places_of(here: Memory, event: Event) -> list[tuple[Memory, str]]:
 
 
 def folders_of(use: ToolUse, cwd: str) -> list[tuple[str, str]]:
-    """Those of the files that a call changes, of its commands, and of what it reads."""
+    """Return the folders that a call changes files in, runs commands in, and reads from."""
 
     def full(*parts: str) -> str:
         return os.path.normpath(os.path.join(cwd, use.folder, *map(os.path.expanduser, parts)))
@@ -53,7 +53,7 @@ def folders_of(use: ToolUse, cwd: str) -> list[tuple[str, str]]:
 
 
 def _at(here: Memory, folder: str) -> Memory:
-    """A folder that is in no repository, or in the wiki, is no place of its own."""
+    """Return a `Memory` for a folder's repository, or `here` if it is in none or in the wiki."""
     own = here.identity
     there = identify(folder)
     if not there.repository or (own and there.top == own.top):
@@ -63,7 +63,7 @@ def _at(here: Memory, folder: str) -> Memory:
 
 
 def _last_worked_in(here: Memory) -> Memory:
-    """An agent that stands above its repositories is taken to be where it last worked."""
+    """Place an agent that is outside any repository in the one where it last worked."""
     if here.identity and here.identity.repository:
         return here
     folder = session_store.last_repository_folder(here)

@@ -29,7 +29,7 @@ def record(exchange: Exchange, seen: Sequence[Observation] = (), next_prompt: st
 
 
 def note_ignored(exchange: Exchange) -> None:
-    """The agent has seen a file that is to be left out, and may go on to quote it."""
+    """Note that the agent has seen an ignored file, and so may go on to quote it."""
     notices.log_notice(exchange.memory, _IGNORED, exchange.key)
 
 

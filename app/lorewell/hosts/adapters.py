@@ -45,7 +45,10 @@ def _claude(site: Site) -> Iterator[Wire]:
 
 
 def _hides_agents_file(project: Path) -> bool:
-    """Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must import it."""
+    """Whether our CLAUDE.md would hide the project's AGENTS.md.
+
+    Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must import it.
+    """
     ours = project / "CLAUDE.md"
     theirs = project / "AGENTS.md"
     with contextlib.suppress(ValueError, OSError):  # The plan names a CLAUDE.md that is unusable.

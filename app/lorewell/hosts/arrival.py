@@ -1,4 +1,4 @@
-"""What only the host's own machine can tell of an event: who sent it, and what it left out."""
+"""Completes an event with what only the host's machine knows: who sent it, and what it omits."""
 
 import contextlib
 import glob
@@ -28,7 +28,7 @@ _FIRST_LINE_BYTES = 1_000_000
 def arrival(
     named: str, name: str, payload: bytes, environment: Mapping[str, str] | None
 ) -> tuple[str, Dialect, Event]:
-    """The real host, which need not be the one that the command names, and its event.
+    """Parse an event, and identify its real host, which may not be the one the command names.
 
     With no `environment` the event is from another machine, and was looked into there.
     """
@@ -47,7 +47,10 @@ def arrival(
 
 
 def _real_host(named: str, fields: Mapping[str, Any], environment: Mapping[str, str]) -> str:
-    """The payload decides, since a host that another has launched inherits its variables."""
+    """Identify the host that really sent an event.
+
+    The payload decides, since a host that another has launched inherits its variables.
+    """
     if named not in _LENDERS:
         return named
     if "cursor_version" in fields:
@@ -66,7 +69,10 @@ def _real_host(named: str, fields: Mapping[str, Any], environment: Mapping[str, 
 
 
 def _answer_on_disk(host: str, fields: Mapping[str, Any], environment: Mapping[str, str]) -> str:
-    """These hosts leave the final answer out of the event, and write it down a moment later."""
+    """Read the final answer from the transcript, for hosts that leave it out of the event.
+
+    They write it down a moment later, so this retries.
+    """
     if host == "kimi":
         folder = environment.get("KIMI_CODE_HOME") or Path.home() / ".kimi-code"
         pattern = f"sessions/*/{glob.escape(word(fields, 'session_id'))}/agents/main/wire.jsonl"
@@ -86,7 +92,10 @@ def _answer_on_disk(host: str, fields: Mapping[str, Any], environment: Mapping[s
 
 
 def _last(file: str, answer_in: Callable[[Any], str | None]) -> str:
-    """`answer_in` gives None for a record that is no message, and nothing for any but an answer."""
+    """Return the last message of a JSON Lines file, if it is an answer.
+
+    `answer_in` gives None for a record that is no message, and nothing for any but an answer.
+    """
     if not os.path.isfile(file):
         return ""
     with contextlib.suppress(OSError), open(file, "rb") as stream:
@@ -132,7 +141,10 @@ def _is_exec(transcript: str) -> bool:
 
 
 def _is_argument(prompt: str, pid: str) -> bool:
-    """Other hosts leave no mark, but Linux shows what their process was given."""
+    """Whether the prompt is on the host's command line, which only Linux shows.
+
+    This is for the hosts that leave no other mark of a script.
+    """
     with contextlib.suppress(OSError):
         given = Path(f"/proc/{pid}/cmdline").read_bytes() if pid.isdigit() else b""
         words = given.decode(errors="replace").split("\0")

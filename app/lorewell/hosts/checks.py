@@ -157,7 +157,7 @@ def _last_runs(host: Host) -> Check:
 
 
 def abilities(dialect: Dialect) -> dict[str, str]:
-    """When each thing reaches the host's model."""
+    """Say, for each feature, when its text reaches the host's model."""
     hears = dialect.hears
 
     def first(**moments: str) -> str:

@@ -1,4 +1,4 @@
-"""What each host can receive and when, and our text as its exact output."""
+"""Describes what each host can receive and when, and formats our text as its exact output."""
 
 import json
 from collections.abc import Callable, Set
@@ -36,8 +36,11 @@ def _denied_nested(event: Event, reason: str) -> Output:
 
 
 def _injected_step(event: Event, text: str) -> Output:
-    """A step that Antigravity does not know fails the turn, so the lasting kind goes only to the
-    newer versions, which send the prompt."""
+    """Format text as a step for Antigravity to inject.
+
+    A step that it does not know fails the turn, so the lasting kind goes only to the newer
+    versions, which send the prompt.
+    """
     step = {"systemMessage": {"systemMessage": text}} if event.text else {"ephemeralMessage": text}
     return {"injectSteps": [step]}
 

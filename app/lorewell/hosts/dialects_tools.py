@@ -100,7 +100,7 @@ def _response(payload: Mapping[str, Any]) -> object:
 
 
 def _rejected(name: str, given: Mapping[str, Any], reason: str) -> ToolUse:
-    """A call that never ran. Only the user's reason is kept, with what it was about."""
+    """Describe a call that the user rejected, keeping only their reason and what it was about."""
     paths = _named_paths(given)
     what = _command(given) or ", ".join(paths) or plan_heading(first_text(given, "plan"))
     return ToolUse(

@@ -72,7 +72,7 @@ class Setting(DataEdit):
 
 
 class Server(Setting):
-    """Our MCP entry. Keys and variables that the user has added to it stay."""
+    """The edit that adds our MCP entry. Keys and variables that the user added to it stay."""
 
     def add(self, document: Document) -> None:
         present = value_at(document.data, self.keys)
@@ -88,7 +88,7 @@ class Server(Setting):
 
 
 class FormatVersion(Setting):
-    """A key that the host demands of the file, and so stays while anything else does."""
+    """Adds a version key that the host demands, which stays while the file has anything else."""
 
     def add(self, document: Document) -> None:
         if value_at(document.data, self.keys) is None:
@@ -101,7 +101,7 @@ class FormatVersion(Setting):
 
 @dataclass(frozen=True)
 class Member(DataEdit):
-    """One value in a list."""
+    """The edit that adds one value to a list."""
 
     keys: Keys
     value: Any
@@ -128,7 +128,10 @@ class Hook:
 
 @dataclass(frozen=True)
 class Hooks(DataEdit):
-    """Our hooks, known by their command and updated where they stand: Codex trusts by position."""
+    """The edit that adds our hooks.
+
+    They are known by their command and updated where they stand, as Codex trusts by position.
+    """
 
     root: str
     hooks: tuple[Hook, ...]
@@ -150,7 +153,7 @@ class Hooks(DataEdit):
         self._remove(document, set(), original)
 
     def handlers(self, data: dict[str, Any]) -> Iterator[tuple[Keys, str]]:
-        """Where each of ours stands, and its command."""
+        """Yield the key path and the command of each of our hooks."""
         return _handlers(data.get(self.root), (self.root,))
 
     def _place_of(self, hook: Hook, document: Document) -> Keys | None:
@@ -188,7 +191,7 @@ def _handlers(value: Any, keys: Keys) -> Iterator[tuple[Keys, str]]:
 
 @dataclass(frozen=True)
 class Block(Edit):
-    """Marked lines in an instruction file."""
+    """The edit that adds a marked block of lines to an instruction file."""
 
     body: str
 
@@ -220,7 +223,10 @@ def _block_span(text: str) -> tuple[int, int] | None:
 
 @dataclass(frozen=True)
 class WholeFile(Edit):
-    """A skill or plugin. Its last line holds a digest of the rest, so any edit makes it theirs."""
+    """The edit that writes a whole file, such as a skill or a plugin.
+
+    Its last line holds a digest of the rest, so any edit makes it the user's.
+    """
 
     content: str
     comment: str = "<!-- {} -->"

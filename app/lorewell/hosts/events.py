@@ -55,7 +55,7 @@ def parsed(payload: bytes) -> dict[str, Any]:
 
 
 def event_from(fields: Mapping[str, Any], name: str, reports_failure: bool) -> Event:
-    """`name` is the event's, for hosts whose payloads do not say."""
+    """Build an `Event` from a payload. `name` is the event's, for hosts that do not send it."""
     # Copilot CLI names every event but this one.
     unnamed = "SubagentStart" if "parent_agent_id" in fields else ""
     if not (name := name or word(fields, "hook_event_name") or unnamed):
@@ -124,7 +124,10 @@ def _speaker(fields: Mapping[str, Any], moment: Moment | None) -> tuple[str, str
 
 
 def snake_case(fields: dict[str, Any]) -> dict[str, Any]:
-    """Grok sends some keys in both spellings, and the plain one holds the usual value."""
+    """Convert a payload's keys to snake case.
+
+    Grok sends some keys in both spellings, and the plain one holds the usual value.
+    """
     plain = {key: value for key, value in fields.items() if key.islower()}
     others = (key for key in fields if key not in plain)
     return {re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key).lower(): fields[key] for key in others} | plain

@@ -15,7 +15,7 @@ def read(file: Path) -> bytes | None:
 
 
 def as_text(data: bytes | None) -> str:
-    """With no BOM, and with plain line ends unless the file mixes them."""
+    """Decode a file as UTF-8, dropping a BOM and converting CRLF unless line ends are mixed."""
     try:
         text = (data or b"").decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -33,7 +33,10 @@ def _uses_crlf(data: bytes | None) -> bool:
 
 
 def replace(file: Path, data: bytes, mode: int = 0o666) -> None:
-    """`file` is a real path, so a symbolic link to it stays one. `mode` is for a new file."""
+    """Write a file atomically, or in place if it has hard links.
+
+    `file` is a real path, so a symbolic link to it stays one. `mode` is for a new file.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
     if file.exists() and file.stat().st_nlink > 1:
         file.write_bytes(data)
@@ -42,7 +45,7 @@ def replace(file: Path, data: bytes, mode: int = 0o666) -> None:
 
 
 def missing_folders(file: Path) -> list[Path]:
-    """Deepest first."""
+    """List the folders above a file that do not exist yet, deepest first."""
     return [folder for folder in file.parents if not folder.exists()]
 
 

@@ -46,7 +46,7 @@ USUAL = Choices()
 
 
 def detect() -> list[HostState]:
-    """Every host that Lorewell knows, and how it stands for this user."""
+    """List every known host, with whether it is installed and connected for this user."""
     launch = Launch.here()
     return [
         HostState(name, h.title, h.is_found(), is_wired(h.wires_for(launch, None)), h.tested)
@@ -110,7 +110,7 @@ def plan_uninstall(names: Sequence[str], choices: Choices) -> Plan:
 
 
 def wires_of(host: Host, launch: Launch, project: Path | None) -> list[Wire]:
-    """With the user's skills in the folder of their choice, if the settings name one."""
+    """Return a host's wires, with the skills in the folder that the settings name, if any."""
     wires = host.wires_for(launch, project)
     chosen = ""
     with contextlib.suppress(Invalid):  # Broken settings must not keep anyone from uninstalling.

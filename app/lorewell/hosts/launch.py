@@ -40,7 +40,7 @@ class Launch:
 
     @classmethod
     def here(cls, server: str = "", tools: str = "") -> "Launch":
-        """This installation, with the settings now in force."""
+        """Describe how to launch this installation, with the settings now in force."""
         settings = {name: os.environ[name] for name in locations.SETTINGS if os.environ.get(name)}
         for name in settings.keys() & _FOLDER_SETTINGS:
             settings[name] = os.path.abspath(os.path.expanduser(settings[name]))
@@ -54,7 +54,7 @@ class Launch:
 
     @property
     def tools(self) -> str:
-        """The other tool's names that the server offers, if any."""
+        """The name of the alternative tool set that the server offers, if any."""
         return next((word for word in self.mcp_arguments if word in TOOL_SETS), "")
 
     def hook_command(self, host: str, event: str = "") -> str:

@@ -126,7 +126,10 @@ class Plan:
         draft.reverted.clear()
 
     def _original(self, file: Path) -> str:
-        """What the user had before. A backup that already held our wiring does not say."""
+        """Return a file's text from before the first install.
+
+        Empty if the backup held our wiring.
+        """
         text = as_text(self._ledger.original(file))
         return "" if any(trace in text for trace in _TRACES) else text
 

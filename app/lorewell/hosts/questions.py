@@ -43,7 +43,7 @@ def _decoded_answers(text: str) -> object:
 
 
 def _letters(key: object) -> str:
-    """An event's keys have been put in snake case, questions among them."""
+    """Normalise a key for comparison, as the event's keys, questions too, are in snake case."""
     return str(key).lower().replace("_", "")
 
 
@@ -53,7 +53,7 @@ def _words(answer: object) -> str:
 
 
 def _meaning(question: Mapping[str, Any], answer: str) -> str:
-    """What the chosen option said of itself, which is what the user agreed to."""
+    """Return the chosen option's description, which is what the user agreed to."""
     options = question.get("options")
     for option in options if isinstance(options, list) else ():
         if isinstance(option, dict) and option.get("label") == answer and option.get("description"):

@@ -1,4 +1,4 @@
-"""The command that takes a past session up again in its host."""
+"""Builds the command that resumes a past session in its host."""
 
 import os
 import re
@@ -16,7 +16,10 @@ _ID = re.compile(r"\w[\w.-]*", re.ASCII)
 
 
 def resume_command(host: str, session_id: str, folder: str) -> str:
-    """Nothing for a host that has no such command, or for another machine's session."""
+    """Build the shell command that resumes a session.
+
+    It is empty for a host that has no such command, or for another machine's session.
+    """
     if host not in _COMMANDS or not _ID.fullmatch(session_id):
         return ""
     command = _COMMANDS[host].format(session_id)

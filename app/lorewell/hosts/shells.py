@@ -6,7 +6,7 @@ from lorewell.memory.sessions import shell_calls
 
 
 def as_its_caller(memory: Memory, has_terminal: bool) -> Memory:
-    """The wiki as whoever really runs this command sees it."""
+    """Return a `Memory` that acts as the agent running this command, if it is not a person."""
     agent = marked_agent(memory.caller.environment, has_terminal)
     agent = agent or (None if has_terminal else shell_calls.running(memory))
     if agent is None:

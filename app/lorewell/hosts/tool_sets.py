@@ -1,4 +1,4 @@
-"""The words for agents that have another tool's names in place of the default tools."""
+"""Rewords instructions for agents that are given another tool's names for the MCP tools."""
 
 import re
 from functools import cache
@@ -18,7 +18,7 @@ def skill(tools: str, name: str) -> str:
 
 
 def renamed(text: str, tools: str) -> str:
-    """A briefing or a recall that names only the tools of this set."""
+    """Replace the default tool names in a briefing or a recall with those of this set."""
     if not tools or tools not in _table():
         return text
     names: dict[str, str] = _table()[tools]["renamed"]

@@ -76,7 +76,7 @@ for_user = partial(Host, has_project_level=False)
 
 
 def _reworded(wire: Wire, tools: str) -> Wire:
-    """The instructions or a skill with its opening kept, and the rest for another tool set."""
+    """Reword the instructions or a skill for another tool set, keeping the opening."""
     if wire.part == "instructions" and isinstance(wire.edit, Block):
         opening = wire.edit.body.partition("\n- ")[0]
         return replace(wire, edit=Block(f"{opening}\n{tool_sets.instructions(tools)}"))
@@ -100,7 +100,7 @@ def command_hook(site: Site, event: str = "", timeout: int = HOOK_SECONDS) -> di
 def grouped_hooks(
     file: Path, handlers: dict[str, dict[str, Any]], matchers: Matchers | None = None
 ) -> Wire:
-    """Claude Code's layout, which most hosts have taken up. Each matcher gets a group."""
+    """Wire hooks in Claude Code's layout, which most hosts use. Each matcher gets a group."""
     groups = {event: [{"matcher": m} for m in own] for event, own in (matchers or {}).items()}
     hooks = tuple(
         Hook(("hooks", event), handler, group)
@@ -113,12 +113,12 @@ def grouped_hooks(
 def named_hooks(
     site: Site, file: Path, events: Iterable[str], matchers: Matchers | None = None
 ) -> Wire:
-    """Claude Code's layout, with each event named in its command."""
+    """Wire hooks in Claude Code's layout, with each event named in its command."""
     return grouped_hooks(file, {event: command_hook(site, event) for event in events}, matchers)
 
 
 def listed_hooks(file: Path, handlers: dict[str, dict[str, Any]]) -> Iterator[Wire]:
-    """A numbered format in which each event lists its handlers, with no groups."""
+    """Wire hooks in a versioned format in which each event lists its handlers, with no groups."""
     hooks = tuple(Hook(("hooks", event), handler) for event, handler in handlers.items())
     yield Wire("hooks", (file,), FormatVersion(("version",), 1))
     yield Wire("hooks", (file,), Hooks("hooks", hooks))

@@ -1,4 +1,4 @@
-"""What a git log teaches: the approaches that were reverted, and where the work has been."""
+"""Makes pages from a git log: the approaches that were reverted, and where the work has been."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator

@@ -41,7 +41,7 @@ class Format:
     unpacks: bool = False  # it may come as several zips, or as zips in a zip
 
     def usual_places(self) -> list[Path]:
-        """What is read when no path is given."""
+        """Return the places that are read when no path is given."""
         found = [place for place in self.places() if place.exists()]
         return found if self.is_spread else found[:1]
 

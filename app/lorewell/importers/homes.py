@@ -23,7 +23,7 @@ def home_of_file(file: Path) -> Home | None:
 
 
 class Homes:
-    """`chosen` overrides what the source says."""
+    """Resolves each record's `Home` to a scope. `chosen` overrides what the source says."""
 
     def __init__(self, memory: Memory, draft: Draft, chosen: Home | None) -> None:
         self._memory = memory
@@ -67,7 +67,10 @@ class Homes:
         return self._by_name(home, remote)
 
     def _by_name(self, home: Home, remote: str) -> Scope:
-        """Made with no remote, a project is taken up by the first repository of its name."""
+        """Find or create a project by its remote or its name.
+
+        One made with no remote is taken up by the first repository of its name.
+        """
         scopes = self._memory.scopes
         for project in scopes.projects if remote else ():
             if remote in project_match.remotes_of(project):

@@ -70,7 +70,7 @@ def import_records(
 
 
 def _accounted(kind: Format, source: Source) -> Found:
-    """What the reader finds, and then all that it left. If it finds only faults, it is refused."""
+    """Yield what a reader finds, then what it left out. A source with only faults is refused."""
     is_recognised = False
     try:
         for item in kind.read(source):

@@ -45,7 +45,7 @@ class Listing:
         self._add(name, File(status.st_size, lambda: path.open("rb"), status.st_mtime), True)
 
     def add_folder(self, prefix: str, top: Path) -> None:
-        """A link that leads out of the folder is not followed."""
+        """List a folder's files, without following a link that leads out of it."""
 
         def named(path: str | Path) -> str:
             return prefix + Path(path).relative_to(top).as_posix()

@@ -165,5 +165,8 @@ class Ledger:
             draft.write(name, "".join(f"{line}\n" for line in self._new))
 
     def _line(self, origin: str, local: bool) -> str:
-        """A page that does not sync is not forgotten on the machines that never had it."""
+        """Format an origin's line in the ledger, with this machine's name if its page is local.
+
+        That way, the machines that never had the page do not take it for deleted.
+        """
         return digest(fold(origin)) + (f" {self._wiki.machine}" if local else "")

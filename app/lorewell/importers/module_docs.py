@@ -1,4 +1,4 @@
-"""The first sentence of what each package of a repository says about itself."""
+"""Extracts the first sentence of each package's own documentation in a repository."""
 
 import contextlib
 import re
@@ -28,7 +28,7 @@ _LINE_CHARS = 160
 
 
 def among(paths: Iterable[str]) -> list[str]:
-    """The files that speak for their folder, the outermost first."""
+    """Pick the files that document their folder, the outermost first."""
     found = (path for path in paths if _FILES.fullmatch(path) and not _OTHERS.search(path))
     return sorted(found, key=lambda path: (path.count("/"), path))
 

@@ -27,12 +27,12 @@ class Note:
     body: str
 
     def take(self, key: str) -> str:
-        """Remove a key, so that what is left is what Lorewell has no use for."""
+        """Pop a header key as text, so that only the keys that Lorewell does not use are left."""
         value = self.header.pop(key, "")
         return ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
 
     def table(self, key: str) -> dict[str, Any]:
-        """Remove a key that holds other keys."""
+        """Pop a header key that holds a table of other keys."""
         return self.header.pop(key) if isinstance(self.header.get(key), dict) else {}
 
     def items(self, key: str) -> list[Any]:

@@ -69,7 +69,7 @@ class Omissions:
     def each_of(
         self, place: str, items: Iterable[Any], read: Callable[[Any], Iterable[T]]
     ) -> Iterator[T]:
-        """The same, where an entry gives any number of results."""
+        """Read a list's entries as `each` does, where an entry gives any number of results."""
         with self.guard(place):
             for number, item in enumerate(items, 1):
                 keys = _ID_KEYS if isinstance(item, dict) else ()

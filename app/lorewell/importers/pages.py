@@ -30,7 +30,7 @@ def title_of(memory: Memory, record: Record) -> str:
 
 
 def page_text(memory: Memory, record: Record, origin: str, known_id: str) -> str:
-    """A record as a page. A value that would be misread is kept under `source_` and its key."""
+    """Render a record as a page. A value that would be misread is kept under `source_KEY`."""
     given = flat(record.fields)
     body = memory.redact(whole(record.body))
     header: dict[str, Value | None] = {"id": "", "title": title_of(memory, record), "type": "note"}
@@ -52,7 +52,7 @@ def page_text(memory: Memory, record: Record, origin: str, known_id: str) -> str
 
 
 def whole(text: str) -> str:
-    """The text without half characters, which JSON can hold and no file can."""
+    """Replace lone surrogates, which JSON can hold and no UTF-8 file can."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

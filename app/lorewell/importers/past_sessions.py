@@ -27,7 +27,7 @@ class PastSessions:
             self._events -= len(heapq.heappop(self._sessions)[-1])
 
     def learn(self, memory: Memory, imported: list[str], progress: Progress | None) -> list[str]:
-        """Go through those that became one of these pages, oldest first. Returns the new pages."""
+        """Learn from the sessions that became these pages, oldest first. Return the new pages."""
         if not (self._sessions and memory.config.learning.enabled):
             return []
         before = {entry.path for entry in provisional.waiting(memory)}

@@ -16,9 +16,10 @@ _BATCH_BYTES = 6_000_000
 
 
 class Pending:
-    """A change is held in memory whole, so past one batch new session pages wait on disk.
+    """Holds an import's pages until they are saved.
 
-    Git does not hold those pages: its commit lists them, which is all that `undo` needs.
+    A change is held in memory whole, so past one batch new session pages wait on disk. Git does not
+    hold those pages: its commit lists them, which is all that `undo` needs.
     """
 
     def __init__(self, memory: Memory, progress: Progress | None = None) -> None:

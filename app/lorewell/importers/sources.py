@@ -1,4 +1,4 @@
-"""Folders, files and zip archives, read where they lie and never changed."""
+"""Reads an import's folders, files and zip archives in place, never changing them."""
 
 import contextlib
 import io
@@ -238,7 +238,7 @@ def _object(line: bytes) -> Json | None:
 
 @contextlib.contextmanager
 def _decompressed(name: str, file: File) -> Iterator[IO[bytes]]:
-    """Codex compresses its older transcripts."""
+    """Open a file, decompressing it if it is `.jsonl.zst`, as Codex's older transcripts are."""
     with file.open() as raw:
         if not name.endswith(".jsonl.zst"):
             yield raw

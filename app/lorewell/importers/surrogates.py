@@ -1,4 +1,4 @@
-"""Mends JSON that holds half of a character, as a chat that was cut in mid-emoji does."""
+"""Repairs JSON that holds a lone surrogate, as a chat that was cut in mid-emoji does."""
 
 import io
 import re
@@ -10,7 +10,7 @@ _PAIR_BYTES = 12
 
 
 class WholeCharacters(io.RawIOBase):
-    """Gives U+FFFD for each half. Every escape keeps its length."""
+    """A stream that replaces each lone surrogate with U+FFFD. Every escape keeps its length."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

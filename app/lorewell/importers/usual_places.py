@@ -91,7 +91,10 @@ def mem0() -> list[Path]:
 
 
 def mcp_memory() -> list[Path]:
-    """The files that the hosts' settings name. With none named, it writes inside its package."""
+    """Find the MCP memory server's graph files, which the hosts' settings name.
+
+    With none named, the server writes inside its package.
+    """
     home = Path.home()
     top = current_repository()
     settings = (

@@ -1,4 +1,4 @@
-"""Claude Code's transcripts."""
+"""Parses Claude Code's transcripts."""
 
 from lorewell.hosts.transcripts.conversation import Conversation, Json
 
@@ -63,12 +63,12 @@ def is_message(record: Json) -> bool:
 
 
 def _queued(record: Json) -> Json | None:
-    """A prompt that came while the agent worked."""
+    """Return the record's queued prompt, which came while the agent worked, if it has one."""
     attached = record.get("attachment") or {}
     return attached if attached.get("type") == "queued_command" else None
 
 
 def _is_typed(queued: Json) -> bool:
-    """The host queues its own notices as it does the user's prompts."""
+    """Whether the user typed a queued prompt, as the host queues its own notices the same way."""
     is_human = (queued.get("origin") or {}).get("kind", "human") == "human"
     return is_human and queued.get("commandMode", "prompt") == "prompt" and not queued.get("isMeta")

@@ -1,4 +1,4 @@
-"""Codex's transcripts, in the three forms that it has written."""
+"""Parses Codex's transcripts, in the three forms that it has written."""
 
 import contextlib
 import json
@@ -73,7 +73,10 @@ class Codex(Conversation):
         self.commits |= {str(git["commit_hash"])} if git.get("commit_hash") else set()
 
     def _take_model_item(self, time: str, item: Json) -> None:
-        """What went to and from the model, which is all that older versions keep of a tool call."""
+        """Read an item that went to or from the model.
+
+        That is all that older versions keep of a tool call.
+        """
         has_events = self.meta.get("history_mode") == "paginated"
         match item.get("type"):
             case "message" if item["role"] == "user":

@@ -1,4 +1,4 @@
-"""A transcript as the steps that it records, in no host's terms."""
+"""The base of the transcript parsers: a conversation as steps, in a form common to all hosts."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 
 class Conversation:
-    """Each host's reader `take`s the transcript's records, one by one."""
+    """A transcript's steps. Each host's subclass `take`s the records one by one."""
 
     def __init__(self) -> None:
         self.id = ""
@@ -37,7 +37,7 @@ class Conversation:
         return None
 
     def hear(self, time: str, content: Any, is_typed: bool = True) -> None:
-        """A message in the user's place, of which the host may have written any part."""
+        """Add a message in the user's role, of which the host may have written any part."""
         parts = list(map(without_injected, _texts(content)))
         for notice in (notice for part in parts for notice in notified(part)):
             self._add(time, notice)
@@ -58,7 +58,7 @@ class Conversation:
             self.steps.append(Step(parse_time(time).timestamp(), use))
 
     def go_on(self) -> None:
-        """The turn is not over, so what the agent just said was no answer."""
+        """Turn the agent's last answer into an aside, since the turn is not over."""
         last = self.steps[-1].what if self.steps else None
         if isinstance(last, Observation) and last.kind == "answer":
             self.steps[-1] = Step(self.steps[-1].time, replace(last, kind="aside"))

@@ -1,4 +1,4 @@
-"""Copilot CLI's transcripts: one `events.jsonl` for each session."""
+"""Parses Copilot CLI's transcripts: one `events.jsonl` for each session."""
 
 from lorewell.hosts.transcripts.conversation import Conversation, Json
 

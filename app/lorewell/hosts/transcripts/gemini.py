@@ -1,10 +1,13 @@
-"""Gemini CLI's transcripts: JSON Lines, and the single JSON object of older versions."""
+"""Parses Gemini CLI's transcripts: JSON Lines, and the single JSON object of older versions."""
 
 from lorewell.hosts.transcripts.conversation import Conversation, Json
 
 
 class Gemini(Conversation):
-    """A message is written again as it grows, so each version adds only what is new in it."""
+    """Parses a Gemini CLI transcript.
+
+    A message is written again as it grows, so each version adds only what is new in it.
+    """
 
     def __init__(self) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""agent-memory-git: `memories/YYYY/MM/<id>.md`, whose links use each memory's `name`."""
+"""Reads agent-memory-git: `memories/YYYY/MM/<id>.md`, whose links use each memory's `name`."""
 
 from lorewell.importers.notes import KINDS, Note, each_note
 from lorewell.importers.records import GLOBAL, Found, Home, Record

@@ -1,4 +1,4 @@
-"""ai-memory: `wiki/<workspace>/<project>/`, with each folder's name in its `_meta.md`."""
+"""Reads ai-memory: `wiki/<workspace>/<project>/`, with each folder's name in its `_meta.md`."""
 
 import re
 from functools import partial

@@ -1,4 +1,4 @@
-"""ai-memory-mcp: the JSON that its `export` prints."""
+"""Reads the JSON that ai-memory-mcp's `export` prints."""
 
 from collections import defaultdict
 from functools import partial

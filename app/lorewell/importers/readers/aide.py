@@ -1,4 +1,4 @@
-"""aide: its JSON and Markdown exports, and the `.aide/shared` folder."""
+"""Reads aide's JSON and Markdown exports, and the `.aide/shared` folder."""
 
 import re
 from collections import defaultdict

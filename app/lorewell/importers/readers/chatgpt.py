@@ -1,4 +1,4 @@
-"""ChatGPT's data export."""
+"""Reads ChatGPT's data export."""
 
 import contextlib
 import json
@@ -100,7 +100,7 @@ def _without_markers(text: str) -> str:
 
 
 def _widget_words(widget: re.Match[str]) -> str:
-    """Nothing for a citation. A name or a link is part of its sentence, and stays."""
+    """Return the text to put in a widget's place: a name or a link, and nothing for a citation."""
     kind, label, target = f"{widget[2]}\ue202\ue202".split("\ue202")[:3]
     if kind.endswith(("entity", "product")):
         with contextlib.suppress(ValueError, LookupError, TypeError):

@@ -1,4 +1,4 @@
-"""Claude's data export: conversations, projects and memory, in one zip or in several."""
+"""Reads Claude's data export: conversations, projects and memory, in one zip or in several."""
 
 from functools import partial
 
@@ -15,7 +15,10 @@ _FIELDS = {"type": "reference", "agent": "claude-ai"}
 
 
 def read(source: Source) -> Found:
-    """Each entry is known by its keys, since the files have been renamed and split over time."""
+    """Read the export.
+
+    Entries are told apart by their keys, since the files have been renamed and split over time.
+    """
 
     def entry(name: str, item: Json) -> Found:
         if item.keys() & {"chat_messages", "messages"}:

@@ -1,7 +1,7 @@
-"""claude-mem: its SQLite database, or the JSON that its export script writes.
+"""Reads claude-mem's SQLite database, or the JSON that its export script writes.
 
-It notes nearly every step of a session, so only what should last becomes a page of its own.
-The rest goes on the session's page, with the prompts and summaries.
+It notes nearly every step of a session, so only what should last becomes a page of its own. The
+rest goes on the session's page, with the prompts and summaries.
 """
 
 import json
@@ -182,7 +182,7 @@ def _agent(session: _Session) -> str:
 
 
 def _home(row: Json) -> Home:
-    """A worktree's project is written `repository/worktree`."""
+    """Return a row's project. A worktree's is written `repository/worktree`."""
     name = (row.get("merged_into_project") or row.get("project") or "").partition("/")[0]
     return GLOBAL if name in _NO_PROJECT else Home(name)
 

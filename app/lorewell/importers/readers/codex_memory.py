@@ -1,4 +1,4 @@
-"""The memory that Codex keeps itself."""
+"""Reads the memory that Codex keeps itself."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ def read(source: Source) -> Found:
 
 
 def _version(source: Source, name: str) -> str:
-    """Both versions of the store use the same file names."""
+    """Return a prefix for the store's version, as both versions use the same file names."""
     return "v2/" if "memories_v2" in source.file(name).parts else ""
 
 

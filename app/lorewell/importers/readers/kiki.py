@@ -1,4 +1,4 @@
-"""Kiki: exported entries, and the files of its older store."""
+"""Reads Kiki's exported entries, and the files of its older store."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Any folder of Markdown, and Basic Memory, whose links may also use a `permalink`."""
+"""Reads any folder of Markdown, and Basic Memory, whose links may also use a `permalink`."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The knowledge graph of the reference MCP memory server: a page for each entity."""
+"""Reads the knowledge graph of the reference MCP memory server, as a page for each entity."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""mem0: what `get_all` returns, OpenMemory's export, the plugin's Markdown, and `history.db`."""
+"""Reads mem0: `get_all` results, OpenMemory's export, the plugin's Markdown, and `history.db`."""
 
 import re
 from functools import partial
@@ -41,7 +41,7 @@ def read(source: Source) -> Found:
 
 
 def _entry(source: Source, name: str, item: Json) -> Found:
-    """A memory, or an answer of the API or the command line that holds a list of them."""
+    """Read a memory, or an answer of the API or the command line that holds a list of them."""
     key = next((key for key in _LISTS if isinstance(item.get(key), list | dict)), None)
     if key is None or "memory" in item:
         yield _record(item)
@@ -79,7 +79,7 @@ def _block(project: str, text: str) -> Record | Skip:
 
 
 def _history(source: Source, name: str) -> list[Json]:
-    """The last state of each memory. This log does not say whose it is."""
+    """Read each memory's last state from `history.db`, which does not say whose it is."""
     memories: dict[str, Json] = {}
     with source.database(name) as database:
         if not database.execute("PRAGMA table_info(history)").fetchall():

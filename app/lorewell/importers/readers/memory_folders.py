@@ -1,4 +1,4 @@
-"""The memory folders that Claude Code and Gemini CLI keep themselves."""
+"""Reads the memory folders that Claude Code and Gemini CLI keep themselves."""
 
 import contextlib
 import hashlib

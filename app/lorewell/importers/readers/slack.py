@@ -1,4 +1,4 @@
-"""Slack's export: a page for each thread, and one for the rest of a channel's day."""
+"""Reads Slack's export, as a page for each thread and one for the rest of a channel's day."""
 
 import html
 import itertools

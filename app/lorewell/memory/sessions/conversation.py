@@ -52,7 +52,7 @@ class Part:
 
     @property
     def label(self) -> str:
-        """What kind of remark it is, where who made it does not say enough."""
+        """The label for this kind of remark, where the speaker alone does not say enough."""
         is_plain = self.kind in ("answer", "aside", "reply")
         return "" if is_plain else LABELS.get(self.kind, "")
 

@@ -47,7 +47,10 @@ def merge_page(git: Git, base: bytes, ours: bytes, theirs: bytes, lenient: bool)
 
 
 def _with_author(merged: bytes, base: bytes, *sides: bytes) -> bytes:
-    """Words that no person has seen together are an agent's, if an agent brought some."""
+    """Mark a merged page as unconfirmed if an agent brought some of its words.
+
+    Words that no person has seen together count as the agent's.
+    """
     if authorship.UNCONFIRMED.encode() not in b"".join(sides):
         return merged
     page, old, *others = (parse_page("page.md", data) for data in (merged, base, *sides))

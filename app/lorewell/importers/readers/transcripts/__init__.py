@@ -1,1 +1,1 @@
-"""Past sessions, from each host's transcripts."""
+"""Imports past sessions from each host's transcripts."""

@@ -1,4 +1,4 @@
-"""Codex's past sessions. A fork's copy of its parent's turns is left out."""
+"""Imports Codex's past sessions. A fork's copy of its parent's turns is left out."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Copilot CLI's past sessions."""
+"""Imports Copilot CLI's past sessions."""
 
 from functools import partial
 

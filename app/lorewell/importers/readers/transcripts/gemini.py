@@ -1,4 +1,4 @@
-"""Gemini CLI's past sessions."""
+"""Imports Gemini CLI's past sessions."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""OpenCode's past sessions, from its database."""
+"""Imports OpenCode's past sessions from its database."""
 
 import json
 import re

@@ -26,7 +26,10 @@ _NAME_CHARS = 60
 def read_each(
     source: Source, names: Iterable[str], agent: str, parse: Callable[[str], Conversation]
 ) -> Found:
-    """Sessions whose folder is gone come last, as each may help to place the others."""
+    """Parse each transcript, and yield its session pages.
+
+    Sessions whose folder is gone come last, as each may help to place the others.
+    """
     files: dict[str, str] = {}  # the first for each session
     whereabouts = Whereabouts(source.memory)
     with tempfile.TemporaryFile(dir=source.memory.wiki.home) as waiting:
@@ -115,7 +118,7 @@ def _events(source: Source, session: Conversation, policy: Policy) -> Iterator[E
 
 
 def _from_top(event: Event, root: str) -> Event:
-    """The agent may have entered a worktree in mid-session."""
+    """Make an event's path relative to its worktree, which the agent may have entered midway."""
     if event.kind not in FILE_KINDS:
         return event
     return replace(event, text=lost_folders.within_worktree(event.text, root))

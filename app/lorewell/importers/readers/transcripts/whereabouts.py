@@ -32,7 +32,10 @@ class Whereabouts:
         self._homes: dict[str, Home] = {}
 
     def is_lost(self, session: Conversation) -> bool:
-        """Whether its folder is gone. If so, what it shows is noted."""
+        """Whether a session's folder is gone.
+
+        If so, note its files, commits and remotes as clues.
+        """
         if session.project or session.is_subagent or not os.path.isabs(session.folder):
             return False
         if os.path.isdir(session.folder):
@@ -83,6 +86,6 @@ class Whereabouts:
 
 
 def _runs_in(use: ToolUse, top: str) -> bool:
-    """What it printed in another repository says nothing of this one."""
+    """Whether a command ran wholly in this folder. Output from elsewhere says nothing of it."""
     folders = (os.path.join(top, folder) for folder, _ in shell_commands.step_folders(use.command))
     return all(f"{os.path.normpath(folder)}/".startswith(f"{top}/") for folder in folders)
