@@ -17,7 +17,9 @@ _UNAVAILABLE = (
 
 
 class Database:
-    """The file must exist: a missing one is for the owner to notice, not to be made empty."""
+    """A pool of connections to one SQLite file.
+
+    The file must exist: a missing one is for the owner to notice, not to be made empty."""
 
     def __init__(self, file: Path, synchronous: str, named_columns: bool = False) -> None:
         self.file = file
@@ -32,7 +34,7 @@ class Database:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Takes the write lock at once, so what is read inside cannot go stale."""
+        """Open a transaction. It takes the write lock at once, so what it reads cannot go stale."""
         with self.connection() as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db

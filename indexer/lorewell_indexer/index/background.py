@@ -37,11 +37,10 @@ class Activity:
 
 
 class Background:
-    """Once woken, it repeats `step` for as long as that finds work.
+    """A thread that, once woken, repeats `step` for as long as that finds work.
 
-    Only work that frees the interpreter's lock may be `is_idle`: a thread that the system
-    starves would keep that lock from requests.
-    """
+    `is_idle` gives it the lowest priority. That suits only work that releases the GIL: a thread
+    that the system starves would keep the GIL from requests."""
 
     def __init__(self, name: str, step: Callable[[], object], is_idle: bool = False) -> None:
         self.busy = False

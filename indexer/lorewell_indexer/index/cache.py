@@ -44,7 +44,7 @@ class Cache:
 
     @classmethod
     def create(cls, home: Path) -> "Cache":
-        """A new, empty build in place of all others. Call it under the index lock."""
+        """Delete all builds and make a new, empty one. Call it under the index lock."""
         for old in home.glob("index-*"):
             if old.is_dir() and not old.is_symlink():
                 shutil.rmtree(old, ignore_errors=True)
@@ -72,13 +72,14 @@ class Cache:
         return self.catalog.indexed() != self.catalog.mark()
 
     def load(self) -> None:
-        """See what other processes have committed."""
+        """Reload the keyword index if another process has committed to it."""
         if (indexed := self.catalog.indexed()) != self._loaded:
             self.keywords.reload()
             self._loaded = indexed
 
     def verify(self) -> None:
-        """Call it under the index lock."""
+        """Raise `Damaged` if Tantivy's counts are not the catalog's. Call it under the index
+        lock."""
         self.keywords.reload()
         counted = "SELECT (SELECT count(*) FROM pages), passages FROM progress"
         # In this order, as a save may reach the catalog meanwhile.
@@ -86,7 +87,7 @@ class Cache:
             raise Damaged("the keyword index does not match the catalog")
 
     def catch_up(self) -> None:
-        """Bring the keyword index level with the catalog. Call it under the index lock."""
+        """Apply pending catalog changes to the keyword index. Call it under the index lock."""
         indexed = self.catalog.indexed()
         mark = self.catalog.mark()
         if indexed == mark:

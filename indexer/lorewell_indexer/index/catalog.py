@@ -66,7 +66,7 @@ class Catalog(Database):
         return Mark(*self.rows(_MARK)[0])
 
     def removed_since(self, mark: Mark) -> list[int] | None:
-        """None when the log no longer reaches back that far."""
+        """The ids of the pages removed since the mark. None if the log no longer goes that far."""
         found = self.rows("SELECT number, page FROM removed WHERE number > ?", [mark.removal])
         return None if found and found[0][0] != mark.removal + 1 else [page for _, page in found]
 
@@ -78,7 +78,7 @@ class Catalog(Database):
         return {path for (path,) in found} if len(found) < _FEW_CHANGES else None
 
     def signatures(self, path: str = "") -> dict[str, int]:
-        """Of the pages at or under a path, or of all the wiki's own."""
+        """The file signature of each page at or under a path, or of every unmounted page."""
         sql = "SELECT path, signature FROM pages"
         if not path:
             return dict(self.rows(f"{sql} WHERE {IS_OWN}"))
@@ -90,7 +90,7 @@ class Catalog(Database):
         return dict(self.rows(sql, [json.dumps(list(paths))]))
 
     def store(self, records: Iterable[Record]) -> list[str]:
-        """Returns the paths whose content changed."""
+        """Write the records to the catalog, and return the paths whose content changed."""
         changed = []
         with self.transaction() as db:
             for record in records:
@@ -109,7 +109,7 @@ class Catalog(Database):
         return changed
 
     def indexed(self) -> Mark:
-        """How far the keyword index has followed."""
+        """The mark up to which the keyword index has applied the catalog's changes."""
         return Mark(*self.rows("SELECT page, removal FROM progress")[0])
 
     def set_indexed(self, mark: Mark, passages: int) -> None:

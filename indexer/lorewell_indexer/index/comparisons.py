@@ -1,4 +1,4 @@
-"""Keeps what came of comparing each page with those most like it, until either one changes."""
+"""Stores the results of comparing each page with similar ones, until either page changes."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -30,7 +30,10 @@ class Finding(NamedTuple):
 
 
 class Comparisons:
-    """`on_cache` runs an action on a sound build. `level` has its keyword index come so far."""
+    """Finds the pages to compare, and stores the findings in the catalog.
+
+    `on_cache` runs an action on an undamaged build. `level` updates its keyword index up to a
+    mark."""
 
     def __init__(
         self,
@@ -41,10 +44,9 @@ class Comparisons:
         self._level = level
 
     def waiting(self, paths: Iterable[str]) -> list[Entry]:
-        """Those of these pages that have not been compared.
+        """Those of these pages that have not been compared, after indexing their keywords.
 
-        Of any two pages the later can then find the earlier, so a pair is never missed.
-        """
+        Of any two pages the later can then find the earlier, so a pair is never missed."""
         sql = f"SELECT {ENTRY_COLUMNS}, id FROM pages WHERE path {IN_LIST} AND compared = 0"
         if rows := self._rows(sql, [as_list(paths)]):
             self._on_cache(lambda cache: self._level(cache, Mark(max(row[-1] for row in rows))))
@@ -77,11 +79,13 @@ class Comparisons:
         return found
 
     def findings(self, paths: Iterable[str]) -> list[tuple[str, str, str]]:
-        """Each as (one of these paths, the other page's, the text)."""
+        """The stored findings about these pages, each as (path, other page's path, text)."""
         return self._rows(_FINDINGS, [as_list(paths)])
 
     def keep(self, compared: Collection[Entry], findings: Collection[Finding]) -> None:
-        """Raises `Busy` rather than wait for the catalog's writer: the work can be done again."""
+        """Store the findings, and mark the pages as compared.
+
+        Raises `Busy` rather than wait for the catalog's writer: the work can be done again."""
 
         def write(cache: Cache) -> None:
             with cache.catalog.transaction_if_free() as db:

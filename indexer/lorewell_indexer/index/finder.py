@@ -103,7 +103,7 @@ def _named(cache: Cache, text: str, within: Filter) -> list[int]:
 
 
 def _measured(cache: Cache, candidates: dict[int, Evidence]) -> dict[int, Evidence]:
-    """With their lengths, and by path, so that no tie goes to the page that was indexed first."""
+    """Give each candidate its passage count, and sort by path so that ties ignore index order."""
     sql = f"SELECT id, length(keys) / {KEY_BYTES} FROM pages WHERE id {IN_LIST} ORDER BY path"
     lengths = dict(cache.catalog.rows(sql, [as_list(candidates)]))
     for page, passages in lengths.items():
@@ -167,7 +167,7 @@ def weighed_terms(
     near = replace(whole, frequency=frequency, pages=keywords.count_outside(apart))
 
     def corrected(options: dict[str, float]) -> dict[str, float]:
-        """Tantivy scores by the whole index, which this cancels."""
+        """Reweigh tokens by their IDF in the searched folders. Tantivy uses the whole index's."""
         return {
             token: worth * near.idf(max(1, frequency(token))) / whole.idf(whole.frequency(token))
             for token, worth in options.items()

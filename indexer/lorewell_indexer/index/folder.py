@@ -12,7 +12,7 @@ from lorewell_indexer.wiki.signatures import settled_signature, signature
 
 
 class Folder:
-    """`ignored` gives the patterns, as in a `.gitignore`, of what is to be left out."""
+    """Lists and reads the wiki's own pages. `ignored` gives `.gitignore` patterns to leave out."""
 
     def __init__(self, root: Path, ignored: Callable[[], list[str]] = list) -> None:
         self.root = root

@@ -49,7 +49,7 @@ class _Holding(threading.local):
 
 
 class Index:
-    """Of a wiki's folder, and of the pages that `mounts` adds to it. `home` holds the index."""
+    """The index of a wiki's folder and of the pages that `mounts` adds. It is stored in `home`."""
 
     def __init__(
         self,
@@ -74,7 +74,7 @@ class Index:
         self._snapshot: tuple[object, Version] = (None, (Path(), Mark()))
 
     def version(self) -> Version:
-        """How far the catalog had come at the last snapshot."""
+        """The catalog's build and mark, as of the last snapshot."""
         renewal = self._renewal
         taken_for, version = self._snapshot
         if taken_for is not renewal:
@@ -83,7 +83,7 @@ class Index:
         return version
 
     def renew_snapshot(self) -> None:
-        """Take in other processes' changes. This process's own renew it by themselves."""
+        """Make `version` see other processes' changes. It always sees this process's own."""
         self._renewal = object()
 
     def changed_since(self, version: Version) -> set[str] | None:
@@ -101,11 +101,10 @@ class Index:
         progress: Progress | None = None,
         keywords: bool = True,
     ) -> list[str]:
-        """Match the disk at these files and folders, or in the whole wiki. Returns what changed.
+        """Reindex these files and folders, or the whole wiki. Returns the paths that changed.
 
         A mount is read only when a path in it is named, and then as a whole. Without `keywords`,
-        that index is left for the next refresh or search to bring level.
-        """
+        the keyword index is left for the next refresh or search to update."""
         if not self.root.is_dir():
             raise NotFound(
                 f"The wiki folder {self.root} is missing. Restore it, or run `lorewell init`."
@@ -122,7 +121,7 @@ class Index:
         return changed
 
     def follow_mount(self, mount: str) -> list[str]:
-        """As `refresh`, but it leaves the mount to a first scan that is under way or due."""
+        """Refresh a mount, unless a first scan that will read it is under way or due."""
         self._mounted.add(mount)
         with contextlib.suppress(*_DAMAGE, OSError):
             if not self._current().catalog.is_scanned():
@@ -252,7 +251,7 @@ class Index:
         progress: Progress | None,
         keywords: bool = True,
     ) -> list[str]:
-        """Bring the catalog level with the disk at these places, and then the keywords."""
+        """Update the catalog from the disk at these places, and then the keyword index."""
         if cache.catalog.is_scanned():
             changed = follow_sources(cache, self._source, places, progress, self._timed)
             if keywords and cache.is_behind():
@@ -273,7 +272,8 @@ class Index:
         return self._healing(lambda cache: cache.catalog.rows(sql, values))
 
     def _healing(self, action: Callable[[Cache], T], fills: bool = True) -> T:
-        """Run the action, on a new build if the present one fails it, and elsewhere if need be."""
+        """Run the action. If it fails, rebuild the index, in a spare folder if need be, and
+        retry."""
         for attempt in range(1, _ATTEMPTS + 1):
             cache = None
             try:

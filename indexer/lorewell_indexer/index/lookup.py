@@ -20,10 +20,9 @@ _ORDERS |= {"modified": "modified DESC, path", "title": "title COLLATE NOCASE, p
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    """Which pages count. Each item of `facts` is a key and the values, any one of which will do.
+    """Selects pages. Each item of `facts` is a key and its values, any one of which will do.
 
-    Mounted pages count only where `folders` names their folders.
-    """
+    Mounted pages count only where `folders` names their folders."""
 
     folders: frozenset[str] | None = None
     facts: tuple[tuple[str, tuple[str, ...]], ...] = ()
@@ -34,7 +33,7 @@ class Filter:
 
     @property
     def is_narrow(self) -> bool:
-        """Whether it selects by more than place."""
+        """Whether it selects by more than `folders` and `hidden`."""
         return bool(self.facts) or (self.only, self.since, self.until) != (None, None, None)
 
     def sql(self) -> tuple[str, list[object]]:
@@ -79,7 +78,7 @@ class Lookup:
     def listing(
         self, within: Filter, order: str = "recent", limit: int = -1, offset: int = 0
     ) -> list[Entry]:
-        """`order` is recent, created, title, path, or modified: by the files' own times."""
+        """List the filter's pages. `order` is recent, created, title, path or modified (mtime)."""
         tests, values = within.sql()
         chosen = f"SELECT id FROM pages WHERE {tests} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
         sql = f"SELECT {ENTRY_COLUMNS} FROM pages WHERE id IN ({chosen}) ORDER BY {_ORDERS[order]}"
@@ -144,7 +143,8 @@ class Lookup:
 
     def resolver(self, qualifiers: Mapping[str, str]) -> Resolver:
         def also_named(name: str) -> list[str]:
-            """By the best kind of name, in the wiki and in each mount."""
+            """The pages with this alias, or else id, title or block id, in the wiki and each
+            mount."""
             found: list[str] = []
             for key in ("alias", "id", "title", "block"):
                 served = set(map(mount_of, found))

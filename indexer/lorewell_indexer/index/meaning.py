@@ -59,7 +59,7 @@ class Meaning:
         return int((rows >= 0).sum()), len(rows)
 
     def embed(self, most: int, each: Mapper, is_minor: Callable[[str], bool]) -> int:
-        """Embed some waiting passages, newest first. With none left, tidy up and return 0."""
+        """Embed some waiting passages, newest first. With none left, compact and return 0."""
         layout = self.layout()
         waiting = np.flatnonzero(layout.rows < 0)[::-1]
         folders = self._cache().layout.folder_numbers.copy()
@@ -129,7 +129,7 @@ class Meaning:
             self._weigh_sentences(scan, passages[np.isin(pages, pages[best])], candidates)
 
     def _vectors(self, sought: Query | Vector) -> list[Vector]:
-        """That of the whole, then those of its sentences."""
+        """The vector of the whole query, then those of its sentences."""
         if not isinstance(sought, Query):
             return [sought]
         return [
@@ -147,7 +147,8 @@ class Meaning:
             evidence.sentence_cosine = max(evidence.sentence_cosine or 0.0, cosine)
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
-        """Of very long pages only the openings; the scan finds their other near passages."""
+        """The candidates' passages. Very long pages give only their first; the scan finds
+        others."""
         own = layout.passages_of(np.array(sorted(candidates), np.int64))
         if len(own) <= _MAX_RESCORED:
             return own

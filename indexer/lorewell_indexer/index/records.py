@@ -27,7 +27,7 @@ LIST_KEYS = ("files", "entities", "contradicts", "supersedes", "changed", "comma
 
 
 class Record(NamedTuple):
-    """The rows of one page. A file that is gone has only a path."""
+    """The catalog rows of one page. A file that is gone has only a path."""
 
     path: str
     signature: int = UNSETTLED
@@ -81,10 +81,10 @@ def _record(page: Page, signature: int) -> Record:
 
 
 def _public_part(page: Page) -> tuple[Page, list[Link]]:
-    """No private section enters the index, so nothing drawn from it can hold one.
+    """The page without its private sections, and its links.
 
-    Only its links do, marked as such, for a move has to mend them.
-    """
+    No private section enters the index, so nothing drawn from it can hold one. Only its links do,
+    marked as private, because a move has to update them."""
     links = _links(page)
     if (text := without_private(page.text)) == page.text:
         return page, links
@@ -106,7 +106,7 @@ def _links(page: Page) -> list[Link]:
 
 
 def _tokens(page: Page, passages: list[str]) -> str:
-    """A line each for the title, the other names and every passage: parts, a tab, wholes."""
+    """The page's tokens, a line each for title, other names and passages: parts, a tab, wholes."""
     name = stem(page.path)
     repeats_title = fold(name).replace("-", " ") == fold(page.title).replace("-", " ")
     names = ["" if repeats_title else name, *page.fields.aliases, *page.fields.each("entities")]

@@ -1,4 +1,4 @@
-"""A filter worked out against one state of the catalog, in the terms that the indexes use."""
+"""Resolves a filter against the catalog into page ids, folders and Tantivy clauses."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,7 +22,7 @@ class Selection:
 
 @lru_cache(maxsize=8)
 def select(cache: Cache, mark: Mark, within: Filter) -> Selection:
-    """`mark` is there to make a remembered answer lapse."""
+    """Resolve a filter to a `Selection`. `mark` only serves to expire the cached result."""
     rows = cache.catalog.rows
     among = cache.keywords.among
     every = set(Lookup(rows).folders())

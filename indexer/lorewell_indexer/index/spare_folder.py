@@ -15,7 +15,9 @@ _spares: list[str] = []
 
 
 def can_hold_index(home: Path) -> bool:
-    """Tantivy cannot even search a folder that it cannot write to, as in a sandbox."""
+    """Whether the folder is writable and has room. Tantivy must write even to search.
+
+    A sandbox may forbid that."""
     try:
         home.mkdir(parents=True, exist_ok=True)
         folders = (home, *home.glob("index-v*"), *home.glob("index-v*/pa*"))
@@ -29,7 +31,7 @@ def can_hold_index(home: Path) -> bool:
 
 
 def spare_folder(home: Path) -> Path:
-    """A folder for this process alone, on a disk with room. With no such disk, `home` itself."""
+    """Make a temporary folder for this process on a disk with room, or else return `home`."""
     disks = [disk for disk in (os.environ.get("TMPDIR") or "/tmp", _MEMORY_DISK) if _free(disk)]
     # The temporary folder is often on the very disk that is full.
     for disk in sorted(disks, key=lambda disk: _free(disk) < _AMPLE_BYTES):
@@ -42,7 +44,7 @@ def spare_folder(home: Path) -> Path:
 
 @atexit.register
 def remove_spares() -> None:
-    """A process that leaves by `os._exit` has to call this itself."""
+    """Delete the spare folders. A process that leaves by `os._exit` has to call this itself."""
     while _spares:
         shutil.rmtree(_spares.pop(), ignore_errors=True)
 

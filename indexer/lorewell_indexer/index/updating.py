@@ -1,4 +1,4 @@
-"""Brings the catalog level with its sources. Pages are parsed before any lock is taken."""
+"""Updates the catalog from its sources. Pages are parsed before any lock is taken."""
 
 import time
 from collections import deque
@@ -25,7 +25,9 @@ def follow_sources(
     progress: Progress | None,
     on_whole_scan: Callable[[float], None],
 ) -> list[str]:
-    """Returns the paths whose content changed. `on_whole_scan` is told how long a scan took."""
+    """Update the catalog at these places, and return the paths whose content changed.
+
+    `on_whole_scan` is told how long a scan of the whole wiki took."""
     catalog = cache.catalog
     mark = catalog.mark()
     started = time.monotonic()

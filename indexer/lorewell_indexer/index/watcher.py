@@ -1,4 +1,4 @@
-"""Keeps an index in step with its folder. Events only say where to look."""
+"""Watches a folder and keeps its index up to date. File events only say where to look."""
 
 import contextlib
 import logging
@@ -32,7 +32,7 @@ _SHARED_DISK = re.compile(r"9p|drvfs|virtiofs|vboxsf|cifs|smb3|nfs4?|fuse\..+")
 
 
 class Watcher:
-    """`on_change` is called from the watcher's thread, after the index has followed."""
+    """A thread that refreshes the index when files change, and then calls `on_change`."""
 
     def __init__(
         self, index: Index, on_change: Callable[[], None], scans: Activity | None = None
@@ -69,7 +69,7 @@ class Watcher:
             self._stop.wait(0.2)
 
     def _watch(self) -> None:
-        """Returns when the folder is replaced, after which no event would come."""
+        """Refresh on file events. Return if the folder is replaced, as no more would then come."""
         import watchfiles
 
         root = self.index.root
@@ -128,7 +128,7 @@ class Watcher:
 
 
 def _disk_type(folder: Path) -> str:
-    """The file system that holds a folder, where Linux lists it."""
+    """The type of the file system that holds a folder, or "" if Linux does not list it."""
     types = {}
     with contextlib.suppress(OSError):
         for line in os.fsdecode(_MOUNTS.read_bytes()).splitlines():
@@ -139,7 +139,9 @@ def _disk_type(folder: Path) -> str:
 
 
 def _inside(root: Path, path: str) -> str:
-    """A Mac reports a path as its disk spells it, in whatever case the wiki's was typed."""
+    """An event's path relative to the root, ignoring the root's letter case.
+
+    A Mac reports a path as its disk spells it, in whatever case the wiki's was typed."""
     parts = Path(path).parts
     depth = len(root.parts)
     if fold(str(Path(*parts[:depth]))) == fold(str(root)):

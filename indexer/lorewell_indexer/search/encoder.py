@@ -49,7 +49,7 @@ class Encoder:
             ) from None
 
     def query(self, text: str) -> Vector:
-        """One prompt is sought in several indexes at once, and is encoded for the first."""
+        """Embed a query. The vector is cached, as a prompt is sought in several indexes at once."""
         text = text[: _QUERY_TOKENS * _CHARS_PER_TOKEN]
         with self._query_locks[hash(text) % len(self._query_locks)]:
             return self._query(self.spec.query_prefix + text, _QUERY_TOKENS)

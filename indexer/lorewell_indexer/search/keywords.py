@@ -79,7 +79,7 @@ class KeywordIndex:
         return self._pages.searcher().num_docs, self._passages.searcher().num_docs
 
     def update(self, removed: Collection[int], after: int, added: Iterable[Document]) -> None:
-        """Apply changes. Pages above `after` go first, so an interrupted update can be repeated."""
+        """Remove and add pages. Ids above `after` are deleted first, so that a retry is safe."""
         with _guarded():
             writers = [index.writer(_WRITER_BYTES, 1) for index in (self._pages, self._passages)]
             try:
@@ -103,7 +103,7 @@ class KeywordIndex:
         return Clause.term_set_query(self.schema, field, list(values))
 
     def count_outside(self, folders: Collection[str], token: str = "") -> int:
-        """How many pages in other folders there are, or hold the token."""
+        """Count the pages outside these folders, or only those of them that hold the token."""
         wanted = self._phrase([token]) if token else Clause.all_query()
         clauses = [(Occur.Must, wanted), (Occur.MustNot, self.among("folder", folders))]
         with _guarded():

@@ -93,7 +93,9 @@ class ModelFiles:
 
     @property
     def token(self) -> Literal[False] | None:
-        """None sends the user's token to Hugging Face, which only their own model may need."""
+        """The `token` argument for Hugging Face: False for a mirror or a model with checksums.
+
+        None sends the user's token, which only their own model may need."""
         is_mirror = os.environ.get("HF_ENDPOINT", _HUB).rstrip("/") != _HUB
         return False if is_mirror or self.spec.sha256 else None
 

@@ -26,7 +26,7 @@ def header_text(page: Page) -> str:
 
 
 def passage_spans(text: str) -> list[Span]:
-    """Whole lines packed together. Even an empty page has one passage, for its title."""
+    """Pack whole lines into passages. Even an empty page has one passage, for its title."""
     spans: list[Span] = []
     for start, end in _pieces(text):
         if spans:
@@ -41,7 +41,7 @@ def passage_spans(text: str) -> list[Span]:
 
 
 def titled(title: str, passage: str) -> str:
-    """What the model reads."""
+    """The text that is embedded for a passage: the page's title, then the passage."""
     return f"{title}\n{passage}"
 
 
@@ -61,7 +61,7 @@ def _pieces(text: str) -> Iterator[Span]:
 
 
 def _cut(text: str, start: int) -> int:
-    """The end of a sentence if there is one in the second half, else of a clause or a word."""
+    """Where to cut a long line: after a sentence in the second half, else a clause or a word."""
     low = start + MAX_PASSAGE_CHARS // 2
     high = start + MAX_PASSAGE_CHARS
     for marks in _BREAKS:

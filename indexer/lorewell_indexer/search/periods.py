@@ -57,7 +57,9 @@ def without_periods(text: str) -> str:
 
 
 def closeness(periods: list[Period], moment: float) -> float:
-    """1 inside a period, fading over the week after it: notes are written after the event."""
+    """Score a time against the periods: 1 inside one, fading to 0 over the week after it.
+
+    Notes are written after the event."""
     gaps = (max(4 * (start - moment), moment - end, 0) / _DAY for start, end in periods)
     return max((max(0.0, 1 - gap / 7) for gap in gaps), default=0.0)
 
@@ -74,7 +76,7 @@ def _spelled_period(found: re.Match[str], today: datetime) -> list[Period]:
 
 
 def _is_verb(found: re.Match[str]) -> bool:
-    """As in "step 3 may fail", but not in "on 3 may we met"."""
+    """Whether "may" is a verb, as in "step 3 may fail", but not in "on 3 may we met"."""
     text = found.string
     start = found.start()
     last_word = text[:start].rstrip().rpartition(" ")[2].lower()
@@ -82,7 +84,7 @@ def _is_verb(found: re.Match[str]) -> bool:
 
 
 def _counts_things(found: re.Match[str]) -> bool:
-    """As in "in 2000 rows", but not in "in 2000 was"."""
+    """Whether a year is really a count, as in "in 2000 rows", but not in "in 2000 was"."""
     following = _COUNTED.match(found.string, found.end())
     return following is not None and following[1] not in STOP_WORDS
 

@@ -1,4 +1,4 @@
-"""Reads what someone typed as words and phrases. No input is a syntax error."""
+"""Parses a query into words and phrases. No input is a syntax error."""
 
 import re
 from dataclasses import dataclass, replace
@@ -46,7 +46,8 @@ class Query:
             raise Invalid(f"A query can have {MAX_QUERY_CHARS:,} characters at most. Shorten it.")
 
     def sentences(self) -> list[str]:
-        """The first few, if there are several. One vector for them all is near to none of them."""
+        """The query's first few sentences, if it has several. One vector for all is near to
+        none."""
         parts = [] if self.exact else _SENTENCE_END.split(self.text)
         found = [part for part in parts if len(part.split()) >= _MIN_SENTENCE_WORDS]
         return found[:_MAX_SENTENCES] if len(found) > 1 else []
@@ -108,7 +109,7 @@ def parse(query: Query, vocabulary: Vocabulary) -> Terms:
 def _repaired(
     words: list[str], unfinished: str | None, vocabulary: Vocabulary
 ) -> tuple[list[str], dict[str, list[str]]]:
-    """The words, with those that ran together parted, and guesses at the other unknown ones."""
+    """Split unknown words that ran together. Returns the words, and guesses at other unknowns."""
     tokens = dict(zip(words, stems(words), strict=True))
     unknown = (word for word, token in tokens.items() if not vocabulary.frequency(token))
     doubtful = {*islice(unknown, _MAX_REPAIRS), *filter(None, [unfinished])} & tokens.keys()

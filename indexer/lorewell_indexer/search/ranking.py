@@ -66,10 +66,9 @@ def rank(candidates: dict[int, Evidence], term_count: int) -> list[int]:
 
 
 def best_stretch(scores: dict[int, float], is_whole: bool) -> float:
-    """The best passage with a share of its better neighbour, as an answer can straddle a cut.
+    """Score the best passage plus a share of its better neighbour: an answer can straddle a cut.
 
-    A passage that is the whole page is its own neighbour, or short pages would fall behind.
-    """
+    A passage that is the whole page is its own neighbour, or short pages would fall behind."""
     if is_whole:
         return (1 + _NEIGHBOUR_SHARE) * max(scores.values())
     return max(
@@ -81,14 +80,14 @@ def best_stretch(scores: dict[int, float], is_whole: bool) -> float:
 def lift_linked(
     order: list[int], candidates: dict[int, Evidence], linked: Collection[int]
 ) -> list[int]:
-    """The order again, with a small lift for the pages that the best ones link to."""
+    """Raise the scores of the pages that the best ones link to a little, and sort again."""
     for page in linked:
         candidates[page].parts["links"] = _LINK_SHARE * candidates[page].score
     return sorted(order, key=lambda page: -candidates[page].score) if linked else order
 
 
 def baseline(candidates: dict[int, Evidence]) -> Evidence:
-    """What a page has that merely shares the query's subject."""
+    """The fifth best score by each signal, typical of a page that merely shares the subject."""
     return Evidence(
         page_bm25=_fifth(e.page_bm25 for e in candidates.values()) or 0.0,
         cosine=_fifth(e.cosine for e in candidates.values() if e.cosine is not None),
@@ -125,7 +124,7 @@ def _nearness(evidence: Evidence) -> float:
 
 
 def _cosines(candidates: dict[int, Evidence], words: dict[int, float]) -> dict[int, float]:
-    """Each page's nearness. One that waits for vectors borrows that of its rank by words."""
+    """Each page's cosine. One that waits for vectors borrows the cosine at its keyword rank."""
     cosines = {page: _nearness(e) for page, e in candidates.items() if e.cosine is not None}
     known = sorted(cosines.values(), reverse=True)
     by_words = sorted((page for page in candidates if words[page]), key=lambda p: -words[p])

@@ -39,7 +39,7 @@ def halves(word: str, vocabulary: Vocabulary) -> list[str]:
 
 
 def guesses(word: str, token: str, vocabulary: Vocabulary) -> list[str]:
-    """What an unknown or unfinished word may be: the start of a word, or one slip from it."""
+    """Completions of an unknown or unfinished word, or else known words one typo away from it."""
     if is_unspaced(word):
         return []
     found = vocabulary.starting(word) if len(word) > 1 else []

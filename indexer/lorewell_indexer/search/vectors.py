@@ -124,7 +124,7 @@ class VectorStore:
             stream.write(records.tobytes())
 
     def compact(self, live: Keys, always: bool = False) -> None:
-        """Drop the vectors of old passages and other models, once they are a fifth of the file."""
+        """Delete other models' vectors, and those of old passages once they are a fifth of all."""
         if not self.file.exists():
             return
         with locked(self.folder):

@@ -1,4 +1,4 @@
-"""The history of the files that stay out of git: their old versions, and each change's note."""
+"""Stores the history of files that stay out of git: old versions, and each change's note."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Gives a file's replacement what the system keeps beside its bytes."""
+"""Copies a file's mode, owner and extended attributes to its replacement."""
 
 import contextlib
 import os

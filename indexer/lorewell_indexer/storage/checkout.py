@@ -1,4 +1,4 @@
-"""The wiki's folder as its owner uses git in it, which history must never get in the way of."""
+"""Keeps history from getting in the way of the owner's own use of git in the wiki's folder."""
 
 import contextlib
 import os
@@ -22,7 +22,9 @@ _STATUS_SECONDS = 0.2
 
 
 class Checkout:
-    """`git` holds the history. It is the owner's repository too, unless the folder was adopted."""
+    """The state of the owner's git repository in the wiki: its branch, index and merges.
+
+    `git` holds the history. It is the owner's repository too, unless the folder was adopted."""
 
     def __init__(self, git: Git) -> None:
         self._git = git
@@ -33,7 +35,7 @@ class Checkout:
 
     @property
     def owners(self) -> Git | None:
-        """The repository at the wiki's root, if there is one."""
+        """The owner's repository at the wiki's root, if there is one."""
         root = self._git.work_tree
         place = root / ".git"
         if os.path.isfile(place):  # A submodule or a linked worktree.
@@ -93,7 +95,8 @@ class Checkout:
         return (current, wanted) if exists or current == _DETACHED else None  # Else renamed.
 
     def remember_branch(self) -> None:
-        """In an adopted folder, the branch that syncs is the one that the first sync finds."""
+        """Record which branch syncs. In an adopted folder, it is the one that the first sync
+        finds."""
         owners = self.owners
         if owners and not self._other_branch() and (current := _branch_of(owners)) != _DETACHED:
             (self._git.directory / "lorewell-branch").write_text(current)
@@ -102,7 +105,7 @@ class Checkout:
         (self._git.directory / "lorewell-branch").unlink(missing_ok=True)
 
     def update_index(self, *arguments: str, stdin: bytes = b"") -> None:
-        """Run a command that keeps the owner's `git status` truthful, if the index is free."""
+        """Run a git command on the owner's index, if it is free, to keep `git status` right."""
         if not self.is_shared or self.index_lock_age() is not None:
             return
         (mark := self._git.directory / "lorewell-indexing").touch()
@@ -125,13 +128,14 @@ class Checkout:
         return time.time() - locked_at
 
     def _is_index_in_use(self) -> bool:
-        """A commit of ours would then make the owner's fail."""
+        """Whether the owner's git has locked the index. A commit of ours would make theirs fail."""
         while (age := self.index_lock_age()) is not None and 0 <= age < _STATUS_SECONDS:
             time.sleep(0.01)
         return age is not None and age < _EDITOR_SECONDS
 
     def _follow_branch(self) -> None:
-        """What is done on the owner's other branches goes on branches that never sync."""
+        """Switch history to main or, while the owner is on another branch, to one that never
+        syncs."""
         git = self._git
         other = self._other_branch()
         wanted = f"{_BRANCHES}aside/{other[0].encode().hex()}" if other else f"{_BRANCHES}main"

@@ -61,7 +61,7 @@ def read_diffs(git: Git, *revisions: str, paths: Sequence[str] = ()) -> list[Dif
 
 
 def message_of(note: Note, is_snapshot: bool = False) -> str:
-    """Every part is one line, so that no text can pass for a trailer."""
+    """The commit message for a note. Each part is one line, so no text can pass for a trailer."""
     trailers = [
         ("Change", note.id),
         ("Kind", note.kind),
@@ -77,7 +77,7 @@ def message_of(note: Note, is_snapshot: bool = False) -> str:
 
 
 def parse_commit(sha: str, parents: str, actor: str, time: str, message: str) -> Commit:
-    """From the fields of `LOG_FORMAT`."""
+    """Build a `Commit` from the fields of `LOG_FORMAT`."""
     summary, _, rest = message.partition("\n")
     trailers = _TRAILER.findall(rest)
     said = dict(trailers)

@@ -39,7 +39,7 @@ class Outcome:
 
 @dataclass
 class Draft:
-    """Reads see earlier writes. None stands for a file that does not exist."""
+    """The pending writes of one change. Reads see earlier writes. None stands for no file."""
 
     root: Path
     note: Note

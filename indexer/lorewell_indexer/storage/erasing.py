@@ -70,7 +70,7 @@ def erased_from(git: Git, clean: str, other: str) -> set[tuple[str, str]]:
 
 
 def _touched(lifelines: Lifelines, commit: Commit, pages: Collection[int]) -> set[tuple[int, str]]:
-    """Where the commit changed these pages: 0 with a path that one had, 1 with one that it got."""
+    """The paths at which the commit changed these pages, as (0, old path) and (1, new path)."""
     return {
         (side, path)
         for path, files in lifelines.steps[commit.sha].items()
@@ -80,7 +80,7 @@ def _touched(lifelines: Lifelines, commit: Commit, pages: Collection[int]) -> se
 
 
 def _blanked(commit: Commit, message: bytes, touched: set[tuple[int, str]]) -> bytes:
-    """The moves of other pages stay, since their history follows them."""
+    """A commit message with nothing of the erased pages. Other pages' moves stay, for history."""
     moves = [m for m in commit.note.moves.items() if touched.isdisjoint(enumerate(m))]
     trailers = _KEPT_TRAILERS.findall(message)
     trailers += [f"Lorewell-Moved: {json.dumps(move)}\n".encode() for move in moves]

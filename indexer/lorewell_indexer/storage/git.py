@@ -42,7 +42,7 @@ class Git:
 
     @contextlib.contextmanager
     def sharing(self, lock: int) -> Iterator[None]:
-        """Let writing commands inherit the wiki's lock, so that it outlasts our death."""
+        """Let writing commands inherit the wiki's lock, so that it holds if this process dies."""
         self._shared = (lock,)
         try:
             yield
@@ -96,7 +96,7 @@ class Git:
         return (self.directory / "reftable").is_dir()
 
     def has_remote(self) -> bool:
-        """Usually it has none, which is not worth a process to learn."""
+        """Whether `origin` is configured. This reads the file, as it is not worth running git."""
         file = self.directory / "config"
         return file.is_file() and b'[remote "origin"]' in file.read_bytes()
 
@@ -117,7 +117,7 @@ class Git:
         return head.removeprefix("ref: ")
 
     def head(self) -> str:
-        """The latest commit, or nothing before the first. Damage never passes for the latter."""
+        """The latest commit, or "" before the first. Raises if the repository is damaged."""
         if not self.exists():
             return ""
         found = self.run("rev-parse", "--quiet", "--verify", "HEAD^{commit}", ok=(0, 1, 128))
@@ -156,7 +156,7 @@ class Git:
         return found
 
     def _on_one_line(self, name: str) -> str:
-        """Before version 2.38, git can only be asked for a name to a line."""
+        """Resolve a name with a line break to its hash: git before 2.38 reads one name a line."""
         if "\n" not in name and "\r" not in name:
             return name
         found = self.run("rev-parse", "--quiet", "--verify", name, ok=(0, 1, 128))
@@ -179,7 +179,9 @@ class Git:
         return [os.fsdecode(path) for path in listing.split(b"\0") if path]
 
     def clear_stale_locks(self, *names: str) -> None:
-        """For refs and the configuration. The index's lock can be held for long, so it stays."""
+        """Delete the locks that a crash left on refs or the configuration.
+
+        The index's lock can be held for long, so it stays."""
         if self.has_reftable():
             names = ("reftable/tables.list", *(name for name in names if name == "config"))
         for lock in (self.directory / f"{name}.lock" for name in names):

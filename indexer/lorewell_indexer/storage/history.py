@@ -56,7 +56,9 @@ def new_change_id() -> str:
 
 
 class History:
-    """Files that the `git_rules` keep local go to the attic. `unrecorded` finds outside edits."""
+    """Commits changes to git, and reads them back.
+
+    Files that the `git_rules` keep local go to the attic. `unrecorded` finds outside edits."""
 
     def __init__(
         self,
@@ -127,11 +129,12 @@ class History:
         self.checkout.prepare_commit()
 
     def log(self, path: str | None = None, limit: int = 50, skip: int = 0) -> list[Commit]:
-        """Newest first. With a path, the changes to that name, whichever page had it."""
+        """The commits, newest first. With a path, those to that name, whichever page had it."""
         return self._log(f"--max-count={limit}", f"--skip={skip}", "--", *([path] if path else []))
 
     def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[tuple[Commit, bool]]:
-        """Newest first, the commits that touch an allowed folder, and whether only those."""
+        """The commits that touch an allowed folder, newest first, and whether each is all
+        allowed."""
         batch = min(batch, _MAX_ASKED)
         shas = self._listed()
         start = 0
@@ -189,7 +192,7 @@ class History:
     def _sorted(
         self, note: Note, changes: Changes, committed: Mapping[str, bytes | None]
     ) -> tuple[Changes, dict[str, bytes | None], Changes]:
-        """The outside edits that the change met, its part for git, and its part for the attic."""
+        """Split a change into the outside edits that it met, its part for git, and the attic's."""
         git_rules = self._git_rules()
         origins = {new: old for old, new in note.moves.items()}
         in_git = {path for path, data in committed.items() if data is not None}
@@ -266,7 +269,8 @@ class History:
         return [self.whole(parse_commit(*parts[n : n + LOG_FIELDS])) for n in starts]
 
     def _commit(self, commits: Sequence[_Pending], has_parent: bool) -> None:
-        """fast-import takes the exact bytes, and costs the same however large the wiki is."""
+        """Commit with fast-import, which takes exact bytes and costs the same in any size of
+        wiki."""
         branch = self.git.branch()
         stream = []
         for number, commit in enumerate(commits):

@@ -33,7 +33,9 @@ Files = dict[str, File]
 
 
 class Lifelines:
-    """`revisions` choose the commits, as for `git log`. `tip` is the one that counts as now."""
+    """The versions of each page across a range of commits.
+
+    `revisions` choose the commits, as for `git log`. `tip` is the one that counts as now."""
 
     def __init__(self, git: Git, tip: str, *revisions: str) -> None:
         self.git = git
@@ -112,7 +114,7 @@ class Lifelines:
             yield diff, held[sha]
 
     def load(self, blobs: Iterable[str]) -> None:
-        """Read many contents in one run of git."""
+        """Read and cache the content of many blobs in one run of git."""
         missing = list(set(blobs) - self._contents.keys())
         for blob, data in zip(missing, self.git.objects(missing), strict=True):
             self._contents[blob] = data or b""
@@ -164,7 +166,7 @@ class Lifelines:
         return next(self._numbers)
 
     def _continued(self, diff: Diff, files: Files) -> dict[str, int]:
-        """Which of the parent's pages each written file is."""
+        """The page number of each file that the commit carries on from its parent."""
         note = diff.commit.note
         moves = self._found_moves(diff.files) if _may_hide_moves(diff) else note.moves
         pages = {path: files[path].page for path in diff.files.keys() & files.keys() - moves.keys()}
@@ -176,7 +178,7 @@ class Lifelines:
         return pages
 
     def _merged(self, diff: Diff, files: Files, others: list[Files]) -> dict[str, int]:
-        """As `_continued`, where a file may come from any parent."""
+        """As `_continued`, for a merge commit, where a file may come from any parent."""
         written = {path: blob for path, (_, blob) in diff.files.items() if blob}
         pages = {
             path: other[path].page
@@ -216,7 +218,9 @@ class Lifelines:
 
 
 def _may_hide_moves(diff: Diff) -> bool:
-    """Commits by hand, and outside edits as release 0.1.0 recorded them, list no moves."""
+    """Whether a commit adds and removes files, and may have moved some without saying so.
+
+    Commits by hand, and outside edits as release 0.1.0 recorded them, list no moves."""
     note = diff.commit.note
     if note.kind != OUTSIDE or note.moves or len(diff.commit.parents) != 1:
         return False

@@ -22,10 +22,9 @@ class _Version:
 
 
 def find_moves(changes: Changes) -> dict[str, str]:
-    """The new path of each old one, given every file's content before and after.
+    """Detect moved files, as old path to new, from every file's content before and after.
 
-    A file whose text was wholly replaced may have moved too, and left its name to another.
-    """
+    A file whose text was wholly replaced may have moved too, and left its name to another."""
     is_added = any(before is None for before, _ in changes.values())
     is_removed = any(after is None for _, after in changes.values())
     had_any = any(before for before, _ in changes.values())

@@ -60,7 +60,7 @@ def _empty_files(git: Git) -> list[Path]:
 
 
 def _restore_from_pages(git: Git, tips: list[str]) -> None:
-    """A lost version that is still on the disk can be made again, exactly."""
+    """Recreate the lost blobs whose exact content is still in the wiki's files."""
     for path, blob in _lost_versions(git, *tips):
         file = git.work_tree / path
         if os.path.isfile(file) and blob_name(data := file.read_bytes()) == blob:
@@ -78,7 +78,7 @@ def _lost_versions(git: Git, *revisions: str) -> set[tuple[str, str]]:
 
 
 def _without_lost_versions(git: Git, tip: str) -> str:
-    """The tip of a history in which a page stays as it was wherever its next version is lost."""
+    """Rewrite history so that a page stays as it was where a version is lost. Returns the tip."""
     if not (lost := _lost_versions(git, tip)):
         return ""
     diffs = read_diffs(git, tip)

@@ -1,4 +1,4 @@
-"""Makes commits anew with some files or words changed. Those before them stay as they are."""
+"""Rewrites commits with some files or messages changed. Earlier commits stay as they are."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,10 +18,10 @@ class Edit:
 
 
 def rewrite(git: Git, commits: Iterable[Commit], edits: Mapping[str, Edit]) -> dict[str, str]:
-    """Give the commits oldest first. Returns the new name of each that changed, and moves no ref.
+    """Apply the edits to commits given oldest first, and return the new hash of each changed one.
 
-    The result depends on the edits alone, so two machines that make the same ones agree.
-    """
+    No ref is moved. The result depends on the edits alone, so two machines that make the same ones
+    agree."""
     marks: dict[str, bytes] = {}
     affected = []
     for commit in commits:
@@ -100,7 +100,7 @@ def _renamed(text: bytes, renamed: Mapping[str, str]) -> bytes:
 
 
 def _retagged(git: Git, name: bytes, renamed: Mapping[str, str]) -> bytes:
-    """An annotated tag names its commit, and its signature cannot outlast a change to that."""
+    """Rewrite an annotated tag to name the new commit. Its signature, now invalid, is dropped."""
     old = git.objects([name.decode()])[0] or b""
     if (new := _renamed(old, renamed)) == old:
         return name

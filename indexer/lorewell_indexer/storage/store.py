@@ -48,10 +48,9 @@ class Store:
 
     @contextlib.contextmanager
     def lock(self, wait: float = 120) -> Iterator[bool]:
-        """The wiki's write lock, taken on the folder itself so that it adds no file.
+        """Hold the wiki's write lock, which is taken on the folder itself so that it adds no file.
 
-        Yields whether its last holder died with work unfinished.
-        """
+        Yields whether its last holder died with work unfinished."""
         with (
             self._turns.taken(self.root, wait),
             locked(self.root, wait) as descriptor,
@@ -82,7 +81,9 @@ class Store:
         return self._turns.is_mine
 
     def put_off_recording(self) -> bool:
-        """Leave the change just made to the last of the threads that wait for the lock, if any."""
+        """Leave this change's commit to the last thread that waits for the lock. False if none.
+
+        It is also False once `_GROUP` commits have been put off."""
         if not self.waiting_writers or self._put_off >= _GROUP:
             return False
         self._put_off += 1
@@ -139,7 +140,7 @@ class Store:
         return list(changes)
 
     def record(self) -> bool:
-        """Give git the queued changes, under the lock. A failure leaves them queued."""
+        """Commit the queued changes to git, under the lock. A failure leaves them queued."""
         self._put_off = 0
         try:
             while entries := self.queued()[: 2 * _GROUP]:
@@ -184,7 +185,7 @@ class Store:
             os.sync()
 
     def _check_unchanged(self, changes: Changes) -> None:
-        """Editors do not take our lock."""
+        """Raise `Conflict` if a file changed since the draft read it: editors ignore our lock."""
         removed = {path.casefold() for path, (_, after) in changes.items() if after is None}
         for path, (before, _) in changes.items():
             respelled = before is None and path.casefold() in removed
@@ -257,7 +258,9 @@ class Store:
                 self._finish(found[0], found[2])
 
     def _began_here(self, note: Note, changes: Changes) -> bool:
-        """False in a folder that only stands in the wiki's place, as when its drive is away."""
+        """Whether an interrupted change was staged in this folder.
+
+        False in a folder that only stands in the wiki's place, as when its drive is away."""
         written = [(n, path) for n, path in enumerate(changes) if changes[path][1] is not None]
         files = (f for n, path in written for f in (self._staged(note, n, path), self._file(path)))
         return not written or any(map(Path.exists, files))
@@ -292,7 +295,7 @@ def _write(file: Path, data: bytes, flush: bool = True) -> None:
 
 
 def _empty_drive_caches(*folders: Path) -> None:
-    """On macOS, `fsync` only hands data to the drive. This is slow, and once covers all files."""
+    """Flush the drives' caches on macOS, where `fsync` does not. Slow, but it covers all files."""
     if full_sync := getattr(fcntl, "F_FULLFSYNC", 0):
         for folder in {folder.stat().st_dev: folder for folder in folders}.values():
             descriptor = os.open(folder, os.O_RDONLY)
@@ -302,12 +305,12 @@ def _empty_drive_caches(*folders: Path) -> None:
 
 
 def _sealed(content: bytes) -> bytes:
-    """With a checksum at its end, where 0.1.0, which writes none, does not look."""
+    """Append a checksum. Release 0.1.0, which writes none, ignores what follows the content."""
     return content + _SEAL + b"%08x" % zlib.crc32(content)
 
 
 def _read(entry: Path) -> tuple[Note, Changes, bool] | None:
-    """None for an entry that is empty, cut short or garbled."""
+    """Read a journal entry. None for one that is empty, cut short or garbled."""
     data = entry.read_bytes()
     content, seal, _ = data.rpartition(_SEAL)
     if seal and len(data) - len(content) == len(_sealed(b"")) and _sealed(content) != data:

@@ -19,7 +19,7 @@ _NAMING = re.compile(
 
 
 def base_links(text: str) -> Iterator[Link]:
-    """Its wikilinks, and the files and folders that its formulas name, in order."""
+    """A `.base` file's wikilinks, and the files and folders that its formulas name, in order."""
     offset = int(text.startswith("\ufeff"))
     try:
         tokens = list(yaml.scan(text[offset:], Loader=yaml.CBaseLoader))

@@ -37,7 +37,7 @@ def read_canvas(text: str) -> dict[str, Any]:
 
 
 def canvas_links(text: str) -> Iterator[Link]:
-    """The files that it places, and the links on its cards, where they stand in the JSON."""
+    """A canvas's file nodes and the links on its cards, with their positions in the JSON."""
     read_canvas(text)
     for pair in _PAIR.finditer(text):
         if pair[2] and pair[1] in ("file", "background"):

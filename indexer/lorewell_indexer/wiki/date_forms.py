@@ -17,7 +17,7 @@ _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday",
 
 
 def in_form_of(old: str, moment: float) -> str | None:
-    """None when `old` is no date, or leaves the order of its day and month in doubt."""
+    """Format a time like the date `old`. None if that is no date, or its day and month may swap."""
     if EPOCH.fullmatch(old):
         return str(int(moment * 10 ** (len(old) - 10)))
     now = datetime.fromtimestamp(moment, UTC)
@@ -46,7 +46,7 @@ def _zone_named(zone: str) -> tzinfo | None:
 
 
 def _day_like(old: str, then: datetime, now: datetime) -> str:
-    """Replace each number and name, and keep what stands between them."""
+    """Write today's date in the form of `old`, keeping what stands between numbers and names."""
     numbers = re.findall(r"\d+", old)
     short = [number for number in numbers if len(number) < 4]
     is_padded = all(len(number) == 2 for number in short)

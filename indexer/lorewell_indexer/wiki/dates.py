@@ -1,4 +1,4 @@
-"""Dates as people type them."""
+"""Parses dates as people type them."""
 
 import re
 from datetime import UTC, datetime, timedelta

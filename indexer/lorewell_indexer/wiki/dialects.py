@@ -1,4 +1,4 @@
-"""Folders that are plainly Dendron's or Logseq's, whose pages are written a little differently."""
+"""Recognises Dendron's and Logseq's folders, whose pages are written a little differently."""
 
 import os
 import re
@@ -41,7 +41,7 @@ def logseq_fields(path: str, body: str) -> Fields:
 
 
 def logseq_name(path: str) -> str:
-    """The name that Logseq reads from a file's: `a___b.md` is `a/b`, and a journal is its day."""
+    """Logseq's page name for a file: `a___b.md` is `a/b`, and a journal is named for its day."""
     if found := _JOURNAL.search(path):
         try:
             day = date(*map(int, found.groups()))
@@ -52,5 +52,5 @@ def logseq_name(path: str) -> str:
 
 
 def logseq_block_ids(body: str) -> list[str]:
-    """What `((id))` names blocks by, from any page."""
+    """The block ids in a body, which `((id))` can refer to from any page."""
     return _BLOCK_ID.findall(body)

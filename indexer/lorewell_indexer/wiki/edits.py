@@ -1,4 +1,4 @@
-"""Edits to a page's text that leave every byte that was not asked about."""
+"""Edits a page's header or body, leaving every other byte as it was."""
 
 import re
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _RESOLVER = yaml.resolver.Resolver()
 
 
 def new_page(fields: Mapping[str, Value | None], body: str) -> str:
-    """A page with the fields that have a value."""
+    """The text of a new page. Fields with no value are left out."""
     lines = "".join(f"{_pair(key, value)}\n" for key, value in fields.items() if value)
     return f"---\n{lines}---\n{_with_ends(body, chr(10))}"
 
@@ -128,7 +128,7 @@ def _replace_value(text: str, key: Node, old: Node, value: Value, newline: str) 
 
 
 def _replace_block_list(text: str, name: str, old: Node, values: list[str], newline: str) -> str:
-    """Items that stay keep their lines, with the comments on and above them."""
+    """Rewrite a YAML block list. Kept items keep their lines, and the comments on or above them."""
     start = old.start - len(_margin(text, old.start))
     start = text.rfind("\n", 0, start + 1) + 1 if text[start] != "\n" else start
     margin = re.match(r" *", text[start:]).group()  # type: ignore[union-attr]
@@ -143,7 +143,7 @@ def _replace_block_list(text: str, name: str, old: Node, values: list[str], newl
 
 
 def _verify(before: Header, edited: str, key: str, value: Value | None) -> None:
-    """Layouts too unusual to splice, such as a JSON header, are refused rather than damaged."""
+    """Raise unless the edit changed only that key. Unusual layouts, such as JSON, can fail this."""
     wanted = {str(name.value): node.value for name, node in before.pairs} | {key: value}
     try:
         found = {str(name.value): node.value for name, node in read_header(edited).pairs}

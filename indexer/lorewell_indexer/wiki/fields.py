@@ -54,7 +54,7 @@ class Fields(dict[str, Value]):
         return (value if isinstance(value, str) else ", ".join(value)).strip()
 
     def word(self, key: str) -> str:
-        """A value from a fixed vocabulary, in which letter case means nothing."""
+        """The value in lower case, for a key whose values come from a fixed vocabulary."""
         return self.text(key).lower()
 
     def each(self, key: str) -> list[str]:
@@ -75,7 +75,7 @@ class Fields(dict[str, Value]):
         return number if math.isfinite(number) else default
 
     def time(self, key: str, *, end_of_day: bool = False) -> datetime | None:
-        """None when the key is absent or unreadable; `lint` names the unreadable ones."""
+        """The value as a time. None if it is absent or unreadable; `lint` names unreadable ones."""
         try:
             return parse_time(text, end_of_day=end_of_day) if (text := self.text(key)) else None
         except Invalid:

@@ -70,7 +70,7 @@ def no_header(text: str) -> Header:
 
 
 def read_header(text: str) -> Header:
-    """Raises BrokenHeader when the text opens with a header that is not valid."""
+    """Parse the text's header. Raises `BrokenHeader` if it has one that is not valid."""
     lead = _LEAD.match(text)
     offset = lead.end() if lead else 0
     rest = text[offset:]

@@ -15,7 +15,7 @@ OUR_LINE = "# Lorewell: these hold your prompts"
 
 
 class IgnoreRules:
-    """`patterns_in` gives a folder's patterns. Folders are named with their closing slash."""
+    """Ignore patterns, folder by folder. `patterns_in` takes a folder with its closing slash."""
 
     def __init__(
         self, patterns_in: Callable[[str], Sequence[str]], ignores_case: bool = False
@@ -37,7 +37,7 @@ class IgnoreRules:
         return self._decision(path, folders)
 
     def _decision(self, path: str, folders: list[str]) -> bool:
-        """The nearest folder with a pattern for the path decides."""
+        """Whether the path is ignored, by the nearest folder that has a pattern for it."""
         for folder in reversed(folders):
             if folder not in self._patterns:
                 self._patterns[folder] = tuple(map(self._spelled, self._patterns_in(folder)))
@@ -52,12 +52,12 @@ class IgnoreRules:
 
 
 def listed_rules(patterns: Sequence[str], ignores_case: bool = False) -> IgnoreRules:
-    """Patterns that are given from the wiki's root."""
+    """Ignore rules from one list of patterns, relative to the wiki's root."""
     return IgnoreRules(lambda folder: () if folder else patterns, ignores_case)
 
 
 def git_rules(root: Path, exclude: Path | None, ignores_case: bool = False) -> IgnoreRules:
-    """The `.gitignore` files at and under the root, and a repository's `info/exclude`."""
+    """Ignore rules from the `.gitignore` files at and under the root, and from `info/exclude`."""
 
     def patterns_in(folder: str) -> list[str]:
         lines = lines_of(exclude) if exclude and not folder else []
@@ -78,7 +78,7 @@ def lines_of(file: Path) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _compiled(patterns: tuple[str, ...], for_folders: bool) -> "GitIgnoreSpec | None":
-    """A folder is judged by its own name, as a file is. Only then does `!*/` work as in git."""
+    """Compile the patterns. A folder is matched by name, as a file is, so `!*/` works as in git."""
     rules = [line for line in patterns if line.strip() and not line.startswith("#")]
     if for_folders:
         rules = [rule.rstrip().removesuffix("/") for rule in rules]

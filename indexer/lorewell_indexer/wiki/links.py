@@ -33,7 +33,7 @@ def names_asked(target: str) -> tuple[str, str]:
 
 
 def names_of(entry: "Entry") -> set[str]:
-    """Those by which a link may ask for a page."""
+    """The folded names by which a link may refer to a page."""
     names = (entry.path, entry.title, entry.fields.text("id"), *entry.fields.aliases)
     return {fold(stem(name)) for name in names}
 

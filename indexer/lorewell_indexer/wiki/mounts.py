@@ -21,7 +21,7 @@ def is_mounted(path: str) -> bool:
 
 
 def mount_of(path: str) -> str:
-    """`.team/<name>`, or nothing for a path of the wiki's own."""
+    """The mount that holds a path, as `.team/<name>`, or "" for a path of the wiki's own."""
     return "/".join(path.split("/", 2)[:2]) if is_mounted(path) else ""
 
 
@@ -37,7 +37,7 @@ def checked_anywhere(path: str) -> str:
 
 
 class Mounts:
-    """Where a wiki's paths lead, and the source of its mounted pages. This one has none."""
+    """Maps a wiki's paths to files, and supplies its mounted pages. This base class has none."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

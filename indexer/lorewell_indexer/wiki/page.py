@@ -1,4 +1,4 @@
-"""A Markdown file as a page."""
+"""Parses a Markdown file into a page."""
 
 import hashlib
 import os
@@ -32,13 +32,13 @@ class Entry:
 
     @property
     def type(self) -> str:
-        """In a vault, it may be a link, or several."""
+        """The header's `type`, or "note". In a vault it may be one or more links, read as text."""
         written = self.fields.word("type")
         return (_LINK_MARKS.sub("", written) if "[[" in written else written) or "note"
 
     @property
     def tags(self) -> list[str]:
-        """Those of the header, and then those written as `#tag` in the body."""
+        """The header's tags, and then those written as `#tag` in the body."""
         tags = self.fields.tags
         return _with_others(tags, self.body_tags) if self.body_tags else tags
 
@@ -53,7 +53,7 @@ class Entry:
 
     @property
     def updated(self) -> float:
-        """By the header where it says, since a clone or a copy resets file times."""
+        """The header's `updated`, or else `created`, since a clone or a copy resets file times."""
         moment = self.fields.time("updated")
         return moment.timestamp() if moment else self.created
 
@@ -83,7 +83,7 @@ def _with_others(tags: list[str], others: Iterable[str]) -> list[str]:
 
 
 def revision_of(data: bytes) -> str:
-    """The start of git's name for these bytes, so that history can be compared without a read."""
+    """The start of the git blob hash of these bytes, so history can be compared without a read."""
     return blob_name(data)[:16]
 
 
@@ -98,7 +98,7 @@ def read_bytes(file: Path) -> bytes:
 
 
 def decode(data: bytes) -> str:
-    """The exact text, BOM and line ends included."""
+    """Decode a page as UTF-8, keeping BOM and line ends. Raises if it is too big or not text."""
     if len(data) > MAX_PAGE_BYTES:
         raise Invalid(f"it is over the {MAX_PAGE_BYTES // 1_000_000} MB limit; split it")
     try:
@@ -112,7 +112,7 @@ def decode(data: bytes) -> str:
 
 
 def plain_lines(text: str) -> str:
-    """With no BOM, and LF for each of Markdown's three line ends."""
+    """The text with no BOM, and LF for each of Markdown's three line ends."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -121,10 +121,9 @@ def unreadable(path: str, cause: str, revision: str = "", modified: float = 0) -
 
 
 def parse_page(path: str, data: bytes, modified: float = 0, root: Path | None = None) -> Page:
-    """Never fails: what is wrong with the file is in the page's `problem`.
+    """Parse a file's bytes into a page. It never fails: what is wrong is in the page's `problem`.
 
-    Given the wiki's root, it reads a page of Dendron's or Logseq's as they do.
-    """
+    Given the wiki's root, it reads a page of Dendron's or Logseq's as they do."""
     # Loading YAML would be a third of a run that finds nothing changed.
     from lorewell_indexer.wiki.dialects import dialect_of, logseq_fields
     from lorewell_indexer.wiki.header import BrokenHeader, no_header, read_header

@@ -24,7 +24,8 @@ def is_canvas(path: str) -> bool:
 
 
 def is_indexed(path: str) -> bool:
-    """A canvas is searched and read as a page is, but never edited as one."""
+    """Whether the file is a page or a canvas, which is searched and read but never edited as
+    one."""
     return is_page(path) or is_canvas(path)
 
 
@@ -47,7 +48,7 @@ def stem(path: str) -> str:
 
 
 def fold(name: str) -> str:
-    """Equal for names that macOS, Windows and Obsidian take to be the same."""
+    """Normalise case and Unicode, so names match as they do on macOS, Windows and in Obsidian."""
     return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 

@@ -12,11 +12,10 @@ _TYPE_NAME = r"\b[A-Z]\w*$"
 
 
 def without_private(text: str) -> str:
-    """With a mark in place of each private section.
+    """The text with a mark in place of each private section.
 
-    A section that is never closed runs to the end, and one that was never opened from the start,
-    so a piece that was cut from a longer text is safe if it holds either tag.
-    """
+    A section that is never closed runs to the end, and one that was never opened from the start, so
+    a piece that was cut from a longer text is safe if it holds either tag."""
     kept = []
     at = 0
     for start, end in _spans(text):
@@ -26,7 +25,7 @@ def without_private(text: str) -> str:
 
 
 def private_sections(text: str) -> list[str]:
-    """Each with its tags."""
+    """The text of each private section, with its tags."""
     return [text[start:end] for start, end in _spans(text)]
 
 
@@ -35,7 +34,7 @@ def has_private(data: bytes) -> bool:
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    """Without those that only mention the tags."""
+    """The spans of the private sections, except those that only mention the tags."""
     if "<" not in text or not re.search(_TAG, text):
         return []
     said = ((span, re.sub(_TAG, "", text[span[0] : span[1]])) for span in _sections(text))
@@ -43,7 +42,8 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 
 def _sections(text: str) -> list[tuple[int, int]]:
-    """In order. A section that opens in code quotes ends with them at the latest."""
+    """The spans between the tags, in order. One that opens in code quotes ends with them at
+    most."""
     sections: list[tuple[int, int]] = []
     depth = start = 0
     bounds = (0, len(text))  # of the code quotes in which the open section began, or of the text

@@ -151,7 +151,8 @@ class Relinker:
         return [f"{name}:{ending}" for ending in endings]
 
     def _dangling(self, source: str, new_source: str, link: Link) -> str:
-        """A relative link to a file that is not in the wiki keeps pointing at the same place."""
+        """Retarget a relative link to a file that is not in the wiki, so it keeps the same
+        place."""
         explicit = link.target.startswith(("./", "../"))
         names_a_file = not link.wiki and posixpath.splitext(link.target)[1]
         if parent(source) == parent(new_source) or link.target.startswith("/"):

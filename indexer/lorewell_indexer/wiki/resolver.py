@@ -13,11 +13,11 @@ Lookup = Callable[[str], list[str]]
 
 @dataclass(frozen=True)
 class Resolver:
-    """`named` finds files by folded stem; `also_named` finds pages by alias, title or id.
+    """Resolves links to paths.
 
-    `qualifiers` gives the folder that each `name` in `[[name:path]]` stands for.
-    `reaches_wiki` says whether a mounted page's links may lead to the wiki's own pages.
-    """
+    `named` finds files by folded stem; `also_named` finds pages by alias, title or id. `qualifiers`
+    gives the folder that each `name` in `[[name:path]]` stands for. `reaches_wiki` says whether a
+    mounted page's links may lead to the wiki's own pages."""
 
     named: Lookup
     also_named: Lookup
@@ -25,7 +25,7 @@ class Resolver:
     reaches_wiki: Callable[[str], bool] = lambda _: False
 
     def resolve(self, source: str, target: str, wiki: bool = True) -> str | None:
-        """A link leads to the side that it is written on, if it can: the wiki, or one mount."""
+        """The path that a link leads to, preferring the source's own side: the wiki, or a mount."""
         if not (mount := mount_of(source)):
             found = self._resolve(source, target, wiki)
             return (
@@ -78,7 +78,7 @@ class Resolver:
         )
 
     def shortest(self, source: str, path: str, wiki: bool = True) -> str:
-        """The least of the path that leads to it from the source."""
+        """The shortest ending of the path that resolves to it from the source."""
         parts = path.split("/")
         endings = ("/".join(parts[-count:]) for count in range(1, len(parts) + 1))
         return next((e for e in endings if self.resolve(source, e, wiki) == path), path)

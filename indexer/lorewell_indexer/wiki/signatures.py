@@ -10,7 +10,7 @@ UNSETTLED = 0
 
 
 def signature(seen: os.stat_result) -> int:
-    """Changes whenever the file does."""
+    """A hash of the file's times, size and inode, which changes whenever the file does."""
     return hash((seen.st_mtime_ns, seen.st_ctime_ns, seen.st_size, seen.st_ino)) or 1
 
 

@@ -16,4 +16,4 @@ class Source(Protocol):
         """
 
     def read(self, path: str) -> Page:
-        """The page as it counts here. Raises FileNotFoundError for one that is gone."""
+        """Read and parse a page. Raises FileNotFoundError for one that is gone."""

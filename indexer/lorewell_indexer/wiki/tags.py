@@ -16,6 +16,6 @@ def valid_tag(tag: str) -> str:
 
 
 def with_parents(tag: str) -> list[str]:
-    """`a/b` is also found under `a`."""
+    """A nested tag and its parents: `a/b` gives `a` and `a/b`."""
     parts = tag.split("/", 10)
     return ["/".join(parts[:count]) for count in range(1, len(parts) + 1)]

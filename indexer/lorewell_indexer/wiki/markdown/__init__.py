@@ -1,1 +1,1 @@
-"""The one reading of Markdown, which the indexes, the app and the web wiki share."""
+"""The Markdown parser that the indexes, the app and the web wiki share."""

@@ -38,7 +38,7 @@ _PROPERTY = re.compile(r"^[ \t]*+(id|collapsed|heading|title):: ([^\n]*+)\n?", r
 
 @dataclass(slots=True)
 class Block:
-    """`line` and `end` count the body's lines from 0, and `end` is the first line after it.
+    """A Markdown block. `line` and `end` count lines from 0, and `end` is the first line after it.
 
     | `kind`                | `text`    | `info`                  | `number`   |
     | paragraph             | Markdown  |                         |            |
@@ -70,7 +70,7 @@ class Block:
 
 
 def parse_blocks(body: str, env: dict[str, Any]) -> list[Block]:
-    """`env` gains the reference links and footnotes that the body defines."""
+    """Parse a body into a tree of blocks. `env` gains its reference links and footnotes."""
     source = body.replace("\r\n", "\n").replace("\r", "\n") if "\r" in body else body
     if masked := "|" in source and "[[" in source and _BAR not in source:
         source = WIKILINK.sub(lambda link: re.sub(r"(?<!\\)\|", _BAR, link[0]), source)
@@ -124,7 +124,7 @@ def _opened(token: Token, text: str, parent: Block) -> Block:
 
 
 def _finish(block: Block, parent: Block, dialect: str) -> None:
-    """Take the marks that Obsidian reads from a block's text, now that it is complete."""
+    """Read Obsidian's block ids, task boxes and callout marks out of a completed block's text."""
     first = block.children[0] if block.children else None
     opening = first if first and first.kind == "paragraph" else None
     if block.kind in ("paragraph", "heading"):

@@ -68,7 +68,7 @@ class Document:
         return iter([Token("text", "", 0, content=text)])
 
     def plain(self, text: str) -> str:
-        """A block's text as it reads."""
+        """A block's text without its markup."""
         return plain_text(self.inline(text))
 
     @cached_property
@@ -97,10 +97,9 @@ class Document:
         return {heading.block.line: heading.anchor for heading in self.outline}
 
     def find(self, anchor: str) -> Block | None:
-        """The block that follows a link's `#`: `Heading`, `Outer#Inner`, `a-heading` or `^id`.
+        """The block that a link's anchor names: `Heading`, `Outer#Inner`, `a-heading` or `^id`.
 
-        `^^label` is a footnote.
-        """
+        `^^label` is a footnote."""
         if anchor.startswith("^^"):
             return self.footnotes.get(anchor[2:])
         if anchor.startswith("^"):
@@ -163,7 +162,7 @@ def github_anchor(title: str) -> str:
 
 
 def label_of(token: Token) -> str:
-    """What a wikilink, an embed or an image is called."""
+    """The text to show for a wikilink, an embed or an image."""
     target: Target = token.meta["target"]
     label = plain_text(token.children or ()) if token.type == "image" else target.label
     if token.type != "wikilink":
@@ -199,7 +198,8 @@ def _plain(token: Token) -> str:
 
 
 def _letters(title: str) -> str:
-    """Obsidian drops some punctuation from the heading in a link, and GitHub drops more."""
+    """A heading's letters and digits, to match by: Obsidian and GitHub drop punctuation in
+    links."""
     return "".join(filter(str.isalnum, fold(title))) or title.strip()
 
 

@@ -18,10 +18,9 @@ _MARGIN_CHARS = _OPENING_CHARS = 300
 
 
 def plain_passage(body: str, passage: str) -> str:
-    """A passage of this body as it reads, though it may start within code, a comment or a link.
+    """A passage of this body as plain text, even if it starts within code, a comment or a link.
 
-    Only the passage is parsed, as a list of hits cannot wait for each whole page.
-    """
+    Only the passage is parsed, as a list of hits cannot wait for each whole page."""
     if (start := body.find(passage)) < 0 or not passage:
         return plain(passage)
     end = start + len(passage)
@@ -37,7 +36,7 @@ def plain_passage(body: str, passage: str) -> str:
 
 
 def opening(body: str, title: str) -> str:
-    """How a body starts, less a heading that repeats the title."""
+    """The start of a body as plain text, less a heading that repeats the title."""
     start = body[: 2 * _OPENING_CHARS].lstrip().removeprefix(f"# {title}\n")
     return plain_passage(body[: 4 * _OPENING_CHARS], start[:_OPENING_CHARS])
 

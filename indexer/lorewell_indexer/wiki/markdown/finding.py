@@ -63,7 +63,7 @@ def rough_targets(body: str, dialect: str) -> list[Target]:
 
 
 def targets_in_value(text: str, dialect: str = "") -> list[Target]:
-    """The same for a header's value, which has no blocks."""
+    """The links to other files in a header's value, which has no blocks."""
     if "](" not in text:
         return _wikilinks(text, dialect)
     return list(_inline_targets(_parsed("", dialect), text))
@@ -130,7 +130,7 @@ def _wikilinks(text: str, dialect: str) -> list[Target]:
 
 
 def _parsed(body: str, dialect: str) -> "Document":
-    """Indexing asks for a body's links and then for its tags, so the last one is kept."""
+    """Parse a body. The last is cached, as indexing asks for its links and then for its tags."""
     return (_last if len(body) < _MAX_KEPT_CHARS else _last.__wrapped__)(body, dialect)
 
 

@@ -1,4 +1,4 @@
-"""What Obsidian adds within a line, as rules for markdown-it."""
+"""Inline rules that add Obsidian's syntax to markdown-it."""
 
 import re
 from unicodedata import east_asian_width
@@ -76,7 +76,7 @@ def wikilink(state: StateInline, silent: bool) -> bool:
 
 
 def logseq_reference(state: StateInline, silent: bool) -> bool:
-    """`((block id))`, `{{embed …}}`, `[label]([[page]])` and `#[[a tag]]`."""
+    """Parse Logseq's `((block id))`, `{{embed …}}`, `[label]([[page]])` and `#[[a tag]]`."""
     if state.env["dialect"] != "logseq" or state.src[state.pos] not in "({[#":
         return False
     if not (found := _LOGSEQ.match(state.src, state.pos, state.posMax)):
@@ -105,7 +105,7 @@ def destination(text: str, start: int) -> Target:
 
 
 def located(rule: Rule, kind: str) -> Rule:
-    """Have the rule for a link or an image note where its address stands."""
+    """Wrap the rule for a link or an image, so that its token records the address's position."""
 
     def locating(state: StateInline, silent: bool) -> bool:
         start = state.pos
@@ -122,7 +122,7 @@ def located(rule: Rule, kind: str) -> Rule:
 
 
 def _is_too_deep(state: StateInline) -> bool:
-    """No real label opens this many brackets, and trying each of them in turn is slow."""
+    """Whether more brackets open here than any real label has. Trying each in turn is slow."""
     return bool(_DEEP.match(state.src, state.pos, state.posMax))
 
 
@@ -132,7 +132,7 @@ def footnote(state: StateInline, silent: bool) -> bool:
 
 
 def aside(state: StateInline, silent: bool) -> bool:
-    """`^[A footnote in its place]`. Read where it stands, its links keep their offsets."""
+    """Parse an inline footnote, `^[like this]`, in place, so that its links keep their offsets."""
     if silent or not _ASIDE.match(state.src, state.pos, state.posMax):
         return False
     if _is_too_deep(state) or (end := parseLinkLabel(state, state.pos + 1)) < 0:
@@ -163,10 +163,10 @@ def highlight(state: StateInline, silent: bool) -> bool:
 
 
 def beside_wide_text(rule: Rule) -> Rule:
-    """CommonMark wants a space outside a mark that has punctuation inside, as in `**a.** b`.
+    """Wrap an emphasis rule so that it needs no space beside Chinese, Japanese or Korean text.
 
-    Chinese, Japanese and Korean put none there, so beside their characters none is needed.
-    """
+    CommonMark wants a space outside a mark that has punctuation inside, as in `**a.** b`, and those
+    scripts put none there."""
 
     def lenient(state: StateInline, silent: bool) -> bool:
         start = state.pos

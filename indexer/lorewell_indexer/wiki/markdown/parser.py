@@ -14,7 +14,7 @@ _LOOK_BACK_CHARS = 2000
 
 
 class _Parser(MarkdownIt):
-    """Leaves addresses as they were written. Each front end decides which it will follow."""
+    """A parser that leaves addresses as written. Each front end decides which it will follow."""
 
     def normalizeLink(self, url: str) -> str:
         return url
@@ -27,7 +27,7 @@ class _Parser(MarkdownIt):
 
 
 def _enclosed(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
-    """A comment or maths that starts a line, and may hold blank ones. Unclosed, it is text."""
+    """Parse a comment or maths block, which may hold blank lines. Unclosed, it is text."""
     source = state.src
     start = state.bMarks[line] + state.tShift[line]
     if source[start] not in "%<$" or state.is_code_block(line):

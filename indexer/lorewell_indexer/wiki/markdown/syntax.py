@@ -1,4 +1,4 @@
-"""How links and tags are written. Loading no parser, it tells cheaply when none is needed."""
+"""Patterns for links and tags, and cheap tests for whether a text needs the parser."""
 
 import re
 from typing import NamedTuple
@@ -74,6 +74,6 @@ def is_too_dense(body: str) -> bool:
 
 
 def without_wikilinks(text: str) -> str | None:
-    """None unless the text is so plain that each match of `WIKILINK` or `TAG` is what it seems."""
+    """The text less its wikilinks, or None if other markup could fool `WIKILINK` or `TAG`."""
     rest = WIKILINK.sub("\0", text)
     return None if _MAY_HIDE.search(rest) else rest
