@@ -8,7 +8,10 @@ import os
 def write_atomically(
     file: "str | os.PathLike[str]", data: bytes, mode: int = 0o600, durable: bool = True
 ) -> None:
-    """`mode` is for a new file; one that exists keeps its own. A cache need not be `durable`."""
+    """Write a file through a temporary one and a rename.
+
+    `mode` is for a new file; one that exists keeps its own. A cache need not be `durable`.
+    """
     folder, name = os.path.split(file)
     draft = os.path.join(folder, f".{name}.lorewell-{os.getpid()}-{_thread.get_ident()}")
     try:

@@ -92,7 +92,10 @@ def follow_session_of(payload: bytes) -> None:
 
 
 def _host_pid() -> str:
-    """The nearest ancestor that is no shell, so that a killed host can be found dead."""
+    """Return the host's process id: the nearest ancestor that is not a shell.
+
+    With it, a killed host can be found dead.
+    """
     pid = b"%d" % os.getppid()
     try:
         while True:
@@ -106,7 +109,7 @@ def _host_pid() -> str:
 
 
 def _run_worker(command: list[str], payload: bytes, deadline: float) -> bytes | None:
-    """A detached process stores the event, redacted, and answers by keywords alone."""
+    """Answer the event in a detached process, which stores it redacted and uses keywords alone."""
     (its_input, our_output), (our_input, its_output) = os.pipe(), os.pipe()
     wire.spawn(command, {"LOREWELL_KEYWORD_ONLY": "1"}, its_input, its_output)
     os.close(its_input)
@@ -118,7 +121,7 @@ def _run_worker(command: list[str], payload: bytes, deadline: float) -> bytes | 
 
 
 def read_all(descriptor: int, deadline: float) -> tuple[bytes, bool]:
-    """What arrives in time, cut just past the size limit, and whether that was all."""
+    """Read until the end or the deadline, cut just past the size limit. Say if it ended."""
     pieces: list[bytes] = []
     size = 0
     while (left := deadline - time.monotonic()) > 0 and select.select([descriptor], [], [], left)[

@@ -1,4 +1,4 @@
-"""What a start hook prints when no answer comes in time.
+"""Caches the briefing that a start hook prints when no answer comes in time.
 
 It goes to the host unparsed, so a checksum keeps a damaged file from being printed.
 """

@@ -1,4 +1,4 @@
-"""Where things are. Every hook loads this, so it imports next to nothing."""
+"""The paths of the home, the wiki and the service. Every hook loads this, so it imports little."""
 
 import os
 import zlib
@@ -22,7 +22,7 @@ def default_wiki() -> str:
 
 
 def active_file(home: str) -> str:
-    """Holds the path of the wiki in use. It is not in the TOML file, which hooks cannot afford."""
+    """Return the file that names the active wiki. Hooks cannot afford to parse the TOML file."""
     return os.path.join(home, "active-wiki")
 
 
@@ -40,7 +40,7 @@ def wiki() -> str:
 
 
 def staying_folder(home: str) -> str:
-    """Holds a file for each session that stays with the wiki which was active when it began."""
+    """Return the folder with a file for each session that keeps the wiki it began with."""
     return os.path.join(home, "staying")
 
 

@@ -54,7 +54,7 @@ class Lines:
         self._size = 0
 
     def feed(self, data: bytes) -> Iterator[bytes | None]:
-        """None stands for a dropped line."""
+        """Yield the lines that this data completes, with None for a dropped one."""
         for number, piece in enumerate(data.split(b"\n")):
             if number:
                 yield b"".join(self._pieces) if self._size <= MAX_LINE_BYTES else None
@@ -110,7 +110,10 @@ class Relay:
             )
 
     def _forward_batch(self, items: list[object]) -> None:
-        """Protocol 2025-03-26 has batches, and the SDK takes only single messages."""
+        """Forward a batch's messages one by one.
+
+        Protocol 2025-03-26 has batches, and the SDK takes only single messages.
+        """
         if not 0 < len(items) <= MAX_BATCH:
             _print(_error("null", -32600, BAD_BATCH))
             return
@@ -160,7 +163,7 @@ class Relay:
                 self._settle(json.dumps(message.get("id")), line)
 
     def _settle(self, request_id: str, answer: bytes | None) -> None:
-        """A request is answered or, with None, cancelled."""
+        """Pass a request's answer to the host or its batch. None means that it was cancelled."""
         self.unanswered.pop(request_id, None)
         for awaited, answers in self.batches:
             if request_id in awaited:
@@ -189,7 +192,7 @@ class Relay:
             self._connect()
 
     def _connect(self) -> None:
-        """Reach a server and bring it to where the last one was."""
+        """Connect to a server, and replay the handshake and the unanswered requests."""
         self.wiki = self._wanted_wiki()
         self.server = self._service() or self._own_server()
         self.server.setblocking(False)
@@ -200,7 +203,10 @@ class Relay:
         self.outgoing = bytearray(b"".join(line + b"\n" for line in lines))
 
     def _wanted_wiki(self) -> str:
-        """A switch of profile leaves a running session where it is, unless it is to move too."""
+        """Return the wiki to connect to.
+
+        A switch of profile leaves a running session where it is, unless it is to move too.
+        """
         stays = self.wiki and os.path.isdir(locations.staying_folder(locations.home()))
         return self.wiki if stays else locations.wiki()
 
@@ -222,7 +228,7 @@ class Relay:
         return connection
 
     def _own_server(self) -> _socket.socket:
-        """A server for this connection alone, which ends when the connection does."""
+        """Start a server for this connection alone, which ends when the connection does."""
         ours, theirs = _socket.socketpair()
         module = (
             "lorewell.server_client.mcp_proxy"
@@ -237,7 +243,10 @@ class Relay:
 
 
 def _with_key(call: dict[str, object]) -> bytes:
-    """Nothing for a malformed call, which the server refuses as it is."""
+    """Add a unique key to a call's `_meta`.
+
+    Empty for a malformed call, which the server refuses as it is.
+    """
     params = call.get("params")
     if not (isinstance(params, dict) and isinstance(meta := params.get("_meta") or {}, dict)):
         return b""
@@ -253,7 +262,10 @@ def _parsed(line: bytes) -> object:
 
 
 def _is_message(item: dict[str, object]) -> bool:
-    """The SDK would not answer a malformed request, and its whole batch would wait for ever."""
+    """Whether an item is a well-formed JSON-RPC message.
+
+    The SDK would not answer a malformed request, and its whole batch would wait for ever.
+    """
     is_sound = isinstance(item.get("method", ""), str) and type(item.get("id", 0)) in (str, int)
     return item.get("jsonrpc") == "2.0" and is_sound and isinstance(item.get("params", {}), dict)
 

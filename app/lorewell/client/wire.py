@@ -61,7 +61,10 @@ def _read(connection: _socket.socket, size: int) -> bytes:
 
 
 def environment() -> dict[str, str]:
-    """It travels with each request, so that nothing depends on who started the service."""
+    """Return the environment that is sent with each request.
+
+    That way, nothing depends on who started the service.
+    """
     found = dict(os.environ)
     if folder := found.get("LOREWELL_MODEL_DIR"):
         found["LOREWELL_MODEL_DIR"] = os.path.abspath(os.path.expanduser(folder))
@@ -124,7 +127,7 @@ def spawn(
 
 
 def start_service(wiki: str) -> "Popen[bytes] | None":
-    """Start one, unless told not to. A second one exits by itself."""
+    """Start the service, unless it is turned off. A second one exits by itself."""
     if locations.service_is_off() or not os.path.isdir(wiki):
         return None
     try:

@@ -56,7 +56,7 @@ def compacting(exchange: Exchange) -> None:
 
 
 def owed(exchange: Exchange) -> str:
-    """The briefing that a session could not hear, missed or lost. It leaves room for recall."""
+    """Return the briefing that a session could not hear, missed or lost, with room for recall."""
     memory = exchange.memory
     is_deaf = "start" not in exchange.dialect.hears
     if exchange.event.subagent:

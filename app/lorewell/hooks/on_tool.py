@@ -1,4 +1,4 @@
-"""A tool call: before it a guard may hold it, and after it is stored and may bring pages."""
+"""Handles a tool call: guards before it, and capture and recall after it."""
 
 from dataclasses import replace
 

@@ -51,7 +51,7 @@ def advise(memory: Memory, text: str, hits: Sequence[Hit], asks: bool = True) ->
 
 
 def _arranged(memory: Memory, count: int, grades: dict[int, float]) -> list[int]:
-    """The places in their new order. One that was not graded stays where it is."""
+    """Return the hits' indexes in the order of their grades. An ungraded hit stays where it is."""
     ranked = sorted(grades, key=lambda at: -grades[at])
     kept = (at for at in ranked if grades[at] > 0 or memory.config.llm.advisor == "rank")
     places = (next(kept, None) if at in grades else at for at in range(count))
@@ -61,7 +61,10 @@ def _arranged(memory: Memory, count: int, grades: dict[int, float]) -> list[int]
 def _graded(
     memory: Memory, text: str, hits: Sequence[Hit], asks: bool, hurried: bool
 ) -> dict[int, float] | None:
-    """Grades by place. Pinned and named pages get none, nor do those that may not be sent."""
+    """Have the model grade the hits, and return the grades by index.
+
+    Pinned and named pages get none, nor do those that may not be sent.
+    """
     config = memory.config.llm
     try:
         place = destination(memory)
@@ -119,7 +122,10 @@ def _grades(
 
 
 def _is_resting(memory: Memory) -> bool:
-    """An advisor that keeps failing would only cost every search its deadline, and tokens."""
+    """Whether the advisor is paused after several failures in a row.
+
+    An advisor that keeps failing would only cost every search its deadline, and tokens.
+    """
     latest = ledger.calls(memory, _FAILURES, PURPOSE)
     has_failed = len(latest) == _FAILURES and all(call.outcome != "ok" for call in latest)
     return has_failed and math.isclose(memory.now(), latest[0].time, abs_tol=_REST_SECONDS)

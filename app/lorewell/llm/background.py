@@ -1,4 +1,4 @@
-"""The work that nobody waits for: queued sessions, and scheduled reviews."""
+"""Runs the LLM's background work: queued sessions and scheduled reviews."""
 
 import contextlib
 import logging
@@ -23,7 +23,7 @@ _PAID_FAILURES = 3
 
 
 def work(memory: Memory, callers: Sequence[Caller]) -> None:
-    """One session at most, as the service's other jobs wait meanwhile."""
+    """Queue finished sessions and process at most one, as the service's other jobs wait."""
     queue.forget_gone(memory)
     _queue_finished(memory)
     waiting = (job for job in queue.unfinished(memory) if job.state == "queued")
@@ -50,7 +50,10 @@ def _queue_finished(memory: Memory) -> None:
 
 
 def _equipped(memory: Memory, callers: Sequence[Caller], job: queue.Job) -> Memory | None:
-    """With the environment of a caller that has the key. Some hosts strip theirs."""
+    """Return a `Memory` with the environment of a caller that has the API key.
+
+    Some hosts strip theirs.
+    """
     variable = destinations.chat(memory.config.llm).key_variable
     for caller in sorted(
         callers, key=lambda c: (not c.environment.get(variable), -len(c.environment))

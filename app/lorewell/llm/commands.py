@@ -79,7 +79,10 @@ def send(place: Destination, environment: Mapping[str, str], request: Request) -
 def _run(
     words: list[str], environment: dict[str, str], text: str, seconds: float
 ) -> subprocess.CompletedProcess[str]:
-    """In an empty folder, where it finds no project. The text is in no process listing."""
+    """Run the agent's program in an empty folder, where it finds no project.
+
+    The text goes on standard input, so it is in no process listing.
+    """
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryDirectory(prefix="lorewell-llm-") as folder,

@@ -46,7 +46,7 @@ def current_project(memory: Memory) -> str:
 
 
 def chosen_project(memory: Memory, name: str = "") -> str:
-    """The named project or else the caller's, which is made if it has no page yet."""
+    """Return the named project, or else the caller's, which is created if it has no page yet."""
     if name and memory.scopes.project(name):
         return known_project(memory, name).project
     with memory.change("Start a project") as draft:
@@ -87,7 +87,10 @@ def disclosure(memory: Memory, *projects: str) -> str:
 
 
 def allow(memory: Memory, project: str) -> list[Consent]:
-    """For the destinations in `memory.config`, which are those that `disclosure` showed."""
+    """Record consent to send a project's text.
+
+    It is for the destinations in `memory.config`, which are those that `disclosure` showed.
+    """
     if memory.caller.kind != "person":
         raise Refused("Only a person can allow this, with `lorewell llm allow` or in the app.")
     config = memory.config.llm
@@ -103,7 +106,7 @@ def allow(memory: Memory, project: str) -> list[Consent]:
 
 
 def revoke(memory: Memory, project: str | None) -> list[str]:
-    """For every project with None. Returns those that had consent."""
+    """Revoke consent for a project or, with None, for all. Return those that had it."""
     named = "FROM llm_consents WHERE ?1 IS NULL OR project = ?1"
     values = [project and fold(project)]
     with memory.wiki.state.database.transaction() as db:
@@ -113,7 +116,7 @@ def revoke(memory: Memory, project: str | None) -> list[str]:
 
 
 def consents(memory: Memory, place: Destination) -> dict[str, Consent]:
-    """Those in force, by folded project name."""
+    """Return the consents in force for a destination, by folded project name."""
     sql = "SELECT project, ties, time FROM llm_consents WHERE provider = ? AND origin = ?"
     found = {}
     for project, ties, time in memory.wiki.state.database.rows(sql, [place.provider, place.origin]):
@@ -141,7 +144,10 @@ def require(memory: Memory, place: Destination, projects: set[str]) -> None:
 
 
 def check_route(memory: Memory, projects: set[str]) -> None:
-    """An agent's program goes where its variables say, and each repository can set its own."""
+    """Refuse to send if the variables that route the agent's program changed since consent.
+
+    The program goes where its variables say, and each repository can set its own.
+    """
     here = _route(memory)
     for project in sorted(projects):
         agreed = memory.wiki.state.get(_route_key(project), {})
@@ -155,7 +161,7 @@ def check_route(memory: Memory, projects: set[str]) -> None:
 
 
 def _route(memory: Memory) -> dict[str, str]:
-    """By digests, as an address may hold a key."""
+    """Return the caller's routing variables, hashed because an address may hold a key."""
     return {
         name: hashlib.sha256(value.encode(errors="replace")).hexdigest()
         for name, value in memory.caller.environment.items()

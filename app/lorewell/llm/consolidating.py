@@ -35,7 +35,10 @@ _OTHER_CHARS = 100
 def consolidate(
     memory: Memory, session: str = "", instructions: str = "", again: bool = False
 ) -> Learned:
-    """By default the running session, or else the latest here. A passing failure is queued."""
+    """Turn a session into pages: by default the running one, or else the latest here.
+
+    After a temporary failure it is queued.
+    """
     destinations.chat(memory.config.llm)
     chosen = chosen_session(memory, session)
     with turn(memory):
@@ -49,7 +52,7 @@ def consolidate(
 
 
 def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
-    """The finished sessions that have not been reviewed: here or, with `all`, wherever allowed."""
+    """Consolidate the finished, unreviewed sessions: here or, with `all`, wherever allowed."""
     if limit < 1:
         raise Invalid("The limit is 1 or more.")
     if not all:
@@ -72,7 +75,10 @@ def improve(memory: Memory, limit: int = 10, all: bool = False) -> Learned:
 
 
 def unreviewed(memory: Memory) -> list[Session]:
-    """Finished, in a project that is allowed, and not given up on. Oldest first."""
+    """List the finished sessions still to consolidate, oldest first.
+
+    Their project must be allowed, and they must not have been given up on.
+    """
     allowed = consent.consents(memory, destinations.chat(memory.config.llm))
     jobs = queue.jobs(memory)
     found = []
@@ -86,7 +92,7 @@ def unreviewed(memory: Memory) -> list[Session]:
 
 @contextlib.contextmanager
 def turn(memory: Memory, wait: float = 180) -> Iterator[None]:
-    """One consolidation at a time in a wiki, so that each sees the pages of the last."""
+    """Hold the wiki's consolidation lock, so that each run sees the pages of the last."""
     memory.wiki.local.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         try:
@@ -97,7 +103,7 @@ def turn(memory: Memory, wait: float = 180) -> Iterator[None]:
 
 
 def run(memory: Memory, session: Session, instructions: str = "", again: bool = False) -> Learned:
-    """Call it within `turn`. With `again`, it starts from the first turn."""
+    """Consolidate a session's new events or, with `again`, all. Call it within `turn`."""
     memory.check_writable()
     endings.settle(memory, session.id)
     session = session_store.get(memory, session.id) or session
@@ -159,13 +165,16 @@ def _evidence(memory: Memory, session: Session, part: Sequence[Event], lesson: L
 
 
 def _fresh(memory: Memory, session: Session) -> list[Event]:
-    """A running session's newer events wait, or each would get a call of its own."""
+    """Return the events not yet consolidated, up to `session.latest`.
+
+    A running session's newer events wait, or each would get a call of its own.
+    """
     events = session_store.events(memory, session.id, queue.get(memory, session.id).done)
     return [event for event in events if event.id <= session.latest]
 
 
 def _part(events: list[Event]) -> list[Event]:
-    """As many as suit one request, ending with a whole turn where they hold one."""
+    """Take as many events as fit one request, ending with a whole turn where possible."""
     size = 0
     turn_start = 0
     for at, event in enumerate(events):

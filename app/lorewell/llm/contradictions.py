@@ -37,14 +37,14 @@ class Clashes(Answer):
 
 
 def contradiction(memory: Memory, ref: str, other: str) -> str:
-    """Why two pages cannot both hold, or nothing."""
+    """Ask the model why two pages cannot both hold. Empty if they can."""
     pair = reader.show(memory, ref).page, reader.show(memory, other).page
     llm_client = LlmClient.for_pages(memory, (page.path for page in pair))
     return next((reason for _, reason in _judged(llm_client, [pair])), "")
 
 
 def check(memory: Memory, project: str = "") -> list[Finding]:
-    """Compares a project's most lately changed pages with their nearest."""
+    """Have the model compare a project's latest pages with their nearest for contradictions."""
     name = known_project(memory, project).project if project else consent.current_project(memory)
     llm_client = LlmClient(memory, [name])
     reach = Reach(project=name, unfiled=False, sessions=False)

@@ -1,4 +1,4 @@
-"""Where requests go, as the settings have it."""
+"""Reads and sets the LLM's destinations: the provider, its address and the model."""
 
 import os
 import re
@@ -48,7 +48,7 @@ class Destination:
 
     @property
     def warning(self) -> str:
-        """Of a default that would make most requests fail."""
+        """A warning about a server's default that would make most requests fail, if it has one."""
         is_ollama = self.provider != "rerank" and urlsplit(self.url).port == _OLLAMA_PORT
         return _OLLAMA_WARNING if is_ollama else ""
 
@@ -86,12 +86,12 @@ def configured(config: Llm) -> list[Destination]:
 
 
 def required(config: Llm) -> list[Destination]:
-    """As `configured`, but having none is an error."""
+    """Return the configured destinations, and raise an error if there are none."""
     return configured(config) or [chat(config)]
 
 
 def origin_of(url: str) -> str:
-    """The URL is left out of each message, as it may hold a key."""
+    """Validate a URL and return its origin. Errors omit the URL, as it may hold a key."""
     try:
         parts = urlsplit(url)
         host = parts.hostname
@@ -107,7 +107,10 @@ def origin_of(url: str) -> str:
 
 
 def command_of(command: str) -> tuple[str, list[str]]:
-    """Which agent it is, and the words that start it. Only for these can tools be turned off."""
+    """Parse `llm.command` into the agent's name and the words that start it.
+
+    Only Claude Code and Codex are accepted, as only their tools can be turned off.
+    """
     try:
         words = shlex.split(command)
     except ValueError as error:

@@ -17,7 +17,10 @@ _BATCH_CHARS = 10_000
 
 
 def distil(memory: Memory, sources: Mapping[str, str], instructions: str = "") -> Learned:
-    """`sources` are texts by their path or commit. One that has not changed is not sent again."""
+    """Have the model draw lessons from a repository's texts, and save them.
+
+    `sources` are texts by their path or commit. One that has not changed is not sent again.
+    """
     project = consent.current_project(memory)
     llm_client = LlmClient(memory, [project])
     learned = Learned()

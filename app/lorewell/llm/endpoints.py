@@ -109,7 +109,7 @@ def _anthropic(sdk: Any, place: Destination, key: str, request: Request) -> Repl
 
 
 def _rerank(http: Any, place: Destination, key: str, request: Request) -> Reply:
-    """The form that llama.cpp, vLLM, Jina and Cohere share."""
+    """Send a rerank request, in the form that llama.cpp, vLLM, Jina and Cohere share."""
     body = json.loads(request.text) | ({"model": place.model} if place.model else {})
     try:
         with _transport(http.Client, place, _bearer(key)) as client:
@@ -127,7 +127,10 @@ def _rerank(http: Any, place: Destination, key: str, request: Request) -> Reply:
 def _client(
     sdk: Any, kind: Any, place: Destination, credentials: dict[str, str], seconds: float
 ) -> Iterator[Any]:
-    """The SDK retries nothing, as each try has to pass the cap."""
+    """Open an SDK client and translate its errors.
+
+    It never retries, as each try must pass the cap.
+    """
     with _transport(sdk.DefaultHttpxClient, place, credentials) as http:
         try:
             yield kind(
@@ -144,7 +147,7 @@ def _client(
 
 
 def _transport(kind: Any, place: Destination, credentials: dict[str, str]) -> Any:
-    """Consent is for one origin, so no redirect is followed."""
+    """Make an HTTP client that follows no redirect, as consent is for one origin."""
 
     def own_headers(request: Any) -> None:
         # The SDKs add headers from this process's environment, which may not be the caller's.

@@ -1,4 +1,4 @@
-"""Searches for a query in other words too."""
+"""Expands a query into a model's rewordings, and merges their search results."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -36,7 +36,10 @@ def expand_query(memory: Memory, query: str) -> list[str]:
 
 
 def widened(memory: Memory, own: Results, others: list[str], reach: Reach, limit: int) -> Results:
-    """Fused by rank. The user's own words weigh as much as all the model's together."""
+    """Search for the other queries too, and fuse all the results by rank.
+
+    The user's own words weigh as much as all the model's together.
+    """
     lists = [(own, 1.0)]
     reach = own.asked.reach if own.asked else reach
     lists += [

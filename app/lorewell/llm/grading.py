@@ -45,7 +45,7 @@ def grade(
     hits: Sequence[Hit],
     deadline: float,
 ) -> list[float]:
-    """One for each hit. A page graded 0 or less is irrelevant."""
+    """Return the model's grade for each hit. A page graded 0 or less is irrelevant."""
     llm_client = LlmClient(memory, [consent.current_project(memory)], place)
     notes = [llm_client.page(hit.entry, _passage(hit), _PASSAGE_CHARS) for hit in hits]
     query = llm_client.clean(query, _QUERY_CHARS)
@@ -91,5 +91,8 @@ def _check_whole(numbers: list[int], count: int) -> None:
 
 
 def _passage(hit: Hit) -> str:
-    """An extract may come from inside a private section, without its tags."""
+    """Return a hit's text to send: its extract, or its body if it has a private section.
+
+    An extract may come from inside such a section, without its tags.
+    """
     return hit.extract if hit.extract and without_private(hit.body) == hit.body else hit.body

@@ -20,7 +20,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 def quotes(source: str, quotation: str) -> bool:
-    """Word for word, however short, whatever the punctuation, case and markup."""
+    """Whether the source has this quotation, however short, ignoring punctuation and case.
+
+    Markup is ignored too.
+    """
     return bool(sentences_with(source, quotation))
 
 
@@ -48,13 +51,13 @@ def has_new_number(text: str, source: str) -> bool:
 
 
 def share(text: str, source: str) -> float:
-    """How many of the text's telling words the source has, from 0 to 1."""
+    """Return the share of a text's significant words that the source has, from 0 to 1."""
     own = _telling(text)
     return len(own & _telling(source)) / len(own) if own else 0
 
 
 def keeps(summary: str, texts: Sequence[str]) -> bool:
-    """Whether it has the code and numbers of each text, and most words that set each apart."""
+    """Whether a summary keeps each text's code and numbers, and most of its distinctive words."""
     kept = _telling(summary)
     words = [_telling(text) for text in texts]
     for at, text in enumerate(texts):
@@ -67,7 +70,7 @@ def keeps(summary: str, texts: Sequence[str]) -> bool:
 
 
 def _run(text: str) -> str:
-    """The words, each after a space."""
+    """Normalise a text to its folded words, each after a space."""
     return "".join(f" {word}" for word in _WORD.findall(_APOSTROPHE.sub("", fold(text))))
 
 

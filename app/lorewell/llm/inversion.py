@@ -11,7 +11,7 @@ from lorewell.memory.text.claims import claims_in, sentences
 
 @dataclass
 class _Stance:
-    """Stems, by how a text speaks of them."""
+    """A text's word stems, grouped by whether it denies or affirms them."""
 
     targets: set[str] = field(default_factory=set)  # what each denial is about
     denied: set[str] = field(default_factory=set)  # all in a clause that denies

@@ -82,7 +82,7 @@ def learn(
     evidence_for: Callable[[Lesson], Evidence],
     scope: ScopeChoice = "",
 ) -> Learned:
-    """As one change. `memory` is a llm_client's writer."""
+    """Save the drawn lessons as one change. `memory` comes from `LlmClient.writer`."""
     learned = Learned(dropped=len(drawn.dropped), dropped_lessons=list(drawn.dropped))
     if not drawn.lessons:
         return learned
@@ -220,6 +220,9 @@ def _update(
 
 
 def _says(body: str, lesson: Lesson) -> bool:
-    """In sentences of the same stance: "Never use pip" holds the words of "Use pip"."""
+    """Whether a body already states a lesson, in sentences of the same stance.
+
+    The stance matters because "Never use pip" holds the words of "Use pip".
+    """
     sentences = grounding.sentences_with(body, inert(lesson.body))
     return bool(sentences) and not inverts(lesson.body, sentences)

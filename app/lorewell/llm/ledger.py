@@ -1,4 +1,4 @@
-"""Every call, and the daily cap. One file under the home serves all wikis and processes.
+"""Records every LLM call and enforces the daily cap, in one file for all wikis and processes.
 
 It holds no text that was sent or received.
 """
@@ -72,7 +72,7 @@ def spent_today(memory: Memory) -> int:
 
 
 def calls(memory: Memory, limit: int = 50, purpose: str = "") -> list[Call]:
-    """Newest first."""
+    """List the latest calls, newest first: all, or those for one purpose."""
     if not _file(memory).exists():
         return []
     sql = "SELECT * FROM calls WHERE ?1 IN ('', purpose) ORDER BY id DESC LIMIT ?2"

@@ -42,7 +42,10 @@ class Lesson(Answer):
     @model_validator(mode="before")
     @classmethod
     def _forgiving(cls, given: Any) -> Any:
-        """Few servers hold a model to the schema. Only a title and a body cannot be made up for."""
+        """Repair a lesson before validation, since few servers hold a model to the schema.
+
+        Only a missing title or body cannot be made up for.
+        """
         if not isinstance(given, dict):
             return given
         text = {key: value.strip() for key, value in given.items() if isinstance(value, str)}
@@ -124,7 +127,10 @@ def _is_about(lesson: Lesson, source: str) -> bool:
 
 
 def _doubt(lesson: Lesson, source: str, style: str) -> str:
-    """Why a person should look first. It goes into git, so it repeats nothing of the source."""
+    """Say why a person should check a lesson first, if so.
+
+    The text goes into git, so it repeats nothing of the source.
+    """
     cited = grounding.sentences_with(source, lesson.evidence)
     claim = lesson.body
     if not cited:
@@ -159,7 +165,10 @@ def _trimmed(lesson: Lesson, source: str, paths: Sequence[str]) -> Lesson:
 
 
 def _is_named(glob: str, source: str) -> bool:
-    """A glob that covers everything would put the page before an agent at every file."""
+    """Whether a glob is a path in the project that the source names.
+
+    A glob that covers everything would put the page before an agent at every file.
+    """
     fixed = glob.partition("*")[0]
     is_inside = not glob.startswith(("/", "~")) and ".." not in glob and "[[" not in glob
     is_path = ("/" in fixed or "." in fixed) and any(map(str.isalnum, fixed))

@@ -1,4 +1,4 @@
-"""The one way out to a model: consent, redaction, the cap and the ledger, then validation."""
+"""Sends every LLM request: through consent, redaction, the cap, the ledger and validation."""
 
 import json
 import re
@@ -43,7 +43,7 @@ A = TypeVar("A", bound=Answer)
 
 
 class LlmClient:
-    """For the text of these projects. With no project, only made-up text may be sent."""
+    """Sends these projects' text to a model. With no project, only made-up text may be sent."""
 
     def __init__(
         self, memory: Memory, projects: Iterable[str], place: Destination | None = None
@@ -66,7 +66,7 @@ class LlmClient:
         return consent.covers(self.memory, self._allowed, path)
 
     def writer(self, request_key: str = "") -> Memory:
-        """An agent, so that the approval mode applies."""
+        """Return a `Memory` that writes as an agent, so that the approval mode applies."""
         return self.memory.acting(
             kind="agent", name=AGENT, model=self.place.model, request_key=request_key, redacts=True
         )
@@ -83,7 +83,7 @@ class LlmClient:
         return {"title": entry.title, "text": self.clean(text.strip(), most)}
 
     def prepare(self) -> None:
-        """Fail for what this caller lacks, before anything is counted."""
+        """Check that the caller has the key, SDK or program, before anything is counted."""
         place = self.place
         if place.provider == "command":
             commands.program(place, self.memory.caller.environment)
@@ -105,7 +105,10 @@ class LlmClient:
         deadline: float | None = None,
         check: Callable[[A], object] = lambda _: None,
     ) -> A:
-        """`check` may raise BadAnswer. With a `deadline` (monotonic), there is only one try."""
+        """Send a task and its data to the model, and return the answer validated as `form`.
+
+        `check` may raise BadAnswer. With a `deadline` (monotonic), there is only one try.
+        """
 
         def read(reply: Reply) -> A:
             check(answer := self._validated(reply, form))
@@ -126,7 +129,7 @@ class LlmClient:
         return self._call(purpose, request, read)
 
     def _persist(self, purpose: str, request: Request, read: Callable[[Reply], A]) -> A:
-        """Wait out a brief refusal, and do without the options that the server turns down."""
+        """Call with retries: wait out a brief refusal, and drop options that the server rejects."""
         state = self.memory.wiki.state
         no_effort = f"llm:no-effort:{self.place}"
         if self.place.provider != "rerank":

@@ -40,7 +40,7 @@ class Reply:
 
 
 def counted(*numbers: object) -> int:
-    """A provider's figures, which are as untrusted as its answer."""
+    """Sum a provider's token counts, skipping implausible ones, as they are untrusted."""
     return sum(n for n in numbers if type(n) is int and 0 < n < 10**9)
 
 
@@ -49,7 +49,10 @@ def late(seconds: float) -> Late:
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """An HTTP time-out is for each read, so only this stops the wait for a trickling answer."""
+    """Run work in a thread, and raise `Late` if it takes longer than `seconds`.
+
+    An HTTP time-out is for each read, so only this stops the wait for a trickling answer.
+    """
     future: Future[T] = Future()
 
     def run() -> None:

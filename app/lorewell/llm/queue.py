@@ -59,7 +59,7 @@ def close(memory: Memory, session: str) -> None:
 
 
 def retry(memory: Memory, session: str, error: str, wait: float, most: int = MAX_ATTEMPTS) -> None:
-    """After twice as long each time, and no sooner than `wait`."""
+    """Queue a failed session again, after a delay that doubles each time and is at least `wait`."""
     attempts = get(memory, session).attempts + 1
     due = memory.now() + max(wait, min(_FIRST_RETRY * 2 ** (attempts - 1), _LAST_RETRY))
     state = "queued" if attempts < most else "failed"
@@ -67,7 +67,7 @@ def retry(memory: Memory, session: str, error: str, wait: float, most: int = MAX
 
 
 def keep_answer(memory: Memory, session: str, upto: int, lessons: str) -> None:
-    """Until it is saved, so that a crash in between costs no second call."""
+    """Store the model's answer until it is saved, so that a crash costs no second call."""
     memory.wiki.state.database.rows(
         *insertion("REPLACE", "llm_answers", {"session": session, "upto": upto, "lessons": lessons})
     )

@@ -1,4 +1,4 @@
-"""How the LLM stands, and whether it answers."""
+"""Reports the LLM's settings and state, and tests whether it answers."""
 
 import time
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class Tested:
 
 
 def status(memory: Memory) -> Status:
-    """Sends nothing."""
+    """Report the LLM's settings, consent, usage and problems, without sending anything."""
     config = memory.config.llm
     project = consent.current_project(memory)
     places = destinations.configured(config)
@@ -92,7 +92,10 @@ def status(memory: Memory) -> Status:
 
 
 def try_out(memory: Memory) -> list[Tested]:
-    """With made-up text alone, so it needs no consent. It counts against the cap."""
+    """Test each destination with made-up text.
+
+    That needs no consent, but counts against the cap.
+    """
     config = memory.config.llm
     tested = []
     for place in destinations.required(config):

@@ -11,7 +11,7 @@ _NAME = "consolidation.md"
 
 
 def style_for(llm_client: LlmClient, instructions: str = "") -> str:
-    """The instructions given, or else the body of the project's own page, until it expires."""
+    """Return the style instructions: those given, or else the project's unexpired page."""
     if instructions.strip():
         return _checked(plain_lines(instructions), "The instructions are")
     memory = llm_client.memory

@@ -45,7 +45,10 @@ class Summary:
 
 
 def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
-    """It changes nothing. A text that loses or invents much is refused."""
+    """Have the model write one text from several pages, without saving it.
+
+    A text that loses or invents much is refused.
+    """
     pages = list({p.path: p for p in (reader.show(memory, r).page for r in refs)}.values())
     if len(pages) < 2:
         raise Invalid("Name at least two different pages to merge.")
@@ -71,7 +74,10 @@ def merge_summary(memory: Memory, refs: Sequence[str]) -> Summary:
 
 
 def merge_with(memory: Memory, summary: Summary, title: str = "", reason: str = "") -> Learned:
-    """Into the first page. If any is pinned, none is merged, and the text goes to the inbox."""
+    """Merge the summarised pages into the first, with the summary as its body.
+
+    If any is pinned, none is merged, and the text goes to the inbox.
+    """
     paths = list(summary.revisions)
     learned = Learned()
     writer = LlmClient.for_pages(memory, paths).writer()
@@ -112,7 +118,7 @@ def _basis(note: str) -> dict[str, str]:
 
 
 def _with_known_links(text: str, source: str) -> str:
-    """Links that the pages had stay links. Any other link, and any HTML, becomes plain text."""
+    """Escape all links and HTML in a model's text, except the links that the pages had."""
     known = {link.target for link in body_links(source)}
     parts = []
     start = 0

@@ -29,7 +29,7 @@ class Tags(Answer):
 
 
 def suggest_tags(memory: Memory, ref: str) -> list[str]:
-    """Those that the page does not have yet."""
+    """Ask the model for tags that the page does not have yet."""
     page = reader.show(memory, ref).page
     llm_client = LlmClient.for_pages(memory, [page.path])
     others = (e for e in list_pages(memory, limit=_SAMPLED_PAGES) if llm_client.covers(e.path))

@@ -1,1 +1,1 @@
-"""The background threads of a process that stays: the service, a server or the app."""
+"""The background threads of a long-running process: the service, a server or the app."""

@@ -31,7 +31,7 @@ def _record_outside_edits(memory: Memory, callers: Sequence[Caller]) -> None:
 
 
 def _consolidate(memory: Memory, callers: Sequence[Caller]) -> None:
-    """With no provider, nothing of the LLM is loaded."""
+    """Run the LLM's background work. With no provider, none of its code is loaded."""
     if memory.config.llm.provider and not memory.scopes.newer:
         from lorewell.llm.background import work
 
@@ -52,7 +52,7 @@ def _check_code(memory: Memory, callers: Sequence[Caller]) -> None:
 
 
 def sync_if_due(memory: Memory, callers: Sequence[Caller]) -> None:
-    """It waits for a caller, whose environment leads git to the user's credentials."""
+    """Sync if it is due, once there is a caller whose environment has git's credentials."""
     if not callers or remote_of(memory.wiki.git) is None or not _is_due(memory):
         return
     from lorewell.memory.sync.syncing import sync

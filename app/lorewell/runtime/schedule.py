@@ -34,7 +34,7 @@ class Job:
 
 
 class Schedule:
-    """A job runs inside `activity`, so that less urgent work can wait for it."""
+    """Runs jobs when due, each inside `activity` so that less urgent work can wait for it."""
 
     def __init__(self, wiki: Wiki, activity: Activity | None = None) -> None:
         self.wiki = wiki
@@ -49,7 +49,7 @@ class Schedule:
         threading.Thread(target=self._run, args=(load_jobs,), name="jobs", daemon=True).start()
 
     def stop(self) -> None:
-        """No further job begins."""
+        """Stop starting jobs."""
         self._stopped.set()
         self._wake.set()
 

@@ -28,10 +28,11 @@ _SETTLE_SECONDS = 0.5
 
 
 class Runtime(BackgroundWork):
-    """`on_change` is called, from any thread, once an index has followed a change.
+    """Starts and stops the background threads of one wiki.
 
-    With `chores` it also looks for contradictions and runs the timed jobs. The app goes without,
-    as they would slow its drawing.
+    `on_change` is called, from any thread, once an index has followed a change. With `chores` it
+    also looks for contradictions and runs the timed jobs. The app goes without, as they would slow
+    its drawing.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class Runtime(BackgroundWork):
         return is_queued or self.embedder.busy or self.comparer.busy or self._schedule.busy
 
     def serving(self) -> contextlib.AbstractContextManager[None]:
-        """Embedding and comparing give way to a request that runs inside this."""
+        """Mark a request as running, so that embedding and comparing give way to it."""
         return self._requests.running()
 
     def note_change(self) -> None:
@@ -87,7 +88,10 @@ class Runtime(BackgroundWork):
         self._on_change()
 
     def note_caller(self, caller: Caller) -> None:
-        """Jobs use its credentials. No model is loaded until a caller who wants one has come."""
+        """Remember a caller, whose credentials jobs may use.
+
+        No model is loaded until a caller who wants one has come.
+        """
         self._schedule.note_caller(caller)
         if not caller.keyword_only:
             self._model_owner = caller
@@ -99,7 +103,10 @@ class Runtime(BackgroundWork):
         self._last_queued = self._after_hooks.submit(_logging_failure, work)
 
     def finish_hooks(self, seconds: float = _SETTLE_SECONDS) -> None:
-        """Wait a moment for that queue. It may hold the last session's handoff."""
+        """Wait a moment for the work queued by `after_hook`.
+
+        It may hold the last session's handoff.
+        """
         wait([self._last_queued], seconds)
 
     def _embed(self) -> int:
@@ -113,7 +120,10 @@ class Runtime(BackgroundWork):
     def _until_a_request(
         self, encode: Callable[[str], "Vector"], texts: Iterable[str]
     ) -> Iterator["Vector"]:
-        """It ends the batch and does not pause in it, as the request may need the batch's lock."""
+        """Encode texts until a request arrives.
+
+        It ends the batch and does not pause in it, as the request may need the batch's lock.
+        """
         for text in texts:
             yield encode(text)
             if self._requests.count:
@@ -132,7 +142,10 @@ class Runtime(BackgroundWork):
         return compare_a_batch(memory, self._give_way)
 
     def _give_way(self) -> None:
-        """Beside a thread that computes, a scan waits for the interpreter at each system call."""
+        """Pause until scans finish, and briefly for requests.
+
+        Beside a thread that computes, a scan waits for the interpreter at each system call.
+        """
         self._scans.wait_for_quiet()
         self._requests.wait_for_quiet(_LONGEST_PAUSE_SECONDS)
 

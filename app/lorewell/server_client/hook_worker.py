@@ -50,7 +50,7 @@ def main() -> None:
 
 
 def _prepared(link: Link, host: str, event: Event, key: str, payload: bytes) -> Post | None:
-    """None for an event that this machine's rules keep here."""
+    """Build the redacted request for an event. None if this machine's rules keep it here."""
     cwd = event.cwd or locations.working_folder()
     memory = link.local_memory(Caller(cwd=cwd, kind="agent", keyword_only=True))
     if not is_on(memory):

@@ -47,7 +47,7 @@ class Link:
 
     @property
     def folder(self) -> Path:
-        """What this machine keeps for the server."""
+        """The folder in which this machine keeps its files for the server."""
         return Path(f"{servers.token_file(self.url)}.d")
 
     def local_memory(self, caller: Caller) -> Memory:
@@ -57,7 +57,10 @@ class Link:
         return begin_request(Wiki(root, Path(locations.home())), replace(caller, reads_team=False))
 
     def send(self, post: Post) -> Any:
-        """It follows no redirect, so the token goes to this address alone."""
+        """POST a request and return the answer.
+
+        It follows no redirect, so the token goes to this address alone.
+        """
         place = urlsplit(self.url)
         kind = (
             http.client.HTTPSConnection if place.scheme == "https" else http.client.HTTPConnection

@@ -35,7 +35,7 @@ class _Forwarded(Tool):
     path: str = "/mcp"
 
     def fit(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Checked here, so that a queued call cannot be refused later, but sent as they came."""
+        """Check the arguments now, so a queued call is not refused later. Return them unchanged."""
         super().fit(arguments)
         return dict(arguments)
 

@@ -18,7 +18,7 @@ _MAX_KEYS = 60
 
 
 def screened(memory: Memory, dialect: Dialect, payload: bytes, name: str) -> dict[str, Any]:
-    """What makes no difference to how the event is read stays here, file contents above all."""
+    """Drop the fields that do not affect the event, such as file contents, and redact the rest."""
     fields: dict[str, Any] = json.loads(payload.decode("utf-8-sig", "replace"))
 
     def reading() -> Event:

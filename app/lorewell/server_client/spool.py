@@ -1,4 +1,4 @@
-"""Requests that wait, already redacted, until the server is back."""
+"""Queues redacted requests on the disk until the server is back."""
 
 import contextlib
 import json
@@ -23,11 +23,11 @@ class Spool:
         self.folder = link.folder / "spool"
 
     def waiting(self) -> list[Path]:
-        """Oldest first."""
+        """List the files of the queued requests, oldest first."""
         return sorted(self.folder.glob("*.json"))
 
     def add(self, post: Post, made_at: int = 0) -> None:
-        """`made_at`, in nanoseconds, gives its place in the order."""
+        """Queue a request. `made_at`, in nanoseconds, gives its place in the order."""
         if len(self.waiting()) >= MAX_WAITING and not self._drop_an_event():
             raise Away(
                 f"{self.link.url} is away, and {MAX_WAITING:,} requests wait for it already."
@@ -48,7 +48,7 @@ class Spool:
             raise Away(f"Earlier requests are still on their way to {self.link.url}.") from None
 
     def _drop_an_event(self) -> bool:
-        """The oldest of a session's events gives way. A page or a handoff never does."""
+        """Drop the oldest queued hook event to make room. A page or a handoff is never dropped."""
         for file in self.waiting():
             with contextlib.suppress(OSError, ValueError, LookupError):
                 if json.loads(file.read_bytes())["path"].startswith("/api/hooks/"):

@@ -80,7 +80,7 @@ def answer_add(memory: Memory, options: Mapping[str, Any]) -> Answer:
 
 
 def answer_saved(memory: Memory, saved: "Receipt", as_json: bool, compares: bool = True) -> Answer:
-    """What was saved, and the pages that it may repeat or contradict."""
+    """Report what was saved, and the pages that it may repeat or contradict."""
     from lorewell.memory.learning.spoken import note_behind
     from lorewell.memory.upkeep.save_advice import SaveAdvice, advice_for
 

@@ -27,7 +27,7 @@ class Listener:
 
     @classmethod
     def open(cls, home: str, wiki: str) -> "Listener | None":
-        """None if another service has it."""
+        """Take the service's lock and listen on its socket. None if another service has it."""
         file = locations.run_file(home, wiki, "pid")
         for folder in (home, os.path.dirname(file)):
             os.makedirs(folder, 0o700, exist_ok=True)
@@ -58,7 +58,7 @@ def running_pid(home: str, wiki: str) -> int | None:
 
 
 def holder(pid_file: str) -> int | None:
-    """By the lock, which a hung service holds too and a dead one does not."""
+    """Return the id of the process that holds the lock, as a hung service does and no dead one."""
     try:
         with open(pid_file, "rb") as stream:
             return None if _takes(stream.fileno(), fcntl.LOCK_SH) else int(stream.read())

@@ -1,4 +1,4 @@
-"""`lorewell search` answered, the same in the service and in the command's own process."""
+"""Answers `lorewell search`, the same in the service and in the command's own process."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -53,7 +53,7 @@ class Search:
 
 
 def answer_search(memory: Memory, options: Mapping[str, Any]) -> dict[str, str]:
-    """What to print: `output` on standard output, and `remarks` on standard error."""
+    """Run a search, and return `output` for standard output and `remarks` for standard error."""
     asked = Search(**options)
     within = asked.reach(memory.now())
     query = Query(" ".join(asked.words).encode(errors="replace").decode(), asked.all_words)

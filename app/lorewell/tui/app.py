@@ -1,4 +1,4 @@
-"""The app: its screens, its notices, and the threads that keep it level with the wiki."""
+"""The app: its screens, its notices, and the threads that keep it up to date with the wiki."""
 
 import asyncio
 import contextlib
@@ -211,7 +211,10 @@ class LorewellApp(App[str]):
         self.jobs.load(self, lambda memory: memory.wiki.write_problem(closely), show, "folder")
 
     async def _follow_checkout(self) -> None:
-        """No watcher covers a team's folders. A change there reaches us through the runtime."""
+        """Check the team's folders for changes, as no watcher covers them.
+
+        A change there reaches us through the runtime.
+        """
         if self.runtime:
             await asyncio.to_thread(self._look_at_checkout)
 
@@ -280,7 +283,7 @@ class LorewellApp(App[str]):
         self.view.announce(text, undoable=bool(change))
 
     async def change(self, job: Callable[[Memory], str]) -> None:
-        """Make a change, which returns the words for its notice."""
+        """Run a job that changes the wiki, and show the text that it returns as a notice."""
 
         def carry_out(memory: Memory) -> tuple[str, str]:
             if trouble := self.wiki.write_problem():

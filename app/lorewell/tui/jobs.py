@@ -75,7 +75,7 @@ class Jobs:
             del self._running[future]
 
     def begun_within(self, seconds: float, lanes: Container[str]) -> list[asyncio.Future[Any]]:
-        """The unfinished jobs in these lanes, but for those that are taking longer than this."""
+        """Return the unfinished jobs in these lanes that began within the last `seconds`."""
         since = time.monotonic() - seconds
         return [f for f, (lane, start) in self._running.items() if lane in lanes and start > since]
 
@@ -87,7 +87,7 @@ class Jobs:
         lane: str,
         delay: float = 0,
     ) -> None:
-        """Show the result, unless the owner has asked for a newer one in this lane."""
+        """Run a job and show its result, unless the owner asks for a newer one in this lane."""
 
         async def steps() -> None:
             await asyncio.sleep(delay)

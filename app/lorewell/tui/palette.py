@@ -58,7 +58,10 @@ def _actions(view: "View", names: Iterable[str]) -> list[Choice[Command]]:
 
 
 class Menu(Dialog[str]):
-    """`keys` has the name of each action, with any other key that runs it. It answers a name."""
+    """A menu of actions that answers with the chosen one's name.
+
+    `keys` has the name of each action, with any other key that runs it.
+    """
 
     AUTO_FOCUS = "Rows"
     DEFAULT_CSS = "Menu Rows { height: auto; max-height: 100%; }"

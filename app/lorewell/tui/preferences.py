@@ -28,7 +28,7 @@ class Preferences:
 
     @cached_property
     def own_keys(self) -> frozenset[str]:
-        """Those that the user has given to an action."""
+        """The keys that the user has bound to an action."""
         return frozenset(key for keys in self.keys.values() for key in keys.split(","))
 
     @cached_property

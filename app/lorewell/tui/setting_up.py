@@ -1,4 +1,4 @@
-"""The steps that the welcome, the palette and the settings all offer."""
+"""The set-up steps that the welcome, the palette and the settings all offer."""
 
 import asyncio
 import contextlib

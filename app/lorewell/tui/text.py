@@ -46,7 +46,7 @@ def wrapped(content: Content, width: int) -> Iterator[Content]:
 def hanging(
     label: Content, lines: Iterable[Content], rest: Content | None = None
 ) -> Iterator[Content]:
-    """The label before the first line, and `rest` or an indent before the others."""
+    """Prefix the first line with a label, and the others with `rest` or an indent."""
     rest = Content(" " * label.cell_length) if rest is None else rest
     for number, line in enumerate(lines):
         yield (rest if number else label) + line
@@ -66,7 +66,7 @@ def joined(parts: Iterable[Content], separator: str = " · ") -> Content:
 
 
 def spread(left: Content, right: Content, width: int) -> Content:
-    """A line with one text at each end. The left one gives way."""
+    """Make a line with one text at each end, truncating the left one to fit."""
     room = max(1, width - right.cell_length - bool(right))
     return left.truncate(room, ellipsis=True, pad=True) + (" " if right else "") + right
 
@@ -82,7 +82,7 @@ def from_line(line: Content, number: int) -> Content:
 
 
 def source_line(line: Content) -> int | None:
-    """What `from_line` noted. None for a gap, and for what is not from the body."""
+    """Return the body line that `from_line` noted. None for a gap, or text not from the body."""
     metas = (span.style.meta for span in line.spans if isinstance(span.style, Style))
     return next((meta["line"] for meta in metas if "line" in meta), None)
 

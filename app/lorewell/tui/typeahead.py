@@ -45,7 +45,7 @@ class Typeahead:
         return True
 
     def _types_on(self, event: Key | Paste) -> bool:
-        """Letters for one field share its queue, so they are in order already."""
+        """Whether this letter follows another into one field, whose queue keeps them in order."""
         return self._was_letter and _is_letter(event) and self._edits_on(event)
 
     def _edits_on(self, event: Key | Paste) -> bool:
@@ -73,7 +73,10 @@ class Typeahead:
                 self._waiting.popleft()
 
     def _lanes_before(self, event: Key | Paste) -> list[str]:
-        """The work that a key may act on. Typing in a field waits for no search and no page."""
+        """Return the job lanes that a key waits for, as it may act on their work.
+
+        Typing in a field waits for no search and no page.
+        """
         lanes = [READS, WRITES]
         if self._edits(event):
             return lanes

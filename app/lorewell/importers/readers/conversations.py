@@ -24,7 +24,10 @@ def conversation(
 def session_pages(
     key: str, title: str, blocks: list[str], fields: dict[str, Any], home: Home
 ) -> Found:
-    """Blocks as session pages, of the long tier so that upkeep does not archive them at once."""
+    """Make session pages of blocks.
+
+    They get the long tier, so that upkeep does not archive them at once.
+    """
     if not blocks:
         yield Skip(title or key, "it has no messages")
     day = moment(fields.get("created"))[:10]

@@ -161,7 +161,7 @@ class _Story:
             )
 
     def leave_work(self) -> None:
-        """A last edit, a message, and changes that wait for approval."""
+        """Add a last edit, a message, and changes that wait for approval."""
         self.at(0.3)
         rejected = "- A money library: we sell in one currency."
         updates.edit(self.by(), "prices-are-integer-cents", append=rejected)

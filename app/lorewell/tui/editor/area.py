@@ -95,7 +95,7 @@ class MarkdownArea(TextArea):
         return super().get_cursor_right_location()
 
     def move_cursor(self, location: tuple[int, int], *args: Any, **options: Any) -> None:
-        """Never into the middle of a character, as a click or a step from another line may ask."""
+        """Move the cursor, never into the middle of a character as a click or a step may ask."""
         row, column = self.clamp_visitable(location)
         line = self.document[row]
         column = character_before(line, column + 1) if column < len(line) else column
@@ -220,7 +220,7 @@ def heading_link(name: str, heading: str) -> str:
 
 
 def _headings(memory: Memory, source: str, text: str, begun: str) -> list[Offer]:
-    """After `[[Page#`, that page's headings; after `[[#`, those of the text being edited."""
+    """Offer headings: after `[[Page#` that page's, and after `[[#` those of the edited text."""
     name, _, typed = begun.partition("#")
     if not name:
         body = parse_page("page.md", text.encode()).body
@@ -237,7 +237,7 @@ def _headings(memory: Memory, source: str, text: str, begun: str) -> list[Offer]
 
 
 def _regions(lines: list[str]) -> list[str]:
-    """For each line: header, code, or nothing."""
+    """Classify each line as "header", "code" or neither."""
     has_header = lines[:1] == ["---"] and "---" in lines[1:]
     regions = ["header"] * (lines.index("---", 1) + 1 if has_header else 0)
     in_code = False

@@ -36,7 +36,10 @@ def followed(memory: Memory, page: Page) -> Page:
 
 
 async def settle(app: "LorewellApp", base: Page, mine: str) -> Page | None:
-    """The page that holds the user's text afterwards, or None if they went back to editing."""
+    """Ask how to resolve an edit conflict, and save.
+
+    Returns the page that then holds the user's text, or None if they went back to editing.
+    """
     while True:
         try:
             return await _ask_and_save(app, base, mine)

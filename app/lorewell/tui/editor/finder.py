@@ -29,7 +29,7 @@ class _Replacement(TextField):
 
 
 class Finder(Horizontal):
-    """Letter case counts only when the sought text has a capital."""
+    """The find and replace bar. Letter case counts only when the sought text has a capital."""
 
     DEFAULT_CSS = """
     Finder { display: none; height: 1; }
@@ -84,7 +84,7 @@ class Finder(Horizontal):
         self.step(0)
 
     def replace_all(self) -> None:
-        """As one edit, so that one undo takes it back."""
+        """Replace every match as one edit, so that one undo takes it back."""
         area = self._area
         matches = self._matches()
         lines = list(area.document.lines)

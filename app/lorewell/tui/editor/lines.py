@@ -1,4 +1,4 @@
-"""Between a file's exact text and the plain lines that an editor can hold."""
+"""Converts between a file's exact text and the plain lines that an editor can hold."""
 
 from collections import defaultdict, deque
 

@@ -33,7 +33,7 @@ _MAX_CHARS = 500_000  # The text area wraps every line before it shows any.
 
 
 async def edit_page(app: "LorewellApp", path: str, line: int = 0) -> None:
-    """`line` is the line of the body to start on."""
+    """Open a page in the editor, at this line of its body, or resume its draft."""
     if unsaved := next((draft for draft in app.drafts if draft.name == path), None):
         await resume(app, unsaved)
         return
@@ -48,7 +48,7 @@ async def edit_page(app: "LorewellApp", path: str, line: int = 0) -> None:
 
 
 async def resume(app: "LorewellApp", unsaved: Unsaved) -> None:
-    """Edit a draft on the page as it was then, so that any change since is met as a clash."""
+    """Reopen a draft on the page as it was then, so that any change since shows as a conflict."""
     app.drafts = [draft for draft in app.drafts if draft is not unsaved]
     app.view.refresh_bars()
     keeper = Keeper(app.wiki, unsaved.key)

@@ -1,4 +1,4 @@
-"""A new page: a title, a type and a place, then that type's template in the editor."""
+"""Creates a page: asks for a title, a type and a place, then opens the type's template."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -23,7 +23,7 @@ TEMPLATES: dict[str, str] = table_beside(__file__)
 
 
 async def new_page(app: "LorewellApp", trail: Trail, title: str = "", beside: str = "") -> None:
-    """`beside` is the page that is being read."""
+    """Ask about a new page and open the editor on it. `beside` is the page being read."""
     places = await app.jobs.run(lambda memory: _places(memory, trail, beside))
 
     def page_of(values: Values) -> NewPage:

@@ -75,7 +75,7 @@ def details_document(memory: Memory, page: Page, rank: int, parts: Mapping[str, 
 
 
 def _prose(page: Page) -> str:
-    """Without addresses, whose parts are rare words that tell nothing."""
+    """Return a page's text without URLs, whose parts are rare words that tell nothing."""
     return _ADDRESS.sub(" ", page.body[:_KEYWORD_CHARS])
 
 

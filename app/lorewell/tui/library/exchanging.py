@@ -26,7 +26,10 @@ async def export_page(app: "LorewellApp", path: str) -> None:
 
 
 async def import_page(app: "LorewellApp") -> None:
-    """An exported page goes back to its place. Any other Markdown file becomes a new page."""
+    """Ask for a file and import it.
+
+    An exported page goes back to its place. Any other Markdown file becomes a new page.
+    """
 
     async def submit(values: Values) -> None:
         file = _file(app, values["file"])

@@ -71,7 +71,7 @@ async def archive(app: "LorewellApp", folder: str) -> str | None:
 
 
 async def delete(app: "LorewellApp", folder: str) -> str | None:
-    """History holds no attachment, so those are never deleted."""
+    """Delete a folder and its pages. One with attachments is refused, as history holds none."""
     files = await app.jobs.run(lambda memory: folders.files_in(memory, folder))
     if others := [file for file in files if not is_page(file)]:
         raise Invalid(f"{folder} holds files that are not pages, such as {others[0]}. Archive it.")

@@ -60,14 +60,14 @@ def parse(memory: Memory, typed: str, reach: Reach) -> Parsed:
 
 
 def _unless_read(found: re.Match[str]) -> str:
-    """Keep a path, with the quote that may not have been typed yet."""
+    """Remove a matched filter, but keep `path:` and close its quote if that is still open."""
     if found[1].lower() != "path" or not found[2].strip('"'):
         return ""
     return found[0] + '"' * (found[2].count('"') % 2)
 
 
 def completed(typed: str, options: list[str]) -> str:
-    """What tab makes of the text: its last filter finished, or the start of a filter's name."""
+    """Complete the text for tab: its last filter's value, or the start of a filter's name."""
     last = next((found for found in _FILTER.finditer(typed) if found.end() == len(typed)), None)
     if last:
         begun = fold(last[2].strip('"#'))
@@ -128,7 +128,7 @@ def _unused(memory: Memory) -> frozenset[str]:
 
 
 def _stale(memory: Memory) -> frozenset[str]:
-    """Flagged as stale, or about code that has changed since."""
+    """Return the pages that are flagged as stale, or are about code that has changed since."""
     from lorewell.memory.validity import staleness
 
     staleness.refresh(memory)

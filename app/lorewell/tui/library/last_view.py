@@ -18,7 +18,7 @@ class LastView:
 
 
 def mark(path: str) -> int:
-    """A stand-in for the path, which must not outlive a page that is erased."""
+    """Hash a path to store in its place, as the path must not outlive an erased page."""
     return zlib.crc32(path.encode())
 
 
@@ -31,7 +31,7 @@ def remember(memory: Memory, view: LastView) -> None:
 
 
 def restore(memory: Memory) -> tuple[LastView, Found]:
-    """The view, and its first pages."""
+    """Load the last view and its first pages."""
     stored = wikis.last_view(memory)
     order = stored["order"] if stored.get("order") in ORDERS else "recent"
     if stored.get("project", 0) != _project(memory):  # Each project opens on its own memory.

@@ -30,7 +30,7 @@ _DETAILS_DELAY = 0.15  # They cost several searches, so they wait for a pause in
 
 @dataclass(frozen=True)
 class Why:
-    """What made a page a hit."""
+    """Why a page is a search hit: the query's tokens, its rank, its score and the passage."""
 
     tokens: Set[str] = frozenset()
     rank: int = 0
@@ -124,7 +124,10 @@ class PagePane(Container):
         self.reader.find(self.finder.value)
 
     def stop_finding(self) -> None:
-        """The matches stay marked while the page is being read, for keys that act on one."""
+        """Close the find field.
+
+        The matches stay marked while the page is being read, for keys that act on one.
+        """
         self.remove_class("-finding")
         if self.reader.sought_text and self.screen.focused is not self.reader:
             self.reader.find("")

@@ -82,7 +82,7 @@ def _talk(memory: Memory, page: Page, source: Source, layout: Layout) -> Talk | 
 
 
 def _use(memory: Memory, page: Page) -> Iterator[tuple[str, Content]]:
-    """Where a page came from and, for a rule, when it was last given and what it held."""
+    """Yield rows on a page's source and, for a rule, when it was last given and what it held."""
     if session := source_of(memory, page):
         yield "From", text.page_link(session.title, session.path)
     if not (memory.scopes.place(page.path).scope and is_rule(page.fields)):
@@ -96,7 +96,7 @@ def _use(memory: Memory, page: Page) -> Iterator[tuple[str, Content]]:
 
 
 def match_in(page: Page, passage: str, tokens: Set[str]) -> Place | None:
-    """The line of a hit's passage that has most of the query's words, unless the title has."""
+    """Find the passage's line with most of the query's words. None if the title has as many."""
     if not passage or (start := page.body.find(passage)) < 0:
         return None
     counts = [len(tokens & set(tokens_of(line))) for line in passage.split("\n")]
@@ -106,7 +106,7 @@ def match_in(page: Page, passage: str, tokens: Set[str]) -> Place | None:
 
 
 def _properties(memory: Memory, page: Page, layout: Layout) -> Iterator[tuple[str, Content]]:
-    """Each header key as it is spelled, but for those that have a place of their own."""
+    """Yield the header's keys as spelled, with their values, except those shown elsewhere."""
     placed = {"title", "tags", "tag", "description", "pinned"}
     placed |= set() if "[[" in page.fields.text("type") else {"type"}
     placed |= detailed_keys(memory, page)

@@ -217,7 +217,7 @@ def _move(
 
 
 def planned(plan: page_moves.Plan) -> Document:
-    """The links come first, as they are what the user could not have known."""
+    """Lay out a move's plan, with the links first, as the user could not have known of them."""
 
     def lines(width: int) -> Iterator[Content]:
         for warning in plan.warnings:

@@ -128,7 +128,7 @@ def _opening(entry: Entry, bodies: dict[str, str]) -> str:
 
 
 def stated_type(entry: Entry) -> str:
-    """Nothing, for a page that does not say."""
+    """Return the type that a page's header states, or nothing."""
     return entry.type if entry.fields.get("type") else ""
 
 
@@ -156,7 +156,7 @@ def _brief_title(entry: Entry) -> str:
 
 
 def _brief_note(row: Row, age: Content) -> Content:
-    """What sets it apart from the others under its heading, or else its age."""
+    """Return a brief row's note: what sets it apart under its heading, or else its age."""
     if row.entry.fields.flag("guard"):
         return plain("guard", f"bold {text.WARN}")
     return plain(row.where, MUTED) or age

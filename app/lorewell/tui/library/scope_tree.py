@@ -57,12 +57,12 @@ def reach_of(memory: Memory, trail: Trail) -> Reach:
 
 
 def folder_of(memory: Memory, trail: Trail) -> str | None:
-    """None for a branch that only gathers others."""
+    """Return the folder of a branch of the tree. None for one that only groups others."""
     return None if trail in _HEADINGS else _folder(memory, trail)
 
 
 def _folder(memory: Memory, trail: Trail) -> str:
-    """In the letter case that its section has on the disk."""
+    """Return a branch's folder, in the letter case that its section has on the disk."""
     section, *names = trail
     if section in (_VAULT, "Archive"):
         return "/".join(names if section == _VAULT else [ARCHIVE, *names])

@@ -84,7 +84,7 @@ class Library(PageActions):
         yield Horizontal(self.scopes, self.results, self.pane, id="panes")
 
     async def on_mount(self) -> None:
-        """The first frame waits a moment for its pages, which saves drawing an empty one."""
+        """Show the first pages, waiting a moment for them to save drawing an empty frame."""
         await asyncio.wait([self._first], timeout=_FIRST_FRAME_SECONDS)
         if self._first.done() and not self._first.exception():
             self._show_first(*self._first.result())
@@ -428,7 +428,7 @@ class Library(PageActions):
             self.results.label()
 
     def action_select_all(self) -> None:
-        """All that the list holds, and not only the part that has been scrolled to."""
+        """Select every page of the list, even those not yet loaded, or clear the selection."""
         results = self.results
         typed = self.search.value
         trail = self.trail

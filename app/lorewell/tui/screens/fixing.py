@@ -1,4 +1,4 @@
-"""The remedy for each of lint's findings. Where it takes judgement, the user is asked."""
+"""Applies the remedy for each of lint's findings, asking the user where it takes judgement."""
 
 from typing import TYPE_CHECKING
 

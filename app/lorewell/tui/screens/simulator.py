@@ -1,4 +1,4 @@
-"""What an agent would be told in a folder, for a prompt. Asking leaves no trace."""
+"""Shows what an agent would be told in a folder, for a prompt, without recording anything."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ def told_lines(told: Sequence[tuple[str, str, str, str]], width: int) -> Iterato
 
 
 def _named(title: str, path: str) -> Content:
-    """A commit has no page to link to."""
+    """Format a title as a link to its page, or as plain text for a commit, which has no page."""
     return text.page_link(title, path) if "." in path else plain(f"{path} {title}")
 
 

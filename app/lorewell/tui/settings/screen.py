@@ -1,4 +1,4 @@
-"""Lays the sections out: in two columns where there is room."""
+"""The settings screen, which lays its sections out in two columns where there is room."""
 
 from textual.app import ComposeResult
 from textual.containers import VerticalGroup, VerticalScroll

@@ -1,4 +1,4 @@
-"""The embedding model, and the look of the app."""
+"""The settings sections for the embedding model and the look of the app."""
 
 from dataclasses import replace
 from functools import partial

@@ -34,7 +34,7 @@ class Talk:
 
     @property
     def turns(self) -> list[Part]:
-        """What the keys stop at: all that the user said, and each answer."""
+        """The parts that the turn keys stop at: all that the user said, and each answer."""
         return [part for part in self.parts if part.is_users or part.kind == "answer"]
 
     def part_at(self, line: int) -> Part:

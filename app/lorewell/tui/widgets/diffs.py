@@ -1,4 +1,4 @@
-"""Before and after: side by side where there is room, else one above the other."""
+"""Draws diffs: side by side where there is room, else one version above the other."""
 
 import re
 from collections.abc import Iterator

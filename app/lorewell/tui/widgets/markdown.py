@@ -30,13 +30,13 @@ _MAX_COLOURED_CHARS = 4000
 
 
 def text_lines(body: str, width: int) -> Iterator[Content]:
-    """A body under review: its links are not followed, and its comments are not hidden."""
+    """Lay out a body for review, with its links not followed and its comments not hidden."""
     document = Document(body)
     return Layout(Linked(), comments=True).lines(Source("", document, document.blocks), width)
 
 
 class Layout:
-    """`tokens` are a query's, which are highlighted. A comment that holds one is shown."""
+    """Lays out Markdown, highlighting a query's `tokens`. A comment that holds one is shown."""
 
     def __init__(
         self, linked: Linked, tokens: Set[str] = frozenset(), comments: bool = False
@@ -46,7 +46,7 @@ class Layout:
         self.comments = comments
 
     def lines(self, source: Source, width: int) -> Iterator[Content]:
-        """Lazily, so that a long page is laid out as it is read. See `text.source_line`."""
+        """Yield a page's lines lazily, so it is laid out as it is read. See `text.source_line`."""
         return _Blocks(self, source, Embedder(self.linked)).all(source.blocks, width)
 
     def value(self, path: str, text: str) -> Content:
@@ -213,7 +213,7 @@ class _Blocks:
         return self._layout.inline(self._source, self._source.document.inline(block.text))
 
     def _at(self, number: int, lines: Iterable[Content]) -> Iterator[Content]:
-        """An embedded page's lines take the number of the line that embeds them."""
+        """Tag lines with their source line. An embedded page's take that of the embedding line."""
         return (line if self._source.within else from_line(line, number) for line in lines)
 
 

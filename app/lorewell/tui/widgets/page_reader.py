@@ -1,4 +1,4 @@
-"""A reader for pages and sessions. It knows which of their words are in hand."""
+"""A reader for pages and sessions that knows which words are selected or being read."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -73,7 +73,7 @@ class PageReader(Reader):
             self.show(self.reading.document, keep_place=True)
 
     def find(self, text: str) -> None:
-        """Folds that hold the text are opened, so that it is found there too."""
+        """Find text, opening the folds that hold it."""
         super().find(text)
         if (talk := self.reading.talk) and (sought := text.strip().casefold()):
             folds = (part for part in talk.parts if part.is_folded)
@@ -89,7 +89,7 @@ class PageReader(Reader):
             self.show(self.reading.document, keep_place=True)
 
     def picked(self) -> "Picked":
-        """The selection; else the line of a match; else the turn, or the line, being read."""
+        """Return the selected words, or else a match's line, or the turn or line being read."""
         from lorewell.memory.learning.suggestions import Picked
         from lorewell.memory.sessions.page_turns import HEADING
         from lorewell.memory.sessions.prompts import topics

@@ -22,7 +22,7 @@ class Piece(NamedTuple):
 
 
 class Place(NamedTuple):
-    """A place by the page's own lines, which holds at any width."""
+    """A position by the page's own lines, so that it holds at any width."""
 
     line: int
     offset: int = 0  # the rows from that line's first to the top of the view
@@ -33,7 +33,7 @@ class Place(NamedTuple):
 
 
 def place_of(rows: Sequence[Content], top: int) -> Place | None:
-    """None at the very top, and in a document that has no source."""
+    """Return the place of the row `top`. None at the very top, or in a document with no source."""
     for row in range(top, len(rows)) if top else ():
         if (line := source_line(rows[row])) is not None:
             while row and source_line(rows[row - 1]) == line:

@@ -45,7 +45,7 @@ class Reader(ScrollView, can_focus=True):
         anchor: str
 
     class Changed(Message):
-        """It scrolled, or what it has found is different."""
+        """Posted when the reader scrolls or its matches change."""
 
     def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
         super().__init__(id=id, classes=classes)
@@ -208,7 +208,7 @@ class Reader(ScrollView, can_focus=True):
         self._read_on()
 
     def find(self, text: str) -> None:
-        """Mark where the text stands, and go to its first place from the top of the view."""
+        """Highlight the text's matches, and go to the first one from the top of the view."""
         self.sought_text = text.strip()
         self._look(moves=True)
         self._read_on()

@@ -20,7 +20,10 @@ _POLICY = (
 
 
 def is_served(path: str) -> bool:
-    """Only documents and media are, as a wiki's folder may also hold keys and settings."""
+    """Whether a file may be served.
+
+    Only documents and media are, as a wiki's folder may also hold keys and settings.
+    """
     return _extension(path) in _SHOWN or _extension(path) in _TABLES["downloaded"]
 
 

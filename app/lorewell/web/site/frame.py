@@ -43,7 +43,7 @@ class Frame:
         return f"{address}?{asked}" if asked else address
 
     def show(self, name: str, memory: Memory, here: str = "", **values: Any) -> Response:
-        """A screen beside the tree, which is open at the folder `here` and at any `page`."""
+        """Render a screen beside the tree, which is open at the folder `here` and at any `page`."""
         tree = navigation.folder_tree(memory, here, values["page"].path if "page" in values else "")
         crumbs = [crumb for crumb in navigation.breadcrumbs(here) if tree.find(crumb.path)]
         changes = cache(self.last_changes.catch_up)

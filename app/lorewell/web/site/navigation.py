@@ -30,7 +30,7 @@ class Folder:
         return sorted(self.folders.values(), key=lambda folder: fold(folder.name))
 
     def shown(self, here: str) -> list["Folder"]:
-        """As many as fit a side bar, with the reader's own among them."""
+        """Return as many subfolders as fit a side bar, always including the open one."""
         numbered = enumerate(self.children)
         return [f for n, f in numbered if n < _FOLDERS_IN_TREE or is_under(here, f.path)]
 

@@ -22,7 +22,7 @@ from lorewell_indexer.wiki.markdown.document import (
 )
 from lorewell_indexer.wiki.markdown.syntax import Target
 
-Url = Callable[..., str]  # as `Site.url`
+Url = Callable[..., str]  # as `Frame.url`
 # A longer page is shown as plain text.
 MAX_RENDERED_CHARS = 150_000
 _EXTERNAL = re.compile(r"https?://|mailto:", re.IGNORECASE)
@@ -43,7 +43,7 @@ class Rendered:
 
 
 class Renderer:
-    """Serves one request."""
+    """Renders Markdown as HTML for one request."""
 
     def __init__(self, linked: Linked, url: Url) -> None:
         self._linked = linked
@@ -165,7 +165,10 @@ class Renderer:
         return text
 
     def _media(self, source: Source, token: Token) -> Markup:
-        """A picture elsewhere stays a link: loading it would tell its host who reads the page."""
+        """Render an attachment as an image, audio or video element.
+
+        A picture elsewhere stays a link: loading it would tell its host who reads the page.
+        """
         kind, path = self._linked.follow(source.path, token.meta["target"])
         if kind != "file" or not (tag := media_kind(path)):
             return Markup()

@@ -83,7 +83,7 @@ def _find(memory: Memory, path: str) -> Proposal:
 
 
 def _files(memory: Memory, proposal: Proposal) -> list[FileChange]:
-    """What keeping it would do to the files as they are now."""
+    """Return the file changes that keeping a proposal would make now."""
 
     def text(path: str) -> str | None:
         file = writable(memory.wiki.root, path)
@@ -105,7 +105,10 @@ def _public(text: str | None) -> str | None:
 
 
 def _form_key(request: Request) -> str:
-    """Another site can make a browser send the cookie, but cannot read it to work this out."""
+    """Derive the form's CSRF token from the cookie.
+
+    Another site can make a browser send the cookie, but cannot read it to work this out.
+    """
     cookie = request.cookies.get(COOKIE)
     return hmac.new(cookie.encode(), b"form", "sha256").hexdigest() if cookie else ""
 
