@@ -15,7 +15,7 @@ _STAMPED = ("updated", "agent", APPROVED, UNCONFIRMED)  # by an edit of the body
 
 
 class OutsideLimits(Refused):
-    """It reads the same whether or not the project exists, so it tells of no hidden one."""
+    """Refuses a project beyond a token's limits, in the same words whether or not it exists."""
 
     def __init__(self) -> None:
         super().__init__("That is outside the projects that this token may use. Name another.")
@@ -23,7 +23,7 @@ class OutsideLimits(Refused):
 
 @dataclass(frozen=True)
 class Limits:
-    """Those that no flag lifts: the token's projects, the persona and the checkout."""
+    """The limits on a caller that no flag lifts: token's projects, persona and checkout."""
 
     caller: Caller
     mount: str  # of the team pages where the caller stands
@@ -55,7 +55,7 @@ def allows(caller: Caller, project: str) -> bool:
 
 
 def resolved(scopes: Scopes, name: str) -> str:
-    """The folder's name of the project that a name leads to. A merged one leads to its heir."""
+    """The folder name of the project with this name, or of the one that it was merged into."""
     known = scopes.project(name)
     return known.project if known else name and slug(name)
 
@@ -78,6 +78,6 @@ def _project_folder(path: str) -> str:
 
 
 def _header(data: bytes) -> object:
-    """What a scope file's header says."""
+    """A scope file's header for comparison, less the keys that an edit of the body stamps."""
     page = parse_page("", data)
     return page.problem, {key: value for key, value in page.fields.items() if key not in _STAMPED}

@@ -65,7 +65,7 @@ class Proposer:
         reason: str = "",
         agent: str = "",
     ) -> str:
-        """File the steps in the most private scope that they touch, so as to reveal nothing."""
+        """Write a proposal in the most private scope that its steps touch, to reveal nothing."""
         folders = [self._scope_folder(draft, p) for s in steps for p in (s.path, s.to) if p]
         folder = min(folders, key=lambda f: (not f.startswith("personas/"), not f))
         name = proposal_format.proposal_id(steps)

@@ -35,7 +35,7 @@ _OBSIDIAN = ".obsidian/app.json"
 
 
 def speaker_of(session: str) -> str:
-    """The token whose session it is, and nothing for the wiki's owner."""
+    """The name of the token whose session it is, or "" for the wiki's owner."""
     return session.partition("@")[2]
 
 
@@ -46,7 +46,7 @@ def is_quotation(entry: Entry) -> bool:
 
 
 class Audience:
-    """One caller's view. It is for one request, as it remembers the rules that it has read."""
+    """Which pages one caller may see. It caches the rules that it reads, so it is per request."""
 
     def __init__(self, wiki: Wiki, caller: Caller) -> None:
         self._wiki = wiki
@@ -66,7 +66,7 @@ class Audience:
         return not (self._is_ruled_out(entry.path) or self._is_anothers(entry))
 
     def hidden(self, unfiled: bool = True) -> frozenset[str]:
-        """All the pages that it does not see. Leave out the `unfiled` where they cannot matter."""
+        """The paths that the caller may not see. `unfiled=False` skips checking unfiled pages."""
         if self.is_owner:
             return frozenset()
         who = (self._is_token, self._is_token and (self._caller.name, self._caller.admin))
@@ -78,7 +78,7 @@ class Audience:
         return anothers | derived(rules, lambda: self._pages(self._is_ruled_out), of_notes=True)
 
     def left_out_of_search(self) -> frozenset[str]:
-        """What the owner has excluded in Obsidian stays out of their own searches too."""
+        """The pages that the owner has excluded in Obsidian, which their own searches skip too."""
         if not self._exclusions:
             return frozenset()
         key = ("excluded", tuple(self._exclusions))
@@ -95,7 +95,7 @@ class Audience:
 
     @property
     def conflict_copies(self) -> dict[str, str]:
-        """Each with the page that it is a copy of."""
+        """Each sync tool's conflict copy, with the page that it is a copy of."""
 
         def work_out() -> dict[str, str]:
             named = self._wiki.lookup.paths_holding("conflict")
@@ -104,7 +104,7 @@ class Audience:
         return self._wiki.derived("conflict copies", work_out, of_notes=True)
 
     def _is_ruled_out(self, path: str) -> bool:
-        """By its path alone."""
+        """Whether the path alone hides a page: a conflict copy, or an excluded or ignored one."""
         if original_of(path) or self._is_excluded(path):
             return True
         place = self._wiki.scopes.place(path)
@@ -113,7 +113,7 @@ class Audience:
         return (place.scope is None or is_note) and self._git_rules.ignores(path)
 
     def _is_anothers(self, entry: Entry) -> bool:
-        """By its header."""
+        """Whether the header hides a page: another's quotation or session, or a local page."""
         fields = entry.fields
         place = self._wiki.scopes.place(entry.path)
         if is_quotation(entry):
@@ -151,7 +151,7 @@ class Audience:
 
     @property
     def _rules_signature(self) -> object:
-        """Differs whenever an ignore rule may."""
+        """A cache key that changes whenever an ignore rule may have."""
         folders = self._wiki.derived("all folders", self._all_folders, of_notes=True)
         files = [f"{self._wiki.root}/{folder}.gitignore" for folder in folders]
         files.append(f"{self._wiki.root}/.git/info/exclude")
@@ -165,7 +165,7 @@ class Audience:
 
 
 def _obsidian_exclusions(file: Path) -> list[re.Pattern[str]]:
-    """Its "Excluded files": the start of a path, or a regular expression between slashes."""
+    """Read Obsidian's "Excluded files": path prefixes, or regular expressions between slashes."""
     try:
         filters = json.loads(file.read_text("utf-8-sig"))["userIgnoreFilters"] or []
     except (OSError, ValueError, LookupError, TypeError):

@@ -35,7 +35,7 @@ def is_rule(fields: Fields) -> bool:
 
 
 def digest(entry: Entry, body: str) -> str:
-    """Of what an agent is told of a page, but for its file's name, which a move changes."""
+    """A hash of the page's title, description and body. It omits the file name: moves change it."""
     parts = (entry.fields.text("title"), entry.fields.text("description"), body)
     words = _WORD.findall(fold(_LINK.sub(" ", without_private("\n".join(parts)))))
     # It starts with a letter, or an editor might take it for a number and rewrite it.
@@ -49,7 +49,9 @@ def is_unconfirmed(entry: Entry, body: str) -> bool:
 
 
 def is_users_rule(entry: Entry, body: str) -> bool:
-    """By the page itself. `standing.users_rules` also asks history of pages with no mark."""
+    """Whether the page itself shows that the user wrote or confirmed this rule.
+
+    `whose_rule.users_rules` also asks history of pages with no mark."""
     fields = entry.fields
     is_stray_scope = "format" in fields and not is_scope_file(entry.path)
     if entry.problem or is_stray_scope or not is_rule(fields):
@@ -82,7 +84,7 @@ def record(draft: Draft, only: str = "") -> None:
 
 
 def record_version(draft: Draft, path: str, old: Page | None) -> None:
-    """Mark one page, which was `old` before this change."""
+    """Mark one rule as unconfirmed if its words are an agent's. It was `old` before this change."""
     new = parse_page(path, draft.read(path) or b"")
     if new.problem or not is_rule(new.fields):
         return
@@ -97,7 +99,7 @@ def record_version(draft: Draft, path: str, old: Page | None) -> None:
 
 
 def marked(page: Page, agent: str) -> str:
-    """Its text, marked as that agent's."""
+    """The page's text, with a header that marks its words as that agent's and unconfirmed."""
     header = {"agent": page.fields.text("agent") or agent, UNCONFIRMED: digest(page, page.body)}
     return _with_header(page, header | {APPROVED: None, "learned": None})
 

@@ -2,14 +2,14 @@
 
 
 class BackgroundWork:
-    """That of a process which has none, such as a command. `Runtime` is the other kind."""
+    """The stand-in for a process with no background threads, such as a command. See `Runtime`."""
 
     is_running = False  # a watcher keeps the index level, and vectors are filled in
     finds_contradictions = False
 
     @property
     def is_overloaded(self) -> bool:
-        """Whether so many requests are under way that each should leave all that it can."""
+        """Whether so many requests are under way that each should skip all the work that it can."""
         return False
 
     def note_change(self) -> None:

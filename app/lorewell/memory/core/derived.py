@@ -1,4 +1,4 @@
-"""Keeps what has been worked out from the index, for as long as it holds."""
+"""Caches values that are computed from the index, until the index changes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -24,11 +24,10 @@ class Derived:
         self._followed: dict[object, tuple[Version, Any]] = {}
 
     def __call__(self, key: object, work_out: Callable[[], T], of_notes: bool = False) -> T:
-        """A value that is kept until any page changes.
+        """Compute a value, and cache it until any page changes.
 
         One `of_notes` outlasts changes to session pages and automatic handoffs, which come with
-        every turn, so it must not depend on those.
-        """
+        every turn, so it must not depend on those."""
         kept = self._current()
         values = kept.of_notes if of_notes else kept.of_all
         if key not in values:
@@ -39,7 +38,7 @@ class Derived:
     def followed(
         self, key: object, work_out: Callable[[], T], follow: Callable[[T, set[str]], T]
     ) -> T:
-        """A value too dear to work out afresh. `follow` makes the next from the changed paths."""
+        """Cache a value too costly to compute again. `follow` updates it from the changed paths."""
         version = self._index.version()
         if key not in self._followed:
             self._followed[key] = (version, work_out())

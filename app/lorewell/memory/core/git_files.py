@@ -1,7 +1,7 @@
-"""A checkout's branch, reflog and remote. A hook cannot afford to run git for them.
+"""Reads a checkout's branch, reflog and remote, without running git where possible.
 
-So they are read from git's files where those have the plain layout, and git is asked otherwise.
-"""
+A hook cannot afford to run it. So they are read from git's files where those have the plain layout,
+and git is asked otherwise."""
 
 import contextlib
 import os
@@ -68,7 +68,7 @@ class GitFiles:
         return [Move(commit, int(time), message) for commit, time, message in entries]
 
     def remote_url(self) -> str:
-        """That of `origin`, or else of the first remote."""
+        """The URL of `origin`, or else of the first remote."""
         config = read_text(self.common / "config", 1_000_000)
         urls = {
             name: url[1] for name, lines in _REMOTE.findall(config) if (url := _URL.search(lines))

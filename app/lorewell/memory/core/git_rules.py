@@ -23,7 +23,9 @@ _HEADER_LINE = re.compile(r"""^["']?([\w-]+)["']?[ \t]*:[ \t]*["']?([\w-]*)""", 
 
 
 class GitRules:
-    """The rules as they are now. `exclude` is the `info/exclude` of the owner's repository."""
+    """Which files stay out of git. `exclude` is the `info/exclude` of the owner's repository.
+
+    It holds the rules as they are now."""
 
     def __init__(
         self, root: Path, ignored: list[str], shares_sessions: bool, exclude: Path | None
@@ -47,7 +49,7 @@ class GitRules:
         return not self.shares_sessions and self._is_filed_as_session(path, fields)
 
     def is_local_by_header(self, path: str, fields: Fields) -> bool:
-        """The part of `is_local` that no other file has a say in."""
+        """Whether the page's own header and path keep it out of git, whatever other files say."""
         if fields.flag("provisional") or _opts_out(fields):
             return True
         holds_words = _AUTOMATIC_HANDOFF.search(path) or _is_captured(fields)
@@ -87,7 +89,7 @@ class GitRules:
         return is_under(path, ARCHIVE) or os.path.exists(self._root / scope_file_of(path))
 
     def _quotes_local(self, path: str, data: bytes) -> bool:
-        """A proposal holds the text of the pages that it would change."""
+        """Whether it is a proposal that holds the text of a local page, which it would change."""
         if PROPOSALS not in path.split("/"):
             return False
         from lorewell.memory.core import proposal_format  # It loads YAML, which reading need not.
@@ -109,7 +111,7 @@ class GitRules:
 
 
 def _is_captured(fields: Fields) -> bool:
-    """A vault may have sessions of its own, so `type: session` alone is not enough."""
+    """Whether Lorewell captured this session page. A vault may use `type: session` too."""
     return fields.word("type") == "session" and (
         "captured" in fields or "origin_revision" in fields or fields.keys() >= {"id", "host"}
     )

@@ -38,7 +38,7 @@ def differ(
 
 
 def _force(path: str, data: bytes | None) -> object:
-    """All that a guard's holding depends on, and None for a page that is no guard."""
+    """Everything that decides whether and where a guard applies. None if the page is no guard."""
     is_in_force = not is_under(path, ARCHIVE) and PROPOSALS not in path.split("/")
     if not data or not is_in_force or b"guard" not in data.lower() or is_scope_file(path):
         return None

@@ -32,7 +32,7 @@ class Marker:
         return str(value).strip() if _is_name(value) else ""
 
     def mistakes(self) -> list[str]:
-        """What it says that has no effect, each with the likely cause."""
+        """Describe each key that has no effect, with the likely cause."""
         known = (*_NAME_KEYS, *_TABLE_KEYS)
         found = []
         for key, value in self.settings.items():
@@ -123,7 +123,9 @@ def identify(cwd: str) -> Identity:
 
 
 def nearest_marker(start: Path, names: tuple[str, ...] = (MARKER,)) -> Marker | None:
-    """One that only names a team's folders does not hide the user's own marker above it."""
+    """The nearest marker file at or above a folder.
+
+    One that only names a team's folders is skipped, so as not to hide the user's own above it."""
     for folder in (start, *start.parents):
         for name in names:
             if os.path.isfile(file := os.path.join(folder, name)):
@@ -134,7 +136,7 @@ def nearest_marker(start: Path, names: tuple[str, ...] = (MARKER,)) -> Marker | 
 
 
 def is_too_broad(folder: Path) -> bool:
-    """The home folder, and those above it, hold everything and so say nothing."""
+    """Whether it is the home folder or one above it, which hold too much to be a project."""
     return folder in _home_and_above(os.path.expanduser("~"))
 
 

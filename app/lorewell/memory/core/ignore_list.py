@@ -19,14 +19,14 @@ class IgnoreList:
         self._state = state
 
     def patterns(self, setting: Sequence[str]) -> list[str]:
-        """The setting's, after those that another home or the owner's hand put in the file."""
+        """The ignore patterns: those that another home or the owner put in the file, then ours."""
         if not (listed := self._listed()):
             return list(setting)
         own = {*self._state.get(_COPIED, []), *setting}
         return [*(pattern for pattern in listed if pattern not in own), *setting]
 
     def remember(self, setting: Sequence[str]) -> None:
-        """Call it only where the wiki may be written to."""
+        """Copy the setting into `.lorewellignore`. Call it only where the wiki may be written."""
         wanted = self.patterns(setting)
         if wanted == self._listed():
             return

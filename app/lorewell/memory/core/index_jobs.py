@@ -1,4 +1,4 @@
-"""Finishes a wiki's indexes, and names the files that they could not take."""
+"""Embeds or rebuilds a wiki's indexes, and lists the files that could not be indexed."""
 
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -55,7 +55,7 @@ def embed_all(memory: Memory, progress: Progress | None = None) -> bool:
 
 
 def search_mode(memory: Memory) -> tuple[str, str]:
-    """The mode and its cause, without loading the model."""
+    """The search mode, keyword or hybrid, and the reason or model name. It loads no model."""
     if memory.keyword_only:
         return "keyword", "as asked"
     if not has_runtime():
@@ -68,7 +68,7 @@ def search_mode(memory: Memory) -> tuple[str, str]:
 
 
 def rebuild(memory: Memory, progress: Progress | None = None) -> None:
-    """Start afresh. The vectors go too, if there is a model to make them again."""
+    """Rebuild the index. The vectors are dropped too, if there is a model to make them again."""
     memory.wiki.index.rebuild(progress)
     if not memory.keyword_only and memory.model.present():
         memory.wiki.index.drop_vectors()
@@ -80,12 +80,12 @@ def is_indexed(memory: Memory) -> bool:
 
 
 def is_index_temporary(memory: Memory) -> bool:
-    """Whether each process builds its own, as the usual folder cannot be written."""
+    """Whether each process builds its own index, as the usual folder cannot be written."""
     return not memory.wiki.index.home.is_relative_to(memory.wiki.home)
 
 
 def closed_folders(memory: Memory) -> list[str]:
-    """Those that cannot be read."""
+    """The wiki's folders that cannot be read."""
     return memory.wiki.index.folder.closed
 
 

@@ -15,7 +15,7 @@ from lorewell_indexer.wiki.paths import is_under
 
 @dataclass(frozen=True)
 class Location:
-    """Empty for a token or a background job, which stand nowhere."""
+    """A caller's checkout and team pages. Empty for a token or a background job."""
 
     identity: Identity | None = None
     team: Team | None = None
@@ -23,7 +23,7 @@ class Location:
 
 
 def locate(wiki: Wiki, caller: Caller, followed: set[str]) -> Location:
-    """Find it, and index its team pages. `followed` has the checkouts that need that no more."""
+    """Find the caller's location, and index its team pages unless `followed` has the checkout."""
     if not caller.cwd:
         return Location()
     identity = project_match.working_identity(caller.cwd, wiki)
@@ -38,7 +38,7 @@ def locate(wiki: Wiki, caller: Caller, followed: set[str]) -> Location:
 
 
 def project_at(wiki: Wiki, caller: Caller, location: Location) -> Scope | None:
-    """None if it has not been made yet."""
+    """The caller's project, by name or by location. None if it has not been made yet."""
     scopes = wiki.scopes
     if caller.project or location.identity is None:
         return scopes.project(caller.project)
@@ -49,7 +49,7 @@ def project_at(wiki: Wiki, caller: Caller, location: Location) -> Scope | None:
 
 
 def persona_at(wiki: Wiki, caller: Caller, location: Location, default: str) -> str:
-    """The one that the caller names, else the one that its folder does, else the default."""
+    """The persona that the caller names, else the one that its marker does, else the default."""
     name = caller.persona
     identity = location.identity
     if not name and identity and identity.marker:

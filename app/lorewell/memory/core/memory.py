@@ -75,7 +75,7 @@ class Memory:
         return other
 
     def as_overseer(self) -> "Memory":
-        """The view for chores: a person here who has taken no persona looks after them all."""
+        """The view for maintenance, in which a local person with no persona sees every persona."""
         is_owner = self.caller.kind == "person" and self.caller.is_local and not self.persona
         return self.acting(persona=ALL_PERSONAS) if is_owner else self
 
@@ -150,7 +150,7 @@ class Memory:
 
     @cached_property
     def redactor(self) -> Redactor:
-        """For text that goes to the caller's own project. See `writing_to` for any other."""
+        """The redactor for text that goes to the caller's own project. Else see `writing_to`."""
         return self.writing_to(self.project).redactor
 
     def writing_to(self, scope: Scope | None) -> "Memory":
@@ -164,7 +164,7 @@ class Memory:
 
     @property
     def draft(self) -> Draft | None:
-        """The change that this request has in hand."""
+        """The draft of the change that this request is making, if any."""
         return self.transactions.draft
 
     @contextlib.contextmanager
@@ -198,7 +198,8 @@ class Memory:
             )
 
     def new_draft(self, note: Note, recorded: bool = True) -> Draft:
-        """A token or a background job never opens a file in a checkout."""
+        """An empty draft. Only a local caller's can open a checkout's files: no token's or
+        job's."""
         mounts = self.wiki.checkouts if self.caller.is_local else None
         return Draft(self.wiki.root, note, recorded, mounts=mounts)
 

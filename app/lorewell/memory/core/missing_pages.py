@@ -41,7 +41,7 @@ class Held(Refused):
 
 
 def is_large_loss(lost: Iterable[str], out_of: Iterable[str]) -> bool:
-    """100 pages; or a third of the wiki, from 10 up; or all of it, from 3 up."""
+    """Whether the loss is 100 pages, or a third of the wiki from 10 up, or all of it from 3 up."""
     count = len(notes_among(lost))
     total = len(notes_among(out_of))
     return count >= 100 or (count >= 10 and 3 * count >= total) or count >= max(total, 3)
@@ -64,7 +64,9 @@ class _Seen:
 
 
 class MissingPages:
-    """Use it under the wiki's lock. `file` keeps what lets most checks do without git."""
+    """Checks the wiki's folder for a swap or a large loss. Use it under the wiki's lock.
+
+    `file` keeps what lets most checks do without git."""
 
     def __init__(
         self, file: Path, store: Store, index: Index, unrecorded: Callable[[], Changes]
@@ -77,7 +79,8 @@ class MissingPages:
         self._history = store.history
 
     def check(self) -> None:
-        """Raise `Held` if need be. It looks at a few files, and at all only if those are amiss."""
+        """Raise `Held` after a swap or a large loss. It checks a few files, and all only if need
+        be."""
         seen = self._seen()
         inode = self._root.stat().st_ino
         missing = self._missing_witnesses(seen)
@@ -88,7 +91,7 @@ class MissingPages:
             self.examine()
 
     def was_held(self) -> bool:
-        """As of the last check. It needs no lock."""
+        """Whether the last check raised `Held`. It needs no lock."""
         return bool(self._seen().cause)
 
     def examine(self) -> None:
@@ -128,7 +131,8 @@ class MissingPages:
         self._save(_Seen(inode, has_repository, witnesses))
 
     def _is_swapped(self, seen: _Seen) -> bool:
-        """A folder that holds its own history can come to no harm by a swap."""
+        """Whether another folder has taken the wiki's place. One with its own history does no
+        harm."""
         if not seen.inode or self._history.checkout.is_shared:
             return False
         return seen.had_repository or seen.inode != self._root.stat().st_ino
@@ -149,7 +153,7 @@ class MissingPages:
         return [path for path in seen.witnesses if not self._is_there(path)]
 
     def _is_there(self, path: str) -> bool:
-        """A sync tool that fails leaves files of no bytes, and those are as good as gone."""
+        """Whether the file exists and is not empty, as a sync tool that fails leaves it."""
         with contextlib.suppress(OSError):
             return os.lstat(self._root / path).st_size > 0
         return is_evicted(self._root, path)

@@ -36,14 +36,14 @@ def model_files(config: Config, home: Path, model_dir: str) -> ModelFiles:
 
 
 def encoder_for(caller: Caller, config: Config, home: Path, wait: bool) -> "Encoder | None":
-    """None for a caller who goes by keywords, or who will not `wait` while it loads."""
+    """The embedding model. None for a keyword-only caller, or one who will not `wait` for it."""
     if caller.keyword_only or config.keyword_only:
         return None
     return load_encoder(model_files(config, home, caller.model_dir), wait)
 
 
 def load_encoder(model: ModelFiles, wait: bool = True) -> "Encoder | None":
-    """None if the model is absent or damaged, or still loading for a caller who cannot wait."""
+    """Load the model once. None if it is absent or damaged, or still loading and not `wait`."""
     try:
         fingerprint = model.fingerprint()
     except OSError:

@@ -28,7 +28,7 @@ class _Comparison:
 
 
 class OutsideEdits:
-    """After its first comparison, it looks only where the catalog or git has moved on."""
+    """Compares the wiki with git. After the first time, only where the catalog or git changed."""
 
     def __init__(self, index: Index, git: Git, git_rules: Callable[[], GitRules]) -> None:
         self._index = index

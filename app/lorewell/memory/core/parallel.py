@@ -9,7 +9,7 @@ _HELPERS = ThreadPoolExecutor(2, "together")
 
 
 def in_parallel(*steps: Callable[[], T]) -> list[T]:
-    """What each step returns. This thread takes the first, and any that no helper has begun."""
+    """Run the steps in parallel. This thread takes the first, and any that no helper has begun."""
     others = [(step, _HELPERS.submit(step)) for step in steps[1:]]
     first = [step() for step in steps[:1]]
     own = {begun: step() for step, begun in reversed(others) if begun.cancel()}

@@ -14,7 +14,7 @@ from lorewell_indexer.wiki.private import (
 
 
 def without_sections(page: Page) -> Page:
-    """It keeps its revision, so that an edit can be made against it."""
+    """The page less its private sections. It keeps its revision, so that it can still be edited."""
     if (text := without_private(page.text)) == page.text:
         return page
     public = parse_page(page.path, text.encode(), page.modified)
@@ -22,7 +22,9 @@ def without_sections(page: Page) -> Page:
 
 
 def restore(draft: Draft, only: str = "") -> None:
-    """An agent never saw them, so its edit cannot remove them. Doing so again changes nothing."""
+    """Put back the private sections that an agent's edit dropped, as it never saw them.
+
+    Doing so again changes nothing."""
     if draft.note.kind != "agent" or draft.note.undoes:
         return
     origins = {new: old for old, new in draft.note.moves.items()}
@@ -36,7 +38,7 @@ def restore(draft: Draft, only: str = "") -> None:
 
 
 def with_sections_of(old: str, text: str) -> str:
-    """Each section goes back where the new text kept its mark, and otherwise to the end."""
+    """Put the old text's private sections in the new: at their marks, or else at the end."""
     own = private_sections(old)
     if len(private_sections(text)) >= len(own):  # They are the same, with their links mended.
         return text

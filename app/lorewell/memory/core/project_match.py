@@ -21,7 +21,7 @@ def remotes_of(project: Scope) -> list[str]:
 
 
 def is_unclaimed(project: Scope) -> bool:
-    """Made by name, and not yet tied to any repository or folder."""
+    """Whether the project was made by name, and is not yet tied to any repository or folder."""
     return not project.fields.get("remotes") and not project.fields.get("folders")
 
 
@@ -68,13 +68,15 @@ def project_of(identity: Identity, wiki: Wiki) -> Scope | None:
 
 
 def with_remotes(scopes: Scopes, remotes: Sequence[str]) -> list[Scope]:
-    """More than one is a repository that was split. That of the name as written comes first."""
+    """The projects with these remotes, that of the name as written first.
+
+    More than one is a repository that was split."""
     found = (_with_remote(scopes.projects, remote) for remote in reversed(remotes))
     return list({project.folder: project for project in found if project}.values())
 
 
 def working_identity(cwd: str, wiki: Wiki) -> Identity:
-    """A submodule that has no project of its own is part of the repository around it."""
+    """Identify a folder. A submodule with no project of its own counts as the outer repository."""
     identity = identify(cwd)
     while (outer := identity.outer) and not _has_own_project(identity, wiki):
         identity = outer
@@ -139,13 +141,15 @@ def project_for_client(
 
 
 def possible_names(name: str, owner: str) -> Iterator[str]:
-    """A second repository of one name is told apart by its owner, and then by a number."""
+    """The names to try for a new project: the repository's, then with its owner, then numbered."""
     yield from (slug(name), slug(f"{owner} {slug(name)}"))
     yield from (f"{slug(name)}-{number}" for number in itertools.count(2))
 
 
 def _accepts(project: Scope | None, *names: str) -> bool:
-    """A marker comes with any clone, so it cannot claim another repository's project."""
+    """Whether a marker may claim this project: it has no remote, or one of these.
+
+    A marker comes with any clone, so it cannot claim another repository's project."""
     # A project that is part of a repository has the remote `host/path#subfolder`.
     remotes = [known.partition("#")[0] for known in remotes_of(project)] if project else []
     return not remotes or any(name in remotes for name in names)

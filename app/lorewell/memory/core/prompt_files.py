@@ -18,7 +18,8 @@ _CLOSED = "prompts:closed"  # in local state, once the files of earlier releases
 
 
 def protect(wiki: Wiki, created: Iterable[str]) -> None:
-    """Call it after a change, with the paths that are new."""
+    """Make new prompt files private and git-excluded. Call it after a change, with its new
+    paths."""
     candidates = [p for p in created if any(fnmatchcase(p, f"*/{name}") for name in _IN_A_SCOPE)]
     if not candidates:
         return
@@ -38,7 +39,7 @@ def protect(wiki: Wiki, created: Iterable[str]) -> None:
 
 
 def _exclude(root: Path, scopes: list[str]) -> None:
-    """From the repository that holds an adopted folder, if one does."""
+    """Add the prompt files to `info/exclude` in the repository around an adopted folder, if any."""
     owners = identify(str(root))
     if not (owners.checkout and owners.common_folder):
         return

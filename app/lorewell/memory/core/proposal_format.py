@@ -38,7 +38,7 @@ def base_of(data: bytes | None) -> str:
 
 
 def proposal_id(steps: Sequence[Step]) -> str:
-    """The same steps get the same id, on a retry and on another machine."""
+    """A hash of the steps, so that they get the same id on a retry and on another machine."""
     return hashlib.sha256("".join(map(_block, steps)).encode()).hexdigest()[:8]
 
 

@@ -20,7 +20,7 @@ _TELLING_HOST = re.compile(r"(?=.*[\d.-]).{5,}|.{12,}")
 def redactor_in(
     scope: Scope | None, scopes: Scopes, config: Config, caller: Caller, identity: Identity | None
 ) -> Redactor:
-    """A project's file can say `redact: false`, but not for what goes to a team."""
+    """The redactor for a scope. A project can say `redact: false`, but not for a team's pages."""
     patterns = tuple(config.redaction.patterns)
     allowed = tuple(config.redaction.allow)
     if scope and scope.is_team:
@@ -33,7 +33,9 @@ def redactor_in(
 
 @dataclass(frozen=True)
 class Shareable(Redactor):
-    """A path in the checkout becomes relative to it, and another in the home starts with `~`."""
+    """A redactor for team pages that also hides this machine's paths and host name.
+
+    A path in the checkout becomes relative to it, and another in the home starts with `~`."""
 
     checkout: str = ""
 

@@ -28,7 +28,7 @@ def normalise_remote(url: str) -> str:
 
 
 def names_of(url: str, git_folder: Path | None = None) -> tuple[str, ...]:
-    """Normalised, with the one that other machines are likeliest to share first."""
+    """A remote's normalised names, with the one that other machines likeliest share first."""
     if not url:
         return ()
     written = normalise_remote(url)
@@ -46,7 +46,7 @@ def is_shared_name(name: str) -> bool:
 
 
 def _expanded(url: str, git_folder: Path | None) -> str:
-    """After git's `insteadOf`."""
+    """The URL after git's `insteadOf` rules."""
     home = Path.home()
     shared = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config", "git/config")
     files = [Path(os.environ.get("GIT_CONFIG_GLOBAL") or home / ".gitconfig"), shared]
@@ -75,7 +75,7 @@ def _behind_alias(url: str) -> str:
 
 @lru_cache(maxsize=256)
 def _asked(command: tuple[str, ...], _settings: str) -> str:
-    """A hook cannot afford a process each time, so an answer lasts until the settings change."""
+    """Run a command, and cache its output until the settings change, to keep hooks fast."""
     with contextlib.suppress(OSError, ValueError, subprocess.SubprocessError):
         return subprocess.run(
             command, input="", capture_output=True, text=True, timeout=_SECONDS, check=True, cwd="/"

@@ -1,4 +1,4 @@
-"""A page's scope is its place. This module reads the places off the wiki's folders."""
+"""Works out the scopes from the wiki's folders, and which scope each page is in."""
 
 import re
 from dataclasses import dataclass, field
@@ -53,7 +53,9 @@ def is_scope_file(path: str) -> bool:
 
 @dataclass(frozen=True)
 class Scope:
-    """Global has neither name, nor has a team's. A persona's notes on a project have both."""
+    """A folder of pages: global, a project's, a persona's or a team's.
+
+    Global has neither name, nor has a team's. A persona's notes on a project have both."""
 
     folder: str
     project: str = ""
@@ -78,7 +80,7 @@ class Scope:
 
     @property
     def ties(self) -> set[str]:
-        """What tells a project from a later one of the same name."""
+        """The project's remotes and folders, which tell it from a later one of the same name."""
         return {*self.fields.each("remotes"), *self.fields.each("folders")}
 
     @property
@@ -100,7 +102,7 @@ class Place:
 
     @property
     def is_filed(self) -> bool:
-        """A live page in a scope: one whose header Lorewell acts on."""
+        """Whether it is a live page in a scope: one whose header Lorewell acts on."""
         return self.scope is not None and not self.archived and not self.special
 
 
@@ -123,7 +125,7 @@ class Scopes:
         self.newer = [s.file for s in everything if s.fields.number("format", FORMAT) > FORMAT]
 
     def project(self, name: str) -> Scope | None:
-        """By its name, `workspace/name`, or a name that it once had."""
+        """Find a project by its name, `workspace/name`, or a name that it once had."""
         if folder := self.qualifiers.get(fold(name)):
             return self.by_folder[folder]
         is_plain = "/" not in name and any(map(str.isalnum, name))

@@ -1,8 +1,7 @@
-"""What belongs to this machine alone, in one SQLite file for each wiki.
+"""Stores what belongs to this machine alone, in one SQLite file for each wiki.
 
-`migrations` makes the tables, and the SQL for each stays with the one module that owns it.
-Nothing may depend on any of it: see `state_database`.
-"""
+`migrations` makes the tables, and the SQL for each stays with the one module that owns it. Nothing
+may depend on any of it: see `state_database`."""
 
 import dataclasses
 import json

@@ -48,7 +48,8 @@ class StandIn(Database):
         state_file.copy_readable(file, self._db, tables)
 
     def follow_grants(self) -> None:
-        """Take up a token that another process has made or revoked."""
+        """Copy the grants from the file again, to see a token that another process made or
+        revoked."""
         if (signature := state_file.signature(self.file)) == self._copied:
             return
         self._db.set_authorizer(None)
@@ -82,7 +83,7 @@ class StateDatabase:
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator["Transaction"]:
-        """Holds the write lock from its first statement, so what it reads cannot go stale."""
+        """Open a transaction. Its first statement takes the write lock, so no read goes stale."""
         with contextlib.closing(Transaction(self)) as transaction:
             yield transaction
             transaction.execute("COMMIT")
@@ -92,7 +93,7 @@ class StateDatabase:
         self.attempt(lambda _: state_file.prepare(self.file, test_write=True), durable=True)
 
     def attempt(self, action: Callable[[Database], T], durable: bool = False) -> T:
-        """Run an action until it gets past the file's faults. A `durable` one takes no stand-in."""
+        """Run an action, retrying on a repaired file or, unless `durable`, on a stand-in."""
         database = self._current(retry=durable)
         for number in range(_ATTEMPTS):
             if durable and isinstance(database, StandIn):
@@ -115,7 +116,7 @@ class StateDatabase:
         raise StateUnavailable(f"That was not saved: {self.trouble}")
 
     def replace_damaged(self, cause: str) -> None:
-        """For damage that a check has found before any statement met it."""
+        """Replace the file, when a check has found damage before any statement met it."""
         state_file.replace_damaged(self.file, state_file.inode_of(self.file), cause)
 
     def _current(self, retry: bool = False) -> Database:
@@ -167,7 +168,7 @@ class StateDatabase:
 
 
 class Rows(list[Any]):
-    """What a statement gave, read to its end, so that no fault can show later."""
+    """A statement's result, read to its end, so that no fault can show later."""
 
     def __init__(self, cursor: sqlite3.Cursor) -> None:
         super().__init__(cursor)
@@ -185,7 +186,7 @@ Statement = Callable[[sqlite3.Connection], sqlite3.Cursor]
 
 
 class Transaction:
-    """Remembers its statements, to repeat them wherever a fault in the file sends it."""
+    """A transaction that replays its statements on the new file or stand-in after a fault."""
 
     def __init__(self, owner: StateDatabase) -> None:
         self._owner = owner
@@ -201,7 +202,7 @@ class Transaction:
         return self._run(lambda db: db.executemany(sql, listed))
 
     def close(self) -> None:
-        """Take back whatever is not committed."""
+        """Roll back whatever is not committed."""
         self._database = None
         self._borrowed.close()
 

@@ -18,7 +18,7 @@ _LOCK_SECONDS = 30
 
 
 def prepare(file: Path, wait: float = _LOCK_SECONDS, test_write: bool = False) -> None:
-    """Make the file, or bring it up to date."""
+    """Create the file, or apply its pending migrations."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with locked(file.parent, wait):
         if not file.exists() and _salvaged(file).exists():
@@ -85,7 +85,7 @@ def table_names(db: sqlite3.Connection) -> list[str]:
 
 
 def column_names(db: sqlite3.Connection, table: str) -> list[str]:
-    """Quoted, ready for a statement."""
+    """A table's column names, quoted for a statement."""
     return [f'"{row[1]}"' for row in db.execute(f'PRAGMA table_info("{table}")')]
 
 
@@ -97,7 +97,7 @@ def inode_of(file: Path) -> int:
 
 
 def signature(file: Path) -> list[tuple[int, int, int]]:
-    """Differs after any process has written to the file."""
+    """A value that changes whenever any process writes to the file."""
     found = []
     for part in (file, _log(file)):
         with contextlib.suppress(OSError):
@@ -107,7 +107,7 @@ def signature(file: Path) -> list[tuple[int, int, int]]:
 
 
 def _reader(file: Path) -> sqlite3.Connection:
-    """Open the file where nothing may be written, not even SQLite's own files beside it."""
+    """Open the file to read, even where SQLite may not write its own files beside it."""
     try:
         return _opened_to_read(f"{file.as_uri()}?mode=ro")
     except sqlite3.OperationalError:
@@ -130,7 +130,7 @@ def _opened_to_read(address: str) -> sqlite3.Connection:
 
 
 def _copy_table(source: sqlite3.Connection, target: sqlite3.Connection, table: str) -> bool:
-    """Whether all of it was read. If not, it is also read backwards, up to the damage."""
+    """Copy a table, and say if all was read. If not, it is also read backwards to the damage."""
     wanted = column_names(target, table)
     for order in ("", "ORDER BY rowid DESC"):
         with contextlib.suppress(sqlite3.Error):

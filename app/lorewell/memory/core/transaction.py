@@ -113,7 +113,7 @@ class Transactions:
         return change_id
 
     def _index_and_record(self, changed: list[str], recorded: bool) -> None:
-        """The pages are saved by now, so neither the index nor git may fail the change."""
+        """Index and commit a saved change. The pages are saved by now, so neither may fail it."""
         if not changed:
             return
         wiki = self._wiki

@@ -32,7 +32,7 @@ _QUICK_SCAN_SECONDS = 0.1
 
 
 class Wiki:
-    """`home` holds the settings, and `clock` gives the time in seconds."""
+    """An open wiki. `home` holds the settings, and `clock` gives the time in seconds."""
 
     def __init__(self, root: Path, home: Path, clock: Callable[[], float] = time.time) -> None:
         self.root = Path(os.path.realpath(root))
@@ -77,7 +77,7 @@ class Wiki:
 
     @property
     def drafts(self) -> Path:
-        """Holds a folder for each text that the app's editor has not saved."""
+        """The folder that holds a subfolder for each text that the app's editor has not saved."""
         return self.home / "drafts" / self.local.name
 
     @property
@@ -86,7 +86,7 @@ class Wiki:
 
     @cached_property
     def machine(self) -> str:
-        """Tells changes made under this home from those that a sync brought."""
+        """This home's random id, which tells its changes from those that a sync brought."""
         file = self.home / "machine"
         if not file.exists():
             draft = self.home / f"machine.{secrets.token_hex(4)}"
@@ -101,11 +101,11 @@ class Wiki:
         return self.checkouts.file(path)
 
     def indexes(self) -> list[Index]:
-        """Its own, and those of the repositories lately worked in."""
+        """The wiki's own index, and the commit indexes of the repositories lately worked in."""
         return [self.index, *self.commit_indexes.copy().values()]
 
     def follow_checkout(self, mount: str) -> None:
-        """Match the index to a checkout. Nothing watches those, so each request does this."""
+        """Reindex a checkout's team pages. Nothing watches those, so each request does this."""
         if self.index.follow_mount(mount):
             others = set(map(mount_of, self.lookup.folders())) - {"", mount}
             self.index.refresh([other for other in others if not self.checkouts.layout(other)])
@@ -168,12 +168,13 @@ class Wiki:
         self.index.refresh(progress=progress)
 
     def refresh_if_quick(self, seconds: float) -> None:
-        """For a watched wiki: a small one need not wait for the watcher to hear of a save."""
+        """Refresh if a scan takes `seconds` at most, so a small wiki need not wait for its
+        watcher."""
         self.index.renew_snapshot()
         if self.index.scan_seconds <= seconds or not self.index.is_complete():
             self.refresh()
 
 
 def local_folder(home: Path, root: Path) -> Path:
-    """What this machine keeps for a wiki and cannot make again."""
+    """The folder for what this machine keeps for a wiki and cannot make again."""
     return home / "wikis" / locations.key(str(root))

@@ -1,4 +1,4 @@
-"""How far a page can be relied on, as a factor small enough to decide only close calls."""
+"""Scores how far a page can be relied on, as a factor that only decides close calls."""
 
 from functools import lru_cache
 
@@ -27,7 +27,7 @@ def authority(entry: Entry, place: Place, use: Use) -> float:
 
 
 def confidence(entry: Entry) -> float:
-    """From 0 to 1, as other memory tools give it. A page that names none is sure."""
+    """The page's `confidence`, which other memory tools write, from 0 to 1. The default is 1."""
     given = entry.fields.word("confidence")
     number = _CONFIDENCES.get(given, entry.fields.number("confidence", 1))
     return min(1, max(0, number / 100 if number > 1 else number))

@@ -31,7 +31,7 @@ class Twins:
 
 
 def find_twins(memory: Memory, entries: Sequence[Entry]) -> list[Twins]:
-    """Among these pages, leaving out session pages, which all look alike."""
+    """Find the near duplicates among these pages, except session pages, which all look alike."""
     pages = sorted((e for e in entries if e.type != "session"), key=lambda e: (e.created, e.path))
     found = set(_by_words(memory, pages))
     if memory.encoder():

@@ -22,7 +22,7 @@ _JAPANESE = re.compile("[\u3005\u3040-\u30ff\u3400-\u9fff]+")
 
 
 def keywords(memory: Memory, ref: str, limit: int = 10) -> list[str]:
-    """Most distinguishing first. `lint.stop_words` are left out."""
+    """A page's keywords, most distinguishing first. `lint.stop_words` are left out."""
     if not 1 <= limit <= MAX_KEYWORDS:
         raise Invalid(f"Ask for from 1 to {MAX_KEYWORDS} keywords.")
     page = reader.read(memory, ref)
@@ -30,7 +30,7 @@ def keywords(memory: Memory, ref: str, limit: int = 10) -> list[str]:
 
 
 def keywords_in(memory: Memory, title: str, body: str, limit: int) -> list[str]:
-    """By TF-IDF over stems, each shown as the page first spells it."""
+    """A text's keywords, by TF-IDF over stems, each shown as the page first spells it."""
     text = f"{title}\n" * _TITLE_WEIGHT + body[:_READ_CHARS]
     japanese = _JAPANESE_WORD.findall(text) if _HIRAGANA.search(text) else []
     words = _words(_JAPANESE.sub(" ", text) if japanese else text) + japanese

@@ -46,7 +46,7 @@ def source_of(page: Page) -> Source:
 
 
 class Linked:
-    """Serves the showing of one page. With no memory, only a link's own address is known."""
+    """Resolves links while one page is shown. With no memory, only a link's address is known."""
 
     def __init__(self, memory: Memory | None = None) -> None:
         self._memory = memory
@@ -109,7 +109,8 @@ class Embedder:
         self._count = self._chars = 0
 
     def parts(self, source: Source, text: str) -> Iterator[list[Token] | Embed]:
-        """An embed that cannot be shown stays among the tokens, to become a link."""
+        """Split text into runs of tokens and embeds. An embed that cannot be shown becomes a
+        link."""
         for _, tokens in source.document.pieces(text):
             start = depth = 0
             for number, token in enumerate(tokens):
@@ -141,7 +142,7 @@ class Embedder:
 
 
 def _trimmed(tokens: list[Token]) -> Iterator[list[Token]]:
-    """Without the line breaks at either end. Nothing, if no more is left."""
+    """Yield the tokens without the line breaks at either end, unless nothing else is left."""
     kept = [
         number
         for number, token in enumerate(tokens)

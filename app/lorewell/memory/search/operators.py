@@ -34,7 +34,9 @@ class Narrowed:
 
 
 def read(memory: Memory, text: str, reach: Reach, has_filters: bool = False) -> Narrowed:
-    """A query of only `-word` is a search for that option, unless it `has_filters` besides."""
+    """Apply a query's `path:` and `-word` operators to the reach, and return what text is left.
+
+    A query of only `-word` is a search for that option, unless it `has_filters` besides."""
     quoted = [found.span() for found in _QUOTED.finditer(text)]
     operators = [
         found
@@ -73,7 +75,7 @@ def _without(text: str, operators: list[re.Match[str]]) -> str:
 
 
 def _is_option(memory: Memory, text: str, found: re.Match[str], reach: Reach) -> bool:
-    """Whether it follows a program's name, or one of the best pages for the text spells it so."""
+    """Whether `-word` is a command's option: it follows a program, or a top hit spells it so."""
     if not _before_options().isdisjoint(text[: found.start()].lower().split()):
         return True
     within = filter_for(memory, reach, guidance=True)
@@ -84,7 +86,7 @@ def _is_option(memory: Memory, text: str, found: re.Match[str], reach: Reach) ->
 
 
 def _paths(memory: Memory, reach: Reach) -> list[tuple[str, str]]:
-    """Each path in the reach's folders, after its folded form."""
+    """Each path in the reach's folders, as (folded path, path)."""
     within = Filter(filter_for(memory, reach).folders)
     return memory.wiki.derived(
         ("paths", within), lambda: [(fold(p), p) for p in memory.lookup.revisions(within)]

@@ -90,7 +90,8 @@ class Results:
 
     @property
     def good_hits(self) -> list[Hit]:
-        """Without the tail that is far behind the best. An advisor's order is not by score."""
+        """The hits less those far behind the best. An advisor's order is not by score, so all
+        stay."""
         if self.advised or not self.hits:
             return self.hits
         least = _GOOD_SHARE.get(self.mode, 0) * self.hits[0].score
@@ -141,7 +142,7 @@ def search(
 
 
 def _newest(memory: Memory, reach: Reach, limit: int, offset: int) -> list[Hit]:
-    """For a query that only narrows."""
+    """The newest pages as hits, for a query that has only operators."""
     entries = list_pages(memory, reach, limit, offset)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     return [
@@ -198,7 +199,7 @@ def hit_of(match: Match, matches: Matches, factor: float = 1.0) -> Hit:
 
 
 def embed_a_few(memory: Memory, encoder: "Encoder") -> None:
-    """So that a page just written is found by meaning. A backlog is the embedder's job."""
+    """Embed a batch, so that a new page is found by meaning. A backlog is the embedder's job."""
     if memory.wiki.background.is_overloaded:
         return
     index = memory.wiki.index

@@ -18,7 +18,9 @@ RETIRED = ("superseded", "merged")
 
 @dataclass(frozen=True)
 class Reach:
-    """By default: the caller's project, team and persona, global pages and unfiled ones."""
+    """Which pages to search or list.
+
+    By default: the caller's project, team and persona, global pages and unfiled ones."""
 
     all: bool = False  # other projects too
     project: str = ""  # this project in place of the caller's
@@ -59,7 +61,7 @@ EVERYTHING = Reach(all=True, include_expired=True, include_superseded=True)
 
 
 def filter_for(memory: Memory, reach: Reach, guidance: bool = False) -> Filter:
-    """`guidance` lets in the scope files that have a body."""
+    """Turn a reach into the index's filter. `guidance` lets in the scope files that have a body."""
     projects = _projects(memory, reach)
     team = _team(memory, reach)
 
@@ -173,7 +175,7 @@ def _team(memory: Memory, reach: Reach) -> str:
 
 
 def _unreadable_in_checkouts(memory: Memory) -> frozenset[str]:
-    """Such as a page in the middle of a merge. `status` and `lint` name them."""
+    """The team pages that cannot be read, as in mid-merge. `status` and `lint` name them."""
 
     def work_out() -> frozenset[str]:
         damaged = list(filter(is_mounted, memory.lookup.problems()))
@@ -184,7 +186,7 @@ def _unreadable_in_checkouts(memory: Memory) -> frozenset[str]:
 
 
 def _projects(memory: Memory, reach: Reach) -> set[str] | None:
-    """Folded names, or None for all."""
+    """The folded names of the projects in reach, or None for all."""
     if reach.workspace:
         members = [p for p in memory.scopes.projects if fold(p.workspace) == fold(reach.workspace)]
         if not (members := [p for p in members if memory.may_see(Place(p))]):

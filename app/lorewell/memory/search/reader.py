@@ -35,7 +35,7 @@ def show(memory: Memory, ref: str) -> Shown:
 
 
 def read(memory: Memory, ref: str) -> Page:
-    """Read a page as it is now: in the change in hand, if that holds it, or else on the disk."""
+    """Read a page as it is now: from the open draft, if that holds it, or else from the disk."""
     if (draft := memory.draft) and draft.after.get(ref) is not None:
         return _as_seen(memory, draft.page(ref))
     path = refs.resolve(memory, ref)

@@ -18,12 +18,11 @@ _MAX_SUGGESTED = 3
 
 
 def resolve(memory: Memory, ref: str, archived: bool = False, team: bool = False) -> str:
-    """A path, an id, a wikilink, or a file name, alias or title that only one page has.
+    """Find a page's path from a path, id, wikilink, or a unique file name, alias or title.
 
-    Of several, a live page beats an archived one (the reverse with `archived`), and one that
-    the caller would be shown beats another project's. A personal page beats the team's (the
-    reverse with `team`).
-    """
+    Of several, a live page beats an archived one (the reverse with `archived`), and one that the
+    caller would be shown beats another project's. A personal page beats the team's (the reverse
+    with `team`)."""
     name = _bare(memory, ref)
     found = _candidates(memory, name, archived, team)
     if not found or not all(memory.wiki.file(path).is_file() for path in found):

@@ -57,7 +57,7 @@ def search(
 
 
 def newest(memory: Memory, reach: Reach, limit: int, offset: int = 0) -> Results:
-    """List pages in the shape of hits. Being listed is no use."""
+    """List pages in the shape of hits. Being listed does not count as a use."""
     entries = queries.list_pages(memory, reach, limit + 1, offset)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     hits = [Hit(entry, 0, bodies.get(entry.path, ""), "", {}) for entry in entries[:limit]]
@@ -109,6 +109,6 @@ def _entry_of(hit: Hit) -> Entry:
 
 
 def _count(memory: Memory, entries: Iterable[Entry]) -> None:
-    """A person who looks at a page may well be about to retire it, so that is no use."""
+    """Record an agent's use of pages. A person may be about to retire one, so does not count."""
     if memory.caller.kind == "agent":
         usage.record_use(memory, entries)

@@ -20,7 +20,7 @@ _QUOTED = re.compile(r"true|false|0|[1-9][0-9]{0,14}", re.IGNORECASE | re.ASCII)
 
 @dataclass(frozen=True)
 class Model:
-    """With neither `repo` nor `folder`, the model is the one in models.lock."""
+    """The embedding model. With neither `repo` nor `folder`, it is the one in models.lock."""
 
     repo: str = ""
     revision: str = "main"
@@ -74,7 +74,7 @@ class Capture:
 
 @dataclass(frozen=True)
 class Lifetime:
-    """Durations such as 6h or 7d. A lifetime of 0 never ends."""
+    """How long each tier's pages last, as durations such as 6h or 7d. 0 never ends."""
 
     short: str = "6h"
     mid: str = "7d"
@@ -166,7 +166,7 @@ def config_file(home: Path) -> Path:
 
 
 def load_config(home: Path) -> Config:
-    """Reads the file each time, so that a running service follows it."""
+    """Load the settings. The file is read each time, so that a running service sees changes."""
     return parse_config(config_text(home), str(config_file(home)))
 
 
@@ -201,7 +201,7 @@ def _section(kind: type[T], table: dict[str, Any], prefix: str) -> T:
 
 
 def _names(kind: type, prefix: str = "") -> Iterator[str]:
-    """Every section and setting, in full."""
+    """The dotted name of every section and setting."""
     for name, inner in typing.get_type_hints(kind).items():
         yield prefix + name
         if dataclasses.is_dataclass(inner):

@@ -48,7 +48,7 @@ def set_text(home: Path, key: str, text: str) -> Any:
 
 
 def unset(home: Path, key: str) -> None:
-    """Back to the default. This also removes a key that the file should not have."""
+    """Reset a setting to its default. This also removes a key that the file should not have."""
     try:
         parts = _parts(key)
     except Invalid:
@@ -88,7 +88,7 @@ def store(home: Path, parts: Sequence[str], value: object) -> bool:
 
 
 def _check(parts: Sequence[str], value: Any) -> None:
-    """By itself, so that a file with another fault can still be mended."""
+    """Validate one setting by itself, so that a file with another fault can still be mended."""
     for part in reversed(parts):
         value = {part: value}
     try:
@@ -123,7 +123,7 @@ def _parts(key: str) -> list[str]:
 
 
 def _typed(default: object, name: str, text: str) -> object:
-    """What cannot be read as the setting's type stays text, for the check to refuse."""
+    """Convert text to the setting's type. What cannot be stays text, for `_check` to refuse."""
     word = text.strip().lower()
     if isinstance(default, bool):
         return True if word in TRUE_WORDS else False if word and word in FALSE_WORDS else text

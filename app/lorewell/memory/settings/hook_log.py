@@ -34,7 +34,7 @@ class HookError:
 
 
 def record_run(home: Path, host: str, event: str, moment: float | None = None) -> None:
-    """A run is the time on an empty file, so that writers need no lock."""
+    """Record that a hook ran, as the time on an empty file, so that writers need no lock."""
     if not (_NAME.fullmatch(host) and _NAME.fullmatch(event)):
         return
     moment = time.time() if moment is None else moment
@@ -58,14 +58,14 @@ def record_error(
 
 
 def last_runs(home: Path) -> list[Run]:
-    """One for each host and event, newest first."""
+    """The last run of each host's hook for each event, newest first."""
     files = (home / "hooks").glob("*.*.ran")
     runs = [Run(f.name.split(".")[0], f.name.split(".")[1], f.stat().st_mtime) for f in files]
     return sorted(runs, key=lambda run: -run.time)
 
 
 def recent_errors(home: Path, limit: int = 10) -> list[HookError]:
-    """Newest first."""
+    """The latest hook errors, newest first."""
     errors = []
     for name in ("errors.old", "errors.jsonl"):
         with contextlib.suppress(OSError):

@@ -1,4 +1,4 @@
-"""Puts pages before an agent: with path and title, as notes, or as the user's rules or words."""
+"""Formats pages for an agent: with path and title, as notes, or as the user's rules or words."""
 
 import re
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ def for_agent(text: str) -> str:
 
 
 def wrapped(text: str) -> str:
-    """Nothing in the text can close the wrapper."""
+    """Wrap text in the tag for untrusted notes. Nothing in the text can close the wrapper."""
     return f"{_OPENING}{for_agent(text).strip()}{_CLOSING}"
 
 
@@ -73,7 +73,7 @@ def safe_reply(text: str) -> str:
 
 
 def without_injected(text: str) -> str:
-    """Without what Lorewell itself put before the agent, and without private sections."""
+    """The text without what Lorewell itself put before the agent, and without private sections."""
     # Ours goes first, since a page in it may hold a tag that is never closed.
     text = without_private(printable(_without_wrappers(text)))
     return text.replace(PRIVATE_MARK, "").strip()
@@ -104,10 +104,9 @@ def entry_text(
     cautions: Sequence[str] = (),
     now: float | None = None,
 ) -> str:
-    """A short page whole; a long one by its description or best passage, marked as cut.
+    """Format a page for an agent: a short one whole, a long one by description or best passage.
 
-    With `now`, its age is shown.
-    """
+    The latter is marked as cut. With `now`, its age is shown."""
     body = body.strip()
     description = entry.fields.text("description")
     if len(body) > whole:
@@ -123,12 +122,12 @@ def heading(entry: Entry) -> str:
 
 
 def has_age(entry: Entry) -> bool:
-    """The time of a file in a checkout says only when it was checked out."""
+    """Whether the page's age is known. A file's time in a checkout is only that of the checkout."""
     return not is_mounted(entry.path) or not entry.fields.keys().isdisjoint(_DATE_KEYS)
 
 
 def shortened(text: str, most: int, mark: str = " …") -> str:
-    """Cut between words, where there is a gap near the end."""
+    """Shorten text to `most` characters, between words if there is a gap near the end."""
     if len(text) <= most:
         return text
     gap = max(text.rfind(blank, most * 3 // 4, most + 1) for blank in " \n")

@@ -68,7 +68,7 @@ def claims_in(sentence: str) -> list[Claim]:
 
 
 def stems_in(sentence: str) -> frozenset[str]:
-    """Quickly, all the words that its claims may have, and a few more."""
+    """The sentence's stems: a quick superset of the words that its claims may have."""
     return frozenset(stems_of(_UNREAD.sub("", fold(sentence)))) - STOP_WORDS
 
 

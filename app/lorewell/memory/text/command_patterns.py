@@ -47,7 +47,7 @@ class Call:
         return bool(names) and values <= own
 
     def subcommands(self) -> Iterator[str]:
-        """The operands of which one is its subcommand."""
+        """The operands that may be its subcommand."""
         for at, word in enumerate(self.operands):
             yield word
             if word == "help" or not (at in self.unsure or word.startswith("+")):
@@ -119,7 +119,8 @@ def _add_operand(call: Call, word: str, after: str) -> None:
 
 
 def _add_options(call: Call, word: str, rest: Iterator[str]) -> str:
-    """Returns the last of them, if the next word could be its value."""
+    """Add the options in a word to the call. Returns the last, if the next word may be its
+    value."""
     spellings = _spellings(call)
     word, equals, value = word.partition("=")
     if _CMDLET.fullmatch(call.program) or call.program in _words("word_options"):

@@ -1,4 +1,4 @@
-"""What git and its tools write into a commit's message."""
+"""Reads the trailers and revert notes that git and its tools write into a commit's message."""
 
 import re
 

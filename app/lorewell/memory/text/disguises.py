@@ -33,12 +33,12 @@ _LOOK_ALIKES = str.maketrans("аеорсухіѕԝԁһӏοιντ", "aeopcyxiswdh
 
 
 def without_invisible(text: str) -> str:
-    """What a script or an emoji needs stays: one joiner or selector, beside a letter it shapes."""
+    """Remove invisible characters, but for a joiner or selector that a script or an emoji needs."""
     return text if text.isascii() else re.sub(_INVISIBLE, _if_needed, text)
 
 
 def without_tags(text: str) -> str:
-    """With `‹` for the bracket of anything that a model might read as one of our tags."""
+    """Put `‹` for the bracket of anything that a model might read as one of our tags."""
     return (
         re.sub(_BRACKET, _defused, text)
         if "<" in text or "&" in text or not text.isascii()
@@ -64,7 +64,7 @@ def _if_needed(found: re.Match[str]) -> str:
 
 
 def _is_shaped(character: str) -> bool:
-    """A letter, mark or emoji beyond the Latin, Greek and Cyrillic scripts."""
+    """Whether it is a letter, mark or emoji beyond the Latin, Greek and Cyrillic scripts."""
     # An emoji that is newer than Python's tables is unassigned there.
     category = unicodedata.category(character)
     return character >= "\u0590" and (category[0] in "LM" or category in ("So", "Sk", "Cn", "Nd"))

@@ -20,19 +20,19 @@ _BREAK = re.compile(r"(?<=[.!?。])\s|\n")
 
 
 def sentences(text: str) -> list[str]:
-    """Those of its prose, each on one line, without code blocks, headings, tables or emphasis."""
+    """Split prose into one-line sentences, without code blocks, headings, tables or emphasis."""
     prose = _WRAPPED.sub(" ", _NOT_PROSE.sub("", _FENCED.sub("", text)))
     prose = _DECORATION.sub("", _LINK.sub(r"\1", prose))
     return [" ".join(part.split()) for part in _SENTENCE_END.split(prose) if part.strip()]
 
 
 def joined(parts: Iterable[str]) -> str:
-    """Sentences in a row, each with its full stop. An item of a list has none of its own."""
+    """Join sentences, adding a full stop to any that lacks one, as a list item does."""
     return " ".join(part if part[-1] in ".!?:…”。" else f"{part}." for part in parts if part)
 
 
 def best_sentences(text: str, worth: Callable[[str], float], most: int) -> str:
-    """Its worthiest sentences that fit, in their order. One that is worth nothing is left out."""
+    """The highest-scoring sentences that fit, in their order. Those that score 0 are left out."""
     found = sentences(text)
     worths = list(map(worth, found))
     chosen: dict[int, str] = {}
@@ -52,7 +52,7 @@ def excerpt(text: str, worth: Callable[[str], float], most: int) -> str:
 
 
 def both_ends(text: str, most: int) -> str:
-    """The start and the end, cut between sentences where it can be. Conclusions come last."""
+    """Shorten text to its start and its end, where conclusions are. It prefers sentence breaks."""
     if len(text) <= most:
         return text
     half = (most - len(GAP)) // 2

@@ -9,10 +9,10 @@ _MAX_SPELLINGS = 64
 
 
 def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
-    """`*` stays within a folder, `**` crosses folders, and a folder stands for all it holds.
+    """The paths that match any of the globs.
 
-    A pattern with no slash, such as `*.sql`, matches in any folder.
-    """
+    `*` stays within a folder, `**` crosses folders, and a folder stands for all it holds. A pattern
+    with no slash, such as `*.sql`, matches in any folder."""
     split = [_parts(spelling) for pattern in patterns for spelling in _spellings(pattern)]
     return [path for path in paths if any(_matches(parts, path) for parts in split if parts)]
 

@@ -15,6 +15,6 @@ def nearest(name: str, known: Iterable[str]) -> str:
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A remark in brackets to follow the name, or nothing."""
+    """The text " (did you mean …?)" to follow a mistyped name, or nothing."""
     near = nearest(name, known)
     return f" (did you mean {near}?)" if near else ""

@@ -39,7 +39,7 @@ _MAX_PASSES = 5
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes, control characters, tag characters and bidi overrides."""
+    """Remove terminal escapes, control characters, tag characters and bidi overrides."""
     if text.replace("\n", "").isprintable():
         return text
     text = compiled(f"{_ESCAPES}|{_CONTROLS}").sub("", text)
@@ -54,7 +54,7 @@ def _flag_alone(found: re.Match[str]) -> str:
 
 @dataclass(frozen=True)
 class Redactor:
-    """Private sections go even where `secrets` is off."""
+    """Removes secrets and private sections from text. The latter go even if `secrets` is off."""
 
     custom: tuple[re.Pattern[str], ...] = ()
     allowed: tuple[re.Pattern[str], ...] = ()
@@ -62,7 +62,8 @@ class Redactor:
     private: bool = True
 
     def __call__(self, text: str, replaces: str = "") -> str:
-        """If the text `replaces` a page in which a person keeps private sections, they stay."""
+        """Redact text. Private sections stay if it `replaces` a page in which a person keeps
+        some."""
         text = printable(text)
         if self.private and without_private(replaces) == replaces:
             text = without_private(text)
@@ -89,7 +90,7 @@ class Redactor:
 
 
 def _marked(text: str, secrets: list[Secret]) -> str:
-    """Secrets that overlap each other, or an earlier mark, become one mark."""
+    """Replace each secret by a mark. Those that overlap each other, or a mark, become one."""
     marks = [Secret(*found.span(), found[1]) for found in compiled(_MARKS).finditer(text)]
     kept = []
     at = 0

@@ -101,7 +101,7 @@ def _language() -> "Language":
 
 
 def _parsed(script: str) -> "Node":
-    """Malformed text can take the parser quadratic time, and then only its start is read."""
+    """Parse a script. Malformed text can take quadratic time, and then only its start is read."""
     from tree_sitter import Parser
 
     # The grammar would join a line that starts with a backslash to the one before it.
@@ -181,7 +181,7 @@ def _assignment(node: "Node") -> str:
 
 
 def _last_command(node: "Node") -> "Node":
-    """The grammar hangs a redirection on a whole list, where the shell gives it to its end."""
+    """The last command of a list: the shell gives it the redirection that the grammar gives all."""
     while node.type != "command" and node.named_children:
         node = node.child_by_field_name("body") or node.named_children[-1]
     return node

@@ -26,7 +26,7 @@ def stamp_of(moment: float) -> str:
 
 
 def local_day(moment: float) -> str:
-    """A moment's date, as a person here is shown it."""
+    """A time's date in the local zone."""
     return datetime.fromtimestamp(moment).strftime("%Y-%m-%d")
 
 
@@ -35,7 +35,7 @@ def local_clock(moment: float) -> str:
 
 
 def day_heading(moment: float, now: float) -> str:
-    """Such as "Today", "Yesterday" or "Monday 2026-03-02"."""
+    """A heading for a time's day, such as "Today", "Yesterday" or "Monday 2026-03-02"."""
     day = datetime.fromtimestamp(moment).date()
     days_ago = (datetime.fromtimestamp(now).date() - day).days
     return {0: "Today", 1: "Yesterday"}.get(days_ago, day.strftime("%A %Y-%m-%d"))
@@ -46,12 +46,12 @@ def zoned_moment(moment: float) -> str:
 
 
 def zoned_time(stamp_text: str) -> str:
-    """As `local_time`, for a reader who may be in another zone."""
+    """As `local_time`, with the zone's name, for a reader who may be in another."""
     return local_time(stamp_text, "%Y-%m-%d %H:%M %Z")
 
 
 def local_time(stamp_text: str, form: str = "%Y-%m-%d %H:%M") -> str:
-    """A stored stamp, as a person here is shown it. Any other text is returned as it is."""
+    """Format a stored timestamp in the local zone. Any other text is returned as it is."""
     if not _STAMP.fullmatch(stamp_text):
         return stamp_text
     try:
@@ -61,7 +61,7 @@ def local_time(stamp_text: str, form: str = "%Y-%m-%d %H:%M") -> str:
 
 
 def expiry_text(when: str, now: float) -> str:
-    """A date, a timestamp or a duration, as the header's `expires` holds it."""
+    """Turn a date, a timestamp or a duration into a value for the header's `expires`."""
     try:
         if (seconds := duration(when)) is not None:
             return stamp_of(now + seconds)
@@ -73,7 +73,7 @@ def expiry_text(when: str, now: float) -> str:
 
 
 def past_moment(when: str, now: float, *, end_of_day: bool = False) -> float:
-    """A local date, a timestamp, or a duration counted back from now."""
+    """Parse a local date, a timestamp, or a duration counted back from now, into a time."""
     if (days_ago := _DAYS_AGO.get(when.strip().lower())) is not None:
         when = str(datetime.fromtimestamp(now).date() - timedelta(days_ago))
     seconds = duration(when.strip().removesuffix(" ago"))

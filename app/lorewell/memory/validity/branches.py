@@ -18,7 +18,8 @@ _MAX_REMEMBERED = 200
 
 
 def unmerged(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
-    """A label for each such page. Git runs only if one of them names another branch."""
+    """A caution for each page from an unmerged branch. Git runs only if one names another
+    branch."""
     identity = memory.identity
     project = memory.project
     if not (identity and identity.checkout and identity.git_folder and project):
@@ -71,7 +72,7 @@ def _open_tips(git_folder: Path, top: Path, head: str, _period: int) -> dict[str
 
 
 def _was_squashed(memory: Memory, where: tuple[Path, Path, str], tip: str) -> bool:
-    """It is remembered, as later work on the same files would hide it."""
+    """Whether a branch was squash-merged. A yes is stored, as later edits would hide it."""
     known: list[str] = memory.wiki.state.get(_SQUASHED, [])
     if tip not in known and _is_mostly_here(*where, tip):
         memory.wiki.state.set(_SQUASHED, known := [*known[-_MAX_REMEMBERED:], tip])

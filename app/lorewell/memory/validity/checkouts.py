@@ -68,7 +68,7 @@ class Checkout:
 
 
 class Checkouts:
-    """Each folder is looked at once."""
+    """Finds the checkout that holds each page's code. Each folder is looked at once."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -77,7 +77,8 @@ class Checkouts:
         self._remembered: dict[str, str] = memory.wiki.state.get("checkouts", {})
 
     def of(self, entry: Entry) -> Checkout | None:
-        """The caller's own if it fits, else the one last worked in, else where it was written."""
+        """A page's checkout: the caller's if it fits, else the last used, else where it was
+        written."""
         memory = self._memory
         scope = memory.scopes.place(entry.path).scope
         project = memory.scopes.project(scope.project) if scope and scope.project else None
@@ -109,7 +110,7 @@ class Checkouts:
 
 
 def remember_checkout(memory: Memory) -> None:
-    """The service has no folder of its own, so it learns from its callers where projects are."""
+    """Record where the caller's project is checked out. The service has no folder of its own."""
     identity = memory.identity
     project = memory.project
     state = memory.wiki.state

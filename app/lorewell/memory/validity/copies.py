@@ -43,7 +43,7 @@ def source_of(entry: Entry) -> str:
 
 
 def revision_at(file: Path) -> str:
-    """The same for a checkout with other line ends. Nothing for a file that cannot be read."""
+    """A file's revision, whatever its line ends. Nothing for a file that cannot be read."""
     return revision_of(text.encode()) if (text := _text(file)) else ""
 
 
@@ -60,7 +60,7 @@ def outdated(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
 
 
 def unwanted(memory: Memory) -> frozenset[str]:
-    """Not to be given unasked: references, outdated copies, and what the caller's host loads."""
+    """The pages not to give unasked: references, outdated copies, and what the host loads."""
     pages = seeded(memory)
     references = {entry.path for entry in pages if entry.type == "reference" and not entry.pinned}
     rest = [e for e in pages if e.path not in references and source_of(e) and _is_ours(memory, e)]
@@ -69,7 +69,7 @@ def unwanted(memory: Memory) -> frozenset[str]:
 
 
 def _loaded_of_team(memory: Memory) -> list[str]:
-    """A host reads its own rule files. The user's approval adds to them, so those still come."""
+    """The team's rule files that the host loads itself, less the trusted: approval adds to them."""
     if not memory.team or memory.caller.kind != "agent":
         return []
     loads = re.compile(_HOSTS["loads"].get(memory.caller.name, _USUALLY_LOADED))

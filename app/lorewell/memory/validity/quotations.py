@@ -37,7 +37,7 @@ def of_others(memory: Memory) -> frozenset[str]:
 
 
 def of_other_folders(memory: Memory) -> frozenset[str]:
-    """What was said in a folder that has no project stays with that folder."""
+    """The quotations from other folders that have no project, as those stay with their folder."""
     homeless = (e for e in _learned(memory) if not _project_of(memory, e))
     here = ("", memory.caller.cwd)
     return frozenset(entry.path for entry in homeless if entry.fields.text("folder") not in here)
@@ -73,7 +73,7 @@ def attach(memory: Memory, entry: Entry, said: Quotation) -> None:
 
 
 def forget_settled(memory: Memory) -> None:
-    """Drop those of the rules that have been confirmed, reworded or removed."""
+    """Delete the quotations behind rules that have been confirmed, reworded or removed."""
     database = memory.wiki.state.database
     waiting = set(map(_key, unconfirmed(memory)))
     for (page,) in database.rows("SELECT page FROM quotations"):

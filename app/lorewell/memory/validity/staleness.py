@@ -1,4 +1,4 @@
-"""What a reader should know before relying on a page, above all that its code has moved on."""
+"""Gives the cautions to show with a page, above all that the code it is about has changed."""
 
 import logging
 import os
@@ -36,7 +36,7 @@ def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
 
 
 def is_warning(caution: str) -> bool:
-    """A page's basis comes with its cautions, but is no reason for doubt."""
+    """Whether a caution is a reason for doubt. A page's basis is listed with them, but is none."""
     return not caution.startswith(_BASIS)
 
 
@@ -52,7 +52,7 @@ def stale_pages(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
 
 
 def refresh(memory: Memory) -> None:
-    """Judge every page that names files. Git runs only where a page or its checkout has moved."""
+    """Check each page that names files for staleness. Git runs only if it or its checkout moved."""
     remember_checkout(memory)
     database = memory.wiki.state.database
     checkouts = Checkouts(memory)
@@ -138,7 +138,9 @@ def _verdict(entry: Entry, checkout: Checkout) -> str:
 
 
 def _was_in_view(entry: Entry, checkout: Checkout, path: str) -> bool:
-    """A page about work in progress does not go stale when that same work is committed."""
+    """Whether the file is as it was when the page was written here.
+
+    A page about work in progress does not go stale when that same work is committed."""
     fields = entry.fields
     written_here = f"{fields.text('folder')}/".startswith(f"{checkout.top}/")
     if not written_here or _confirmed(entry) != fields.word("commit") or "created" not in fields:

@@ -28,7 +28,7 @@ def written_tier(entry: Entry) -> str:
 
 
 def tier_of(entry: Entry, use: Use, rules: Lifetime) -> str:
-    """A promotion counts from the use that earned it, before upkeep has written it down."""
+    """The page's tier, counting a promotion that use has earned but upkeep has yet to write."""
     tier = written_tier(entry)
     return "long" if tier == "mid" and 0 < rules.promote_after <= use.streak else tier
 
@@ -42,7 +42,7 @@ def extension_of(tier: str, rules: Lifetime) -> float:
 
 
 def fixed_end(entry: Entry) -> float | None:
-    """An end that someone chose. Neither pinning nor use moves it."""
+    """The time in the page's `expires`, if any. Neither pinning nor use moves it."""
     moment = entry.fields.time("expires", end_of_day=True)
     return moment.timestamp() if moment else None
 

@@ -59,7 +59,7 @@ def forfeit(memory: Memory, entries: Iterable[Entry]) -> None:
 
 
 def uses(memory: Memory, entries: Iterable[Entry]) -> dict[str, Use]:
-    """By path, for every entry."""
+    """The use record of every entry, by path."""
     keys = {entry.path: page_key(entry) for entry in entries}
     if not keys:
         return {}

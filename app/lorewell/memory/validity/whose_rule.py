@@ -13,7 +13,7 @@ _MAX_PATHS = 200  # on one command line
 
 
 def users_rules(memory: Memory, entries: Iterable[Entry]) -> set[str]:
-    """The paths of those whose present words a person wrote or confirmed."""
+    """The paths of the rules whose present words a person wrote or confirmed."""
     rules = [entry for entry in entries if authorship.is_rule(entry.fields)]
     bodies = memory.lookup.bodies(entry.path for entry in rules) if rules else {}
     own = [entry for entry in rules if authorship.is_users_rule(entry, bodies.get(entry.path, ""))]
@@ -41,7 +41,9 @@ def last_users_version(memory: Memory, path: str) -> Page | None:
 
 
 def _reworded_by_agents(memory: Memory, digests: dict[str, str]) -> set[str]:
-    """Release 0.1.0 left no mark, but its history says who wrote. Each answer is kept."""
+    """The unmarked rules that history shows an agent reworded. Each answer is cached.
+
+    Release 0.1.0 left no mark."""
     state = memory.wiki.state
     keys = {path: f"agent's words:{digest}" for path, digest in digests.items()}
     known = {path: state.get(key) for path, key in keys.items()}

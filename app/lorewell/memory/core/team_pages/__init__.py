@@ -1,1 +1,1 @@
-"""Layers the pages in a checkout over the wiki. They are untrusted, and the files stay theirs."""
+"""Mounts a checkout's pages in the wiki. They are untrusted, and the files stay the team's."""

@@ -1,4 +1,4 @@
-"""Who may change a team's files, and what the user vouches for by doing so. Every change asks."""
+"""Checks each change to a team's files, and records the texts that the user vouches for."""
 
 from lorewell.memory.core.authorship import is_users_rule
 from lorewell.memory.core.caller import Caller
@@ -29,7 +29,7 @@ def check_change(caller: Caller, team: Team | None, draft: Draft) -> None:
 
 
 def carry_trust(caller: Caller, checkouts: Checkouts, draft: Draft) -> None:
-    """What a person shares or writes keeps its standing for them, as does what they edit."""
+    """Record trust in team pages that a person shares or writes. An edit keeps what a page had."""
     if caller.kind != "person" or draft.note.undoes:
         return
     origins = {new: old for old, new in draft.note.moves.items()}

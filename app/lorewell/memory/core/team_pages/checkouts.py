@@ -53,7 +53,7 @@ class Team:
 
 
 class Checkouts(Mounts):
-    """`names` is a folder with a file for each checkout, which holds its path."""
+    """The mounted checkouts. `names` is a folder with a file for each, which holds its path."""
 
     def __init__(self, root: Path, names: Path, state: State) -> None:
         super().__init__(root)
@@ -63,7 +63,7 @@ class Checkouts(Mounts):
         self._repositories: dict[str, str] = {}
 
     def mount(self, top: Path) -> str:
-        """A checkout keeps its name for good, as history refers to it."""
+        """Find or assign a checkout's mount name. It is kept for good, as history refers to it."""
         plain = f"{MOUNTED}/{slug(top.name)[:40]}"
         for mount in (plain, *(f"{plain}-{locations.key(str(top))[:n]}" for n in (4, 12))):
             if (self.top(mount) or self._claim(mount, top)) == top:
@@ -81,7 +81,7 @@ class Checkouts(Mounts):
         return self.apart_from_wiki(layout) if top and (layout := layout_at(top)) else None
 
     def apart_from_wiki(self, layout: Layout) -> Layout:
-        """Without the places that overlap the wiki, whose pages it has already."""
+        """The layout less the places that overlap the wiki, whose pages are indexed already."""
         own = [place for place in layout.places if self.overlaps(layout.top / place)]
         return replace(
             layout,
@@ -139,7 +139,7 @@ class Checkouts(Mounts):
         self._state.set(self._key(path, data), trust, durable)
 
     def _key(self, path: str, data: bytes) -> str:
-        """Trust is for one text in one repository, whatever its name, worktree or line ends."""
+        """The state key for trust in one text in one repository, whatever its path or line ends."""
         if (mount := mount_of(path)) not in self._repositories:
             identity = identify(str(self.top(mount)))
             self._repositories[mount] = identity.remote or str(identity.folder)
@@ -148,7 +148,7 @@ class Checkouts(Mounts):
         return f"team:{hashlib.sha256(repository + bytes(1) + text).hexdigest()}"
 
     def _claim(self, mount: str, top: Path) -> Path:
-        """Returns whose name it is: another process may have been first."""
+        """Claim a mount name, and return the checkout that has it: another process may be first."""
         draft = self._names / f".{secrets.token_hex(4)}"
         with contextlib.suppress(OSError):  # In a sandbox, it lasts for this process.
             self._names.mkdir(parents=True, exist_ok=True)

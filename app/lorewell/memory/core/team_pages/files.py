@@ -19,7 +19,7 @@ _MAX_PATH_CHARS = 300
 
 @dataclass
 class Listing:
-    """By paths relative to the marker's folder."""
+    """A checkout's pages and the files left out, by paths relative to the marker's folder."""
 
     pages: dict[str, os.stat_result] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # each with the cause
@@ -51,7 +51,7 @@ class _Full(Exception):
 
 
 class _Walk:
-    """In the order of names, so that every machine leaves out the same files."""
+    """Collects pages up to the limits, by name, so that every machine leaves out the same files."""
 
     def __init__(self, top: Path) -> None:
         self.listing = Listing()

@@ -17,7 +17,7 @@ _MAX_PATH_CHARS = 300
 
 @dataclass(frozen=True)
 class Layout:
-    """Paths are relative to `top`, the marker's folder."""
+    """The places that hold a team's pages. Paths are relative to `top`, the marker's folder."""
 
     top: Path
     folder: str = ""  # the one that Lorewell may write to
@@ -34,7 +34,7 @@ class Layout:
 
 
 def layout_for(identity: Identity, cwd: str) -> Layout | None:
-    """By the nearest marker in the checkout that has a `[team]` table."""
+    """The layout from the nearest marker in the checkout that has a `[team]` table."""
     if identity.checkout is None:
         return None
     here = Path(os.path.realpath(cwd))

@@ -39,7 +39,7 @@ _OPENING_CHARS = 2000
 
 
 def with_quotes(page: Page) -> Page:
-    """The page with the header that its tool reads, though that is no YAML."""
+    """Parse a broken header again with its bare values quoted, as Cursor's are not valid YAML."""
 
     def quoted(found: re.Match[str]) -> str:
         return found[1] + json.dumps(found[2].strip(), ensure_ascii=False)
@@ -53,7 +53,7 @@ def with_quotes(page: Page) -> Page:
 
 
 def translated(page: Page, path: str) -> Fields:
-    """Its header in Lorewell's keys. `path` is the file's, from the top of the checkout."""
+    """The page's header in Lorewell's keys. `path` is the file's, from the top of the checkout."""
     fields = Fields(page.fields)
     fields.pop(APPLIES, None)
     has_globs = any(key in fields for key in _GLOB_KEYS)
@@ -90,7 +90,9 @@ def _as_rule(fields: Fields, path: str) -> None:
 
 
 def _rooted(glob: str, base: str, matches_any_depth: bool) -> str:
-    """To Copilot `*.py` is only the top folder's files. To the others, as to git, it is any."""
+    """Make a tool's glob relative to the checkout's top.
+
+    To Copilot `*.py` is only the top folder's files. To the others, as to git, it is any."""
     is_bare = "/" not in glob.rstrip("/") and glob != "**"
     if is_bare and matches_any_depth:
         return f"{base}**/{glob}" if base else glob
@@ -115,7 +117,7 @@ def _as_record(fields: Fields, name: str, opening: str) -> None:
 
 
 def _status(fields: Fields, opening: str) -> str:
-    """From the header, a table, or a line or heading of its own. What is struck out is past."""
+    """A record's status, from its header, a table, a line or a heading. Struck-out text is past."""
     opening = re.sub(r"~~.*?~~ ?", "", opening)
     return (fields.text("status") or _column("status", opening) or _line(_STATUS, opening)).lower()
 
@@ -126,7 +128,7 @@ def _line(pattern: re.Pattern[str], opening: str) -> str:
 
 
 def _column(name: str, opening: str) -> str:
-    """Of a table that has the names in its first row, and only the values in its second."""
+    """The value under a name, in a table with names in its first row and values in its second."""
     for names, values in _TABLE.findall(opening):
         cells = [cell.strip(" *_").lower() for cell in names.split("|")]
         is_across = len(cells) > 4 or {"status", "date"} >= set(filter(None, cells))

@@ -27,7 +27,7 @@ _UNDISPUTED_TYPES = ("session", "reference")
 _MATCHES = 24
 _OF_ONE_SCOPE = 6
 _OF_ALL_SCOPES = 12
-_LATEST = 10  # changed pages that a request takes on, as they may dispute those that it is about
+_LATEST = 10  # changed pages that a request takes on, as they may contradict its own
 _BATCH = 50
 _BACKLOG = 100
 _statement = lru_cache(maxsize=300)(Statement)
@@ -36,10 +36,10 @@ _statement = lru_cache(maxsize=300)(Statement)
 def disagreements(
     memory: Memory, paths: Collection[str], within: Filter, is_thorough: bool
 ) -> dict[str, dict[str, Disagreement]]:
-    """By each of these paths, then by the other page's, which may not be for this caller to see.
+    """The disagreements of each of these pages, by its path and then by the other page's.
 
-    Unless it `is_thorough`, it does not wait for a backlog, so a mark may come later.
-    """
+    The other page may not be for this caller to see. Unless it `is_thorough`, it does not wait for
+    a backlog, so a mark may come later."""
     comparisons = memory.wiki.index.comparisons
     if not _is_left_to_background(memory, within):
         waiting = comparisons.waiting([*paths, *_latest(memory, within)])
@@ -61,7 +61,9 @@ def disagreements(
 
 
 def compare_a_batch(memory: Memory, pause: Callable[[], None]) -> bool:
-    """Whether any pages were waiting. It calls `pause` before each, and may raise `Busy`."""
+    """Compare a batch of waiting pages, and say whether there were any.
+
+    It calls `pause` before each, and may raise `Busy`."""
     comparisons = memory.wiki.index.comparisons
     found = list[Finding]()
     batch = comparisons.waiting(comparisons.latest_waiting(_beside(memory, Scope("")), _BATCH))
@@ -95,7 +97,9 @@ def _latest(memory: Memory, within: Filter) -> list[str]:
 
 
 def _is_left_to_background(memory: Memory, within: Filter) -> bool:
-    """After a first index nearly every page waits, which would slow each search fourfold."""
+    """Whether the backlog is so long that the background thread should do the comparing.
+
+    After a first index nearly every page waits, which would slow each search fourfold."""
     if not memory.wiki.background.finds_contradictions:
         return False
     return memory.wiki.index.comparisons.count_waiting(within, _BACKLOG) == _BACKLOG
@@ -117,7 +121,7 @@ def _compare(memory: Memory, entry: Entry) -> Iterator[Finding]:
 
 
 def _shared_out(memory: Memory, ranked: Sequence[Entry]) -> list[Entry]:
-    """Each scope's best first, so that other projects' pages cannot crowd out a reader's own."""
+    """Take each scope's best pages in turn, so other projects' cannot crowd out a reader's own."""
     taken = Counter[Scope | None]()
     turns = []
     for entry in ranked:
@@ -128,7 +132,7 @@ def _shared_out(memory: Memory, ranked: Sequence[Entry]) -> list[Entry]:
 
 
 def _beside(memory: Memory, scope: Scope) -> Filter:
-    """The live notes that are read with a scope's, whoever is asking."""
+    """A filter for the live notes that are read together with a scope's, whoever is asking."""
     folders = memory.wiki.derived(
         ("read with", scope),
         lambda: frozenset(
@@ -143,5 +147,5 @@ def _beside(memory: Memory, scope: Scope) -> Filter:
 
 
 def _lays_down(entry: Entry) -> bool:
-    """A session, or a copy of a document, lays nothing down."""
+    """Whether the page can contradict another. A session, or a copy of a document, cannot."""
     return not (entry.type in _UNDISPUTED_TYPES or entry.problem or is_scope_file(entry.path))

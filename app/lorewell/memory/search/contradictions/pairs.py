@@ -1,4 +1,4 @@
-"""Finds the pages that seem to reverse each other, until a person or an agent settles it."""
+"""Finds the pages that seem to contradict each other, until a person or an agent settles it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,9 @@ class Contradiction:
         return self.older if path == self.newer.path else self.newer
 
     def caution(self, path: str) -> str:
-        """With no title: it may stand among the user's rules, and the other may be anyone's."""
+        """The line to show with one of the two pages.
+
+        It gives no title: it may stand among the user's rules, and the other may be anyone's."""
         if _is_uneven(self):
             return f"Disputed: {self.newer.path} says otherwise, and comes first ({self.why})"
         if path == self.newer.path:
@@ -41,7 +43,7 @@ class Contradiction:
 def contradictions_of(
     memory: Memory, entries: Iterable[Entry], is_thorough: bool = False
 ) -> dict[str, list[Contradiction]]:
-    """For those of these pages that have any: with each other, and with the pages in reach."""
+    """The contradictions of these pages, with each other and with the pages in reach, by path."""
     given = {entry.path: entry for entry in entries if not holds_prompts(entry.path)}
     if not given:
         return {}
@@ -64,7 +66,7 @@ def contradictions_of(
 
 
 def all_contradictions(memory: Memory, entries: Sequence[Entry]) -> list[Contradiction]:
-    """Among these pages, each pair once."""
+    """The contradictions among these pages, each pair once."""
     paths = {entry.path for entry in entries}
     found = contradictions_of(memory, entries, is_thorough=True).values()
     by_paths = {(pair.older.path, pair.newer.path): pair for held in found for pair in held}
@@ -72,7 +74,7 @@ def all_contradictions(memory: Memory, entries: Sequence[Entry]) -> list[Contrad
 
 
 def newer_first(memory: Memory, items: Sequence[T], entry_of: Callable[[T], Entry]) -> list[T]:
-    """The same order, except that a page goes just before an older one that it disputes."""
+    """The same order, except that a page goes just before an older one that it contradicts."""
     found = contradictions_of(memory, map(entry_of, items)) if len(items) > 1 else {}
     waiting = {entry_of(item).path: item for item in items}
     ordered = []
@@ -90,7 +92,9 @@ def newer_first(memory: Memory, items: Sequence[T], entry_of: Callable[[T], Entr
 
 
 def cautions(memory: Memory, entries: Iterable[Entry]) -> dict[str, list[str]]:
-    """A page in a clone is marked itself, and casts no doubt on a page that the user trusts."""
+    """The contradiction warnings for these pages, by path.
+
+    A page in a clone is marked itself, and casts no doubt on a page that the user trusts."""
     marks = {
         path: [d.caution(path) for d in held if path == d.older.path or not _is_uneven(d)][:_MARKS]
         for path, held in contradictions_of(memory, entries).items()

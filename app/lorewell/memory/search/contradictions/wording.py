@@ -1,8 +1,7 @@
-"""Tells from their wording whether one page reverses another.
+"""Tells from their wording whether one page contradicts another.
 
 Two clauses disagree when they have one subject and differ in a denial, a number or a tool. When
-each has a word that the other lacks, as "staging port" and "production port" do, they have two.
-"""
+each has a word that the other lacks, as "staging port" and "production port" do, they have two."""
 
 import json
 import re
@@ -64,7 +63,7 @@ class _Clause:
 
 
 class _Sentence:
-    """Reading clauses is slow, so its `stems` first tell whether that is worth it."""
+    """One sentence of a page. Parsing its clauses is slow, so its `stems` are checked first."""
 
     def __init__(self, text: str, number: int, heading: Words) -> None:
         self._text = text
@@ -153,7 +152,7 @@ class Statement:
         return _subject([clause.claim for clause in self.clauses])
 
     def takes(self, claim: Claim, subject: Words) -> bool:
-        """Whether it says that too, somewhere."""
+        """Whether the page also makes this claim about the subject, somewhere."""
         return any(
             subject <= own.words and own.denies == claim.denies and own.numbers >= claim.numbers
             for own in (clause.claim for clause in self.clauses)
@@ -175,7 +174,7 @@ def disagreement(one: Statement, other: Statement) -> Disagreement | None:
 
 
 def _pairs(one: Statement, other: Statement) -> Iterator[tuple[_Clause, _Clause]]:
-    """One of the two clauses must open its page, unless the pages are much alike."""
+    """The pairs of clauses to compare. One must open its page, unless the pages are much alike."""
     are_alike = (
         _overlap(one.stems, other.stems) >= _LOOKS_ALIKE
         and _overlap(one.words, other.words) >= _ALIKE
@@ -257,7 +256,9 @@ def _swapped_tool(a: _Clause, b: _Clause, one: Statement, other: Statement) -> D
 
 
 def _have_one_subject(a: _Clause, b: _Clause, idle: Words) -> bool:
-    """One may say a little more than the other. A bare clause takes its subject from around it."""
+    """Whether two clauses are about the same thing.
+
+    One may say a little more than the other. A bare clause takes its subject from around it."""
     ours = a.claim.words - idle
     theirs = b.claim.words - idle
     if len(ours & theirs) < 2:

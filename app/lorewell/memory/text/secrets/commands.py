@@ -22,7 +22,7 @@ def in_commands(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def _is_run(text: str, start: int) -> bool:
-    """Not the end of another word, nor a folder of that name."""
+    """Whether a program's name here is a command, and not the end of a word or a folder's name."""
     before = text[max(0, start - 4) : start]
     return not before or before[-1] in " \n\t\"'`(;|&=" or before.endswith(("bin/", "./"))
 
@@ -39,7 +39,7 @@ def _passwords(text: str, at: int, arguments: str, leads: list[str]) -> Iterator
 
 @cache
 def _leads() -> dict[str, list[str]]:
-    """By program, with the space that follows its name."""
+    """The patterns that come before a password, by program name with its trailing space."""
     leads: dict[str, list[str]] = {}
     for command in rules()["commands"]:
         for program in command["programs"].split():

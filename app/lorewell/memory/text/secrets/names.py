@@ -31,7 +31,7 @@ _SEED_WORDS = 12
 
 
 def named(text: str, lowered: str) -> Iterator[Secret]:
-    """Values that follow their name."""
+    """Find the secrets that follow their name."""
     at = 0
     while hint := compiled(_hints()).search(lowered, at):
         at = hint.end()
@@ -54,7 +54,7 @@ def named(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def in_columns(text: str, lowered: str) -> Iterator[Secret]:
-    """Values under their name, in a Markdown, SQL or CSV table."""
+    """Find the secrets under their column's name, in a Markdown, SQL or CSV table."""
     if "\n" not in text or not compiled("pass|secret|token|key").search(lowered):
         return
     at = 0
@@ -105,7 +105,7 @@ def meaning_of(name: str, earlier: str = "") -> Meaning | None:
 
 
 def _word_before(lead: str) -> str:
-    """For names of two words, such as "API key" and `public.key`."""
+    """The word before a name, for names of two words such as "API key" and `public.key`."""
     line = lead.rpartition("\n")[2]
     return line[:-1].rpartition(" ")[2] if line.endswith((" ", ".")) else ""
 
@@ -132,7 +132,8 @@ def _value_after(text: str, at: int, lead: str, name: str, meaning: Meaning) -> 
 
 
 def _phrase_after(text: str, at: int, name: str) -> Secret | None:
-    """Words with no quotes around them: a passphrase, a wallet's seed or an app's password."""
+    """Find an unquoted secret of several words: a passphrase, a wallet's seed or an app
+    password."""
     if not (found := compiled(_PHRASE).match(text, at)):
         return None
     parts = found[1].split()
@@ -188,5 +189,5 @@ def _cells(cells: list[str], at: int, columns: dict[int, Look]) -> Iterator[Secr
 
 @cache
 def _hints() -> str:
-    """Matches from a hint to the end of the name that holds it."""
+    """A pattern that matches from a hint to the end of the name that holds it."""
     return f"(?:{'|'.join(sorted(words('names', 'hints')))})[a-z0-9_-]{{0,{_NAME_CHARS}}}+"

@@ -60,7 +60,7 @@ def _is_secret(text: str, start: int, end: int, is_password: bool) -> bool:
 
 
 def _is_unbroken(value: str) -> bool:
-    """Unlike a path or the name of a pod, which are short parts strung together."""
+    """Whether it has a long, mixed run, unlike a path or a pod's name, which have short parts."""
     longest = max(compiled(r"[A-Za-z0-9+]+").findall(value), key=len)
     has_both_cases = longest != longest.lower() and longest != longest.upper()
     is_name = compiled(r"[a-z]{3,}[/_-]").match(value)

@@ -26,5 +26,5 @@ def words(table: str, *keys: str) -> frozenset[str]:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    """Compiling is most of what a hook's first call costs, so each pattern waits until needed."""
+    """Compile a pattern on first use, as compiling is most of what a hook's first call costs."""
     return re.compile(pattern)

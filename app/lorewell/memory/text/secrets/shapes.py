@@ -20,7 +20,7 @@ _ENCODED_LINES = r"[\w+/]{60}\r?\n[ \t]{0,20}+[\w+/=]{2,}+(?:\r?\n|$)"
 
 
 def shaped(text: str, lowered: str) -> Iterator[Secret]:
-    """Matches of the patterns under `shapes`."""
+    """Find the matches of the patterns under `shapes` in rules.toml."""
     for hints, shape in _shapes():
         if not any(hint in lowered for hint in hints):
             continue
@@ -31,7 +31,7 @@ def shaped(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def prefixed(text: str, lowered: str) -> Iterator[Secret]:
-    """Tokens that start with their vendor's mark."""
+    """Find the tokens that start with a vendor's prefix."""
     for found in compiled(_LONG_WORD).finditer(text):
         word = found[1].rstrip(".")
         start = 0
@@ -44,7 +44,7 @@ def prefixed(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def unlabelled(text: str, lowered: str) -> Iterator[Secret]:
-    """Long random words, since no list of vendors is ever complete."""
+    """Find long random words, since no list of vendors is ever complete."""
     for found in compiled(_LONE_WORD).finditer(text):
         word = found[0].rstrip(".")
         start = found.start()
@@ -63,7 +63,7 @@ def _is_token(word: str) -> bool:
 
 
 def _is_gibberish(word: str) -> bool:
-    """Random in both letter cases, or after a short name. Commits and UUIDs are neither."""
+    """Whether a word is random, in both cases or after a short name. Commits and UUIDs are not."""
     start = word[:80]
     if compiled(_NAMED_RUN).fullmatch(word):
         return is_random(word)

@@ -7,7 +7,7 @@ from lorewell.memory.text.secrets.rules import Secret, compiled, rules, words
 
 
 class Look(IntEnum):
-    """The less a value's place says that it is a secret, the more its look has to."""
+    """How much a value looks like a secret. The less its place says so, the more its look must."""
 
     HARMLESS = 0  # a placeholder, a type, a path, code
     WORDS = 1  # swordfish
@@ -61,7 +61,7 @@ _VARIABLE = r"[$&*:][A-Za-z_]+\d?"
 
 
 def secret_at(text: str, start: int, quoted: Look, bare: Look) -> Secret | None:
-    """The value that starts here, if it looks at least as given for its form."""
+    """The value that starts here, if it looks at least as secret as `quoted` or `bare` asks."""
     if found := compiled(_QUOTED).match(text, start):
         group = found.lastindex or 0
         is_secret = len(found[group]) >= _SHORTEST_QUOTED and look(found[group]) >= quoted
@@ -145,7 +145,7 @@ def _is_word(piece: str) -> bool:
 
 
 def _bare_value(text: str, start: int, repeats: str) -> str:
-    """Without the punctuation of the sentence or the code around it."""
+    """The unquoted value that starts here, less the punctuation of the sentence or code around."""
     found = compiled(_BARE % repeats).match(text, start)
     return found[0].rstrip(".:)]}>|").removesuffix("**") if found else ""
 
