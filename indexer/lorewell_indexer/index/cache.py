@@ -78,8 +78,7 @@ class Cache:
             self._loaded = indexed
 
     def verify(self) -> None:
-        """Raise `Damaged` if Tantivy's counts are not the catalog's. Call it under the index
-        lock."""
+        """Raise `Damaged` unless Tantivy's counts match the catalog. Needs the index lock."""
         self.keywords.reload()
         counted = "SELECT (SELECT count(*) FROM pages), passages FROM progress"
         # In this order, as a save may reach the catalog meanwhile.

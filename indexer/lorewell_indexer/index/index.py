@@ -272,8 +272,7 @@ class Index:
         return self._healing(lambda cache: cache.catalog.rows(sql, values))
 
     def _healing(self, action: Callable[[Cache], T], fills: bool = True) -> T:
-        """Run the action. If it fails, rebuild the index, in a spare folder if need be, and
-        retry."""
+        """Run the action, and retry on a rebuilt index, in a spare folder if need be."""
         for attempt in range(1, _ATTEMPTS + 1):
             cache = None
             try:

@@ -143,8 +143,9 @@ class Lookup:
 
     def resolver(self, qualifiers: Mapping[str, str]) -> Resolver:
         def also_named(name: str) -> list[str]:
-            """The pages with this alias, or else id, title or block id, in the wiki and each
-            mount."""
+            """The pages with this alias, or else id, title or block id, on each side.
+
+            A side is the wiki or one mount."""
             found: list[str] = []
             for key in ("alias", "id", "title", "block"):
                 served = set(map(mount_of, found))

@@ -147,8 +147,7 @@ class Meaning:
             evidence.sentence_cosine = max(evidence.sentence_cosine or 0.0, cosine)
 
     def _passages_to_score(self, layout: Layout, candidates: Collection[int]) -> Rows:
-        """The candidates' passages. Very long pages give only their first; the scan finds
-        others."""
+        """The candidates' passages: of very long pages only the first. The scan finds others."""
         own = layout.passages_of(np.array(sorted(candidates), np.int64))
         if len(own) <= _MAX_RESCORED:
             return own

@@ -46,8 +46,7 @@ class Query:
             raise Invalid(f"A query can have {MAX_QUERY_CHARS:,} characters at most. Shorten it.")
 
     def sentences(self) -> list[str]:
-        """The query's first few sentences, if it has several. One vector for all is near to
-        none."""
+        """The query's first few sentences, if it has several. One vector for all fits none."""
         parts = [] if self.exact else _SENTENCE_END.split(self.text)
         found = [part for part in parts if len(part.split()) >= _MIN_SENTENCE_WORDS]
         return found[:_MAX_SENTENCES] if len(found) > 1 else []

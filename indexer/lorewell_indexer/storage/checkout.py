@@ -95,8 +95,7 @@ class Checkout:
         return (current, wanted) if exists or current == _DETACHED else None  # Else renamed.
 
     def remember_branch(self) -> None:
-        """Record which branch syncs. In an adopted folder, it is the one that the first sync
-        finds."""
+        """Record which branch syncs: in an adopted folder, the one that the first sync finds."""
         owners = self.owners
         if owners and not self._other_branch() and (current := _branch_of(owners)) != _DETACHED:
             (self._git.directory / "lorewell-branch").write_text(current)
@@ -134,8 +133,7 @@ class Checkout:
         return age is not None and age < _EDITOR_SECONDS
 
     def _follow_branch(self) -> None:
-        """Switch history to main or, while the owner is on another branch, to one that never
-        syncs."""
+        """Switch history to main or, if the owner is on another branch, to one never synced."""
         git = self._git
         other = self._other_branch()
         wanted = f"{_BRANCHES}aside/{other[0].encode().hex()}" if other else f"{_BRANCHES}main"

@@ -133,8 +133,9 @@ class History:
         return self._log(f"--max-count={limit}", f"--skip={skip}", "--", *([path] if path else []))
 
     def within(self, allows: Callable[[str], bool], batch: int) -> Iterator[tuple[Commit, bool]]:
-        """The commits that touch an allowed folder, newest first, and whether each is all
-        allowed."""
+        """The commits that touch an allowed folder, newest first.
+
+        Each comes with whether it touches only such folders."""
         batch = min(batch, _MAX_ASKED)
         shas = self._listed()
         start = 0
@@ -269,8 +270,7 @@ class History:
         return [self.whole(parse_commit(*parts[n : n + LOG_FIELDS])) for n in starts]
 
     def _commit(self, commits: Sequence[_Pending], has_parent: bool) -> None:
-        """Commit with fast-import, which takes exact bytes and costs the same in any size of
-        wiki."""
+        """Commit with fast-import, which takes exact bytes and is as fast in a large wiki."""
         branch = self.git.branch()
         stream = []
         for number, commit in enumerate(commits):

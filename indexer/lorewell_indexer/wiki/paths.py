@@ -24,8 +24,7 @@ def is_canvas(path: str) -> bool:
 
 
 def is_indexed(path: str) -> bool:
-    """Whether the file is a page or a canvas, which is searched and read but never edited as
-    one."""
+    """Whether the file is a page or a canvas, which is searched and read but never edited."""
     return is_page(path) or is_canvas(path)
 
 

@@ -42,8 +42,7 @@ def _spans(text: str) -> list[tuple[int, int]]:
 
 
 def _sections(text: str) -> list[tuple[int, int]]:
-    """The spans between the tags, in order. One that opens in code quotes ends with them at
-    most."""
+    """The spans between the tags, in order. One that opens in code quotes cannot outrun them."""
     sections: list[tuple[int, int]] = []
     depth = start = 0
     bounds = (0, len(text))  # of the code quotes in which the open section began, or of the text

@@ -151,8 +151,7 @@ class Relinker:
         return [f"{name}:{ending}" for ending in endings]
 
     def _dangling(self, source: str, new_source: str, link: Link) -> str:
-        """Retarget a relative link to a file that is not in the wiki, so it keeps the same
-        place."""
+        """Retarget a relative link to a file outside the wiki, so it points at the same place."""
         explicit = link.target.startswith(("./", "../"))
         names_a_file = not link.wiki and posixpath.splitext(link.target)[1]
         if parent(source) == parent(new_source) or link.target.startswith("/"):

@@ -54,7 +54,9 @@ class Group:
         return self.project or slug(self.remote.rpartition("/")[2] or self.name or own)
 
     def note(self, branch: str = "", files: Iterable[str] = ()) -> None:
-        """`files` are named from the top. Every repository has a README and a `src`."""
+        """Add a branch and files as evidence. `files` are named from the checkout's top.
+
+        Top-level names are left out, as every repository has a README and a `src`."""
         self.branches |= {branch} if branch and branch.lower() not in _TRUNKS else set()
         for path in (PurePath(file) for file in files if not file.startswith(("/", "."))):
             self.paths |= {str(each) for each in (path, *path.parents) if len(each.parts) > 1}
@@ -73,7 +75,7 @@ def within_worktree(path: str, main: str) -> str:
 
 
 def lost(folder: str) -> Group:
-    """A group of one, with what its path tells."""
+    """A group for one folder that is gone, with what its path tells."""
     found = _layout(folder)
     told = found.groupdict() if found else {}
     group = Group([folder], name=slug(name) if (name := told.get("name")) else "")

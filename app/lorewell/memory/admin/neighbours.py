@@ -27,7 +27,7 @@ def neighbours(identity: Identity, wiki: Wiki) -> dict[Scope, Path]:
 
 
 def named(projects: Mapping[Scope, Path], identity: Identity) -> str:
-    """Each project with the way to its folder."""
+    """List the projects as text, each with the relative path to its folder."""
     ways = [f"{p.project} ({os.path.relpath(at, identity.folder)})" for p, at in projects.items()]
     more = f" and {len(ways) - _MAX_NAMED} more" if len(ways) > _MAX_NAMED else ""
     return ", ".join(ways[:_MAX_NAMED]) + more

@@ -43,7 +43,7 @@ def list_personas(memory: Memory) -> list[Persona]:
 
 
 def add(memory: Memory, name: str, shared: bool = True, guidance: str = "") -> str:
-    """Returns the name that it goes by."""
+    """Create a persona, and return the name that it goes by."""
     with memory.change(f"Add persona {name}") as draft:
         if known := memory.scopes.persona(name):
             raise Conflict(f"There is already a persona {known.persona}. Choose another name.")
@@ -63,14 +63,14 @@ def set_shared(memory: Memory, name: str, shared: bool) -> str:
 
 
 def use(memory: Memory, name: str) -> str:
-    """Make it the default on this machine. With no name, there is no default."""
+    """Make a persona the default on this machine. With no name, there is no default."""
     chosen = _known(memory, name).persona if name else ""
     config_edits.store(memory.wiki.home, ["persona"], chosen or None)
     return chosen
 
 
 def delete(memory: Memory, name: str) -> list[str]:
-    """Remove it and its pages, as one undoable change. Returns the pages."""
+    """Delete a persona and its pages, as one undoable change. Returns the pages."""
     if memory.caller.kind != "person":
         raise Refused("Only a person can delete a persona, with `lorewell persona delete`.")
     with memory.change(f"Delete persona {name}") as draft:

@@ -31,7 +31,7 @@ class Profile:
 
 
 def list_profiles(home: Path) -> list[Profile]:
-    """An active wiki that has no profile is listed too, so that a switch never loses it."""
+    """List the profiles, and an active wiki that has none, so that a switch never loses it."""
     folders = {name: _real(folder) for name, folder in load_config(home).profiles.items()}
     active = _active(home)
     if active not in folders.values() and active.is_dir():
@@ -46,7 +46,7 @@ def add(
     folder: Path | None = None,
     fill: Callable[[Path], object] | None = None,
 ) -> Profile:
-    """Create a wiki, adopt a folder as it is, or have `fill` make one. The active one stays."""
+    """Add a profile without activating it: a new wiki, an adopted folder, or one `fill` makes."""
     known = list_profiles(home)
     taken = {fold(profile.name) for profile in known}
     name = scope_name(name) if name else _generated(taken)
@@ -84,7 +84,7 @@ def use(home: Path, name: str, moves_running: bool = False) -> Profile:
 
 
 def remove(home: Path, name: str) -> Profile:
-    """Forget the name. The folder stays."""
+    """Remove a profile from the settings. Its folder stays."""
     profile = _known(home, name)
     if profile.active:
         raise Conflict(f"{profile.name} is the active profile. Switch to another first.")
@@ -126,7 +126,7 @@ def _generated(taken: set[str]) -> str:
 
 
 def _active(home: Path) -> Path:
-    """Whatever LOREWELL_WIKI says for this one run."""
+    """The active wiki's folder, ignoring what LOREWELL_WIKI says for this one run."""
     file = Path(locations.active_file(str(home)))
     chosen = os.fsdecode(file.read_bytes().strip()) if file.is_file() else ""
     return _real(chosen or locations.default_wiki())

@@ -51,7 +51,7 @@ def list_projects(memory: Memory) -> list[Project]:
 
 
 def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = False) -> Plan:
-    """The old name stays as an alias, so that marker files and habits keep working."""
+    """Rename a project. The old name stays as an alias, so marker files and habits still work."""
     memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Rename project {name} to {new_name}") as draft:
         memory.wiki.refresh()
@@ -70,7 +70,7 @@ def rename_project(memory: Memory, name: str, new_name: str, dry_run: bool = Fal
 
 
 def merge_projects(memory: Memory, name: str, into: str, dry_run: bool = False) -> Plan:
-    """Pages of the same name are both kept, and so is the guidance of each project."""
+    """Merge one project into another, keeping the guidance of each, and both of two namesakes."""
     memory = memory.acting(persona=ALL_PERSONAS) if memory.caller.kind == "person" else memory
     with memory.change(f"Merge project {name} into {into}") as draft:
         memory.wiki.refresh()
@@ -97,7 +97,7 @@ def merge_into(memory: Memory, draft: Draft, source: Scope, target: Scope) -> Pl
 
 
 def set_workspace(memory: Memory, workspace: str, names: Sequence[str]) -> None:
-    """With no workspace, the projects leave theirs."""
+    """Put projects in a workspace or, if none is named, take them out of theirs."""
     summary = (
         f"Group {', '.join(names)} as {workspace}" if workspace else f"Ungroup {', '.join(names)}"
     )
@@ -113,7 +113,7 @@ def set_workspace(memory: Memory, workspace: str, names: Sequence[str]) -> None:
 
 
 def _moves(memory: Memory, project: Scope, name: str) -> dict[str, str]:
-    """The project's files, with each persona's notes on it and its part of the archive."""
+    """The moves that rename a project: its files, personas' notes on it, and its archive."""
     folders = [project.folder]
     folders += [
         f"{persona.folder}/projects/{project.project}" for persona in memory.scopes.personas

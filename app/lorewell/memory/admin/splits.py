@@ -26,7 +26,7 @@ def find_splits(memory: Memory) -> list[Split]:
 
 
 def join(memory: Memory, splits: list[Split]) -> str:
-    """As one change, whose id it returns."""
+    """Merge the parts of each split project, as one change, and return that change's id."""
     memory = memory.acting(persona=ALL_PERSONAS)
     with memory.change(f"Join the parts of {', '.join(s.project for s in splits)}") as draft:
         memory.wiki.refresh()
@@ -38,7 +38,9 @@ def join(memory: Memory, splits: list[Split]) -> str:
 
 
 def _by_aliases(memory: Memory) -> Iterator[Split]:
-    """A project of `work/acme/shop` is that of `github.com/acme/shop`, if ssh or git says so."""
+    """Find the projects whose remotes are one, by ssh's or git's aliases.
+
+    For example, `work/acme/shop` may stand for `github.com/acme/shop`."""
     seen: set[str] = set()
     here = [memory.identity.remotes] if memory.identity else []
     written = (r for p in memory.scopes.projects for r in project_match.remotes_of(p))
@@ -52,7 +54,7 @@ def _by_aliases(memory: Memory) -> Iterator[Split]:
 
 
 def _by_lost_folders(memory: Memory) -> Iterator[Split]:
-    """An earlier import made a project of each worktree that was gone."""
+    """Find the projects that an earlier import made of one repository's deleted worktrees."""
     owners: dict[str, Scope] = {}
     groups = []
     for project in filter(project_match.is_unclaimed, memory.scopes.projects):

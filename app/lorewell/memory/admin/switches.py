@@ -52,7 +52,7 @@ def switch_globally(memory: Memory, on: bool) -> Switches:
 
 
 def switch_project(memory: Memory, position: str, project: str = "") -> Switches:
-    """With no project named, the caller's."""
+    """Set a project's switch to follow, on or off. With no project named, it is the caller's."""
     if position not in POSITIONS:
         raise Invalid(f"A project's switch is one of {', '.join(POSITIONS)}, not {position!r}.")
     if position == "off":

@@ -31,7 +31,7 @@ class Token:
     created: str = ""
 
     def caller(self, host: Caller) -> Caller:
-        """It searches as the server's own process does, and has nothing else of it."""
+        """The caller for this token. It takes only the search settings from the server's own."""
         return Caller(
             kind="agent",
             name=self.name,
@@ -46,7 +46,7 @@ class Token:
 def create(
     memory: Memory, name: str, access: Access = "write", projects: Sequence[str] = ()
 ) -> tuple[Token, str]:
-    """The token and its secret, which cannot be had again."""
+    """Create a token. Returns it with its secret, which cannot be had again."""
     if not _NAME.fullmatch(name := name.strip()):
         raise Invalid("A token's name has up to 64 letters, digits and `.@-_`. Choose another.")
     if access == "admin" and projects:
@@ -66,7 +66,7 @@ def create(
 
 
 def followed(wiki: Wiki, token: Token) -> Token:
-    """With its projects as they are named now. A name may have passed to another repository."""
+    """The token with its projects' present names. A name may have passed to another repository."""
     if token.projects is None:
         return token
     known: dict[str, list[str]] = wiki.state.get(_ties_key(token), {})
@@ -115,7 +115,7 @@ def may_be_lost(wiki: Wiki) -> bool:
 
 
 def digest_of(secret: str) -> str:
-    """A fast hash is enough for 256 random bits."""
+    """The SHA-256 of a secret. A fast hash is enough for 256 random bits."""
     return hashlib.sha256(secret.strip().encode(errors="replace")).hexdigest()
 
 
@@ -129,7 +129,7 @@ def _select(wiki: Wiki, test: str, *values: str) -> list[Token]:
 
 
 def _intact(name: str, access: Access, limit: str, created: str) -> Token | None:
-    """A row that damage has garbled gives no access, rather than the wrong one."""
+    """Make a token of a row. None if the row is garbled: no access, rather than the wrong one."""
     try:
         projects = json.loads(limit)
     except (ValueError, TypeError):

@@ -33,7 +33,7 @@ OUT_OF_REACH = (
 
 @dataclass(frozen=True)
 class Erased:
-    """What goes, or went, and what stays."""
+    """What an erasure removes, or removed, and what stays."""
 
     path: str
     paths: list[str]  # every name that the page has had
@@ -52,7 +52,7 @@ def preview(memory: Memory, ref: str) -> Erased:
 
 
 def erase(memory: Memory, ref: str) -> Erased:
-    """It returns only once git has been seen to hold no version of the page."""
+    """Erase a page for good. It returns only once git has been seen to hold no version of it."""
     resumed = _resumed(memory, ref)
     finish(memory)
     if resumed:
@@ -132,7 +132,9 @@ def _plan(memory: Memory, ref: str) -> Plan:
 
 
 def _begin(wiki: Wiki, draft: Draft, plan: Plan) -> None:
-    """The files go first, or history would record them again."""
+    """Draft the erasure's file changes, and save its plan.
+
+    The files go first, or history would record them again."""
     wiki.state.database.require_file()
     for path, revision in plan.files.items():
         if revision_of((draft.read(path) or b"")[: MAX_PAGE_BYTES + 1]) == revision:
@@ -147,7 +149,7 @@ def _begin(wiki: Wiki, draft: Draft, plan: Plan) -> None:
 
 
 def _complete(memory: Memory, plan: Plan) -> None:
-    """Each step can be repeated."""
+    """Erase the page from git, the attic, local state, drafts and indexes. Safe to repeat."""
     wiki = memory.wiki
     with wiki.store.lock():
         if plan.versions:
@@ -185,7 +187,7 @@ def _erase_from_git(wiki: Wiki, plan: Plan) -> None:
 
 
 def _erase_drafts(wiki: Wiki, plan: Plan) -> None:
-    """The app's unsaved texts of the page, and the copies that were made for `$EDITOR`."""
+    """Delete the app's unsaved texts of the page, and the copies that were made for `$EDITOR`."""
     for file in wiki.drafts.glob("*/*.json"):
         with contextlib.suppress(ValueError, LookupError):
             if json.loads(file.read_bytes())["name"] in plan.paths:
@@ -198,7 +200,7 @@ def _erase_drafts(wiki: Wiki, plan: Plan) -> None:
 
 
 def _erase_from_attic(wiki: Wiki, plan: Plan) -> None:
-    """A note loses the page's name, and keeps what the other files of its change need."""
+    """Drop the page's versions from the attic, and its name from notes. Other files' parts stay."""
     attic = wiki.history.attic
     for revision in plan.attic:
         attic.drop(revision)

@@ -23,7 +23,7 @@ _BATCH = 2000
 
 @dataclass(frozen=True)
 class Plan:
-    """It is kept as JSON until it has been carried out, so that a crash can be made good."""
+    """All that an erasure removes. It is kept as JSON until done, to resume after a crash."""
 
     path: str
     paths: list[str]  # every name that the page has had
@@ -41,7 +41,7 @@ class Plan:
 def plan_for(
     memory: Memory, lifelines: Lifelines, path: str, trail: Trail, files: Collection[str]
 ) -> Plan:
-    """`files` are those on the disk that are this page."""
+    """Work out the plan for erasing a page. `files` are those on the disk that are this page."""
     wiki = memory.wiki
     contents = _contents(wiki, lifelines, trail, files)
     versions = [parse_page(name, data) for name, data in contents]

@@ -1,4 +1,4 @@
-"""Takes up what an agent did to the wiki's files with its own tools, as that agent's change."""
+"""Records an agent's edits to the wiki's files with its own tools as that agent's change."""
 
 import contextlib
 import os
@@ -29,7 +29,7 @@ def pages_among(memory: Memory, files: Iterable[str]) -> list[str]:
 
 
 def note_before(memory: Memory, paths: Iterable[str]) -> None:
-    """Keep these pages as they are, since a tool is about to touch them."""
+    """Store these pages' content in local state, since a tool is about to touch them."""
     for path in paths:
         data = _content(memory, path)
         text = None if data is None else data.decode(errors="surrogateescape")
@@ -39,10 +39,10 @@ def note_before(memory: Memory, paths: Iterable[str]) -> None:
 def take_up(
     memory: Memory, named: Iterable[str], edited: Collection[str], written: Collection[str]
 ) -> list[str]:
-    """After a tool has run. Returns the guards that were put back until the user decides.
+    """Mark the pages that a tool changed as the agent's, and turn changed guards into proposals.
 
-    A page that was merely `named` counts only if it is known to have changed.
-    """
+    Returns the guards that were put back until the user decides. A page that was merely `named`
+    counts only if it is known to have changed."""
     held = []
     for path in dict.fromkeys([*named, *edited, *written]):
         now = _content(memory, path)
@@ -88,7 +88,7 @@ def _mark(memory: Memory, path: str, before: bytes | None, is_new: bool) -> None
 
 
 def _stamp(memory: Memory, draft: Draft, path: str) -> None:
-    """A new page gets what `memory_write` would have stamped."""
+    """Give a new page the header that `memory_write` would have stamped."""
     fields = draft.page(path).fields
     own = {key: fields.text(key) for key in ("id", "created") if key in fields}
     stamps = {"id": new_id(memory.now())} | provenance(memory) | own
@@ -96,7 +96,9 @@ def _stamp(memory: Memory, draft: Draft, path: str) -> None:
 
 
 def _last_recorded(memory: Memory, path: str, now: bytes | None) -> bytes | None:
-    """For a host that says nothing before a tool. History may have this very edit by now."""
+    """The page before this edit, from history, for a host that says nothing before a tool.
+
+    History may have this very edit by now."""
     for kind, old, new in whose_rule.versions(memory, [path])[-1:]:
         if new.text.encode() != now or kind != OUTSIDE:
             return new.text.encode()

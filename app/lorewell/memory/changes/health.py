@@ -103,7 +103,7 @@ def _interrupted_erasure(memory: Memory) -> HistoryProblem | None:
 
 
 def _waiting(wiki: Wiki) -> HistoryProblem | None:
-    """History waits for the owner's own work with git, or git fails."""
+    """The problem, if history waits for the owner's own work with git, or git fails."""
     with wiki.store.lock(10):
         try:
             if wiki.git.exists():
@@ -129,7 +129,7 @@ def _held_sync(wiki: Wiki) -> HistoryProblem | None:
 
 
 def count_leftovers(memory: Memory) -> int:
-    """Of the temporary files that interrupted saves have left."""
+    """Count the temporary files that interrupted saves have left."""
     store = memory.wiki.store
     if not store.leftovers():
         return 0

@@ -47,7 +47,7 @@ class Change:
 
 @dataclass(frozen=True)
 class FileChange:
-    """None stands for a file that did not exist, or whose text was not kept."""
+    """One file before and after a change. None if it did not exist, or its text was not kept."""
 
     path: str
     before: str | None
@@ -66,7 +66,7 @@ def credit(actor: str, author: str) -> str:
 
 
 def history(memory: Memory, ref: str = "", limit: int = 50, offset: int = 0) -> list[Change]:
-    """Newest first. A deleted page's history is found by its path."""
+    """List changes, newest first: all, or one page's. A deleted page is found by its path."""
     if ref:
         return [change for change, _ in page_history(memory, ref, limit + offset)[offset:]]
     record_outside_edits(memory.wiki, may_lag=True)
@@ -159,7 +159,7 @@ def _read(memory: Memory, change_id: str) -> tuple[Commit, Change]:
 
 
 def find_change(memory: Memory, change_id: str) -> Commit:
-    """One that the caller sees whole."""
+    """Find a change's commit by id. Refuses one that touched pages hidden from the caller."""
     commit, change = _read(memory, change_id)
     if not is_visible(memory, commit):
         raise Refused(f"Change {change.id} also touched pages that are not yours to change.")
@@ -167,7 +167,9 @@ def find_change(memory: Memory, change_id: str) -> Commit:
 
 
 def _seen(memory: Memory, commit: Commit) -> Change | None:
-    """Edits made outside Lorewell share a commit by chance, so each reader gets their own part."""
+    """The change as the caller may see it, or None.
+
+    Edits made outside Lorewell share a commit by chance, so each reader gets their own part."""
     if is_visible(memory, commit):
         return described(commit)
     if commit.note.kind != OUTSIDE or commit.note.local:
@@ -234,7 +236,7 @@ def pack(memory: Memory) -> None:
 
 
 def catch_up(wiki: Wiki, accepts_loss: bool = False, may_lag: bool = False) -> int:
-    """As `record_outside_edits`, for work that cannot go on unless history is whole."""
+    """As `record_outside_edits`, but it raises on failure, for work that needs history whole."""
     with contextlib.nullcontext() if wiki.store.is_locked_here else wiki.store.lock():
         if not accepts_loss:
             wiki.check_folder()

@@ -46,13 +46,13 @@ def count(memory: Memory) -> int:
 
 
 def list_proposals(memory: Memory) -> list[Proposal]:
-    """Oldest first."""
+    """The proposals that wait for review, oldest first."""
     disk = _disk(memory)
     return [_read(memory, disk, path) for path in waiting_paths(memory) if disk.exists(path)]
 
 
 def list_visible(memory: Memory) -> list[Proposal]:
-    """Those that touch no page which the caller may not see."""
+    """The proposals that touch no page which the caller may not see."""
     return [
         proposal
         for proposal in list_proposals(memory)
@@ -67,7 +67,7 @@ def count_visible(memory: Memory) -> int:
 
 
 def find(memory: Memory, ref: str) -> Proposal:
-    """By its id, path or file name."""
+    """Find a proposal by its id, path or file name."""
     name = ref.strip().lower()
     for path in waiting_paths(memory):
         if name in (path.lower(), stem(path).lower(), _id_of(memory, path)):
@@ -76,7 +76,7 @@ def find(memory: Memory, ref: str) -> Proposal:
 
 
 def diff(memory: Memory, ref: str) -> str:
-    """What keeping it would do to the files as they are now, as a unified diff."""
+    """What keeping a proposal would do to the files as they are now, as a unified diff."""
     disk = _disk(memory)
     proposal = find(memory, ref)
     lines = []
@@ -99,7 +99,7 @@ def diff(memory: Memory, ref: str) -> str:
 
 
 def keep(memory: Memory, ref: str, force: bool = False) -> Proposal:
-    """Put it in force. With `force`, it overwrites whatever has changed since it was made."""
+    """Accept a proposal. With `force`, it overwrites whatever has changed since it was made."""
     _check_person(memory)
     with memory.change() as draft:
         proposal = find(memory, ref)
@@ -165,12 +165,12 @@ def waiting_paths(memory: Memory) -> list[str]:
 
 
 def _conflict_copies(memory: Memory) -> list[str]:
-    """What another sync tool left beside a page. No agent is given them."""
+    """The conflict copies that another sync tool left beside pages. No agent is given them."""
     return sorted(filter(memory.can_see, memory.audience.conflict_copies))
 
 
 def _id_of(memory: Memory, path: str) -> str:
-    """A file that Lorewell named ends in its id. Any other's is made from its path."""
+    """A proposal's id: the end of a file name that Lorewell made, or else a hash of the path."""
     if _is_saved(memory, path) or original_of(path):
         return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:8]
     return stem(path).rpartition("-")[2]
@@ -183,7 +183,7 @@ def _is_saved(memory: Memory, path: str) -> bool:
 
 
 def _disk(memory: Memory) -> Draft:
-    """The change in hand, or else a draft that is only read."""
+    """The request's open draft, or else a new one that is only for reading files."""
     note = Note("", "", "", "", memory.now())
     return memory.draft or memory.new_draft(note)
 
@@ -214,7 +214,7 @@ def _read(memory: Memory, disk: Draft, path: str) -> Proposal:
 
 
 def _following(memory: Memory, disk: Draft, step: Step) -> Step:
-    """The step, for the page where it now is."""
+    """The step with its page's present path, if the page has moved since."""
     if not step.base or disk.exists(step.path) or is_mounted(step.path):
         return step
     path = history.moved_to(memory.wiki, step.path)

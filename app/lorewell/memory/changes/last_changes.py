@@ -30,7 +30,7 @@ class _Version(NamedTuple):
 
 
 class LastChanges:
-    """Follows history for a process that lives long, reading only the commits that are new."""
+    """Each page's last change, for a long-lived process. It reads only the new commits."""
 
     def __init__(self, wiki: Wiki) -> None:
         self._wiki = wiki

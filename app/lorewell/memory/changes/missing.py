@@ -10,7 +10,7 @@ from lorewell_indexer.storage.history import new_change_id
 
 
 def hold(wiki: Wiki, wait: float = 120) -> Held | None:
-    """Why the wiki is held, with every missing page, if it is."""
+    """Check for missing pages. If the wiki is held, return why, with every missing page."""
     with wiki.store.lock(wait):
         try:
             wiki.missing_pages.examine()

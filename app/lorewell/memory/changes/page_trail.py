@@ -1,4 +1,4 @@
-"""One page's way through history: in git, and in the attic for as long as it was local."""
+"""Traces one page through history: in git, and in the attic for as long as it was local."""
 
 from dataclasses import dataclass, field
 

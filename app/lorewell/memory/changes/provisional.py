@@ -20,7 +20,7 @@ FOLDER = "learned"
 
 
 def waiting(memory: Memory) -> list[Entry]:
-    """Those that the caller may see and that have not faded, oldest first."""
+    """The learned pages that the caller may see and that have not faded, oldest first."""
     entries = memory.lookup.entries(memory.lookup.having([PROVISIONAL], *TRUE_WORDS))
     places = ((entry, memory.scopes.place(entry.path)) for entry in entries)
     live = (e for e, place in places if memory.can_see_page(e) and not place.archived)
@@ -33,7 +33,7 @@ def has_faded(entry: Entry, now: float) -> bool:
 
 
 def keep(memory: Memory, draft: Draft, path: str) -> None:
-    """Make it an ordinary page, filed with its type. From here on it syncs."""
+    """Make a learned page an ordinary one, filed with its type. From here on it syncs."""
     set_header(draft, path, {PROVISIONAL: None, "expires": None})
     authorship.confirm(draft, path)
     scope = memory.scopes.place(path).scope
@@ -44,6 +44,6 @@ def keep(memory: Memory, draft: Draft, path: str) -> None:
 
 
 def drop(memory: Memory, draft: Draft, path: str) -> None:
-    """Archive it, marked so that it is not learned again."""
+    """Archive a learned page, marked so that it is not learned again."""
     set_header(draft, path, {DROPPED: "true"})
     archive_paths(memory, draft, [path])

@@ -13,7 +13,7 @@ from lorewell_indexer.wiki.page import Entry
 
 
 def waiting(memory: Memory) -> list[Entry]:
-    """Those in force that the caller may see, oldest first."""
+    """The unconfirmed rules in force that the caller may see, oldest first."""
     if not (rules := quotations.unconfirmed(memory)):
         return []
     retired = superseded(memory) | expired(memory)
@@ -23,7 +23,7 @@ def waiting(memory: Memory) -> list[Entry]:
 
 
 def drop(memory: Memory, draft: Draft, path: str) -> None:
-    """Bring the user's own words back where the rule was theirs, and otherwise archive it."""
+    """Discard an agent's rule: restore the user's words if it was theirs, or else archive it."""
     if own := whose_rule.last_users_version(memory, path):
         draft.write(path, own.text)
     elif is_scope_file(path):

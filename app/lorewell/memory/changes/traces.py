@@ -65,10 +65,10 @@ def traces_of(versions: Iterable[Page]) -> Traces:
 def spread_of(
     memory: Memory, versions: list[Page], traces: Traces, leaving: Collection[str]
 ) -> Spread:
-    """A secret goes from every session, and a phrase only from those that the page came of.
+    """Find the text to remove from session pages and events, and the pages that repeat it.
 
-    Those are the sessions of its project, its folder or its author. `leaving` pages are skipped.
-    """
+    A secret goes from every session, and a phrase only from those that the page came of: the
+    sessions of its project, its folder or its author. `leaving` pages are skipped."""
     spread = Spread()
     lookup = memory.lookup
     origins = {origin for page in versions for origin in _origins_of(memory, page)}
@@ -95,7 +95,9 @@ def spread_of(
 def _follow_into_events(
     memory: Memory, spread: Spread, traces: Traces, own: set[str], origins: set[tuple[str, str]]
 ) -> None:
-    """Local state is purged by text, so a phrase that an unrelated event holds cannot be given."""
+    """Choose the texts to purge from local state, and count the events that hold them.
+
+    The purge goes by text, so a phrase that an unrelated event holds is left out."""
     sql = """SELECT text, detail, session, project, folder
              FROM events LEFT JOIN sessions ON sessions.id = events.session"""
     related = []

@@ -146,7 +146,7 @@ def _latest(memory: Memory) -> Commit:
 
 
 def _is_callers(memory: Memory, note: Note) -> bool:
-    """An agent that runs `lorewell undo` means its own last change, and not the user's."""
+    """Whether the change is the caller's own. An agent's `lorewell undo` skips the user's."""
     if memory.caller.kind == "agent" and memory.caller.is_local:
         is_own = (note.kind, note.actor) == ("agent", memory.actor)
     else:
@@ -155,7 +155,7 @@ def _is_callers(memory: Memory, note: Note) -> bool:
 
 
 def _local_changes(memory: Memory, draft: Draft, commit: Commit) -> Changes:
-    """Files that git does not hold can be put back only if they are as the change left them."""
+    """The change's files that git does not hold. Raises if one has been edited since."""
     changes: Changes = {}
     local = dict(commit.note.local)
     for old_path, new_path in commit.note.moves.items():
@@ -189,7 +189,7 @@ def _has_checkout(memory: Memory, path: str) -> bool:
 def _reverse(
     memory: Memory, draft: Draft, changes: Changes, back: dict[str, str], change_id: str
 ) -> None:
-    """A page that was moved and then edited takes its edits back with it."""
+    """Put the reverse of the changes in the draft. A page that moves back keeps later edits."""
     wanted: dict[str, bytes | None] = {}
     left = set(back.values()) - back.keys()
     for path, (before, after) in changes.items():
@@ -220,7 +220,7 @@ def _reverse(
 def _relink_later_pages(
     memory: Memory, draft: Draft, commit: Commit, back: dict[str, str], changes: Changes
 ) -> None:
-    """Links written since the move name the new place."""
+    """Update the links that were written since the move, which name the place being left."""
     if not back:
         return
     later = _touched_since(memory.wiki.git, commit) & linking_pages(memory, back)
@@ -238,7 +238,7 @@ def _relink_later_pages(
 
 
 def _drop_lessons(memory: Memory, draft: Draft, back: dict[str, str]) -> None:
-    """What was learned from an imported session goes with it, unless a person has kept it."""
+    """Delete what was learned from a session that the undo removes, unless a person kept it."""
     gone = {path for path, data in draft.after.items() if data is None and path not in back}
     for entry in provisional.waiting(memory):
         if entry.fields.text("source") in gone:
@@ -246,7 +246,7 @@ def _drop_lessons(memory: Memory, draft: Draft, back: dict[str, str]) -> None:
 
 
 def _keep_scopes_in_use(memory: Memory, draft: Draft) -> None:
-    """The first page of a project brought its scope file, which later pages now rely on."""
+    """Keep a scope file that the undo would remove, if later pages now rely on it."""
     removed = {path for path, data in draft.after.items() if data is None}
     for file in filter(is_scope_file, removed):
         folders = frozenset(f for f in memory.scopes.folders if is_under(f, parent(file)))

@@ -198,8 +198,7 @@ class Memory:
             )
 
     def new_draft(self, note: Note, recorded: bool = True) -> Draft:
-        """An empty draft. Only a local caller's can open a checkout's files: no token's or
-        job's."""
+        """An empty draft. That of a token or a background job cannot open a checkout's files."""
         mounts = self.wiki.checkouts if self.caller.is_local else None
         return Draft(self.wiki.root, note, recorded, mounts=mounts)
 

@@ -79,8 +79,9 @@ class MissingPages:
         self._history = store.history
 
     def check(self) -> None:
-        """Raise `Held` after a swap or a large loss. It checks a few files, and all only if need
-        be."""
+        """Raise `Held` after a swap or a large loss.
+
+        It looks at a few files, and at all of them only if those are amiss."""
         seen = self._seen()
         inode = self._root.stat().st_ino
         missing = self._missing_witnesses(seen)
@@ -131,8 +132,7 @@ class MissingPages:
         self._save(_Seen(inode, has_repository, witnesses))
 
     def _is_swapped(self, seen: _Seen) -> bool:
-        """Whether another folder has taken the wiki's place. One with its own history does no
-        harm."""
+        """Whether another folder took the wiki's place. One with its own history is harmless."""
         if not seen.inode or self._history.checkout.is_shared:
             return False
         return seen.had_repository or seen.inode != self._root.stat().st_ino

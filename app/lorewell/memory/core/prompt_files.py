@@ -18,8 +18,7 @@ _CLOSED = "prompts:closed"  # in local state, once the files of earlier releases
 
 
 def protect(wiki: Wiki, created: Iterable[str]) -> None:
-    """Make new prompt files private and git-excluded. Call it after a change, with its new
-    paths."""
+    """Make prompt files private and git-excluded. Call it after a change, with the new paths."""
     candidates = [p for p in created if any(fnmatchcase(p, f"*/{name}") for name in _IN_A_SCOPE)]
     if not candidates:
         return

@@ -48,8 +48,7 @@ class StandIn(Database):
         state_file.copy_readable(file, self._db, tables)
 
     def follow_grants(self) -> None:
-        """Copy the grants from the file again, to see a token that another process made or
-        revoked."""
+        """Copy the grants again, to see a token that another process has made or revoked."""
         if (signature := state_file.signature(self.file)) == self._copied:
             return
         self._db.set_authorizer(None)

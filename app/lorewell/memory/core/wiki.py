@@ -168,8 +168,7 @@ class Wiki:
         self.index.refresh(progress=progress)
 
     def refresh_if_quick(self, seconds: float) -> None:
-        """Refresh if a scan takes `seconds` at most, so a small wiki need not wait for its
-        watcher."""
+        """Refresh if a scan takes at most `seconds`: a small wiki need not await its watcher."""
         self.index.renew_snapshot()
         if self.index.scan_seconds <= seconds or not self.index.is_complete():
             self.refresh()

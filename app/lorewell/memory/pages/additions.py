@@ -47,13 +47,14 @@ def add(
     keeps_heading: bool = False,
     at: str = "",
 ) -> Receipt:
-    """`fields` are the header's other keys: type, tags, files, expires, pinned and so on.
-    `links` names, for each kind of typed link, the pages that it leads to.
-    `at` is a path within the scope, in place of one made from the type and the title.
+    """Write a new page, as one change.
+
+    `fields` are the header's other keys: type, tags, files, expires, pinned and so on. `links`
+    names, for each kind of typed link, the pages that it leads to. `at` is a path within the scope,
+    in place of one made from the type and the title.
 
     With no title, the body's own header or first heading gives one. An agent's heading that only
-    repeats the title is dropped, unless it `keeps_heading`.
-    """
+    repeats the title is dropped, unless it `keeps_heading`."""
     content = without_header(memory, body, {"title": title, **(fields or {})}, Fields())
     title = str(content.fields.pop("title") or opening_heading(content.body))
     if memory.caller.kind == "agent" and not keeps_heading:
@@ -104,7 +105,7 @@ def _chosen_path(memory: Memory, draft: Draft, home: Scope, given: str) -> str:
 
 
 def _own_project(memory: Memory, home: Scope) -> str:
-    """The caller's commit says nothing about another project's files."""
+    """The name of the caller's own project. Its commit says nothing about another's files."""
     if home.is_team:
         return home.project
     own = memory.project

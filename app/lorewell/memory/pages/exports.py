@@ -27,7 +27,7 @@ TRAILER = b"\n<!-- lorewell-export "
 def chosen_paths(
     memory: Memory, ref: str = "", project: str = "", shared: bool = False
 ) -> list[str]:
-    """One page, one scope, or else every file that the caller may see, attachments included."""
+    """The paths to export: a page, a scope, or all that the caller may see, with attachments."""
     if sum(map(bool, (ref, project, shared))) > 1:
         raise Invalid("Export a page, a project or the global scope. Choose one.")
     if ref:
@@ -40,7 +40,7 @@ def chosen_paths(
 
 
 def _whole(memory: Memory, paths: list[str]) -> list[str]:
-    """An export that left something out would pass for a backup."""
+    """Return the paths, or refuse if any holds hidden text: a part would pass for a backup."""
     for path in () if memory.audience.is_owner else paths:
         is_private = is_page(path) and has_private(read_bytes(memory.wiki.root / path))
         if is_private or not memory.can_see(path):
@@ -49,7 +49,7 @@ def _whole(memory: Memory, paths: list[str]) -> list[str]:
 
 
 def as_json(memory: Memory, paths: list[str]) -> Iterator[str]:
-    """In pieces, a page to a line, so that a large wiki is never held whole."""
+    """Yield a JSON export in pieces, a page to a line, so that a large wiki is never held whole."""
     saved = memory.lookup.resolver(memory.scopes.qualifiers)
     resolver = replace(saved, named=cache(saved.named), also_named=cache(saved.also_named))
     links = []
@@ -86,7 +86,7 @@ def as_json(memory: Memory, paths: list[str]) -> Iterator[str]:
 
 
 def as_markdown_page(memory: Memory, path: str) -> bytes:
-    """A closing comment says which page this is, and at which revision."""
+    """A page's bytes for export, with a closing comment that gives its path and revision."""
     data = (memory.wiki.root / path).read_bytes()
     note = json.dumps({"path": path, "revision": revision_of(data)}).replace(">", "\\u003e")
     return data + TRAILER + f"{note} -->\n".encode()

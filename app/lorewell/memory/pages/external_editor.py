@@ -20,10 +20,10 @@ _AT_ONCE_SECONDS = 2  # An editor that ends this soon may only have opened a win
 
 
 def edit_in_editor(memory: Memory, ref: str, revision: str = "") -> updates.Receipt:
-    """If the page cannot be saved, the error says where the edited copy is.
+    """Open a copy of the page in `$VISUAL` or `$EDITOR`, and save the result.
 
-    So does a remark, if the editor may still have the copy open.
-    """
+    If the page cannot be saved, the error says where the edited copy is. So does a remark, if the
+    editor may still have the copy open."""
     memory.check_writable()
     page = reader.show(memory, ref).page
     if is_mounted(page.path):

@@ -30,7 +30,7 @@ class Feedback:
 
 
 def give(memory: Memory, ref: str, verdict: str, reason: str = "") -> Feedback:
-    """An unfiled page or a team's is not written to, so only its rank changes."""
+    """Record a verdict on a page. Of an unfiled page or a team's, only the rank changes."""
     verdict = "_".join(verdict.lower().replace("-", " ").split())
     if verdict not in VERDICTS:
         raise Invalid(f"A verdict is one of {', '.join(VERDICTS)}, not {verdict!r}.")
@@ -76,7 +76,7 @@ def confirm(memory: Memory, ref: str, until: str = "") -> Receipt:
 
 
 def _head(memory: Memory, entry: Entry) -> str:
-    """Nothing for a page that never had a commit and has no repository here."""
+    """The HEAD commit of the page's code. "" if it never had one and has no repository here."""
     if checkout := Checkouts(memory).of(entry):
         return checkout.head[:12]
     if entry.fields.get("confirmed"):

@@ -1,4 +1,4 @@
-"""Writes a page's `files` as they are matched: from the top of the checkout."""
+"""Makes a page's `files` patterns relative to the top of the checkout, as they are matched."""
 
 import os
 from pathlib import Path

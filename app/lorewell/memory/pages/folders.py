@@ -1,4 +1,4 @@
-"""Folders as a person files in them: made, filled, moved and archived as wholes."""
+"""Creates, lists, moves, archives and restores whole folders."""
 
 import contextlib
 import os
@@ -87,7 +87,7 @@ def add_unfiled(memory: Memory, folder: str, title: str, body: str, page_type: s
 
 
 def move(memory: Memory, folder: str, target: str, dry_run: bool = False) -> Plan:
-    """Give a folder a new path. See `follow_with_empty` for the folders in it that hold no file."""
+    """Move a folder's files to a new path. `follow_with_empty` moves its empty subfolders."""
     folder = movable(memory, folder)
     target = _usable(memory, target)
     with memory.change(f"Move {folder} to {target}") as draft:
@@ -103,7 +103,7 @@ def move(memory: Memory, folder: str, target: str, dry_run: bool = False) -> Pla
 
 
 def archive(memory: Memory, folder: str) -> Plan:
-    """With its attachments."""
+    """Move a folder to the archive, with its attachments."""
     folder = movable(memory, folder)
     with memory.change(f"Archive {folder}") as draft:
         moves = page_moves.files_moved(memory, folder, f"{ARCHIVE}/{folder}")
@@ -152,7 +152,7 @@ def _usable(memory: Memory, folder: str) -> str:
 
 
 def follow_with_empty(memory: Memory, folder: str, target: str = "") -> None:
-    """Once a folder's files have gone, take its empty folders away too: to the target, if any."""
+    """Remove the empty folders that a move leaves, and make them again at the target, if any."""
     root = memory.wiki.root
     for old in reversed(on_disk(memory, folder)):
         with contextlib.suppress(OSError):  # It still holds something, such as a hidden file.

@@ -67,7 +67,7 @@ def clean_title(memory: Memory, title: str) -> str:
 def clean_fields(
     memory: Memory, fields: Mapping[str, Value | None], filed: bool = True
 ) -> dict[str, Value | None]:
-    """Redacted, with lists split. In a scope, the keys that Lorewell acts on must make sense."""
+    """Redact header values and split lists. If `filed`, check the keys that Lorewell acts on."""
     cleaned: dict[str, Value | None] = {}
     for key, value in fields.items():
         name = key.lower()

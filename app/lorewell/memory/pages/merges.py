@@ -48,10 +48,9 @@ def merge(
     revisions: Mapping[str, str] | None = None,
     reason: str = "",
 ) -> Receipt:
-    """Into the first page. The others stay, marked as merged, and are no longer recalled.
+    """Merge pages into the first. The others stay, marked as merged, and are no longer recalled.
 
-    With no `body`, each one's text is added under its title. `revisions` are by reference.
-    """
+    With no `body`, each one's text is added under its title. `revisions` are by reference."""
     if len(pages) > MAX_MERGED:
         raise Invalid(f"Merge {MAX_MERGED} pages at most at a time.")
     with memory.change(reason=reason) as draft:
@@ -87,7 +86,7 @@ def merge(
 
 
 def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receipt:
-    """The winner supersedes the loser, and they no longer count as contradicting."""
+    """Settle a contradiction: the winner supersedes the loser, and `contradicts` links go."""
     with memory.change(reason=reason) as draft:
         paths = refs.resolve(memory, winner), refs.resolve(memory, loser)
         if paths[0] == paths[1]:
@@ -101,7 +100,7 @@ def resolve(memory: Memory, winner: str, loser: str, reason: str = "") -> Receip
 
 
 def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Suggestion]:
-    """Within each scope: near duplicates, then a handful of short pages that share a tag."""
+    """Suggest merges in each scope: near duplicates, then small groups that share a tag."""
     reach = Reach(
         all=True, project=project, shared=not project, unfiled=False, tags=(tag,) if tag else ()
     )
@@ -130,7 +129,7 @@ def suggestions(memory: Memory, project: str = "", tag: str = "") -> list[Sugges
 
 
 def check_live(memory: Memory, paths: Sequence[str]) -> None:
-    """The first page stands in for the others, so all who read them must be able to read it."""
+    """Raise unless all are live, and all who read the others can read the first in their place."""
     scopes = memory.scopes
     for path in paths:
         if not scopes.place(path).is_filed or is_scope_file(path):
@@ -165,7 +164,9 @@ def _joined(memory: Memory, draft: Draft, first: Page, others: Sequence[Page]) -
 
 
 def _inherited(memory: Memory, first: Page, others: Sequence[Page]) -> dict[str, Value | None]:
-    """The merged page is found by all that they were, and lasts as long as the longest."""
+    """The header values that the merged page takes from its parts.
+
+    It is found by all that they were, and lasts as long as the longest."""
     pages = [first, *others]
     rules = memory.config.lifetime
     fields: dict[str, Value | None] = {}

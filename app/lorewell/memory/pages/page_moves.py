@@ -53,10 +53,9 @@ def move(
     dry_run: bool = False,
     reason: str = "",
 ) -> Plan:
-    """As `mv` does: into the destination if it is a folder or ends in `/`, else onto it.
+    """Move pages or folders as `mv` does: into a folder or a path that ends in `/`, else onto it.
 
-    A scope or a project can stand for the destination.
-    """
+    A scope or a project can stand for the destination."""
     if bool(destination) == bool(scope or project):
         raise Invalid("Give one destination: a path, a project or the global scope.")
     with memory.change(reason=reason) as draft:
@@ -201,7 +200,9 @@ def keep_local(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[s
 def _before_the_opposite_move(
     memory: Memory, draft: Draft, moves: Mapping[str, str]
 ) -> dict[str, str]:
-    """Moving back gives a page that has not changed since its links' old spellings again."""
+    """The pages' texts from before a recent move that this one reverses, if unchanged since.
+
+    Moving back then gives their links the old spellings again."""
     history = memory.wiki.history
     opposite = {new: old for old, new in moves.items()}
     with contextlib.suppress(GitError, Invalid):
@@ -247,7 +248,7 @@ def _target(memory: Memory, source: str, destination: str, several: bool) -> str
 
 
 def _in_scope(memory: Memory, path: str, scope: Scope) -> str:
-    """A filed page keeps its place within the scope; an unfiled one goes with its type."""
+    """A page's path in another scope: the same place within it or, if unfiled, by its type."""
     place = memory.scopes.place(path)
     name = path.rpartition("/")[2]
     if is_scope_file(path) or path in memory.scopes.by_folder:

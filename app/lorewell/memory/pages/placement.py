@@ -31,7 +31,7 @@ ScopeChoice = Literal["", "global", "project", "persona", "team"]
 
 
 def choose_scope(memory: Memory, draft: Draft, scope: ScopeChoice = "", project: str = "") -> Scope:
-    """With nothing chosen: the caller's project, within the persona if there is one."""
+    """The scope for a new page. By default the caller's project, within its persona if any."""
     _check_within_limits(memory, scope, project)
     if scope == "team":
         if project:
@@ -85,7 +85,7 @@ def ensure_persona(memory: Memory, draft: Draft, name: str) -> Scope:
 
 
 def ensure_project(memory: Memory, draft: Draft, name: str, **fields: Value) -> Scope:
-    """`fields` are for a project that has to be made: remotes, folders, workspace."""
+    """Find a project by name, or make it with these `fields`: remotes, folders, workspace."""
     if known := memory.scopes.project(name):
         return known
     scope = Scope(f"projects/{scope_name(name)}", project=scope_name(name))
@@ -145,7 +145,7 @@ def free_path(memory: Memory, draft: Draft, folder: str, name: str) -> str:
 
 
 def _check_within_limits(memory: Memory, scope: ScopeChoice, project: str) -> None:
-    """Before anything is looked up, so that no error tells of a hidden page."""
+    """Refuse a scope beyond a token's limits before any lookup, so no error shows a hidden page."""
     name = project or memory.caller.project
     if memory.caller.is_limited and (
         scope == "global" or (name and not memory.may_see_project(name))
@@ -158,7 +158,7 @@ def _is_part(project: Scope) -> bool:
 
 
 def _ties(identity: Identity) -> dict[str, Value]:
-    """A remote is the same on every machine, so a project that has one records no folder."""
+    """The header that ties a project to its remote, the same everywhere, or else to its folder."""
     if identity.remote:
         names = dict.fromkeys([identity.remote, *filter(is_shared_name, identity.remotes[-1:])])
         return {"remotes": [f"{name}#{identity.part}".rstrip("#") for name in names]}
@@ -184,7 +184,7 @@ def _free_name(memory: Memory, identity: Identity) -> str:
 
 
 def _made(draft: Draft, scope: Scope, file: str, fields: dict[str, Value]) -> Scope:
-    """Nothing in the file depends on time or machine, so two machines make the same one."""
+    """Write a scope's file if it is missing. It has no time or host, so two machines agree."""
     path = f"{scope.folder}/{file}"
     if not draft.exists(path):
         draft.write(path, new_page({"format": str(FORMAT), **fields}, ""))

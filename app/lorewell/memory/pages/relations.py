@@ -17,7 +17,7 @@ RELATIONS = ("supersedes", "contradicts", "derived_from", "related")
 
 
 def link(memory: Memory, ref: str, other: str, relation: str = "related") -> Receipt:
-    """`supersedes` also marks the other page as replaced."""
+    """Add a typed link from one page to another. `supersedes` also marks the other as replaced."""
     if relation not in RELATIONS:
         raise Invalid(f"{relation!r} is not a kind of link. Use one of {', '.join(RELATIONS)}.")
     with memory.change(f"Link {ref} to {other} as {relation}") as draft:

@@ -64,7 +64,7 @@ def archive_paths(memory: Memory, draft: Draft, paths: Sequence[str]) -> Plan:
 
 
 def restore(memory: Memory, pages: Sequence[str]) -> Plan:
-    """Back to where each came from, with no expiry to send it straight back."""
+    """Move pages back from the archive, with no expiry to send them straight back."""
     with memory.change(_summary("Restore", pages)) as draft:
         paths = [refs.resolve(memory, ref, archived=True) for ref in pages]
         for path in paths:
@@ -77,10 +77,9 @@ def restore(memory: Memory, pages: Sequence[str]) -> Plan:
 
 
 def delete(memory: Memory, pages: Sequence[str], reason: str = "") -> dict[str, str]:
-    """History keeps the pages. One that git does not hold is archived instead.
+    """Delete pages, which history keeps. One that git does not hold is archived instead.
 
-    Returns each path with its place in the archive, or with nothing if it is gone.
-    """
+    Returns each path with its place in the archive, or with nothing if it is gone."""
     with memory.change(_summary("Delete", pages), reason=reason) as draft:
         paths = _resolved(memory, pages)
         scopes = memory.scopes
@@ -125,7 +124,7 @@ def to_forget(memory: Memory, pattern: str = "", project: str = "", tier: str = 
 
 
 def archived(memory: Memory, project: str = "") -> list[Archived]:
-    """Most lately archived first."""
+    """The archived pages, most lately archived first."""
     reach = Reach(all=True, archive=True, project=project, shared=not project, unfiled=not project)
     found = []
     for entry in list_pages(memory, reach):
@@ -170,7 +169,7 @@ def _summary(verb: str, pages: Sequence[str]) -> str:
 
 
 def renew(memory: Memory, draft: Draft, path: str) -> None:
-    """For a page that comes back from the archive: no expiry, and a whole life ahead."""
+    """Clear the expiry of a page that comes back from the archive, and give it a whole lifetime."""
     if (entry := memory.lookup.entry(path)) is None or entry.problem:
         return
     rules = memory.config.lifetime

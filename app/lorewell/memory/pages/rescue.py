@@ -45,7 +45,7 @@ def moved_to(memory: Memory, page: Page) -> str:
 
 
 def save_beside(memory: Memory, path: str, text: str) -> Receipt:
-    """At the path if that is free, else as a new page next to it."""
+    """Save the text at the path if that is free, else as a new page next to it."""
     with memory.change(f"Keep an edit of {path}") as draft:
         if draft.exists(path):
             path = free_path(memory, draft, parent(path), f"{stem(path)}-mine")

@@ -1,4 +1,4 @@
-"""What happens to a page that moves between the wiki and a team's checkout, by any command."""
+"""Checks and cleans a page that moves between the wiki and a team's checkout, by any command."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ _SHORTEST_SESSION_ID = 8
 
 
 def make_ready(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[str]:
-    """Fit each page that crosses to its new side, before it moves. Returns what to tell."""
+    """Adapt each page that is about to move to or from a checkout, and return the warnings."""
     warnings = []
     for old, new in moves.items():
         if is_mounted(new) and not is_mounted(old):
@@ -37,7 +37,7 @@ def make_ready(memory: Memory, draft: Draft, moves: Mapping[str, str]) -> list[s
 def lost_links(
     memory: Memory, draft: Draft, moves: Mapping[str, str], before: Resolver, after: Resolver
 ) -> Iterator[str]:
-    """The links that teammates cannot follow once the draft has the moves."""
+    """Warn of each link that teammates cannot follow once the draft has the moves."""
     for old, new in moves.items():
         if is_mounted(new) and not is_mounted(old) and is_page(new):
             links = dict.fromkeys((k.target, k.wiki) for k in find_links(draft.text(new)))
@@ -98,7 +98,7 @@ def _for_team(memory: Memory, draft: Draft, old: str, new: str) -> list[str]:
 
 
 def _cleaned_by_value(memory: Memory, path: str, text: str) -> str:
-    """A bare mark is not YAML, so the header's values are set one by one, in quotes."""
+    """Redact the header's values one by one, in quotes, as a bare redaction mark is not YAML."""
     redact = memory.writing_to(Scope(mount_of(path))).redact
     header = read_header(text)
 
@@ -114,7 +114,7 @@ def _cleaned_by_value(memory: Memory, path: str, text: str) -> str:
 
 
 def _for_wiki(memory: Memory, draft: Draft, old: str, new: str) -> list[str]:
-    """In the wiki a header is believed, so a clone's page leaves its claims behind."""
+    """Strip a team page of untrusted claims before it enters the wiki, where headers count."""
     data = draft.read(old) or b""
     page = draft.page(old)
     if team_page(old, data).problem == CONFLICTED:

@@ -120,7 +120,7 @@ def save_text(memory: Memory, ref: str, text: str, revision: str) -> Receipt:
 
 
 def set_header(draft: Draft, path: str, fields: Mapping[str, Value | None]) -> None:
-    """For operations that keep a page's books. The values are trusted."""
+    """Set header keys for Lorewell's own bookkeeping. The values are trusted, and not checked."""
     with naming(path):
         draft.write(path, edits.set_fields(draft.text(path), fields))
 
@@ -133,7 +133,7 @@ def checked_page(draft: Draft, path: str, revision: str = "") -> Page:
 
 
 def cleaned(memory: Memory, content: Content, place: Place, replaces: str = "") -> Content:
-    """Checked and redacted, with `files` made relative to the checkout."""
+    """The content, checked and redacted, with `files` made relative to the checkout."""
     fields = clean_fields(memory, content.fields, place.is_filed)
     remarks = content.remarks
     if place.scope and isinstance(files := fields.get("files"), list) and files:
@@ -149,7 +149,7 @@ def clean_body(memory: Memory, body: str, replaces: str = "") -> str:
 
 
 def refreshed(memory: Memory, text: str) -> str:
-    """With `updated` set to now, in the form that it has, if the page has that key."""
+    """The text with `updated` set to now, in the form that it has, if the page has that key."""
     old = read_header(text).fields().get("updated")
     if not isinstance(old, str):
         return text
@@ -190,7 +190,7 @@ def _saved(draft: Draft, old: Page, text: str) -> Receipt:
 
 
 def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> bool:
-    """Say whether any tag changed. Each page keeps its other tags, in their order."""
+    """Add and remove tags, and say whether any changed. Other tags keep their order."""
     unwanted = {fold(tag) for tag in remove}
     added = clean_fields(memory, {"tags": list(add)})["tags"] or []
     with memory.change(f"Retag {_named(pages)}") as draft:

@@ -109,8 +109,7 @@ class Embedder:
         self._count = self._chars = 0
 
     def parts(self, source: Source, text: str) -> Iterator[list[Token] | Embed]:
-        """Split text into runs of tokens and embeds. An embed that cannot be shown becomes a
-        link."""
+        """Split text into tokens and embeds. An embed that cannot be shown becomes a link."""
         for _, tokens in source.document.pieces(text):
             start = depth = 0
             for number, token in enumerate(tokens):

@@ -90,8 +90,7 @@ class Results:
 
     @property
     def good_hits(self) -> list[Hit]:
-        """The hits less those far behind the best. An advisor's order is not by score, so all
-        stay."""
+        """The hits less those far behind the best. All stay if an advisor set the order."""
         if self.advised or not self.hits:
             return self.hits
         least = _GOOD_SHARE.get(self.mode, 0) * self.hits[0].score

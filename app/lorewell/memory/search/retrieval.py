@@ -109,6 +109,8 @@ def _entry_of(hit: Hit) -> Entry:
 
 
 def _count(memory: Memory, entries: Iterable[Entry]) -> None:
-    """Record an agent's use of pages. A person may be about to retire one, so does not count."""
+    """Count the pages as used, if the caller is an agent.
+
+    A person who looks at a page may well be about to retire it."""
     if memory.caller.kind == "agent":
         usage.record_use(memory, entries)

@@ -34,14 +34,14 @@ class Similar:
 
 
 def similar(memory: Memory, ref: str, limit: int = 10, reach: Reach | None = None) -> list[Similar]:
-    """Nearest first. By default among the pages that a search from the page's project covers."""
+    """The pages most like one, nearest first. By default, among those its project searches."""
     if not 1 <= limit <= MAX_SIMILAR:
         raise Invalid(f"Ask for from 1 to {MAX_SIMILAR} similar pages.")
     return _nearest(memory, refs.resolve(memory, ref), reach, limit, wait=True)[:limit]
 
 
 def neighbours(memory: Memory, path: str, wait: bool = False) -> list[Similar]:
-    """The nearest of the live pages that are read with it, without sessions."""
+    """The live pages most like this one, among those that are read with it, without sessions."""
     scopes = memory.scopes
     if (scope := scopes.place(path).scope) is None:
         return []

@@ -26,7 +26,9 @@ class Wording:
 
 
 def wording_of(title: str, body: str) -> Wording:
-    """The title counts only where the body says too little: twins are often titled apart."""
+    """The stems and numbers of a page's body.
+
+    The title counts only where the body says too little: twins are often titled apart."""
     found = set(map(sys.intern, tokens(body[:READ_CHARS])))
     if len(found - _IGNORED) < _MIN_WORDS:
         found |= set(tokens(title))
@@ -35,7 +37,7 @@ def wording_of(title: str, body: str) -> Wording:
 
 
 def wordings_of(pages: Sequence[tuple[str, str]]) -> list[Wording]:
-    """For titles and bodies. A sentence that stands under several unrelated titles is left out."""
+    """The wording of each (title, body), less sentences found under several unrelated titles."""
     said = [sentences(body[:READ_CHARS]) for _, body in pages]
     titles = [wording_of(title, "").words for title, _ in pages]
     under: dict[str, set[frozenset[str]]] = defaultdict(set)
@@ -69,6 +71,6 @@ def is_duplicate(one: Wording, other: Wording, cosine: float = 0) -> bool:
 
 
 def _unrelated(titles: set[frozenset[str]], sentence: str) -> set[frozenset[str]]:
-    """Copies of one page have titles that draw on its words."""
+    """The titles that share few words with the sentence, unlike those of copies of one page."""
     words = wording_of("", sentence).words
     return {title for title in titles if 2 * len(title & words) < len(title)}

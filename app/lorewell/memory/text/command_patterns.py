@@ -119,8 +119,7 @@ def _add_operand(call: Call, word: str, after: str) -> None:
 
 
 def _add_options(call: Call, word: str, rest: Iterator[str]) -> str:
-    """Add the options in a word to the call. Returns the last, if the next word may be its
-    value."""
+    """Add a word's options to the call. Returns the last, if the next word may be its value."""
     spellings = _spellings(call)
     word, equals, value = word.partition("=")
     if _CMDLET.fullmatch(call.program) or call.program in _words("word_options"):

@@ -62,8 +62,7 @@ class Redactor:
     private: bool = True
 
     def __call__(self, text: str, replaces: str = "") -> str:
-        """Redact text. Private sections stay if it `replaces` a page in which a person keeps
-        some."""
+        """Redact text. Private sections stay if it `replaces` a person's page that has some."""
         text = printable(text)
         if self.private and without_private(replaces) == replaces:
             text = without_private(text)

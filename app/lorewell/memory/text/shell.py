@@ -181,7 +181,9 @@ def _assignment(node: "Node") -> str:
 
 
 def _last_command(node: "Node") -> "Node":
-    """The last command of a list: the shell gives it the redirection that the grammar gives all."""
+    """The last command of a list, to which a redirection belongs.
+
+    The grammar hangs it on the whole list."""
     while node.type != "command" and node.named_children:
         node = node.child_by_field_name("body") or node.named_children[-1]
     return node

@@ -18,8 +18,9 @@ _MAX_REMEMBERED = 200
 
 
 def unmerged(memory: Memory, entries: Iterable[Entry]) -> dict[str, str]:
-    """A caution for each page from an unmerged branch. Git runs only if one names another
-    branch."""
+    """A caution for each page from an unmerged branch.
+
+    Git runs only if one of the pages names another branch."""
     identity = memory.identity
     project = memory.project
     if not (identity and identity.checkout and identity.git_folder and project):

@@ -77,8 +77,9 @@ class Checkouts:
         self._remembered: dict[str, str] = memory.wiki.state.get("checkouts", {})
 
     def of(self, entry: Entry) -> Checkout | None:
-        """A page's checkout: the caller's if it fits, else the last used, else where it was
-        written."""
+        """The checkout that holds a page's code.
+
+        The caller's own if it fits, else the one last worked in, else where it was written."""
         memory = self._memory
         scope = memory.scopes.place(entry.path).scope
         project = memory.scopes.project(scope.project) if scope and scope.project else None

@@ -69,7 +69,9 @@ def unwanted(memory: Memory) -> frozenset[str]:
 
 
 def _loaded_of_team(memory: Memory) -> list[str]:
-    """The team's rule files that the host loads itself, less the trusted: approval adds to them."""
+    """The team's rule files that the caller's host loads itself.
+
+    Trusted ones are left out: the user's approval adds to them, so those are still given."""
     if not memory.team or memory.caller.kind != "agent":
         return []
     loads = re.compile(_HOSTS["loads"].get(memory.caller.name, _USUALLY_LOADED))

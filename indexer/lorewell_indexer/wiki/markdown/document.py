@@ -198,8 +198,7 @@ def _plain(token: Token) -> str:
 
 
 def _letters(title: str) -> str:
-    """A heading's letters and digits, to match by: Obsidian and GitHub drop punctuation in
-    links."""
+    """A heading's letters and digits alone, as Obsidian and GitHub drop punctuation in links."""
     return "".join(filter(str.isalnum, fold(title))) or title.strip()
 
 

@@ -132,8 +132,7 @@ def _value_after(text: str, at: int, lead: str, name: str, meaning: Meaning) -> 
 
 
 def _phrase_after(text: str, at: int, name: str) -> Secret | None:
-    """Find an unquoted secret of several words: a passphrase, a wallet's seed or an app
-    password."""
+    """Find an unquoted secret of several words: a passphrase, wallet seed or app password."""
     if not (found := compiled(_PHRASE).match(text, at)):
         return None
     parts = found[1].split()
