@@ -83,7 +83,7 @@ bench-smoke: model
 	PYTHONPATH=tests:benchmarks $(BIN)/python -c "import $(shell ls benchmarks | sed -n 's/\.py$$//p' | paste -sd,)"
 	$(BENCHMARK) benchmarks/waiting.py --pages 200 --runs 3
 	$(BENCHMARK) benchmarks/quality.py benchmarks/sets
-	$(BENCHMARK) benchmarks/reversals.py
+	$(BENCHMARK) benchmarks/contradictions.py
 	$(BENCHMARK) benchmarks/redaction.py
 	$(BENCHMARK) benchmarks/import_memory.py --megabytes 1
 

@@ -1,6 +1,6 @@
 """Derives the constants of the gate on prompt recall, and scores it on prompts that it did not see.
 
-python tests/benchmarks/gate.py NOTES SESSIONS
+python benchmarks/gate.py NOTES SESSIONS
 
 NOTES is a labelled set of notes and prompts, as quality.py reads. SESSIONS holds recorded sessions
 of other projects, as sessions.py reads: none of their prompts should recall one of the notes.

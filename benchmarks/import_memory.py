@@ -1,6 +1,6 @@
 """Imports a made-up ChatGPT export and reports the command's peak memory.
 
-python tests/benchmarks/import_memory.py [--megabytes 500]
+python benchmarks/import_memory.py [--megabytes 500]
 """
 
 import argparse

@@ -83,7 +83,6 @@ def _as_one(questions):
 def cases(data):
     return {
         "foam": docs("foam", data / "vaults/foam-docs"),
-        "lorewell": docs("lorewell", HERE.parents[1] / "docs"),
         "plans": list(plans(data / "sessions")),
         "locomo, one page": list(joined(data / "retrieval/locomo", same_page=True)),
         "locomo, three pages": list(joined(data / "retrieval/locomo", same_page=False)),

@@ -18,7 +18,7 @@ _PAGE_NUMBER = re.compile(r"^## .*projects/set/p(\d+)\.md\)$", re.MULTILINE)
 def sets(data):
     long = cases(data)
     short = {name: by_wiki(data / "retrieval" / name) for name in SETS}
-    return short | {name: long[name] for name in ("foam", "lorewell")}
+    return short | {"foam": long["foam"]}
 
 
 def costs(work, wikis, mode):

@@ -1,6 +1,6 @@
 """Many clients read and write through one server. It fails on any error or lost write.
 
-python tests/benchmarks/server_load.py [--clients 32] [--rounds 10] [--pages 500]
+python benchmarks/server_load.py [--clients 32] [--rounds 10] [--pages 500]
 """
 
 import argparse

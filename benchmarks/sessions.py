@@ -1,6 +1,6 @@
 """Replays recorded sessions as an agent that never saves, and scores its reminders and cures.
 
-python tests/benchmarks/sessions.py FOLDER [--show] [--model]
+python benchmarks/sessions.py FOLDER [--show] [--model]
 
 FOLDER holds a `PROJECT.jsonl.gz` for each project; docs/benchmarks.md gives the format.
 """

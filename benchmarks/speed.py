@@ -18,6 +18,7 @@ from corpus import make_wiki, queries, sentence
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
+from lorewell.memory.repo_history.commit_index import follow_history
 from peers import AgentMemoryGit, Qmd
 from timing import BIN, Home, Mcp, medians, p95, process_usage, seconds, shown
 
@@ -72,15 +73,19 @@ class Setup:
 
 
 def give_random_vectors(home, root):
-    model_dir = home.environment.get("LOREWELL_MODEL_DIR", "")
-    memory = begin_request(Wiki(root, home.folder / ".lorewell"), Caller(model_dir=model_dir))
-    meaning = memory.wiki.index.meaning(memory.encoder())
-    layout, rng = meaning.layout(), np.random.default_rng(0)
-    missing = layout.keys[layout.rows < 0]
-    for start in range(0, len(missing), 20_000):
-        keys = missing[start : start + 20_000]
-        vectors = rng.standard_normal((len(keys), meaning.encoder.dimensions), np.float32)
-        meaning.store.add(keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    """For the wiki's pages, and for the commits of the repository that `home` works in."""
+    caller = Caller(cwd=str(home.cwd), model_dir=home.environment.get("LOREWELL_MODEL_DIR", ""))
+    memory = begin_request(Wiki(root, home.folder / ".lorewell"), caller)
+    follow_history(memory)
+    rng = np.random.default_rng(0)
+    for index in memory.wiki.indexes():
+        meaning = index.meaning(memory.encoder())
+        layout = meaning.layout()
+        missing = layout.keys[layout.rows < 0]
+        for start in range(0, len(missing), 20_000):
+            keys = missing[start : start + 20_000]
+            vectors = rng.standard_normal((len(keys), meaning.encoder.dimensions), np.float32)
+            meaning.store.add(keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def versus(what, ours, theirs, peer):

@@ -1,6 +1,6 @@
 """Speed, memory and disk after a year of use, against a wiki with 20 sessions and 20 commits.
 
-python tests/benchmarks/year.py SESSIONS [--work FOLDER] [--only PART]...
+python benchmarks/year.py SESSIONS [--work FOLDER] [--only PART]...
 
 SESSIONS holds recorded sessions, as sessions.py reads. Linux only.
 """
@@ -24,17 +24,23 @@ import year_wiki
 from speed import figure, give_random_vectors
 from timing import BIN, Home, Mcp, medians, process_usage, seconds, shown
 
-NOTES, SESSIONS, COMMITS, FEW = 2000, 2000, 10_000, 20
+NOTES = 2000
+SESSIONS = 2000
+CHANGES = 10_000  # in the wiki's history
+COMMITS = 20_000  # in the repository's
+FEW = 20
 HUB_LINKS = 20_000
 _REPLAYED, _TOOLS_A_TURN = 14, 8
 _TOOL_NAMES = {"read": "Read", "edit": "Edit"}
 
 
-def prepared(work, name, folder, sessions, commits):
+def prepared(work, name, folder, sessions, changes, commits):
     home = Home(work / name)
     if not (home.folder / "lorewell").exists():
         home.run("git", "init", "-q", "-b", "main")
-        year_wiki.make(home, year_wiki.recorded(folder, home.cwd), sessions, NOTES, commits)
+        recorded = year_wiki.recorded(folder, home.cwd)
+        year_wiki.commit(home.cwd, recorded, commits)
+        year_wiki.make(home, recorded, sessions, NOTES, changes)
         give_random_vectors(home, home.folder / "lorewell")
     return home
 
@@ -117,7 +123,7 @@ def history(small, large, _):
         for server in servers:
             server.terminate()
             server.communicate()
-    note = f"{many / few:.1f}× at {FEW} commits; the first time {shown(first[1])}"
+    note = f"{many / few:.1f}× at {FEW} changes; the first time {shown(first[1])}"
     figure("/api/history?limit=1, limited token", shown(many), note)
 
 
@@ -190,8 +196,8 @@ def main():
     parser.add_argument("--only", action="append", choices=PARTS)
     given = parser.parse_args()
     work = given.work or Path(tempfile.mkdtemp())
-    small = prepared(work, "small", given.sessions, FEW, FEW)
-    large = prepared(work, "large", given.sessions, SESSIONS, COMMITS)
+    small = prepared(work, "small", given.sessions, FEW, FEW, FEW)
+    large = prepared(work, "large", given.sessions, SESSIONS, CHANGES, COMMITS)
     try:
         pid = [warm(home) for home in (small, large)][1]
         for name in given.only or PARTS:

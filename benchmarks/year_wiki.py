@@ -8,6 +8,7 @@ import itertools
 import json
 import random
 import re
+import subprocess
 import time
 import uuid
 
@@ -15,8 +16,8 @@ from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.sessions import session_pages, session_store
-from lorewell_indexer.storage.draft import Note
-from lorewell_indexer.storage.history import new_change_id
+from lorewell_indexer.git_history.history import new_change_id
+from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.edits import new_page
 
 PROJECT, QUIET_PROJECT = "bench", "quiet"
@@ -51,6 +52,29 @@ def make(home, sessions, session_count, note_count, commit_count):
             moment = time.time() - 70 * _DAY * (1 - number / session_count) - _DAY
             wiki.clock = lambda moment=moment: moment
             _add_session(memory, session)
+
+
+def commit(checkout, sessions, count):
+    """Give a repository so many commits, with the sessions' answers and their changed files."""
+    turns = []
+    files = set()
+    for event in (event for session in sessions for event in session["events"]):
+        if event["kind"] == "edit" and event["path"].startswith(f"{checkout}/"):
+            files.add(event["path"].removeprefix(f"{checkout}/"))
+        elif event["kind"] == "answer" and files:
+            turns.append((" ".join(event["text"].split()), sorted(files)))
+            files = set()
+    start = time.time() - 365 * _DAY
+    stream = []
+    for number, (text, changed) in zip(range(count), itertools.cycle(turns)):
+        message = f"{text[:60]} {number}\n\n{text[60:400]}\n"
+        moment = int(start + 364 * _DAY * number / count)
+        stream += ["commit refs/heads/main", f"committer Dev <dev@example.com> {moment} +0000"]
+        stream += [f"data {len(message.encode())}", message]
+        for file in changed:
+            stream += [f"M 100644 inline {file}", f"data {len(str(number))}", str(number)]
+    options = {"cwd": checkout, "check": True}
+    subprocess.run(["git", "fast-import", "--quiet"], input="\n".join(stream).encode(), **options)
 
 
 def _notes(sessions, count, checkout):

@@ -1,12 +1,12 @@
 import pytest
 
+from lorewell.background.jobs import JOBS
 from lorewell.client import wire
 from lorewell.llm import consent, consolidating, queue
 from lorewell.memory.admin import switches
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
-from lorewell.runtime.jobs import JOBS
 from lorewell_indexer.errors import Invalid
 from support import eventually
 from support.agents import Agent

@@ -1,6 +1,6 @@
 """A project's past: chats, and commits with real messages."""
 
-from lorewell.memory.commits.commit_index import follow_history
+from lorewell.memory.repo_history.commit_index import follow_history
 from support import git, write
 from support.agents import Agent
 

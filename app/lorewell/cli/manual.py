@@ -1,9 +1,11 @@
 """Writes the manual page, in roff, from the tree of commands."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 from lorewell import __version__
+from lorewell.memory.settings import config_edits
 from lorewell.memory.text.data_files import table_beside
 
 _ENVIRONMENT: dict[str, str] = table_beside(__file__)
@@ -17,9 +19,16 @@ def manual_page(context: Any) -> str:
     lines += ["[OPTIONS] [COMMAND]", ".SH DESCRIPTION", _text(root.help)]
     lines += [".SH OPTIONS", *_parameters(root, context), ".SH COMMANDS"]
     lines += _commands(root, context, "")
-    for heading, terms in (("ENVIRONMENT", _ENVIRONMENT), ("FILES", _FILES)):
+    sections = {"SETTINGS": _settings(), "ENVIRONMENT": _ENVIRONMENT, "FILES": _FILES}
+    for heading, terms in sections.items():
         lines += [f".SH {heading}", *(_term(*pair) for pair in terms.items())]
     return "\n".join(lines)
+
+
+def _settings() -> dict[str, str]:
+    meanings = config_edits.meanings()
+    defaults = config_edits.defaults()
+    return {f"{key} = {json.dumps(value)}": meanings[key] for key, value in defaults.items()}
 
 
 def _commands(group: Any, context: Any, prefix: str) -> Iterator[str]:

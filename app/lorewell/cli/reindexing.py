@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from lorewell.cli.opening import open_memory
 from lorewell.cli.output import progress, report
-from lorewell.memory.commits.commit_index import follow_history
 from lorewell.memory.core import index_jobs
 from lorewell.memory.core.index_jobs import Problem, embed_all, file_problems
+from lorewell.memory.repo_history.commit_index import follow_history
 from lorewell.memory.search.queries import count_pages
 from lorewell.memory.search.reach import EVERYTHING
 from lorewell.memory.text.plurals import counted

@@ -17,8 +17,8 @@ from lorewell.hosts.dialects import Dialect, Reply
 from lorewell.hosts.events import Event
 from lorewell.memory.admin.switches import is_on
 from lorewell.memory.briefing import briefing_cache
-from lorewell.memory.commits import commit_index
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.repo_history import commit_index
 from lorewell.memory.sessions import capture, notices, session_store
 from lorewell.memory.settings import hook_log
 from lorewell.memory.text.agent_text import for_agent

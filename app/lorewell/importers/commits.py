@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from lorewell.importers.records import moment
-from lorewell.memory.commits.log import Commit, commit_ids, read_commits
+from lorewell.memory.repo_history.log import Commit, commit_ids, read_commits
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.commit_messages import own_words, reverted_id, reverted_subject
-from lorewell_indexer.storage.git import Git
+from lorewell_indexer.git_history.git import Git
 
 _DEPTH = 1000
 _LISTED = 25

@@ -11,14 +11,14 @@ from lorewell.importers import commits, module_docs
 from lorewell.importers.notes import Note, parse_note
 from lorewell.importers.records import Skip
 from lorewell.importers.sources import plain_text
-from lorewell.memory.commits.commit_index import screen_for
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team_pages import other_tools
 from lorewell.memory.core.team_pages.other_tools import APPLIES
+from lorewell.memory.repo_history.commit_index import screen_for
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.storage.git import Git
+from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.markdown.finding import headings

@@ -22,7 +22,7 @@ _SETTLING = (
     "If this replaces one of these, call memory_write with this page as `ref` and that one in "
     "`supersedes`."
 )
-_BOTH_HOLD = " If both hold, put it in `related`. Until then both are shown as disputed."
+_BOTH_HOLD = " If both hold, put it in `related`. Until then both are marked as contradicting."
 _MAX_LISTED = 20
 
 
@@ -187,7 +187,7 @@ def _receipt(memory: Memory, saved: Receipt, verb: str) -> str:
     after = advice_for(memory, saved)
     lines += after.advice
     if after.neighbours:
-        lines.append(_SETTLING + (_BOTH_HOLD if after.disputed else ""))
+        lines.append(_SETTLING + (_BOTH_HOLD if after.contradicted else ""))
         lines.append(wrapped("\n".join(f"- {page}" for page in after.neighbours)))
     return "\n".join(lines)
 

@@ -98,7 +98,7 @@ def answer_saved(memory: Memory, saved: "Receipt", as_json: bool, compares: bool
         both = shlex.join([saved.path, after.neighbours[0].entry.path])
         if not after.neighbours[0].is_shared:
             remarks.append(f"If this replaces it: lorewell resolve {both}")
-        if after.disputed:
+        if after.contradicted:
             remarks.append(f"If both hold: lorewell link {both}")
     outcome = "Saved" if saved.changed else "Nothing changed in"
     text = json.dumps(data) if as_json else f"{outcome} {saved.path}, revision {saved.revision}"

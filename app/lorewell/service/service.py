@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Any
 
 from lorewell import __version__, tuning
+from lorewell.background.threads import Runtime
 from lorewell.client import wire
 from lorewell.hooks.handling import Request, handle
 from lorewell.hosts.shells import as_its_caller
@@ -19,7 +20,6 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.config import Config
-from lorewell.runtime.threads import Runtime
 from lorewell.service.commands import COMMANDS
 from lorewell.service.listener import Listener
 from lorewell_indexer.errors import LorewellError

@@ -27,7 +27,7 @@ from lorewell.tui.view import View
 from lorewell_indexer.errors import LorewellError, Refused
 
 if TYPE_CHECKING:
-    from lorewell.runtime.threads import Runtime
+    from lorewell.background.threads import Runtime
     from lorewell.tui.editor.drafts import Unsaved
 
 _POLL_SECONDS = 1.0
@@ -171,7 +171,7 @@ class LorewellApp(App[str]):
 
     async def _follow(self) -> None:
         def catch_up(memory: Memory) -> "Runtime":
-            from lorewell.runtime.threads import Runtime
+            from lorewell.background.threads import Runtime
 
             self.wiki.refresh(lambda *counts: self._post(self.Indexing(*counts)))
             return Runtime(

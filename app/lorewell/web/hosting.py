@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import anyio
 from starlette.requests import Request
 
+from lorewell.background.threads import Runtime
 from lorewell.memory.admin import tokens
 from lorewell.memory.admin.tokens import Token
 from lorewell.memory.core import project_match
@@ -17,7 +18,6 @@ from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Place, Scope, scope_name
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.pages.updates import set_header
-from lorewell.runtime.threads import Runtime
 from lorewell.web.settings import Settings
 from lorewell.web.sign_ins import SignIns
 from lorewell_indexer.errors import LorewellError

@@ -1,1 +1,1 @@
-"""Saves a change whole or not at all, and keeps its history in git."""
+"""Saves a change to the disk whole or not at all."""

@@ -4,29 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid, NotFound
+from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.mounts import Mounts, is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, decode, parse_page
 from lorewell_indexer.wiki.paths import is_canvas, is_evicted, is_page, writable
 
 MAX_MOVED_BYTES = 100_000_000
-
-
-@dataclass
-class Note:
-    """What history says about a change."""
-
-    id: str
-    summary: str
-    actor: str
-    kind: str  # person, agent, upkeep or outside
-    time: float
-    machine: str = ""
-    reason: str = ""
-    undoes: str = ""
-    moves: dict[str, str] = field(default_factory=dict)
-    # Revisions before and after, for the files that are kept out of git.
-    local: dict[str, tuple[str, str]] = field(default_factory=dict)
-    author: str = ""  # who wrote a change that the actor reviewed and kept
 
 
 @dataclass

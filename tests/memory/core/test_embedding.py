@@ -1,5 +1,5 @@
+from lorewell.background.threads import Runtime
 from lorewell.memory.core.index_jobs import embed_all
-from lorewell.runtime.threads import Runtime
 from support import write
 
 

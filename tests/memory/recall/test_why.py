@@ -56,6 +56,17 @@ def test_an_identifier_is_found_in_code_in_messages_and_in_talk(memory, repo, pa
     assert {*refs(memory, "MAX_ATTEMPTS")} == {past[0], spoke, named}
 
 
+def test_an_instruction_is_no_reason_for_the_file_that_was_being_worked_on(memory, repo, past):
+    agent = Agent(memory)
+    agent.prompt("Tidy the imports of retry.py")
+    agent.prompt("Always use pnpm here, never npm.")
+    agent.stop()
+    assert "retry.py" in call(
+        memory.next_request(), "memory_read", ref="Always use pnpm here, never npm."
+    )
+    assert [r for r in why(memory.next_request(), "src/retry.py") if r.kind == "page"] == []
+
+
 def test_secrets_and_ignored_paths_stay_out(memory, repo):
     write(repo, {".lorewell.toml": '[capture]\nignore_paths = ["payroll/**"]'})
     commit(repo, f"Log in with {TOKEN}", {"a.py": "1"})

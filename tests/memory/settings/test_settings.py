@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from lorewell.memory.admin import switches
@@ -79,9 +76,11 @@ def test_a_linked_file_stays_linked(wiki, file, home):
     assert (home / "dotfile").read_text() == "enabled = false\n"
 
 
-def test_the_reference_names_every_setting():
-    text = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
-    assert set(config_edits.defaults()) <= set(re.findall(r"^\| `([\w.]+)`", text, re.MULTILINE))
+def test_every_setting_is_explained_by_the_program():
+    assert config_edits.meanings().keys() == config_edits.defaults().keys()
+    cli("config", "set", "tui.keys.pin", "ctrl+b")
+    assert "# Record sessions.\ncapture.enabled = true\n" in cli("config")
+    assert "capture.keep_days = 90" in cli("man")
 
 
 def test_a_project_follows_or_overrides_the_global_switch(memory):

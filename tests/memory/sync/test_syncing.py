@@ -7,6 +7,7 @@ import threading
 
 import pytest
 
+from lorewell.background.jobs import sync_if_due
 from lorewell.memory.changes.erasure import erase
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.pages import additions
@@ -14,7 +15,6 @@ from lorewell.memory.sync import working_tree
 from lorewell.memory.sync.remote import attempts_of, set_remote, sync_state
 from lorewell.memory.sync.syncing import clone, sync
 from lorewell.memory.sync.transport import Transport, Unreachable
-from lorewell.runtime.jobs import sync_if_due
 from lorewell_indexer.errors import Invalid, Refused
 from lorewell_indexer.storage.store import Store
 from support import eventually, git, run, run_json, tree, write

@@ -237,5 +237,5 @@ def test_a_clone_cannot_cast_doubt_on_a_personal_page(memory, repo):
         repo, {"b.md": page("Always push to main", "Always push to main.", updated=tomorrow)}
     )
     text = told(memory)
-    assert "Never push" in rules_in(text) and "Disputed" not in rules_in(text)
+    assert "Never push" in rules_in(text) and "Contradiction" not in rules_in(text)
     assert "never-push-to-main.md says otherwise" in text

@@ -2,6 +2,8 @@ import shutil
 
 import pytest
 
+from lorewell.background.jobs import JOBS
+from lorewell.background.schedule import Schedule
 from lorewell.memory.admin import switches
 from lorewell.memory.changes.undoing import undo
 from lorewell.memory.core.memory import begin_request
@@ -10,8 +12,6 @@ from lorewell.memory.pages import feedback, removal, updates
 from lorewell.memory.search import queries, reader
 from lorewell.memory.upkeep.sweeper import Swept, promote, sweep
 from lorewell.memory.validity import usage
-from lorewell.runtime.jobs import JOBS
-from lorewell.runtime.schedule import Schedule
 from lorewell_indexer.errors import Invalid
 from support import tree
 from support.upkeep import add, cli, cli_json, configured, header, recalled, saved

@@ -2,12 +2,12 @@ import subprocess
 
 import pytest
 
+from lorewell.background.jobs import JOBS
+from lorewell.background.schedule import Schedule
 from lorewell.memory.pages import feedback
 from lorewell.memory.text.globs import matching
 from lorewell.memory.upkeep import lint
 from lorewell.memory.validity import staleness
-from lorewell.runtime.jobs import JOBS
-from lorewell.runtime.schedule import Schedule
 from lorewell_indexer.errors import Invalid
 from support import git, write
 from support.upkeep import add, agent, cli, cli_json, commit, header, saved, tool

@@ -25,10 +25,13 @@ Here = Annotated[bool, typer.Option("--here", help="Only the current folder's pr
 @config.command()
 @by_default(config)
 def show(as_json: Json = False) -> None:
-    """Print every setting in force."""
+    """Print every setting in force, with what it means."""
     found = config_edits.all_settings(_home())
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in found.items())
-    report(as_json, found, [f"# {config_file(_home())}", *lines])
+    meanings = config_edits.meanings()
+    lines = [f"# {config_file(_home())}"]
+    for key, value in found.items():
+        lines += ["", f"# {meanings[key]}", f"{key} = {json.dumps(value, ensure_ascii=False)}"]
+    report(as_json, found, lines)
 
 
 @config.command()

@@ -52,7 +52,7 @@ def remarks_on(memory: Memory, saved: Receipt, settling: str) -> dict[str, objec
     after = advice_for(memory, saved)
     found: dict[str, object] = {
         "remarks": [*saved.remarks, *after.advice],
-        "potential_contradictions": [id_of(page.entry) for page in after.disputed],
+        "potential_contradictions": [id_of(page.entry) for page in after.contradicted],
         "nearby": [{"id": id_of(page.entry), **page.as_json()} for page in after.neighbours],
         "note": after.neighbours and f"If this replaces one of these, {settling}. {_NOTICE}",
     }

@@ -14,8 +14,8 @@ from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.data_files import table_beside
+from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.index.lookup import Filter
-from lorewell_indexer.storage.git import Git, GitError
 from lorewell_indexer.wiki.paths import slug
 
 _TABLE = table_beside(__file__)

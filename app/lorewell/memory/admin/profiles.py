@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.client import locations
-from lorewell.memory.admin.wikis import activate, create_wiki
+from lorewell.memory.admin.wikis import activate, active_folder, create_wiki
 from lorewell.memory.core.scopes import scope_name
 from lorewell.memory.core.state import State
 from lorewell.memory.core.wiki import local_folder
@@ -33,7 +33,7 @@ class Profile:
 def list_profiles(home: Path) -> list[Profile]:
     """List the profiles, and an active wiki that has none, so that a switch never loses it."""
     folders = {name: _real(folder) for name, folder in load_config(home).profiles.items()}
-    active = _active(home)
+    active = _real(active_folder(home))
     if active not in folders.values() and active.is_dir():
         names = (DEFAULT if n == 1 else f"{DEFAULT}-{n}" for n in itertools.count(1))
         folders = {next(name for name in names if name not in folders): active, **folders}
@@ -65,7 +65,7 @@ def add(
         fill(root)
     elif not root.exists() or not any(root.iterdir()):
         create_wiki(root, home)
-    _save(home, [*known, added := Profile(name, str(root), root == _active(home))])
+    _save(home, [*known, added := Profile(name, str(root), root == _real(active_folder(home)))])
     return added
 
 
@@ -95,7 +95,7 @@ def remove(home: Path, name: str) -> Profile:
 def _hold_sessions(home: Path, staying: Path) -> None:
     """Tie the active wiki's unended sessions to it, or a work session would go on in another."""
     staying.mkdir(mode=0o700, exist_ok=True)
-    if (root := _active(home)).is_dir():
+    if (root := _real(active_folder(home))).is_dir():
         state = State(local_folder(home, root) / "state.db")
         for (session,) in state.database.rows("SELECT id FROM sessions WHERE local AND NOT ended"):
             if not (file := staying / locations.key(session)).exists():
@@ -123,13 +123,6 @@ def _generated(taken: set[str]) -> str:
     if not names:
         raise Invalid("Every generated name is taken. Give one.")
     return random.choice(sorted(names))
-
-
-def _active(home: Path) -> Path:
-    """The active wiki's folder, ignoring what LOREWELL_WIKI says for this one run."""
-    file = Path(locations.active_file(str(home)))
-    chosen = os.fsdecode(file.read_bytes().strip()) if file.is_file() else ""
-    return _real(chosen or locations.default_wiki())
 
 
 def _real(folder: str) -> Path:

@@ -11,7 +11,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import OWN_REPOSITORY, Wiki, local_folder
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.storage.git import Git, GitError
+from lorewell_indexer.git_history.git import Git, GitError
 
 # For an owner who runs git in the wiki by hand.
 _EXCLUDED = (
@@ -72,13 +72,17 @@ def make_repository(root: Path) -> None:
     Git(root / ".git", root).create()
 
 
-def active_wiki(home: Path) -> Path | None:
-    """The machine's wiki, whatever this run's environment names. None if there is no folder."""
+def active_folder(home: Path) -> str:
+    """The folder of the machine's wiki, whatever this run's environment names."""
     try:
         named = os.fsdecode(Path(locations.active_file(str(home))).read_bytes().strip())
     except FileNotFoundError:
         named = ""
-    root = Path(named or locations.default_wiki())
+    return named or locations.default_wiki()
+
+
+def active_wiki(home: Path) -> Path | None:
+    root = Path(active_folder(home))
     return root if root.is_dir() else None
 
 

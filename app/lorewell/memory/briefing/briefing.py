@@ -7,7 +7,6 @@ from lorewell.memory.admin.switches import is_on
 from lorewell.memory.briefing import briefing_index
 from lorewell.memory.briefing.briefing_order import latest_session, ranked
 from lorewell.memory.briefing.recent_work import recent_work
-from lorewell.memory.commits.commit_index import follow_history
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.learning import instructions
 from lorewell.memory.mail import handoffs, messages
@@ -15,6 +14,7 @@ from lorewell.memory.mail.handoffs import Handoff
 from lorewell.memory.recall import past_work, recall
 from lorewell.memory.recall.recall import Recollection
 from lorewell.memory.recall.wrappers import Wrappers
+from lorewell.memory.repo_history.commit_index import follow_history
 from lorewell.memory.search.contradictions.pairs import newer_first
 from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions import endings, session_pages, session_store, visits

@@ -44,7 +44,7 @@ def add_index(memory: Memory, budget: Budget, shown: Collection[str]) -> list[Gi
     namesakes = Counter(fold(entry.title) for entry in entries)
     rest = [entry for entry in entries if entry.path not in shown]
     line = partial(
-        _line, namesakes=namesakes, disputed=contradictions_of(memory, entries[:_MAX_COMPARED])
+        _line, namesakes=namesakes, contradicted=contradictions_of(memory, entries[:_MAX_COMPARED])
     )
     listed = _shared_out(rest, line, budget.room)
     left = total - len(shown) - len(listed)
@@ -115,12 +115,12 @@ def _group(entry: Entry) -> str:
     return f"{whose}{type_folder(entry.type)[:40]}:".capitalize()
 
 
-def _line(entry: Entry, namesakes: Counter[str], disputed: Collection[str]) -> str:
+def _line(entry: Entry, namesakes: Counter[str], contradicted: Collection[str]) -> str:
     """Format a page's line in the index, with its path if the title does not identify it."""
     title = one_line(entry.title, _TITLE_CHARS)
     is_enough = title == entry.title and namesakes[fold(title)] == 1
     line = f"- {title}" if is_enough else f"- {title} ({entry.path})"
-    return f"{line} [disputed]" if entry.path in disputed else line
+    return f"{line} [contradicted]" if entry.path in contradicted else line
 
 
 def _subjects(memory: Memory, within: Filter, told: list[Entry]) -> str:

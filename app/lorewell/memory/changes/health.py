@@ -12,9 +12,9 @@ from lorewell.memory.core.missing_pages import ADVICE, HELD_SYNC, Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.logs import log_file
 from lorewell.memory.text.plurals import counted, listed
+from lorewell_indexer.git_history import repairs
+from lorewell_indexer.git_history.git import OLDEST_GIT, GitError
 from lorewell_indexer.locks import Busy
-from lorewell_indexer.storage import repairs
-from lorewell_indexer.storage.git import OLDEST_GIT, GitError
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.paths import is_ignored
 

@@ -11,8 +11,9 @@ from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
 from lorewell.memory.validity import quotations, whose_rule
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
+from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.index.lookup import Filter
-from lorewell_indexer.storage.draft import Draft, Note
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.conflict_copies import original_of
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Page, parse_page

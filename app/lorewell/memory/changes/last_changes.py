@@ -10,8 +10,8 @@ from lorewell.memory.changes.history import credit
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.reach import Reach, filter_for
-from lorewell_indexer.storage.commits import OUTSIDE, Commit, read_diffs
-from lorewell_indexer.storage.git import GitError
+from lorewell_indexer.git_history.commits import OUTSIDE, Commit, read_diffs
+from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.storage.commits import Commit
-from lorewell_indexer.storage.lifelines import Lifelines
+from lorewell_indexer.git_history.commits import Commit
+from lorewell_indexer.git_history.lifelines import Lifelines
 from lorewell_indexer.wiki.paths import is_missing
 
 _NONE = ("", "")

@@ -12,9 +12,9 @@ from lorewell.memory.pages import team_moves
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for
 from lorewell.memory.search import reader, refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
+from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.index.folder import walk
 from lorewell_indexer.storage.draft import Draft, Outcome
-from lorewell_indexer.storage.git import GitError
 from lorewell_indexer.wiki.dialects import dialect_of, logseq_name
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.mounts import is_mounted

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from lorewell.memory.core import authorship, private_sections
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Place, is_scope_file
-from lorewell.memory.pages import updates
 from lorewell.memory.pages.bodies import Content, without_header, without_heading
 from lorewell.memory.pages.file_patterns import from_checkout
 from lorewell.memory.pages.headers import clean_fields
@@ -200,7 +199,7 @@ def retag(memory: Memory, pages: Sequence[str], add: Sequence[str], remove: Sequ
             tags += [tag for tag in added if fold(tag) not in map(fold, tags)]
             if tags != fields.tags:
                 key = "tag" if "tag" in fields and not fields.each("tags") else "tags"
-                updates.set_header(draft, path, {key: tags or None})
+                set_header(draft, path, {key: tags or None})
         return bool(draft.changes())
 
 
@@ -208,7 +207,7 @@ def pin(memory: Memory, pages: Sequence[str], pinned: bool) -> None:
     with memory.change(f"{'Pin' if pinned else 'Unpin'} {_named(pages)}") as draft:
         for path in (refs.resolve(memory, ref) for ref in pages):
             if draft.page(path).pinned != pinned:
-                updates.edit(memory, path, fields={"pinned": "true" if pinned else None})
+                edit(memory, path, fields={"pinned": "true" if pinned else None})
 
 
 def _named(pages: Sequence[str]) -> str:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from lorewell.memory.commits.commit_index import git_of
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall import recall
 from lorewell.memory.recall.records import commit_source, session_source
+from lorewell.memory.repo_history.commit_index import git_of
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell_indexer.wiki.paths import fold, parent

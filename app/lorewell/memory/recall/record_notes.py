@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from lorewell.memory.commits import reverts
-from lorewell.memory.commits.commit_index import short_id
 from lorewell.memory.recall.records import Source
 from lorewell.memory.recall.threads import Thread, thread_of
+from lorewell.memory.repo_history import reverts
+from lorewell.memory.repo_history.commit_index import short_id
 from lorewell.memory.sessions import descriptions, shell_commands
 from lorewell.memory.sessions.markup import code, some
 from lorewell.memory.sessions.page_turns import Remark, turns_of

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeVar
 
-from lorewell.memory.commits.commit_index import commit_index, git_of
 from lorewell.memory.core.derived import Derived
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall.changed_files import ChangedFiles, changed_files
 from lorewell.memory.recall.withheld import withheld
+from lorewell.memory.repo_history.commit_index import commit_index, git_of
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell_indexer.index.index import Index
 from lorewell_indexer.index.lookup import Filter

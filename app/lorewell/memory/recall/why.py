@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lorewell.memory.commits import blame
-from lorewell.memory.commits.commit_index import SHORT_ID, git_of, page_of, screen_for
-from lorewell.memory.commits.log import Commit, read_commits
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall import recall
 from lorewell.memory.recall.record_notes import CommitNote, SessionNote, View
 from lorewell.memory.recall.records import Kind, commit_source, session_source
+from lorewell.memory.repo_history import blame
+from lorewell.memory.repo_history.commit_index import SHORT_ID, git_of, page_of, screen_for
+from lorewell.memory.repo_history.log import Commit, read_commits
 from lorewell.memory.search.reach import Reach, filter_for
 from lorewell.memory.search.retrieval import cautions
 from lorewell.memory.sessions.capture_policy import Policy
@@ -23,6 +23,7 @@ from lorewell.memory.sessions.session_pages import CHANGED
 from lorewell.memory.text.agent_text import WHOLE_BODY_CHARS
 from lorewell.memory.text.commit_messages import reverted_id
 from lorewell.memory.text.excerpts import excerpt
+from lorewell.memory.validity.quotations import without_leads
 from lorewell.memory.validity.staleness import stale_pages
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.index.lookup import Filter
@@ -193,4 +194,5 @@ def _naming(memory: Memory, within: Filter, name: str) -> list[Entry]:
     holding = memory.wiki.index.holding(name)
     entries = memory.lookup.listing(replace(within, only=holding), limit=_LOOKED_AT)
     bodies = memory.lookup.bodies(entry.path for entry in entries)
-    return [e for e in entries if fold(name) in fold(f"{e.title}\n{bodies.get(e.path, '')}")]
+    texts = {e.path: f"{e.title}\n{without_leads(bodies.get(e.path, ''))}" for e in entries}
+    return [entry for entry in entries if fold(name) in fold(texts[entry.path])]

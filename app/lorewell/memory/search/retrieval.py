@@ -79,14 +79,14 @@ def read(memory: Memory, ref: str, counts: bool = True) -> Shown:
 def cautions(memory: Memory, entries: list[Entry]) -> dict[str, list[str]]:
     """What a reader should know before relying on each of these pages, by path."""
     doubts = staleness.cautions(memory, entries)
-    disputed = pairs.cautions(memory, entries)
+    contradicted = pairs.cautions(memory, entries)
     retired = {"Superseded": superseded(memory), "Expired": expired(memory)}
     is_marked = any(UNCONFIRMED in entry.fields for entry in entries)
     saved = {entry.path for entry in quotations.unconfirmed(memory)} if is_marked else set()
     return {
         entry.path: [state for state, paths in retired.items() if entry.path in paths]
         + _not_in_force(entry)
-        + disputed.get(entry.path, [])
+        + contradicted.get(entry.path, [])
         + doubts.get(entry.path, [])
         + ([_SAVED] if entry.path in saved else [])
         + ([_UNAPPROVED] if memory.caller.kind == "person" and is_waiting(entry) else [])

@@ -1,4 +1,7 @@
-"""The settings in `config.toml`. Each section is a dataclass; an unknown key is refused."""
+"""The settings in `config.toml`. Each section is a dataclass; an unknown key is refused.
+
+`config_edits.toml` says what each one means.
+"""
 
 import dataclasses
 import re
@@ -82,7 +85,7 @@ class Lifetime:
     short_extension: str = "1h"
     mid_extension: str = "1d"
     promote_after: int = 5
-    session: str = "80d"  # unused for this long, a session page is archived
+    session: str = "80d"
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -142,10 +145,10 @@ class Config:
     keyword_only: bool = False
     approval: Literal["auto", "review"] = "auto"
     persona: str = ""
-    announce: bool = True  # a line for the person, where the host can show one
+    announce: bool = True
     skills_folder: str = ""
-    remind_every: int = 0  # prompts between reminders to save what was learned
-    ignore: list[str] = field(default_factory=list)  # patterns, as in a .gitignore
+    remind_every: int = 0
+    ignore: list[str] = field(default_factory=list)
     profiles: dict[str, str] = field(default_factory=dict)
     model: Model = field(default_factory=Model)
     service: Service = field(default_factory=Service)

@@ -10,6 +10,7 @@ from typing import Any
 from lorewell.client.atomic import write_atomically
 from lorewell.memory.settings import config
 from lorewell.memory.settings.config import Config
+from lorewell.memory.text.data_files import table_beside
 from lorewell.memory.text.redaction import redactor_for
 from lorewell_indexer.errors import Invalid
 from lorewell_indexer.locks import locked
@@ -25,6 +26,11 @@ def all_settings(home: Path) -> dict[str, Any]:
 
 def defaults() -> dict[str, Any]:
     return _flat(Config())
+
+
+def meanings() -> dict[str, str]:
+    """A sentence on each setting, by its dotted name."""
+    return table_beside(__file__)
 
 
 def get(home: Path, key: str) -> Any:

@@ -7,8 +7,8 @@ import re
 from lorewell.memory.core import authorship
 from lorewell.memory.sync.trees import fields_of
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.storage.git import Git
-from lorewell_indexer.storage.merging import merge_bytes
+from lorewell_indexer.git_history.git import Git
+from lorewell_indexer.git_history.merging import merge_bytes
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import LIST_KEYS, Fields, Value
 from lorewell_indexer.wiki.header import read_header

@@ -21,10 +21,11 @@ from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_nam
 from lorewell.memory.sync.trees import Blobs, Tree, read_tree
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Conflict, Invalid, Refused
-from lorewell_indexer.storage.commits import quote_path, sized
-from lorewell_indexer.storage.draft import Draft, Note
-from lorewell_indexer.storage.history import new_change_id
-from lorewell_indexer.storage.renames import Changes, find_moves
+from lorewell_indexer.git_history.commits import quote_path, sized
+from lorewell_indexer.git_history.history import new_change_id
+from lorewell_indexer.git_history.note import Note
+from lorewell_indexer.git_history.renames import Changes, find_moves
+from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, blob_name, decode, revision_of
 from lorewell_indexer.wiki.paths import fold, ignores_case, is_evicted, is_page
 

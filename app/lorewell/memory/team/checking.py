@@ -14,7 +14,7 @@ from lorewell.memory.core.team_pages.reading import CONFLICTED, team_page
 from lorewell.memory.text.globs import matching
 from lorewell.memory.text.redaction import MARK, Redactor, printable
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.storage.git import Git, GitError
+from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import fold

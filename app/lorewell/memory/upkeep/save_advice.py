@@ -46,7 +46,7 @@ class SaveAdvice:
     advice: list[str] = field(default_factory=list)
 
     @property
-    def disputed(self) -> list[Neighbour]:
+    def contradicted(self) -> list[Neighbour]:
         return [page for page in self.neighbours if page.relation == "Possible contradiction"]
 
 
@@ -66,10 +66,13 @@ def advice_for(memory: Memory, saved: Receipt) -> SaveAdvice:
     own = memory.project.project if memory.project else ""
     is_elsewhere = scope and not scope.is_team and scope.project not in ("", own)
     there = memory.acting(project=scope.project) if scope and is_elsewhere else memory
-    disputed = pairs.contradictions_of(there, [entry], is_thorough=True).get(entry.path, [])
+    contradicted = pairs.contradictions_of(there, [entry], is_thorough=True).get(entry.path, [])
     subject = Statement(entry.title, "").gist
     found = [
-        *(Neighbour(d.other(entry.path), "Possible contradiction", str(d.why)) for d in disputed),
+        *(
+            Neighbour(d.other(entry.path), "Possible contradiction", str(d.why))
+            for d in contradicted
+        ),
         *(Neighbour(page.entry, "Near duplicate") for page in near if page.duplicate),
         *(
             Neighbour(page.entry, "Nearby")

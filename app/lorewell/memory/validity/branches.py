@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.agent_text import one_line
-from lorewell_indexer.storage.git import Git, GitError
+from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.wiki.page import Entry
 
 log = logging.getLogger(__name__)

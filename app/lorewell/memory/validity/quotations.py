@@ -1,5 +1,6 @@
 """What the user typed to an agent. It stays on this machine, and is for its speaker alone."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from lorewell.memory.core.state import insertion, records
 from lorewell.memory.text.times import local_day
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 from lorewell_indexer.wiki.page import Entry
+
+_LEAD = re.compile(r"^The user said on .*:$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,11 @@ class Quotation:
 
     def __str__(self) -> str:
         return f"{self.lead} “{self.words}”"
+
+
+def without_leads(body: str) -> str:
+    """Remove the lines that say when words were typed. They name a task, not the page's subject."""
+    return _LEAD.sub("", body)
 
 
 def of_others(memory: Memory) -> frozenset[str]:

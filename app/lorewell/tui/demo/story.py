@@ -15,8 +15,8 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import messages
 from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
 from lorewell.memory.settings import config_edits, hook_log
-from lorewell_indexer.storage.commits import quote_path, sized
-from lorewell_indexer.storage.git import Git
+from lorewell_indexer.git_history.commits import quote_path, sized
+from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.wiki import edits
 
 _DAY = 86_400

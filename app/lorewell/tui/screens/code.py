@@ -7,11 +7,11 @@ from typing import ClassVar
 from textual.binding import Binding
 from textual.content import Content
 
-from lorewell.memory.commits import commit_index
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall import why
 from lorewell.memory.recall.code_map import CodeMap, Known, code_map
 from lorewell.memory.recall.why import Reason
+from lorewell.memory.repo_history import commit_index
 from lorewell.memory.text.plurals import counted
 from lorewell.memory.text.times import local_day
 from lorewell.memory.validity import staleness

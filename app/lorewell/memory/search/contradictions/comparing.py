@@ -23,7 +23,7 @@ from lorewell_indexer.locks import Busy
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import fold
 
-_UNDISPUTED_TYPES = ("session", "reference")
+_UNCOMPARED_TYPES = ("session", "reference")
 _MATCHES = 24
 _OF_ONE_SCOPE = 6
 _OF_ALL_SCOPES = 12
@@ -148,4 +148,4 @@ def _beside(memory: Memory, scope: Scope) -> Filter:
 
 def _lays_down(entry: Entry) -> bool:
     """Whether the page can contradict another. A session, or a copy of a document, cannot."""
-    return not (entry.type in _UNDISPUTED_TYPES or entry.problem or is_scope_file(entry.path))
+    return not (entry.type in _UNCOMPARED_TYPES or entry.problem or is_scope_file(entry.path))

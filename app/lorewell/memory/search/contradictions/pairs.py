@@ -34,10 +34,10 @@ class Contradiction:
 
         It gives no title: it may stand among the user's rules, and the other may be anyone's."""
         if _is_uneven(self):
-            return f"Disputed: {self.newer.path} says otherwise, and comes first ({self.why})"
+            return f"Contradiction: {self.newer.path} says otherwise, and comes first ({self.why})"
         if path == self.newer.path:
-            return f"Disputed: may reverse the older {self.older.path} ({self.why})"
-        return f"Disputed: may be reversed by the newer {self.newer.path} ({self.why})"
+            return f"Contradiction: may overrule the older {self.older.path} ({self.why})"
+        return f"Contradiction: may be overruled by the newer {self.newer.path} ({self.why})"
 
 
 def contradictions_of(
@@ -118,11 +118,11 @@ def _of(memory: Memory, entry: Entry, worded: dict[str, Disagreement]) -> list[C
     settled = _linked(memory, [path, *found], "related")
     found = {o: why for o, why in found.items() if frozenset((path, o)) not in settled}
     found |= dict.fromkeys(declared & others.keys(), Disagreement("declared"))
-    held = (_dispute(entry, others[other], why) for other, why in sorted(found.items()))
+    held = (_contradiction(entry, others[other], why) for other, why in sorted(found.items()))
     return sorted(held, key=lambda pair: -pair.other(path).updated)
 
 
-def _dispute(one: Entry, other: Entry, why: Disagreement) -> Contradiction:
+def _contradiction(one: Entry, other: Entry, why: Disagreement) -> Contradiction:
     older, newer = sorted(
         (one, other), key=lambda e: (not is_untrusted(e), has_age(e), e.updated, e.modified, e.path)
     )

@@ -36,12 +36,12 @@ def check_twins(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:
         other = twins.older.path
         message = f"It says much the same as {other}. See `lorewell merge`."
         yield Finding(path, "near-duplicate", message, other)
-    for dispute in all_contradictions(memory, entries):
+    for pair in all_contradictions(memory, entries):
         message = (
-            f"It may contradict {dispute.older.path}: {dispute.why}. Run `lorewell resolve "
+            f"It may contradict {pair.older.path}: {pair.why}. Run `lorewell resolve "
             "WINNER LOSER`, or `lorewell link` them if both hold."
         )
-        yield Finding(dispute.newer.path, "likely-contradiction", message, dispute.older.path)
+        yield Finding(pair.newer.path, "likely-contradiction", message, pair.older.path)
 
 
 def check_sizes(memory: Memory, entries: Sequence[Entry]) -> Iterator[Finding]:

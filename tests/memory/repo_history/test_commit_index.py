@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from lorewell.memory.commits import commit_index
-from lorewell.memory.commits.log import read_commits
 from lorewell.memory.recall.why import why
+from lorewell.memory.repo_history import commit_index
+from lorewell.memory.repo_history.log import read_commits
 from lorewell.memory.upkeep import lint
 from support import git, tree, write
 from support.agents import TOKEN, add, stored

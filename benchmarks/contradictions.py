@@ -1,6 +1,6 @@
-"""Measures the flags on reversals: caught among labelled pairs, and false among unrelated pages.
+"""Measures the contradictions caught among labelled pairs, and false ones among unrelated pages.
 
-Arguments are folders of Markdown, or `corpus.jsonl` files, in which no page reverses another.
+Arguments are folders of Markdown, or `corpus.jsonl` files, in which no page contradicts another.
 """
 
 import itertools

@@ -1,6 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
+from contradictions import labelled
 from lorewell.cli.application import build_app
 from lorewell.memory.pages import merges, relations, updates
 from lorewell.memory.recall import recall
@@ -9,7 +10,6 @@ from lorewell.memory.search.contradictions.wording import Statement, disagreemen
 from lorewell.memory.search.reach import Reach
 from lorewell.memory.upkeep import lint
 from lorewell_indexer.errors import NotFound
-from reversals import labelled
 from support.agents import Agent, call
 from support.upkeep import add, cli_json, header, saved
 
@@ -56,9 +56,9 @@ def test_a_reversal_is_named_flagged_and_marked_until_settled(memory, clock, bef
     new = finding.path
     hits = retrieval.search(memory, query, Reach(), 5).hits
     assert [hit.entry.path for hit in hits] == [new, old]
-    assert f"may reverse the older {old}" in hits[0].cautions[0]
-    assert f"reversed by the newer {new}" in hits[1].cautions[0]
-    assert "Disputed" in call(memory, "memory_read", ref=old)
+    assert f"may overrule the older {old}" in hits[0].cautions[0]
+    assert f"overruled by the newer {new}" in hits[1].cautions[0]
+    assert "Contradiction" in call(memory, "memory_read", ref=old)
     assert "contradiction" not in call(memory, "memory_write", ref=new, supersedes=[old])
     assert lint.lint(memory) == [] and marks(memory, new) == []
 
@@ -70,7 +70,7 @@ def test_hooks_give_the_newer_first_and_mark_both(memory, clock):
     recalled = recall.presented(memory, recall.for_files(memory, [f"{memory.caller.cwd}/a.py"]))
     for text in (Agent(memory).start(), recalled.text):
         assert text.index("## Do not run") < text.index("## Always run")
-        assert f"reverse the older {old}" in text and f"by the newer {new}" in text
+        assert f"overrule the older {old}" in text and f"by the newer {new}" in text
 
 
 def test_the_index_marks_them_too(memory):
@@ -79,7 +79,7 @@ def test_the_index_marks_them_too(memory):
     for subject in " ".join(SUBJECTS.split()).split(", "):
         add(memory, subject, f"{subject}, " * 30, type="rule")
     told = Agent(memory).start()
-    assert "- Line length is 88 [disputed]" in told and told.count("[disputed]") == 2
+    assert "- Line length is 88 [contradicted]" in told and told.count("[contradicted]") == 2
 
 
 def test_the_command_line_names_the_old_page_and_what_to_run(memory):

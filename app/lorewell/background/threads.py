@@ -7,13 +7,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING
 
 from lorewell import tuning
+from lorewell.background.schedule import Job, Schedule
 from lorewell.memory.core.background_work import BackgroundWork
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.models import encoder_for
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.contradictions.comparing import compare_a_batch
-from lorewell.runtime.schedule import Job, Schedule
 from lorewell_indexer.errors import LorewellError
 from lorewell_indexer.index.background import Activity, Background
 from lorewell_indexer.index.watcher import Watcher
@@ -152,7 +152,7 @@ class Runtime(BackgroundWork):
 
 def _all_jobs() -> list[Job]:
     # Imported late, so that the service answers its first request without them.
-    from lorewell.runtime.jobs import JOBS
+    from lorewell.background.jobs import JOBS
 
     return JOBS
 

@@ -11,17 +11,17 @@ from functools import lru_cache
 from pathlib import Path
 
 from lorewell.client import locations
-from lorewell.memory.commits.log import Commit, commit_ids, read_commits
 from lorewell.memory.core.derived import Derived
 from lorewell.memory.core.memory import Memory
+from lorewell.memory.repo_history.log import Commit, commit_ids, read_commits
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.text.agent_text import shortened
 from lorewell.memory.text.commit_messages import reverted_id
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import NotFound
+from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.index.index import Index
 from lorewell_indexer.index.lookup import Filter
-from lorewell_indexer.storage.git import Git
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import MOUNTED
 from lorewell_indexer.wiki.page import Entry, Page

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
+from lorewell.background.schedule import Job
 from lorewell.memory.briefing import briefing_cache
 from lorewell.memory.changes import history
-from lorewell.memory.commits import commit_index
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.learning import learner
+from lorewell.memory.repo_history import commit_index
 from lorewell.memory.sessions import endings
 from lorewell.memory.sync.remote import attempts_of, remote_of, sync_state
 from lorewell.memory.upkeep import sweeper
 from lorewell.memory.validity import staleness
 from lorewell.memory.validity.checkouts import remember_checkout
-from lorewell.runtime.schedule import Job
 from lorewell_indexer.locks import Busy
 
 _HOUR = 3600

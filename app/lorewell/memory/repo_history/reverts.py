@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lorewell.memory.commits.commit_index import REVERTS, SHORT_ID, short_id
+from lorewell.memory.repo_history.commit_index import REVERTS, SHORT_ID, short_id
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.commit_messages import own_words
 from lorewell.memory.text.times import local_day

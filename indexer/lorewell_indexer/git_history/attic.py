@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from lorewell_indexer.storage.draft import Note
+from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.page import revision_of
 from lorewell_indexer.wiki.paths import slug, stem
 
