@@ -16,9 +16,9 @@ from lorewell.memory.admin.wikis import init
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.sessions import session_pages, session_store
-from lorewell_indexer.git_history.history import new_change_id
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.edits import new_page
+from lorewell_indexer.wiki_history.history import new_change_id
+from lorewell_indexer.wiki_history.note import Note
 
 PROJECT, QUIET_PROJECT = "bench", "quiet"
 _TYPES = ("decision", "gotcha", "fact", "procedure", "note", "learning", "reference", "rule")

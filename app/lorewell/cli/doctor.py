@@ -28,7 +28,7 @@ from lorewell.server_client.link import Link, Post
 from lorewell.server_client.spool import Spool
 from lorewell.service import listener
 from lorewell_indexer.errors import LorewellError, Refused
-from lorewell_indexer.git_history.git import GitError
+from lorewell_indexer.wiki_history.git import GitError
 
 _NAMED_FILES = 5
 _FIX = "Run `lorewell doctor --fix`."

@@ -13,9 +13,8 @@ _PICKUP_SECONDS = 0.3
 _START_SECONDS = 3.0
 _PROMPT_SECONDS = 1.0
 _OTHER_SECONDS = 0.5
-_GUARD_SECONDS = (
-    3.0  # A guard that comes late holds nothing, and with no service a process must start.
-)
+# A guard that comes late holds nothing, and with no service a process must start.
+_GUARD_SECONDS = 3.0
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh", b"fish", b"env", b"timeout")
 _START_EVENTS = ("sessionstart", "subagentstart", "agentspawn")
 _PROMPT_EVENTS = ("userpromptsubmit", "beforeagent", "beforesubmitprompt", "preinvocation")

@@ -8,7 +8,7 @@ from lorewell.importers.records import moment
 from lorewell.memory.repo_history.log import Commit, commit_ids, read_commits
 from lorewell.memory.text.agent_text import one_line
 from lorewell.memory.text.commit_messages import own_words, reverted_id, reverted_subject
-from lorewell_indexer.git_history.git import Git
+from lorewell_indexer.wiki_history.git import Git
 
 _DEPTH = 1000
 _LISTED = 25

@@ -18,11 +18,11 @@ from lorewell.memory.repo_history.commit_index import screen_for
 from lorewell.memory.sessions.capture_policy import Policy
 from lorewell.memory.validity import copies
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.links import body_links
 from lorewell_indexer.wiki.markdown.finding import headings
 from lorewell_indexer.wiki.page import parse_page, read_bytes
+from lorewell_indexer.wiki_history.git import Git
 
 BUDGET_CHARS = 60_000
 _README_CHARS = 4000

@@ -8,10 +8,10 @@ from lorewell.importers.records import Report
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Conflict
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.index.index import Progress
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import revision_of
+from lorewell_indexer.wiki_history.note import Note
 
 _BATCH_BYTES = 6_000_000
 

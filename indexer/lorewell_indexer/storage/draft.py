@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.mounts import Mounts, is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, Page, decode, parse_page
 from lorewell_indexer.wiki.paths import is_canvas, is_evicted, is_page, writable
+from lorewell_indexer.wiki_history.note import Note
 
 MAX_MOVED_BYTES = 100_000_000
 

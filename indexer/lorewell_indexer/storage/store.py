@@ -17,14 +17,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from lorewell_indexer.errors import Conflict, LorewellError
-from lorewell_indexer.git_history.git import GitError
-from lorewell_indexer.git_history.history import Changes, History
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.locks import Turns, locked
 from lorewell_indexer.storage.attributes import copy_attributes
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.mounts import Mounts, mount_of
 from lorewell_indexer.wiki.paths import respell_folders
+from lorewell_indexer.wiki_history.git import GitError
+from lorewell_indexer.wiki_history.history import Changes, History
+from lorewell_indexer.wiki_history.note import Note
 
 log = logging.getLogger(__name__)
 _REMEMBERED_IDS = 500

@@ -6,7 +6,7 @@ from lorewell.memory.changes import erasure, health, history, inbox, undoing
 from lorewell.memory.core.state import State
 from lorewell.memory.pages import additions, page_moves, removal, updates
 from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.git_history import erasing
+from lorewell_indexer.wiki_history import erasing
 from support import git, run_json, tree, write
 from support.machines import Machine, bare, converge, objects_in
 

@@ -8,7 +8,7 @@ from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import updates
 from lorewell.memory.search.queries import search
 from lorewell_indexer.errors import Conflict
-from lorewell_indexer.git_history.git import GitError
+from lorewell_indexer.wiki_history.git import GitError
 from support import eventually, git, write
 from support.agents import add
 

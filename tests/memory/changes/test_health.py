@@ -4,7 +4,7 @@ import pytest
 
 from lorewell.memory.changes import health, history
 from lorewell.memory.pages import additions, updates
-from lorewell_indexer.git_history.git import GitError
+from lorewell_indexer.wiki_history.git import GitError
 from support import git, tree
 from support.machines import Machine, bare, converge
 

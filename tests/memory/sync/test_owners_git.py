@@ -8,7 +8,7 @@ import pytest
 
 from lorewell.memory.changes import history, undoing
 from lorewell.memory.pages import additions, updates
-from lorewell_indexer.git_history.git import GitError
+from lorewell_indexer.wiki_history.git import GitError
 from support import eventually, git, repository
 from support.machines import Machine, objects_in
 

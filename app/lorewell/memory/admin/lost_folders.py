@@ -14,9 +14,9 @@ from lorewell.memory.core.identity import Identity, identify
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.data_files import table_beside
-from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.paths import slug
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _TABLE = table_beside(__file__)
 _LAYOUTS = [re.compile(f"{pattern}(?=/|$)") for pattern in _TABLE["layouts"]]

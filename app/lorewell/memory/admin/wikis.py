@@ -11,7 +11,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import OWN_REPOSITORY, Wiki, local_folder
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 # For an owner who runs git in the wiki by hand.
 _EXCLUDED = (

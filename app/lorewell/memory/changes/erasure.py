@@ -15,13 +15,13 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid, LorewellError, NotFound, Refused
-from lorewell_indexer.git_history.commits import ERASED_SUMMARY
-from lorewell_indexer.git_history.erasing import EVERYTHING, erase_pages
-from lorewell_indexer.git_history.lifelines import Lifelines
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, revision_of
 from lorewell_indexer.wiki.paths import is_missing
+from lorewell_indexer.wiki_history.commits import ERASED_SUMMARY
+from lorewell_indexer.wiki_history.erasing import EVERYTHING, erase_pages
+from lorewell_indexer.wiki_history.lifelines import Lifelines
 
 OUT_OF_REACH = (
     "git remotes and other machines that have synced",

@@ -12,11 +12,11 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import PROPOSALS, holds_prompts
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.lifelines import Lifelines
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.fields import TRUE_WORDS
 from lorewell_indexer.wiki.page import Entry, Page, parse_page, read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, stem
+from lorewell_indexer.wiki_history.lifelines import Lifelines
 
 _BATCH = 2000
 

@@ -12,10 +12,10 @@ from lorewell.memory.pages.headers import STANDING, new_id, provenance
 from lorewell.memory.pages.updates import set_header
 from lorewell.memory.validity import whose_rule
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.commits import OUTSIDE
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import parse_page, read_bytes
 from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki_history.commits import OUTSIDE
 
 _MAX_PAGES = 50
 

@@ -12,11 +12,11 @@ from lorewell.memory.core.missing_pages import ADVICE, HELD_SYNC, Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.logs import log_file
 from lorewell.memory.text.plurals import counted, listed
-from lorewell_indexer.git_history import repairs
-from lorewell_indexer.git_history.git import OLDEST_GIT, GitError
 from lorewell_indexer.locks import Busy
 from lorewell_indexer.wiki.fields import FALSE_WORDS
 from lorewell_indexer.wiki.paths import is_ignored
+from lorewell_indexer.wiki_history import repairs
+from lorewell_indexer.wiki_history.git import OLDEST_GIT, GitError
 
 _FIX = "Run `lorewell doctor --fix`."
 

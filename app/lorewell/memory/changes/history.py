@@ -16,14 +16,14 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import reader, refs
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import LorewellError, NotFound, Refused
-from lorewell_indexer.git_history.attic import named
-from lorewell_indexer.git_history.commits import OUTSIDE, Commit
-from lorewell_indexer.git_history.git import GitError
-from lorewell_indexer.git_history.lifelines import Lifelines
-from lorewell_indexer.git_history.renames import find_moves
 from lorewell_indexer.wiki.page import read_bytes, revision_of
 from lorewell_indexer.wiki.paths import is_page, is_under, parent
 from lorewell_indexer.wiki.private import has_private, without_private
+from lorewell_indexer.wiki_history.attic import named
+from lorewell_indexer.wiki_history.commits import OUTSIDE, Commit
+from lorewell_indexer.wiki_history.git import GitError
+from lorewell_indexer.wiki_history.lifelines import Lifelines
+from lorewell_indexer.wiki_history.renames import find_moves
 
 log = logging.getLogger(__name__)
 _BATCH = 20

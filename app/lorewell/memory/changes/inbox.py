@@ -11,7 +11,6 @@ from lorewell.memory.core.proposal_format import Step, base_of
 from lorewell.memory.core.scopes import PROPOSALS
 from lorewell.memory.validity import quotations, whose_rule
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.conflict_copies import original_of
@@ -19,6 +18,7 @@ from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import stem
 from lorewell_indexer.wiki.private import without_private
+from lorewell_indexer.wiki_history.note import Note
 
 LEARNED = "learned"
 SAVED = "saved"  # the kinds that are pages in use, and no proposals

@@ -10,10 +10,10 @@ from lorewell.memory.changes.history import credit
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search.reach import Reach, filter_for
-from lorewell_indexer.git_history.commits import OUTSIDE, Commit, read_diffs
-from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.wiki.page import Entry
 from lorewell_indexer.wiki.paths import parent
+from lorewell_indexer.wiki_history.commits import OUTSIDE, Commit, read_diffs
+from lorewell_indexer.wiki_history.git import GitError
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.missing_pages import Held
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.git_history.history import new_change_id
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.storage.draft import Draft
+from lorewell_indexer.wiki_history.history import new_change_id
+from lorewell_indexer.wiki_history.note import Note
 
 
 def hold(wiki: Wiki, wait: float = 120) -> Held | None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from lorewell.memory.core.wiki import Wiki
-from lorewell_indexer.git_history.commits import Commit
-from lorewell_indexer.git_history.lifelines import Lifelines
 from lorewell_indexer.wiki.paths import is_missing
+from lorewell_indexer.wiki_history.commits import Commit
+from lorewell_indexer.wiki_history.lifelines import Lifelines
 
 _NONE = ("", "")
 

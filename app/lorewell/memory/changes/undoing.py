@@ -18,17 +18,17 @@ from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.pages.page_moves import all_files, linking_pages, relinker_for
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Conflict, Invalid, NotFound, Refused
-from lorewell_indexer.git_history.commits import Commit
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.history import Changes
-from lorewell_indexer.git_history.lifelines import Lifelines
-from lorewell_indexer.git_history.merging import merge_bytes
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.storage.draft import Draft, Outcome
 from lorewell_indexer.wiki.mounts import is_mounted, mount_of
 from lorewell_indexer.wiki.page import parse_page, revision_of
 from lorewell_indexer.wiki.paths import holds_links, is_under, parent
+from lorewell_indexer.wiki_history.commits import Commit
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.history import Changes
+from lorewell_indexer.wiki_history.lifelines import Lifelines
+from lorewell_indexer.wiki_history.merging import merge_bytes
+from lorewell_indexer.wiki_history.note import Note
 
 _BATCH = 200
 

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _REFLOG_BYTES = 200_000
 _REFLOG_ENTRIES = 1000

@@ -20,10 +20,10 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.settings.config import Config
 from lorewell.memory.text.redaction import Redactor
 from lorewell_indexer.errors import Refused
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.search.models import ModelFiles
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki_history.note import Note
 
 if TYPE_CHECKING:
     from lorewell.memory.core.approval import Proposer

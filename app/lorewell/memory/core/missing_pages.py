@@ -13,14 +13,14 @@ from pathlib import Path
 from lorewell.memory.core.scopes import is_bookkeeping, is_scope_file
 from lorewell.memory.text.plurals import counted
 from lorewell_indexer.errors import Refused
-from lorewell_indexer.git_history.git import GitError
-from lorewell_indexer.git_history.history import Changes
-from lorewell_indexer.git_history.renames import find_moves
 from lorewell_indexer.index.index import Index
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.storage.store import Store
 from lorewell_indexer.wiki.page import blob_name
 from lorewell_indexer.wiki.paths import is_evicted, is_page
+from lorewell_indexer.wiki_history.git import GitError
+from lorewell_indexer.wiki_history.history import Changes
+from lorewell_indexer.wiki_history.renames import find_moves
 
 ADVICE = (
     "If its drive is away, mount it. Otherwise `lorewell missing` lists the pages, "

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lorewell.memory.core.git_rules import GitRules
-from lorewell_indexer.git_history.git import Git, GitError
-from lorewell_indexer.git_history.history import Changes
 from lorewell_indexer.index.index import Index, Version
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.page import read_bytes
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_missing, is_page
+from lorewell_indexer.wiki_history.git import Git, GitError
+from lorewell_indexer.wiki_history.history import Changes
 
 _FEW_PATHS = 1000  # for one command line
 

@@ -13,9 +13,9 @@ from lorewell.memory.core.location import Location
 from lorewell.memory.core.team_pages import changes as team_changes
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.git_history.history import new_change_id
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.storage.draft import Draft
+from lorewell_indexer.wiki_history.history import new_change_id
+from lorewell_indexer.wiki_history.note import Note
 
 log = logging.getLogger(__name__)
 

@@ -20,11 +20,11 @@ from lorewell.memory.core.state import State
 from lorewell.memory.core.team_pages.checkouts import Checkouts
 from lorewell.memory.settings.config import Config, load_config
 from lorewell_indexer.errors import LorewellError, NotFound
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.history import Changes, History
 from lorewell_indexer.index.index import Index, Progress
 from lorewell_indexer.storage.store import Store
 from lorewell_indexer.wiki.mounts import mount_of
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.history import Changes, History
 
 # This file, inside `.git`, marks a repository as Lorewell's to commit to.
 OWN_REPOSITORY = ".git/lorewell"

@@ -9,7 +9,7 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.globs import matching
 from lorewell.memory.validity.checkouts import Checkouts
-from lorewell_indexer.git_history.git import GitError
+from lorewell_indexer.wiki_history.git import GitError
 
 _MAX_NAMED = 5
 

@@ -12,7 +12,6 @@ from lorewell.memory.pages import team_moves
 from lorewell.memory.pages.placement import ScopeChoice, choose_scope, folder_for
 from lorewell.memory.search import reader, refs
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.index.folder import walk
 from lorewell_indexer.storage.draft import Draft, Outcome
 from lorewell_indexer.wiki.dialects import dialect_of, logseq_name
@@ -30,6 +29,7 @@ from lorewell_indexer.wiki.paths import (
 )
 from lorewell_indexer.wiki.relink import Relinker, Rewrite
 from lorewell_indexer.wiki.resolver import over_files
+from lorewell_indexer.wiki_history.git import GitError
 
 _RECENT_CHANGES = 20
 

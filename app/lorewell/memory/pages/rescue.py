@@ -6,13 +6,13 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.pages.headers import new_id
 from lorewell.memory.pages.placement import free_path
 from lorewell.memory.pages.updates import Receipt, receipt
-from lorewell_indexer.git_history.git import GitError
-from lorewell_indexer.git_history.merging import merge_bytes
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.edits import set_fields
 from lorewell_indexer.wiki.header import BrokenHeader, read_header
 from lorewell_indexer.wiki.page import Page
 from lorewell_indexer.wiki.paths import parent, stem
+from lorewell_indexer.wiki_history.git import GitError
+from lorewell_indexer.wiki_history.merging import merge_bytes
 
 _MAX_HOPS = 10
 

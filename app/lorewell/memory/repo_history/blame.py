@@ -3,7 +3,7 @@
 import re
 
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _MOST = 40
 _MAX_FILES = 20

@@ -19,12 +19,12 @@ from lorewell.memory.text.agent_text import shortened
 from lorewell.memory.text.commit_messages import reverted_id
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.index.index import Index
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.mounts import MOUNTED
 from lorewell_indexer.wiki.page import Entry, Page
+from lorewell_indexer.wiki_history.git import Git
 
 MAX_COMMITS = 10_000  # the newest of a branch
 SHORT_ID = 7

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from lorewell.memory.text.commit_messages import without_trailers
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _FORMAT = ("-z", "--encoding=UTF-8", "--no-notes", "--format=%x00%x00%H %at%n%B")
 _WITH_FILES = ("--name-only", "--no-renames", "--diff-merges=first-parent", "--root")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from lorewell.memory.core.scopes import is_scope_file
 from lorewell.memory.sync.trees import Blobs, Tree
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.lifelines import Lifelines
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.lifelines import Lifelines
 
 
 @dataclass(eq=False)

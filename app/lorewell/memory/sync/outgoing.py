@@ -8,11 +8,11 @@ from lorewell.memory.core.git_rules import GitRules
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.sync.trees import Blobs
 from lorewell_indexer.errors import Refused
-from lorewell_indexer.git_history.attic import public_note
-from lorewell_indexer.git_history.commits import Diff, message_of, read_diffs
-from lorewell_indexer.git_history.rewriting import Edit, rewrite
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.paths import is_direct, is_ignored, is_page
+from lorewell_indexer.wiki_history.attic import public_note
+from lorewell_indexer.wiki_history.commits import Diff, message_of, read_diffs
+from lorewell_indexer.wiki_history.rewriting import Edit, rewrite
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from lorewell.memory.core.missing_pages import HELD_SYNC
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.text.times import stamp_of
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.git import Git
+from lorewell_indexer.wiki_history.git import Git
 
 TRACKING = "refs/remotes/origin/"
 URL = "remote.origin.url"

@@ -24,8 +24,8 @@ from lorewell.memory.sync.remote import TRACKING, Remote, commit_at, count_betwe
 from lorewell.memory.sync.transport import Overtaken, Transport
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Conflict, Invalid, LorewellError, NotFound, Refused
-from lorewell_indexer.git_history.erasing import erased_from
 from lorewell_indexer.locks import locked
+from lorewell_indexer.wiki_history.erasing import erased_from
 
 # What to do about a page that was erased on one side only. With neither, the sync is refused.
 Erased = Literal["", "drop", "keep"]

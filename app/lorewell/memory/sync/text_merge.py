@@ -7,12 +7,12 @@ import re
 from lorewell.memory.core import authorship
 from lorewell.memory.sync.trees import fields_of
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.merging import merge_bytes
 from lorewell_indexer.wiki import edits
 from lorewell_indexer.wiki.fields import LIST_KEYS, Fields, Value
 from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.page import decode, parse_page
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.merging import merge_bytes
 
 # Stamps, not content: either side's value will do, and the remote's is the one others have seen.
 _STAMPS = frozenset(

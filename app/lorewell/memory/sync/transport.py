@@ -13,7 +13,7 @@ from pathlib import Path
 from lorewell.memory.sync.remote import TRACKING, without_credentials
 from lorewell.memory.text.redaction import printable
 from lorewell_indexer.errors import LorewellError
-from lorewell_indexer.git_history.git import Git
+from lorewell_indexer.wiki_history.git import Git
 
 _SETTINGS = (
     "core.hooksPath=/dev/null",

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from lorewell_indexer.errors import Invalid
-from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.storage.draft import MAX_MOVED_BYTES
 from lorewell_indexer.wiki.fields import Fields
 from lorewell_indexer.wiki.header import read_header
 from lorewell_indexer.wiki.page import decode
 from lorewell_indexer.wiki.paths import is_ignored
+from lorewell_indexer.wiki_history.git import Git
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,9 @@ the two, history records the files like any change, and `settle` ties the commit
 """
 
 import contextlib
-import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.missing_pages import is_large_loss, notes_among
@@ -21,13 +20,13 @@ from lorewell.memory.sync.tree_merge import Clash, Content, Merged, conflict_nam
 from lorewell.memory.sync.trees import Blobs, Tree, read_tree
 from lorewell.memory.text.plurals import counted, listed
 from lorewell_indexer.errors import Conflict, Invalid, Refused
-from lorewell_indexer.git_history.commits import quote_path, sized
-from lorewell_indexer.git_history.history import new_change_id
-from lorewell_indexer.git_history.note import Note
-from lorewell_indexer.git_history.renames import Changes, find_moves
 from lorewell_indexer.storage.draft import Draft
 from lorewell_indexer.wiki.page import MAX_PAGE_BYTES, blob_name, decode, revision_of
 from lorewell_indexer.wiki.paths import fold, ignores_case, is_evicted, is_page
+from lorewell_indexer.wiki_history.commits import message_of, quote_path, sized
+from lorewell_indexer.wiki_history.history import new_change_id
+from lorewell_indexer.wiki_history.note import Note
+from lorewell_indexer.wiki_history.renames import Changes, find_moves
 
 _INCOMING = "refs/lorewell/incoming"
 _EMPTY = blob_name(b"")
@@ -209,9 +208,7 @@ def _commit(
     It is built on the remote's tree, so that entries that we never write need no naming.
     """
     git = wiki.git
-    trailers = [f"Change: {note.id}", f"Kind: {note.kind}", f"Machine: {note.machine}"]
-    trailers += [f"Moved: {json.dumps(move)}" for move in merged.moves.items()]
-    message = "".join([f"{note.summary}\n\n", *(f"Lorewell-{line}\n" for line in trailers)])
+    message = message_of(replace(note, moves=dict(merged.moves)))
     root = git.run("rev-parse", f"{theirs.commit}^{{tree}}").strip()
     stream = [
         f"commit {_INCOMING}\ncommitter sync <> {int(note.time)} +0000\n".encode(),

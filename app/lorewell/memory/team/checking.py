@@ -14,11 +14,11 @@ from lorewell.memory.core.team_pages.reading import CONFLICTED, team_page
 from lorewell.memory.text.globs import matching
 from lorewell.memory.text.redaction import MARK, Redactor, printable
 from lorewell_indexer.errors import Invalid, NotFound
-from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.wiki.links import find_links
 from lorewell_indexer.wiki.page import Page, parse_page
 from lorewell_indexer.wiki.paths import fold
 from lorewell_indexer.wiki.resolver import Resolver, over_files, relative_target
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _PERSONAL_KEYS = ("host", "folder", "session")
 _KIND = re.compile(rf"{re.escape(MARK)}([a-z-]+)\]")

@@ -12,9 +12,9 @@ from lorewell.memory.core.identity import MARKER, TEAM_TABLE, Identity
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.team_pages.layout import Layout, checked_place
 from lorewell_indexer.errors import Conflict, Invalid, NotFound
-from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.storage.draft import Outcome
 from lorewell_indexer.wiki.paths import check_portable, is_direct, is_under
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 DEFAULT_FOLDER = "docs/memory"
 # Where teams already keep what their agents should know.

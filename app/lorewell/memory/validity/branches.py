@@ -7,8 +7,8 @@ from pathlib import Path
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.agent_text import one_line
-from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 log = logging.getLogger(__name__)
 _TRUNKS = frozenset(("main", "master", "trunk", "develop", "dev"))

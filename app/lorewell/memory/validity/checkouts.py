@@ -10,8 +10,8 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.remotes import normalise_remote
 from lorewell.memory.core.scopes import Scope
 from lorewell.memory.text.globs import matching
-from lorewell_indexer.git_history.git import Git, GitError
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _COMMIT = re.compile(r"[0-9a-f]{4,64}")
 

@@ -8,10 +8,10 @@ from lorewell.memory.core.memory import Memory
 from lorewell.memory.text.globs import matching
 from lorewell.memory.validity import branches, copies
 from lorewell.memory.validity.checkouts import Checkout, Checkouts, remember_checkout
-from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.index.lookup import IN_LIST, as_list
 from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
+from lorewell_indexer.wiki_history.git import GitError
 
 log = logging.getLogger(__name__)
 _NAMED_FILES = 3

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from lorewell.memory.core import authorship
 from lorewell.memory.core.memory import Memory
-from lorewell_indexer.git_history.commits import read_diffs
-from lorewell_indexer.git_history.git import GitError
 from lorewell_indexer.wiki.page import Entry, Page, parse_page
+from lorewell_indexer.wiki_history.commits import read_diffs
+from lorewell_indexer.wiki_history.git import GitError
 
 _MAX_PATHS = 200  # on one command line
 

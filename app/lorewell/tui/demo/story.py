@@ -15,9 +15,9 @@ from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.mail import messages
 from lorewell.memory.pages import additions, page_moves, placement, relations, removal, updates
 from lorewell.memory.settings import config_edits, hook_log
-from lorewell_indexer.git_history.commits import quote_path, sized
-from lorewell_indexer.git_history.git import Git
 from lorewell_indexer.wiki import edits
+from lorewell_indexer.wiki_history.commits import quote_path, sized
+from lorewell_indexer.wiki_history.git import Git
 
 _DAY = 86_400
 _YOU = "you"

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from lorewell_indexer.git_history.note import Note
 from lorewell_indexer.wiki.page import revision_of
 from lorewell_indexer.wiki.paths import slug, stem
+from lorewell_indexer.wiki_history.note import Note
 
 _LOCAL_SUMMARY = "Change pages that stay on their machine"
 

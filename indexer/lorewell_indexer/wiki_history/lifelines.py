@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from lorewell_indexer.git_history.commits import OUTSIDE, Diff, read_diffs
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.renames import Changes, find_moves
 from lorewell_indexer.wiki.page import blob_name, parse_page
 from lorewell_indexer.wiki.paths import is_page
+from lorewell_indexer.wiki_history.commits import OUTSIDE, Diff, read_diffs
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.renames import Changes, find_moves
 
 _EMPTY = blob_name(b"")
 

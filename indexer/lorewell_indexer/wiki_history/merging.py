@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 
 def merge_bytes(git: Git, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from lorewell_indexer.git_history.commits import Commit, quote_path, sized
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.commits import Commit, quote_path, sized
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _SCRATCH = b"refs/lorewell/rewriting"
 _NAME = re.compile(rb"\b[0-9a-f]{40}\b")

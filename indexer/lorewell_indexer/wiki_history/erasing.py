@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Collection
 
-from lorewell_indexer.git_history.commits import ERASED_SUMMARY, Commit, Diff, read_diffs
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.history import History
-from lorewell_indexer.git_history.lifelines import Lifelines
-from lorewell_indexer.git_history.rewriting import Edit, move_refs, prune, replaced, rewrite
+from lorewell_indexer.wiki_history.commits import ERASED_SUMMARY, Commit, Diff, read_diffs
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.history import History
+from lorewell_indexer.wiki_history.lifelines import Lifelines
+from lorewell_indexer.wiki_history.rewriting import Edit, move_refs, prune, replaced, rewrite
 
 # Every commit that the repository holds on to, stashes included.
 EVERYTHING = ("--all", "--reflog")

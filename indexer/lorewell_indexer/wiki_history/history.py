@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Protocol
 
 from lorewell_indexer.errors import NotFound
-from lorewell_indexer.git_history.attic import Attic, named, public_note
-from lorewell_indexer.git_history.checkout import Checkout
-from lorewell_indexer.git_history.commits import (
+from lorewell_indexer.wiki.page import blob_name, revision_of
+from lorewell_indexer.wiki.paths import holds_links, is_page, parent
+from lorewell_indexer.wiki_history.attic import Attic, named, public_note
+from lorewell_indexer.wiki_history.checkout import Checkout
+from lorewell_indexer.wiki_history.commits import (
     LOG_FIELDS,
     LOG_FORMAT,
     OUTSIDE,
@@ -24,12 +26,10 @@ from lorewell_indexer.git_history.commits import (
     read_diffs,
     sized,
 )
-from lorewell_indexer.git_history.git import DAMAGED, NO_OBJECT, Git, GitError
-from lorewell_indexer.git_history.note import Note
-from lorewell_indexer.git_history.renames import Changes as Changes
-from lorewell_indexer.git_history.renames import are_plain_edits, find_moves
-from lorewell_indexer.wiki.page import blob_name, revision_of
-from lorewell_indexer.wiki.paths import holds_links, is_page, parent
+from lorewell_indexer.wiki_history.git import DAMAGED, NO_OBJECT, Git, GitError
+from lorewell_indexer.wiki_history.note import Note
+from lorewell_indexer.wiki_history.renames import Changes as Changes
+from lorewell_indexer.wiki_history.renames import are_plain_edits, find_moves
 
 # In the repository of an adopted folder, until the whole folder has been recorded once.
 _SNAPSHOT_DUE = "lorewell-snapshot-due"

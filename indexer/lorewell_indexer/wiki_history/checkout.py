@@ -4,7 +4,7 @@ import contextlib
 import os
 import time
 
-from lorewell_indexer.git_history.git import Git, GitError
+from lorewell_indexer.wiki_history.git import Git, GitError
 
 _UNFINISHED = {
     "MERGE_HEAD": "merge",

@@ -8,8 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from lorewell_indexer.git_history.git import Git
-from lorewell_indexer.git_history.note import Note
+from lorewell_indexer.wiki_history.git import Git
+from lorewell_indexer.wiki_history.note import Note
 
 OUTSIDE = "outside"
 SNAPSHOT_SUMMARY = "First snapshot of the folder"

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lorewell_indexer.git_history.commits import read_diffs
-from lorewell_indexer.git_history.git import Git, GitError
-from lorewell_indexer.git_history.rewriting import Edit, rewrite
 from lorewell_indexer.wiki.page import blob_name
+from lorewell_indexer.wiki_history.commits import read_diffs
+from lorewell_indexer.wiki_history.git import Git, GitError
+from lorewell_indexer.wiki_history.rewriting import Edit, rewrite
 
 _MOST_TRIED = 200
 
