@@ -1,11 +1,15 @@
 import json
+import re
 
 import pytest
 
 from lorewell.cli.doctor import examine
 from lorewell.hosts.installer import HOSTS, connect
+from lorewell.llm import consent, destinations
+from lorewell.memory.admin import tokens
 from lorewell.memory.pages import additions
 from support import BIN, run, write
+from support.agents import call
 
 
 def said(status):
@@ -74,3 +78,20 @@ def test_fix_mends_history_and_state_and_then_succeeds(memory):
 def test_fix_fails_while_a_problem_is_left(memory, repo):
     write(repo, {".lorewell.toml": 'projet = "shop"'})
     assert "did you mean project" in run("doctor", "--fix", ok=False).stderr
+
+
+def test_it_names_the_steps_that_an_upgrade_leaves_to_the_user(memory, monkeypatch):
+    assert not re.search("inbox:|tokens:|llm:", said("ok"))
+    call(memory, "memory_write", title="Use tabs", type="rule", body="Always.")
+    tokens.create(memory, "ann")
+    destinations.set_up(memory.wiki.home, "openai", "http://localhost:1/v1", "any")
+    told = said("ok")
+    assert "inbox: Waiting for you: 1 item. Run `lorewell inbox`" in told
+    assert "only its own sessions: ann. To share" in told
+    assert "is sent no key. If it needs one" in told
+
+    destinations.set_up(memory.wiki.home, "command", command="claude")
+    consent.allow(memory.next_request(), "shop")
+    assert "llm:" not in said("warning")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://localhost:1")
+    assert "$ANTHROPIC_BASE_URL has changed" in said("warning")

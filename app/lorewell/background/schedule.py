@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from lorewell import __version__
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import Memory, begin_request
 from lorewell.memory.core.wiki import Wiki
@@ -63,7 +64,8 @@ class Schedule:
 
     def run_due(self, jobs: Sequence[Job], changed: bool = False) -> None:
         for job in jobs:
-            key = f"job:{job.name}"
+            # A new release runs every job at once, as some bring old pages up to date.
+            key = f"job:{job.name}:{__version__}"
             now = self.wiki.clock()
             if self._stopped.is_set() or not self.wiki.root.is_dir() or not self.wiki.home.is_dir():
                 return

@@ -10,9 +10,9 @@ from typing import Literal
 
 from lorewell.client import locations, servers, wire
 from lorewell.hosts.checks import Check, hook_errors, host_checks, servers_in_use
-from lorewell.memory.admin import neighbours, projects, splits, state_health, switches
+from lorewell.memory.admin import neighbours, projects, splits, state_health, switches, tokens
 from lorewell.memory.admin.wikis import local_caller, open_wiki
-from lorewell.memory.changes import health
+from lorewell.memory.changes import health, inbox
 from lorewell.memory.core.identity import identify
 from lorewell.memory.core.index_jobs import is_index_temporary
 from lorewell.memory.core.memory import Memory, begin_request
@@ -114,7 +114,16 @@ def _with_wiki(has_config: bool) -> Iterator[Check]:
     if not has_config:
         yield Check("wiki", "warning", "It cannot be checked until the config is corrected.")
         return
-    parts = {"wiki": _pages, "git": _git, "project": _project, "sync": _sync, "state": _state}
+    parts = {
+        "wiki": _pages,
+        "inbox": _inbox,
+        "git": _git,
+        "project": _project,
+        "sync": _sync,
+        "state": _state,
+        "tokens": _tokens,
+        "llm": _llm,
+    }
     for name, part in parts.items():
         yield from _tried(name, partial(part, memory))
 
@@ -138,6 +147,39 @@ def _pages(memory: Memory) -> Iterator[Check]:
     is_meant = found.mode == "hybrid" or memory.keyword_only
     message = f"{found.mode.capitalize()} search: {found.mode_reason}."
     yield Check("model", "ok" if is_meant else "warning", message)
+
+
+def _inbox(memory: Memory) -> Iterator[Check]:
+    if waiting := inbox.count(memory):
+        advice = "Run `lorewell inbox`. A rule is yours only once you keep it."
+        yield Check("inbox", "ok", f"Waiting for you: {counted(waiting, 'item')}.", advice)
+
+
+def _tokens(memory: Memory) -> Iterator[Check]:
+    limited = [token.name for token in tokens.list_tokens(memory.wiki) if token.access != "admin"]
+    if limited:
+        message = f"Each token but an admin's reads only its own sessions: {listed(limited)}."
+        advice = "To share a project's, set `sessions: shared` in its _project.md."
+        yield Check("tokens", "ok", message, advice)
+
+
+def _llm(memory: Memory) -> Iterator[Check]:
+    if not memory.config.llm.provider:
+        return
+    from lorewell.llm import consent, destinations  # Their imports are slow.
+
+    place = destinations.chat(memory.config.llm)
+    if place.provider == "command":
+        yield Check("llm", "ok", f"{place}.")
+        try:
+            consent.check_route(memory, set(consent.consents(memory, place)))
+        except LorewellError as error:
+            yield Check("llm", "warning", str(error))
+    elif place.key_variable:
+        yield Check("llm", "ok", f"{place}, with the key in ${place.key_variable}.")
+    else:
+        advice = "If it needs one, run `lorewell llm setup` again with --key-variable."
+        yield Check("llm", "ok", f"{place} is sent no key.", advice)
 
 
 def _state(memory: Memory) -> Iterator[Check]:

@@ -36,7 +36,7 @@ def library(place: Destination) -> Any:
     except ImportError:
         raise NotReady(
             f"The {place.provider} provider needs the `llm` extra. Install Lorewell with it: "
-            "in its checkout, `pip install '.[llm]'`."
+            "in its checkout, `uv tool install --reinstall '.[llm]'`."
         ) from None
 
 
