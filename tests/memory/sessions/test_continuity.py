@@ -7,6 +7,7 @@ from lorewell.memory.sessions import session_store
 from lorewell.memory.sessions.prompts import without_host_text
 from support import git
 from support.agents import Agent, add, session_pages
+from support.pasts import chat
 
 HANDED = "## Handoff from"
 
@@ -130,3 +131,11 @@ def test_a_session_hears_once_that_another_changed_its_file(memory, repo, clock)
     told = first.tool("Read", repo / "cart.py")
     assert f"Another session (codex {second.session[-8:]}) changed `cart.py`" in told
     assert first.tool("Edit", repo / "cart.py") == ""
+
+
+def test_a_short_request_gives_the_title_before_its_longer_correction(memory):
+    correction = "No, round once at the end, because totals drift."
+    chat(memory, "Fix the coupon rounding", "Done.", correction, "Done.", files=["cart.py"])
+    [page] = memory.next_request().lookup.entries(memory.lookup.having(["type"], "session"))
+    assert page.title.endswith(": Fix the coupon rounding")
+    assert f"The user then said: “{correction}”" in page.fields.text("description")

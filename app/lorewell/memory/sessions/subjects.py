@@ -45,8 +45,13 @@ class Subject:
 
     @cached_property
     def opening(self) -> Turn:
-        """The first turn that says what is wanted."""
-        return max(self.turns, key=lambda t: min(_OWN_REQUEST_WORDS, len(topic_words(t.request))))
+        """The first turn that says what is wanted. A correction never beats its request."""
+
+        def clarity(turn: Turn) -> int:
+            is_correction = turn is not self.turns[0] and objects(turn.request)
+            return min(1 if is_correction else _OWN_REQUEST_WORDS, len(topic_words(turn.request)))
+
+        return max(self.turns, key=clarity)
 
     @cached_property
     def changed(self) -> list[str]:
