@@ -260,14 +260,14 @@ def _visible(memory: Memory, closed: bool = False) -> list[Handoff]:
     every = memory.wiki.derived("handoffs", lambda: _read_all(memory))
     return [
         handoff
-        for handoff in every
+        for entry, handoff in every
         if (closed or handoff.status == "pending")
-        and memory.can_see(handoff.path)
+        and memory.can_see_page(entry)
         and (handoff.shared or is_own(memory, handoff))
     ]
 
 
-def _read_all(memory: Memory) -> list[Handoff]:
+def _read_all(memory: Memory) -> list[tuple[Entry, Handoff]]:
     places = {
         folder: place
         for folder, place in memory.scopes.folders.items()
@@ -278,7 +278,7 @@ def _read_all(memory: Memory) -> list[Handoff]:
     entries.sort(key=lambda e: (e.created, e.fields.number("captured", 0), e.modified))
     bodies = memory.lookup.bodies(entry.path for entry in entries)
     scopes = ((entry, memory.scopes.place(entry.path).scope) for entry in reversed(entries))
-    return [_handoff(entry, bodies.get(entry.path, ""), scope) for entry, scope in scopes if scope]
+    return [(e, _handoff(e, bodies.get(e.path, ""), scope)) for e, scope in scopes if scope]
 
 
 def _handoff(entry: Entry, body: str, scope: Scope) -> Handoff:

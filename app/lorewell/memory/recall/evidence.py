@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -203,8 +203,13 @@ def _judged(
 
 def _as_typed(terms: list[Term], text: str) -> list[str]:
     """Return the text's own spelling of these terms, rarest first, without commonplace words."""
-    typed = [word for word in split(text)[0] if not is_commonplace(word)]
-    spelling = dict(zip(stems(typed), typed, strict=False))
+    spelling = _spellings(text)
     rarest = sorted(terms, key=lambda term: -term.rarity)
     named = (spelling[token] for term in rarest for token in term.options if token in spelling)
     return list(dict.fromkeys(named))
+
+
+@lru_cache(maxsize=8)  # Every match of a search asks about the same text.
+def _spellings(text: str) -> dict[str, str]:
+    typed = [word for word in split(text)[0] if not is_commonplace(word)]
+    return dict(zip(stems(typed), typed, strict=False))

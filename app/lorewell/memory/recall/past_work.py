@@ -90,20 +90,21 @@ def _recalled(
     had = frozenset() if focus.is_asked else known.whole
     notes = ((each, _note(each, view)) for each in judged)
     best = list(islice((pair for pair in notes if pair[1].ref not in had), _LOOKED_AT))
-    shown = [(each, note) for each, note in best if each.is_shown_by(note.text)]
-    for each, note in shown:
+    for each, note in best:
         if focus.is_asked:
             is_strong = each.earns_body() or each.earns_pointer()
         else:
             is_strong = each.earns_body(_THREAD_COST * known.threads) and note.teaches
         # What the user ruled on this very code is worth telling, whatever the request.
-        if is_strong or (each.is_only_source and note.is_ruled and known.threads < _MAX_RULINGS):
+        is_ruled = each.is_only_source and known.threads < _MAX_RULINGS and note.is_ruled
+        # A note's text is slow to make, so it is asked for last.
+        if (is_strong or is_ruled) and each.is_shown_by(note.text):
             return [_thread(each, note, _later(memory, sources, note, view), known)]
     if known.lines >= _MAX_LINES:
         return []
-    for each, note in shown:
-        is_close = each.earns_pointer(_LINE_COST * known.lines)
-        if is_close and note.gives_reason and note.ref not in known.named:
+    for each, note in best:
+        is_close = each.earns_pointer(_LINE_COST * known.lines) and note.ref not in known.named
+        if is_close and note.gives_reason and each.is_shown_by(note.text):
             return [Told(note.line(), [_given(note, "mentioned", each.reason("prompt"))])]
     return []
 

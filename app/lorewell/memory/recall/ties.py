@@ -1,7 +1,8 @@
 """Scores what ties a record to the current work besides words: files, identifiers and branch."""
 
 import math
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
@@ -16,6 +17,7 @@ from lorewell_indexer.wiki.page import Entry
 _BY_FILES = 12  # records
 _SPOKEN_OF = 0.8  # To speak of the code in a file is nearly to have changed it.
 Busy = Callable[[str], bool]  # whether a file has a long history, in sessions or in commits
+_LIST_ITEM = re.compile(r"^- .*", re.MULTILINE)
 _TRUNKS = ("", "main", "master", "develop", "trunk")
 
 
@@ -39,7 +41,7 @@ class Ties:
 
     def added_to(self, judged: Judged) -> Judged:
         path = judged.hit.entry.path
-        names = sorted(name for name in self._holders if _speaks_of(judged, name))
+        names = _spoken_of(judged, self._holders)
         defined = self._defined.intersection(names)
         spoken = max(map(self._rarity, defined), default=0)
         is_only_word = any(self._holders[name] <= FEW and "." not in name for name in defined)
@@ -80,14 +82,14 @@ def _whole(name: str) -> str:
     return "".join(tokens(name)[-1:])
 
 
-def _speaks_of(judged: Judged, name: str) -> bool:
-    """Whether a record's prose mentions a name.
+def _spoken_of(judged: Judged, names: Iterable[str]) -> list[str]:
+    """Return the names that a record's prose mentions, sorted.
 
     The lists of files read and of commands in a session's page do not count.
     """
-    if name in judged.hit.entry.title:
-        return True
-    if name not in (body := judged.hit.body):
-        return False
-    said = (line for line in body.splitlines() if not line.startswith("- "))
-    return judged.kind == "commit" or any(name in line for line in said)
+    title = judged.hit.entry.title
+    prose = judged.hit.body
+    held = [name for name in names if name in title or name in prose]
+    if held and judged.kind != "commit":
+        prose = _LIST_ITEM.sub("", prose)
+    return sorted(name for name in held if name in title or name in prose)
