@@ -126,6 +126,18 @@ def test_the_wiki_remembers_what_is_ignored_when_the_home_is_lost(memory, home):
     assert not wiki.is_local("personal/diary.md")
 
 
+def test_what_is_hidden_from_an_agent_follows_new_pages_and_scopes(memory):
+    def hidden_after(files):
+        write(memory.wiki.root, files)
+        memory.wiki.refresh()
+        return memory.next_request().acting(kind="agent").audience.hidden()
+
+    first, second = "projects/diary/monday.md", "projects/diary/tuesday.md"
+    assert hidden_after({".gitignore": "*day.md\n", first: "One."}) == {first}
+    assert hidden_after({second: "Two."}) == {first, second}
+    assert hidden_after({"projects/diary/_project.md": "---\nformat: 1\n---\n"}) == set()
+
+
 def test_lifting_the_setting_leaves_no_file(memory):
     cli("config", "set", "ignore", "personal/")
     cli("config", "unset", "ignore")

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.git_rules import GitRules
-from lorewell.memory.core.scopes import holds_prompts
+from lorewell.memory.core.scopes import holds_prompts, is_scope_file
 from lorewell.memory.core.wiki import Wiki
 from lorewell_indexer.index.lookup import Filter
 from lorewell_indexer.wiki.conflict_copies import original_of
@@ -75,7 +75,8 @@ class Audience:
         if not (unfiled or self._is_token):
             return anothers | self.conflict_copies.keys()
         rules = ("ruled out", self._is_token, self._rules_signature)
-        return anothers | derived(rules, lambda: self._pages(self._is_ruled_out), of_notes=True)
+        ruled_out = derived.followed(rules, self._all_ruled_out, self._ruled_out_since)
+        return anothers | ruled_out
 
     def left_out_of_search(self) -> frozenset[str]:
         """The pages that the owner has excluded in Obsidian, which their own searches skip too."""
@@ -111,6 +112,15 @@ class Audience:
         # Sessions go by their author, and handoffs, messages and proposals by rules of their own.
         is_note = self._is_token and not (place.special or holds_prompts(path))
         return (place.scope is None or is_note) and self._git_rules.ignores(path)
+
+    def _all_ruled_out(self) -> frozenset[str]:
+        return self._pages(self._is_ruled_out)
+
+    def _ruled_out_since(self, known: frozenset[str], changed: set[str]) -> frozenset[str]:
+        """Ask only about the changed paths, unless a scope may have come or gone."""
+        if any(map(is_scope_file, changed)):
+            return self._all_ruled_out()
+        return (known - changed).union(filter(self._is_ruled_out, changed))
 
     def _is_anothers(self, entry: Entry) -> bool:
         """Whether the header hides a page: another's quotation or session, or a local page."""
@@ -156,7 +166,7 @@ class Audience:
         files = [f"{self._wiki.root}/{folder}.gitignore" for folder in folders]
         files.append(f"{self._wiki.root}/.git/info/exclude")
         stamps = tuple(os.stat(file).st_mtime_ns for file in files if os.path.isfile(file))
-        return stamps, tuple(self._exclusions)
+        return stamps, tuple(self._exclusions), tuple(self._wiki.config.ignore)
 
     def _all_folders(self) -> list[str]:
         folders = (Path(folder) for folder in self._wiki.lookup.folders() if not is_mounted(folder))

@@ -40,16 +40,13 @@ class Derived:
     ) -> T:
         """Cache a value too costly to compute again. `follow` updates it from the changed paths."""
         version = self._index.version()
-        if key not in self._followed:
-            self._followed[key] = (version, work_out())
-        elif (since := self._followed[key][0]) != version:
-            changed = self._index.changed_since(since)
-            known = self._followed[key][1]
-            self._followed[key] = (
-                version,
-                work_out() if changed is None else follow(known, changed),
-            )
-        value: T = self._followed[key][1]
+        kept: tuple[Version | None, Any] = self._followed.get(key, (None, None))
+        since = kept[0]
+        value: T = kept[1]
+        if since != version:
+            changed = self._index.changed_since(since) if since else None
+            value = work_out() if changed is None else follow(value, changed)
+            self._followed[key] = (version, value)
         return value
 
     def _current(self) -> _Kept:
