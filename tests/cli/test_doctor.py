@@ -4,7 +4,8 @@ import re
 import pytest
 
 from lorewell.cli.doctor import examine
-from lorewell.hosts.installer import HOSTS, connect
+from lorewell.hosts.checks import host_checks
+from lorewell.hosts.installer import HOSTS, Choices, connect
 from lorewell.llm import consent, destinations
 from lorewell.memory.admin import tokens
 from lorewell.memory.pages import additions
@@ -95,3 +96,13 @@ def test_it_names_the_steps_that_an_upgrade_leaves_to_the_user(memory, monkeypat
     assert "llm:" not in said("warning")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://localhost:1")
     assert "$ANTHROPIC_BASE_URL has changed" in said("warning")
+
+
+def test_the_install_that_it_advises_keeps_the_hosts_server_tools_and_settings(home, monkeypatch):
+    monkeypatch.setenv("LOREWELL_PERSONA", "reviewer")
+    connect(["claude"], Choices(server="http://localhost:1", tools="ai-memory"))
+    monkeypatch.delenv("LOREWELL_PERSONA")
+    (home / ".claude/CLAUDE.md").unlink()
+    [advice] = [check.advice for check in host_checks(None) if "out of date" in check.message]
+    assert "LOREWELL_PERSONA=reviewer" in advice
+    assert "lorewell install claude --server http://localhost:1 --tools ai-memory`" in advice

@@ -1,4 +1,4 @@
-"""Owns every background thread. `docs/architecture.md` lists them, with the order of the locks."""
+"""Owns the background work of a wiki. `docs/architecture.md` lists its threads and locks."""
 
 import contextlib
 import logging

@@ -75,7 +75,6 @@ def hook_errors() -> Iterator[Check]:
 
 
 def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator[Check]:
-    again = f"Run `lorewell install {host.name}{' --level project' if project else ''}`."
     try:
         launch = _as_installed(host.wires_for(launch, project), launch)
         wires = [wire for wire in wires_of(host, launch, project) if wire.part != OWN_MEMORY]
@@ -83,6 +82,7 @@ def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator
     except (ValueError, OSError) as error:
         yield Check(host.name, "problem", f"Its settings cannot be read: {error}.", "Correct them.")
         return
+    again = _install_again(host, launch, project)
     if gone := [name for name in (launch.hook, launch.mcp) if not os.access(name, os.X_OK)]:
         yield Check(host.name, "problem", f"It starts {gone[0]}, which is gone.", again)
     elif behind:
@@ -93,11 +93,28 @@ def _wiring_checks(host: Host, launch: Launch, project: Path | None) -> Iterator
         caveat = "" if host.tested else " (untested host)"
         yield Check(host.name, "ok", f"Connected{level}: {parts}{caveat}.")
     if (wiki := launch.settings.get("LOREWELL_WIKI")) and not os.path.isdir(wiki):
-        yield Check(host.name, "problem", f"It uses the wiki {wiki}, which is gone.", again)
+        others = {name: value for name, value in launch.settings.items() if name != "LOREWELL_WIKI"}
+        advice = _install_again(host, replace(launch, settings=others), project)
+        yield Check(host.name, "problem", f"It uses the wiki {wiki}, which is gone.", advice)
     for file in dict.fromkeys(wire.file for wire in wires if isinstance(wire.edit, Hooks)):
         if documents.value_at(_data(file), ("disableAllHooks",)) is True:
             message = f"disableAllHooks is set in {files.shown(file)}."
             yield Check(host.name, "problem", message, "Remove it.")
+
+
+def _install_again(host: Host, launch: Launch, project: Path | None) -> str:
+    """Advise the command that renews a host's wiring. A bare `install` would drop its choices."""
+    flags = {
+        "--level": "project" if project else "",
+        "--server": launch.settings.get("LOREWELL_SERVER", ""),
+        "--tools": launch.tools,
+    }
+    unset_here = launch.settings.items() - os.environ.items()
+    settings = sorted(pair for pair in unset_here if pair[0] in locations.SETTINGS)
+    words = [f"{name}={shlex.quote(value)}" for name, value in settings]
+    words += ["lorewell", "install", host.name]
+    words += [f"{flag} {shlex.quote(value)}" for flag, value in flags.items() if value]
+    return f"Run `{' '.join(words)}`."
 
 
 def _as_installed(wires: list[Wire], launch: Launch) -> Launch:

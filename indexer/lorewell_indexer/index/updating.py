@@ -1,4 +1,4 @@
-"""Updates the catalog from its sources. Pages are parsed before any lock is taken."""
+"""Updates the catalog from its sources. Pages are parsed before its lock is taken."""
 
 import time
 from collections import deque

@@ -41,7 +41,7 @@ class Held(Refused):
 
 
 def is_large_loss(lost: Iterable[str], out_of: Iterable[str]) -> bool:
-    """Whether the loss is 100 pages, or a third of the wiki from 10 up, or all of it from 3 up."""
+    """Whether the loss is 100 pages, ten that make a third of the wiki, or all of three up."""
     count = len(notes_among(lost))
     total = len(notes_among(out_of))
     return count >= 100 or (count >= 10 and 3 * count >= total) or count >= max(total, 3)
