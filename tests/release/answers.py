@@ -114,6 +114,7 @@ def agent_commands(run):
     work_as_agent("monday")
     run("session")
     run("session show", run("session list")["sessions"][0]["id"])
+    run("why", "README.md")
     run("briefing", "--prompt 'Are prices integer cents?' --explain")
     for ending in ("accept", "cancel"):
         handoff = run("handoff begin", "'Refunds are next.' --next Test --question When")["id"]

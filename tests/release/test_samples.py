@@ -10,6 +10,7 @@ from lorewell import __version__
 from lorewell.memory.admin import tokens
 from lorewell.memory.admin.wikis import open_wiki
 from support import run, run_json, tree
+from support.teams import rules_in
 
 SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.tar.gz"))
 
@@ -44,6 +45,13 @@ def test_a_released_wiki_and_home_open(sample, home, repo):
         event = {"hook_event_name": "PreToolUse", "session_id": "new", "cwd": str(repo), **push}
         held = run("claude", program="lorewell-hook", input=json.dumps(event)).stdout
         assert '"deny"' in held and "Others build on main." in held
+    if sample.name not in ("0.1.0.tar.gz", "0.2.0.tar.gz"):
+        briefing = run("briefing").stdout
+        assert "Change the schema" in rules_in(briefing)
+        assert "Never log plain" in briefing and "Never log plain" not in rules_in(briefing)
+        assert "Log in JSON" in run("inbox").stdout
+        assert "She is ill" in run("show", "ann").stdout and "She is ill" not in briefing
+        assert "round the total once" in run("session", "show", "monday").stdout
     assert tree(root) == stored
 
     assert run_json("undo")["undone"]["summary"].startswith("Move")
