@@ -15,7 +15,7 @@ from lorewell.memory.core.caller import Caller
 from lorewell.memory.core.memory import begin_request
 from lorewell.memory.core.wiki import Wiki
 from lorewell.memory.search import linked, queries, reader
-from lorewell.tui.library.preview import page_document
+from lorewell.tui.library.preview import page_reading
 from support.serving import Served
 
 RAW = re.compile(
@@ -51,7 +51,7 @@ class WebPage(HTMLParser):
 def in_the_app(memory, path):
     """The text outside code, and the names that are marked as missing."""
     page, text, missing = reader.read(memory, path), [], []
-    for line in page_document(memory, page, linked.source_of(page), frozenset())(2000):
+    for line in page_reading(memory, page, linked.source_of(page), frozenset()).document(2000):
         letters = list(line.plain)
         for start, end, style in line.spans:
             if "on $surface" in str(style):
