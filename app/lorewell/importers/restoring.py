@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lorewell.importers.omissions import Damaged
 from lorewell.importers.records import Report, Skip
 from lorewell.importers.saving import Pending
 from lorewell.importers.sources import Source
@@ -133,14 +134,19 @@ def _files(source: Source) -> Iterator[_File]:
     if not source.is_one_file:
         manifest = min((n for n in names if n.endswith(MANIFEST)), key=len)
         prefix = manifest.removesuffix(MANIFEST)
-        about = source.data(manifest, MAX_MOVED_BYTES)
-        revisions = _of_known_version(json.loads(about))["revisions"]
+        try:
+            about = json.loads(source.data(manifest, MAX_MOVED_BYTES))
+        except ValueError as error:
+            raise Damaged(manifest, error) from None
+        revisions = _of_known_version(about)["revisions"]
         for name in (name for name in names if name.startswith(prefix) and name != manifest):
             path = name.removeprefix(prefix)
             yield _File(path, source.data(name, MAX_MOVED_BYTES), revisions.get(path, ""))
     elif is_page(name):
         data, _, rest = source.data(name, MAX_MOVED_BYTES).rpartition(TRAILER)
         note, _, after = rest.partition(b"-->")
+        if after.startswith(b"\r\n"):  # An editor made the line break before it CRLF too.
+            data = data.removesuffix(b"\r")
         page = json.loads(note)
         yield _File(page["path"], data + after.lstrip(b"\r\n"), page["revision"])
     else:

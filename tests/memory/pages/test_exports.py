@@ -77,3 +77,19 @@ def test_a_path_out_of_the_wiki_is_refused(memory, home, path):
     with pytest.raises(Invalid):
         bring(memory, "lorewell", home / "a.json")
     assert not (memory.wiki.root / "fine.md").exists()
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+def test_an_edited_page_keeps_the_line_endings_that_it_was_saved_with(memory, home, ending):
+    path = additions.add(memory, "Port", "It is 80.").path
+    expected = memory.wiki.file(path).read_bytes().replace(b"80.", b"81.").replace(b"\n", ending)
+    edited = exports.as_markdown_page(memory, path).replace(b"80.", b"81.")
+    write(home, {"port.md": edited.replace(b"\n", ending)})
+    assert bring(memory, "lorewell", home / "port.md").updated == [path]
+    assert memory.wiki.file(path).read_bytes() == expected
+
+
+def test_a_damaged_manifest_is_named(memory, home):
+    write(home / "out", {exports.MANIFEST: '{"format": "lorewell",\n}', "global/a.md": "A."})
+    with pytest.raises(Invalid, match=r"lorewell-export\.json is cut short or damaged .* line 2"):
+        bring(memory, "lorewell", home / "out")
