@@ -4,6 +4,7 @@ from lorewell.memory.pages import updates
 from lorewell.memory.sessions import endings, session_pages
 from support import git, write
 from support.agents import Agent
+from support.pasts import commit
 from support.upkeep import configured
 
 CAUSE = "Each line was rounded alone, so the remainder was lost."
@@ -30,8 +31,8 @@ def others(memory, **who):
 
 @pytest.fixture
 def coupons(memory):
-    commit = ("git commit -am 'Split by remainder'", "[main abc1234] Split by remainder")
-    agent = session(memory, "Coupon totals are a cent short", ["src/coupons.py"], CAUSE, [commit])
+    made = ("git commit -am 'Split by remainder'", "[main abc1234] Split by remainder")
+    agent = session(memory, "Coupon totals are a cent short", ["src/coupons.py"], CAUSE, [made])
     others(memory)
     return f"{agent.session[-8:]}.md"
 
@@ -94,6 +95,18 @@ def test_a_long_session_gives_the_turn_that_matters_and_its_fate(memory, repo):
     assert "then reverted" in told
     assert "streams" not in told
     assert "reverted" not in started(memory).prompt("importer.py is slow")
+
+
+def test_a_sessions_own_commit_gets_no_line_after_the_session(memory, repo):
+    subject = "Split coupons by the largest remainder"
+    name = commit(repo, f"{subject}\n\nIt is needed because {CAUSE}", {"src/coupons.py": "1"})
+    made = (f"git commit -am '{subject}'", f"[main {name}] {subject}")
+    session(memory, "Coupon totals are a cent short", ["src/coupons.py"], CAUSE, [made])
+    others(memory)
+    agent = started(memory)
+    agent.prompt("Something is off in the basket")
+    told = "".join(agent.tool("Read", repo / "src/coupons.py") for _ in range(2))
+    assert told.count(CAUSE) == 1
 
 
 def test_a_commit_that_was_reverted_later_is_marked(memory, repo, coupons):

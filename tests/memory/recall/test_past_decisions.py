@@ -104,6 +104,15 @@ def test_a_commit_comes_whole_for_its_subject_and_as_a_line_for_its_file(either,
     assert plain not in told
 
 
+def test_a_file_that_a_long_plan_names_in_passing_waits_until_it_is_read(memory, repo):
+    name = commit(repo, f"Cap retries\n\n{WHY}", {"retry.py": "7"})
+    assert name in settled(memory, repo).prompt("Have a look at @retry.py")
+    agent = begun(memory)
+    plan = "Translate the privacy policy into Portuguese, page by page. " * 8
+    assert name not in agent.prompt(f"{plan}Leave retry.py alone.")
+    assert name in agent.tool("Read", repo / "retry.py")
+
+
 def test_a_reverted_commit_is_an_abandoned_approach_until_it_is_brought_back(memory, repo):
     name = commit(repo, f"Cap retries\n\n{WHY}", {"retry.py": "7"})
     git(repo, "revert", "--no-edit", "HEAD")

@@ -102,8 +102,9 @@ def _recalled(
             return [_thread(each, note, _later(memory, sources, note, view), known)]
     if known.lines >= _MAX_LINES:
         return []
+    told = [note for each in judged if (note := _note(each, view)).ref in known.named]
     for each, note in best:
-        is_close = each.earns_pointer(_LINE_COST * known.lines) and note.ref not in known.named
+        is_close = each.earns_pointer(_LINE_COST * known.lines) and not _is_told(note, told)
         if is_close and note.gives_reason and each.is_shown_by(note.text):
             return [Told(note.line(), [_given(note, "mentioned", each.reason("prompt"))])]
     return []

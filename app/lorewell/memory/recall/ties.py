@@ -15,6 +15,7 @@ from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
 
 _BY_FILES = 12  # records
+_SHORT_CHARS = 400  # A longer request, such as a plan, names files in passing.
 _SPOKEN_OF = 0.8  # To speak of the code in a file is nearly to have changed it.
 Busy = Callable[[str], bool]  # whether a file has a long history, in sessions or in commits
 _LIST_ITEM = re.compile(r"^- .*", re.MULTILINE)
@@ -26,7 +27,9 @@ class Ties:
         self._source = source
         self._defined = focus.defined
         named = source.files.named_in(focus.text)
-        self._owners = source.files.owners(f for f in focus.just_read | named if not busy(f))
+        is_short = len(focus.text) <= _SHORT_CHARS
+        in_view = focus.just_read | named if is_short else focus.just_read
+        self._owners = source.files.owners(file for file in in_view if not busy(file))
         self._likeness = source.files.likeness(focus.read | named) | dict.fromkeys(self._owners, 1)
         self._shared = source.files.shared(focus.read | named)
         self._branch = {entry.path for entry in on_branch(memory, source)}
