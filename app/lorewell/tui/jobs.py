@@ -49,6 +49,7 @@ class Jobs:
 
     def __init__(self, memory: Callable[[], Memory], complain: Callable[[str], None]) -> None:
         self.faults: list[Exception] = []
+        self.progress = 0  # goes up when steps are started, or go on after a job
         self._memory = memory
         self._complain = complain
         self._lanes: dict[str, _Lane] = {}
@@ -73,6 +74,7 @@ class Jobs:
             return await future
         finally:
             del self._running[future]
+            self.progress += 1
 
     def begun_within(self, seconds: float, lanes: Container[str]) -> list[asyncio.Future[Any]]:
         """Return the unfinished jobs in these lanes that began within the last `seconds`."""
@@ -100,6 +102,7 @@ class Jobs:
 
     def start(self, owner: DOMNode, steps: Callable[[], Awaitable[object]]) -> None:
         """Run steps that wait for jobs and for answers to dialogs."""
+        self.progress += 1
         owner.run_worker(self._guarded(steps))
 
     def close(self) -> None:

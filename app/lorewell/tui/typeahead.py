@@ -88,12 +88,13 @@ class Typeahead:
         app = self._app
         while app.is_running and app.screen_stack:
             screen = app.screen
+            progress = self._jobs.progress  # Steps that go on meanwhile may yet open a dialog.
             await self._bubbled()
             await self._bubbled()  # Now the messages that the key's action posted.
             begun = self._jobs.begun_within(_PATIENCE_SECONDS, lanes)
             if begun:
                 await asyncio.wait(begun, timeout=_PATIENCE_SECONDS)
-            elif screen.is_active:
+            elif screen.is_active and progress == self._jobs.progress:
                 return
 
     async def _bubbled(self) -> None:
