@@ -39,6 +39,18 @@ def test_the_picker_finds_a_scope_by_a_few_letters(shop, memory, wiki, play):
 
 
 @pytest.mark.slow
+def test_the_cursor_follows_a_page_that_a_move_puts_elsewhere_in_the_list(shop, play):
+    @play
+    async def steps(ui):
+        await ui.burst("shift+f2", "=path", "enter")
+        results = ui.app.view.results
+        assert results.current.entry.title == "Prices are cents"
+        await ui.burst("ctrl+r", "=zoo", "enter", "enter")
+        assert results.current.entry.path == "zoo/prices-are-cents.md"
+        assert results.index == len(results.items) - 1
+
+
+@pytest.mark.slow
 def test_rename_retag_and_pin(shop, play):
     @play
     async def steps(ui):

@@ -77,6 +77,7 @@ class Library(PageActions):
         self._fills_screen: bool | None = None  # while reading; by default, if it is a narrow one
         self._has_listed = False
         self._opens_when_found = False
+        self._moved: list[str] = []  # where the page under the cursor went, with its attachments
         self._listed: tuple[str, Trail] = ("", ALL)
 
     def body(self) -> ComposeResult:
@@ -148,6 +149,9 @@ class Library(PageActions):
         self.search.offer(found.options, found.problem)
         heading = found.heading or name_of(self.trail)
         self.results.present(found, heading, self._when_empty(found), is_same)
+        for path in self._moved:
+            self.results.point_at(path)
+        self._moved = []
         self._greet(found.is_wiki_empty)
         if is_same and (self.pane.behind or self.pane.ahead or self._is_reading_another):
             self.pane.reload()
@@ -252,6 +256,7 @@ class Library(PageActions):
         self.reload()
 
     def changed(self, moves: dict[str, str]) -> None:
+        self._moved = [] if self.results.selected else list(moves.values())
         self.results.selected.clear()
         if (new := moves.get(self.pane.path)) and self.has_class("-reading"):
             self.pane.reload(new)
