@@ -21,6 +21,7 @@ import numpy as np
 
 from lorewell.memory.briefing import briefing
 from lorewell.memory.recall import evidence, relevance
+from lorewell.memory.recall.focus import PART_CHARS
 from lorewell.memory.recall.recall import MAX_POINTERS, context_of
 from lorewell.memory.sessions.prompts import without_host_text
 from quality import MODES, by_wiki, found_ids, open_wiki
@@ -70,7 +71,7 @@ def cases_of(work, notes, recorded, mode):
         )
 
     helped = [query for query in queries if query["relevant"]]
-    long = [text for text, _ in recorded if len(text) > evidence.PART_CHARS]
+    long = [text for text, _ in recorded if len(text) > PART_CHARS]
     return [
         *(case("helped", query["text"], relevant=query["relevant"]) for query in helped),
         *(case("unhelped", query["text"]) for query in queries if not query["relevant"]),

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.core.parallel import in_parallel
-from lorewell.memory.recall.focus import Focus
+from lorewell.memory.recall.focus import PART_CHARS, Focus
 from lorewell.memory.recall.records import Kind, Source
 from lorewell.memory.recall.relevance import MAX_RECALLED, RECORDS_CHANCE, Judged, Signs
 from lorewell.memory.recall.ties import Busy, Ties
@@ -25,7 +25,6 @@ from lorewell_indexer.wiki.mounts import is_mounted
 from lorewell_indexer.wiki.page import Entry
 
 T = TypeVar("T")
-PART_CHARS = 400
 _MAX_PARTS = 5
 _READ_CHARS = 10_000
 _CANDIDATES = 8

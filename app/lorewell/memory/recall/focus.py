@@ -16,6 +16,7 @@ from lorewell.memory.sessions.prompts import topic_words
 from lorewell.memory.sessions.session_store import CHANGE_KINDS, Event
 from lorewell_indexer.wiki.paths import fold
 
+PART_CHARS = 400  # A longer text has several parts, as a plan has.
 _EVENTS = 150
 _TEXT_CHARS = 4000
 _REQUEST_WORDS = 3  # With fewer, a prompt goes on from the one before it.

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall import evidence
@@ -88,8 +87,8 @@ def _recalled(
     """Recall at most one record: as a thread on strong evidence, or as a line on weaker."""
     view = _view(sources, focus)
     had = frozenset() if focus.is_asked else known.whole
-    notes = ((each, _note(each, view)) for each in judged)
-    best = list(islice((pair for pair in notes if pair[1].ref not in had), _LOOKED_AT))
+    notes = [(each, _note(each, view)) for each in judged]
+    best = [(each, note) for each, note in notes if note.ref not in had][:_LOOKED_AT]
     for each, note in best:
         if focus.is_asked:
             is_strong = each.earns_body() or each.earns_pointer()
@@ -102,7 +101,7 @@ def _recalled(
             return [_thread(each, note, _later(memory, sources, note, view), known)]
     if known.lines >= _MAX_LINES:
         return []
-    told = [note for each in judged if (note := _note(each, view)).ref in known.named]
+    told = [note for _, note in notes if note.ref in known.named]
     for each, note in best:
         is_close = each.earns_pointer(_LINE_COST * known.lines) and not _is_told(note, told)
         if is_close and note.gives_reason and each.is_shown_by(note.text):

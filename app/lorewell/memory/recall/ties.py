@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from lorewell.memory.core.memory import Memory
 from lorewell.memory.recall.changed_files import FEW
-from lorewell.memory.recall.focus import Focus
+from lorewell.memory.recall.focus import PART_CHARS, Focus
 from lorewell.memory.recall.records import Source
 from lorewell.memory.recall.relevance import Judged
 from lorewell_indexer.search.analysis import tokens
@@ -15,7 +15,6 @@ from lorewell_indexer.search.query import Query
 from lorewell_indexer.wiki.page import Entry
 
 _BY_FILES = 12  # records
-_SHORT_CHARS = 400  # A longer request, such as a plan, names files in passing.
 _SPOKEN_OF = 0.8  # To speak of the code in a file is nearly to have changed it.
 Busy = Callable[[str], bool]  # whether a file has a long history, in sessions or in commits
 _LIST_ITEM = re.compile(r"^- .*", re.MULTILINE)
@@ -27,7 +26,7 @@ class Ties:
         self._source = source
         self._defined = focus.defined
         named = source.files.named_in(focus.text)
-        is_short = len(focus.text) <= _SHORT_CHARS
+        is_short = len(focus.text) <= PART_CHARS  # A long request names files in passing.
         in_view = focus.just_read | named if is_short else focus.just_read
         self._owners = source.files.owners(file for file in in_view if not busy(file))
         self._likeness = source.files.likeness(focus.read | named) | dict.fromkeys(self._owners, 1)
